@@ -1,0 +1,336 @@
+/* octodct: JPEG decoding on any OpenCL device, to the same bytes as libjpeg-turbo.
+ *
+ * Conventions:
+ *  - A struct that starts with `struct_size` must be initialised with its ODCT_*_INIT macro. Such
+ *    structs grow at the end, and a zero field always means the default.
+ *  - An `odct_error *` argument may be NULL. It is written only when the call does not return
+ *    ODCT_OK.
+ *  - Every function may be called from any thread, and one decoder from many threads at once.
+ *  - The library never prints, exits or aborts.
+ *
+ * <octodct_cl.h> adds the calls that name OpenCL types. */
+#ifndef OCTODCT_H
+#define OCTODCT_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __GNUC__
+#define ODCT_API __attribute__((visibility("default")))
+#else
+#define ODCT_API
+#endif
+
+#ifdef __cplusplus
+/* Zeroes a struct and records its size. Use it through the ODCT_*_INIT macros. */
+#define ODCT_INIT(type)                                                                            \
+    ([] {                                                                                          \
+        type odct_new = {};                                                                        \
+        odct_new.struct_size = sizeof(type);                                                       \
+        return odct_new;                                                                           \
+    }())
+extern "C" {
+#else
+#define ODCT_INIT(type)                                                                            \
+    {                                                                                              \
+        .struct_size = sizeof(type)                                                                \
+    }
+#endif
+
+/* The library's version, such as "1.0.0". The string is static. */
+ODCT_API const char *odct_version(void);
+
+/* ---- Statuses -------------------------------------------------------------------------------- */
+
+/* Failures are negative. */
+typedef enum odct_status {
+    ODCT_OK = 0,
+    ODCT_WARNING = 1,        /* Damaged input. The pixels are there, as libjpeg-turbo gives them. */
+    ODCT_ERR_ARGUMENT = -1,  /* A wrong option or argument, or an output that is too small. */
+    ODCT_ERR_NOT_JPEG = -2,  /* Empty, or another kind of file. */
+    ODCT_ERR_CORRUPT = -3,   /* Refused by libjpeg-turbo, or damaged under `strict`. */
+    ODCT_ERR_TRUNCATED = -4, /* Likewise, because the file ends early. */
+    ODCT_ERR_UNSUPPORTED = -5, /* 12-bit, lossless, DNL, or a conversion that does not exist. */
+    ODCT_ERR_LIMIT = -6,       /* Beyond a limit of odct_decoder_params. */
+    ODCT_ERR_MEMORY = -7,      /* The host has run out of memory or threads. */
+    ODCT_ERR_NO_DEVICE = -8,   /* No such OpenCL device, or OpenCL is unusable after fork(). */
+    ODCT_ERR_DEVICE = -9       /* An OpenCL call failed. */
+} odct_status;
+
+/* Why a call failed, in words for a person. It has room for the start of a build log. */
+typedef struct odct_error {
+    char message[2048];
+} odct_error;
+
+/* ---- What to decode to ----------------------------------------------------------------------- */
+
+/* Eight bits a sample throughout. */
+typedef enum odct_format {
+    ODCT_FORMAT_RGB = 0, /* CMYK files are converted as djpeg and Pillow convert them. */
+    ODCT_FORMAT_BGR = 1,
+    ODCT_FORMAT_RGBA = 2, /* Alpha is 255. */
+    ODCT_FORMAT_BGRA = 3,
+    ODCT_FORMAT_GRAY = 4,
+    ODCT_FORMAT_CMYK = 5,         /* libjpeg-turbo's samples, for CMYK and YCCK files only. */
+    ODCT_FORMAT_RGB_PLANAR = 6,   /* All red rows, then green, then blue. */
+    ODCT_FORMAT_YCBCR_PLANES = 7, /* The planes of a YCbCr or grey file, not upsampled. It takes
+                                     `scale` but no orientation, crop, resize or mirror. */
+    ODCT_FORMAT_AUTO = 8          /* GRAY for a grey file and RGB for any other, like djpeg. */
+} odct_format;
+
+typedef enum odct_resize {
+    ODCT_RESIZE_NONE = 0,
+    ODCT_RESIZE_EXACT = 1, /* To `width` x `height`, as Pillow's Image.resize. */
+    ODCT_RESIZE_FIT = 2,   /* Into `width` x `height`, as ImageOps.contain, but never larger. */
+    ODCT_RESIZE_CENTER = 3 /* The shorter side to `shorter_side`, then the centre `width` x
+                              `height`, as torchvision's Resize and CenterCrop. */
+} odct_resize;
+
+typedef enum odct_filter {
+    ODCT_FILTER_BICUBIC = 0,
+    ODCT_FILTER_BOX = 1,
+    ODCT_FILTER_BILINEAR = 2,
+    ODCT_FILTER_LANCZOS = 3
+} odct_filter;
+
+/* The options of one image. The steps run in the order scale, colour, orient, crop, resize,
+ * mirror. NULL in place of options means full-size RGB. */
+typedef struct odct_options {
+    size_t struct_size;
+    odct_format format;
+    uint32_t scale_num, scale_denom;  /* As `djpeg -scale`: rounded up to eighths, 16/8 at most. */
+    int no_smooth;                    /* Replicate chroma, as `djpeg -nosmooth`. */
+    int orient;                       /* Apply the EXIF orientation. */
+    uint32_t crop_x, crop_y;          /* An exact cut of the scaled, oriented image. */
+    uint32_t crop_width, crop_height; /* All four zero: no crop. */
+    odct_resize resize;
+    uint32_t width, height, shorter_side; /* See odct_resize. */
+    odct_filter filter;
+    int mirror; /* Flip left to right. */
+    int strict; /* Turn warnings into errors. */
+} odct_options;
+#define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
+
+/* The form of a decoded image. Its planes follow one another, each `plane_height` rows long. A
+ * row holds `plane_width * channels` bytes; with a pitch, the rows of every plane are that far
+ * apart instead. */
+typedef struct odct_shape {
+    size_t size;        /* Bytes, without a pitch. */
+    odct_format format; /* Never ODCT_FORMAT_AUTO. */
+    uint32_t width, height;
+    uint32_t channels; /* Bytes per pixel within a plane: 1, 3 or 4. */
+    uint32_t planes;   /* 1 or 3. */
+    uint32_t plane_width[3], plane_height[3];
+} odct_shape;
+
+/* ---- Probing --------------------------------------------------------------------------------- */
+
+typedef enum odct_colorspace {
+    ODCT_COLORSPACE_GRAY = 0,
+    ODCT_COLORSPACE_YCBCR = 1,
+    ODCT_COLORSPACE_RGB = 2,
+    ODCT_COLORSPACE_CMYK = 3,
+    ODCT_COLORSPACE_YCCK = 4
+} odct_colorspace;
+
+typedef enum odct_process {
+    ODCT_PROCESS_BASELINE = 0,
+    ODCT_PROCESS_EXTENDED = 1, /* Sequential, beyond the limits of baseline. */
+    ODCT_PROCESS_PROGRESSIVE = 2
+} odct_process;
+
+typedef struct odct_info {
+    size_t struct_size;
+    odct_shape shape;       /* What decoding with the given options produces. */
+    uint32_t width, height; /* As stored. */
+    uint32_t components;
+    uint8_t h_sampling[4], v_sampling[4];
+    odct_colorspace colorspace; /* As libjpeg-turbo guesses it. */
+    odct_process process;
+    int arithmetic;            /* Arithmetic coding instead of Huffman coding. */
+    uint32_t restart_interval; /* Of the first scan, in MCUs. 0: none. */
+    uint32_t orientation;      /* EXIF orientation, 1 to 8. 1 where the file gives none. */
+    uint32_t density_unit;     /* 0: only an aspect ratio, 1: per inch, 2: per centimetre. */
+    uint32_t x_density, y_density;
+    const uint8_t *exif; /* The EXIF block from its TIFF header on, inside `data`, or NULL. */
+    size_t exif_size;
+    size_t orientation_offset; /* Where in `exif` the orientation's one significant byte is, for
+                                  callers that reset it. 0: nowhere. */
+    size_t icc_size;           /* Bytes that odct_read_icc() gives. 0: no usable profile. */
+} odct_info;
+#define ODCT_INFO_INIT ODCT_INIT(odct_info)
+
+/* Reads a file's header, in a few microseconds and with no device. Returns ODCT_OK, ODCT_WARNING
+ * (`info` is filled for both), or the failure that decoding would report for this header. */
+ODCT_API odct_status odct_probe(const void *data, size_t size, const odct_options *options,
+                                odct_info *info, odct_error *error);
+
+/* Returns the size of the ICC profile, or 0 if there is no usable one. If it fits in `capacity`
+ * bytes, it is joined from its chunks into `profile`. */
+ODCT_API size_t odct_read_icc(const void *data, size_t size, void *profile, size_t capacity);
+
+/* ---- Devices --------------------------------------------------------------------------------- */
+
+typedef enum odct_device_type {
+    ODCT_DEVICE_GPU = 0,
+    ODCT_DEVICE_CPU = 1,
+    ODCT_DEVICE_OTHER = 2
+} odct_device_type;
+
+typedef struct odct_device_info {
+    size_t struct_size;
+    uint64_t memory, max_buffer, local_memory; /* Bytes. */
+    uint32_t index;                            /* Its number for odct_decoder_params.device. */
+    odct_device_type type;
+    uint32_t compute_units, max_work_group;
+    int is_default; /* It is the device that "auto" picks. */
+    int has_uuid;
+    uint8_t uuid[16]; /* The same as CUDA and Vulkan report. */
+    char name[128], platform[128], version[128], driver[128];
+} odct_device_info;
+#define ODCT_DEVICE_INFO_INIT ODCT_INIT(odct_device_info)
+
+/* Describes device `index`, counted from 0 over all platforms. Returns ODCT_ERR_NO_DEVICE past the
+ * last one; for index 0 the message then says what to install. */
+ODCT_API odct_status odct_device_describe(uint32_t index, odct_device_info *info,
+                                          odct_error *error);
+
+/* ---- Decoders -------------------------------------------------------------------------------- */
+
+/* All routes give the same bytes. An image that cannot take a route takes the next one down. */
+typedef enum odct_route {
+    ODCT_ROUTE_AUTO = 0,   /* The fastest way for this job on this machine. */
+    ODCT_ROUTE_DEVICE = 1, /* Huffman decoding and all later steps run in OpenCL. */
+    ODCT_ROUTE_HYBRID = 2, /* libjpeg-turbo reads the coefficients, OpenCL does the rest. */
+    ODCT_ROUTE_HOST = 3    /* libjpeg-turbo alone. */
+} odct_route;
+
+typedef enum odct_idct_mode {
+    ODCT_IDCT_AUTO = 0,     /* The faster one for each image. */
+    ODCT_IDCT_TWO_PASS = 1, /* A row pass, then a column pass, over blocks in global memory. */
+    ODCT_IDCT_FUSED = 2     /* Inside the Huffman kernel, for 8x8 output on the device route. */
+} odct_idct_mode;
+
+typedef struct odct_decoder_params {
+    size_t struct_size;
+    /* "auto", "gpu", "cpu", an index, or a part of a device's name in any letter case. NULL:
+     * $OCTODCT_DEVICE, or else "auto". Anything but "auto" means OpenCL on that device. */
+    const char *device;
+    uint64_t device_memory; /* Working set besides outputs. 0: 2 GiB, less on a small device. */
+    uint64_t pinned_memory; /* Likewise in pinned host memory. 0: 512 MiB, or less. */
+    uint64_t max_pixels;    /* Per image, stored or produced. 0: 2^29. */
+    uint64_t max_file_size; /* In bytes. 0: ODCT_DEFAULT_MAX_FILE_SIZE. */
+    uint32_t max_scans;     /* Per image. 0: 500. */
+    uint32_t threads;       /* Host threads. 0: one for each processor that the process may use. */
+    odct_route route;       /* The highest route to take. */
+    odct_idct_mode idct;
+} odct_decoder_params;
+#define ODCT_DECODER_PARAMS_INIT ODCT_INIT(odct_decoder_params)
+#define ODCT_DEFAULT_MAX_FILE_SIZE ((uint64_t)1 << 30)
+
+typedef struct odct_decoder odct_decoder;
+
+/* Creates a decoder; `params` may be NULL. With a named device, or the device or hybrid route,
+ * the device starts here and ODCT_ERR_NO_DEVICE or ODCT_ERR_DEVICE can result. Otherwise a GPU
+ * starts in the background once there has been enough work to repay it, and if it is missing or
+ * fails, the host decodes whatever is bound for host memory.
+ *
+ * A child forked after OpenCL was used never touches OpenCL, through an old decoder or a new one:
+ * it decodes on the host under "auto", and gets ODCT_ERR_NO_DEVICE otherwise. */
+ODCT_API odct_status odct_decoder_create(const odct_decoder_params *params, odct_decoder **decoder,
+                                         odct_error *error);
+
+/* Finishes the work in flight, then destroys the decoder. Its batches stay valid until they are
+ * released. Accepts NULL. */
+ODCT_API void odct_decoder_destroy(odct_decoder *decoder);
+
+/* Describes the device in use. Returns ODCT_ERR_NO_DEVICE while none has been started. */
+ODCT_API odct_status odct_decoder_device(odct_decoder *decoder, odct_device_info *info);
+
+/* Why the decoder has given up on OpenCL, or NULL if it has not. The string lives as long as the
+ * decoder and does not change. */
+ODCT_API const char *odct_decoder_notice(odct_decoder *decoder);
+
+/* ---- Decoding -------------------------------------------------------------------------------- */
+
+struct _cl_mem; /* NOLINT: OpenCL's name; a cl_mem points to one. */
+
+/* One image to decode, and where it goes: to `pixels`, to `buffer`, or with neither to host memory
+ * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched. */
+typedef struct odct_request {
+    size_t struct_size;
+    const void *data; /* The file. It is not copied, and must not change until it is decoded. */
+    size_t size;
+    const odct_options *options; /* Copied on submission. */
+    void *pixels;                /* The caller's host memory, */
+    size_t capacity;             /* and the bytes there. */
+    struct _cl_mem *buffer;      /* A cl_mem in the context of odct_decoder_queue(), */
+    size_t offset;               /* and where in it the image starts. */
+    size_t pitch;                /* Bytes from one row to the next. 0: no gaps. */
+} odct_request;
+#define ODCT_REQUEST_INIT ODCT_INIT(odct_request)
+
+typedef struct odct_result {
+    size_t struct_size;
+    odct_status status;
+    odct_route route;   /* The route that gave the pixels or the error. */
+    const char *reason; /* Why no higher route was taken, as a static phrase, or "". */
+    uint8_t *pixels;    /* The image if it is in host memory. NULL after a failure. */
+    odct_shape shape;   /* Zero after a failure. */
+    char message[512];  /* The first warning or the error, or "". */
+} odct_result;
+#define ODCT_RESULT_INIT ODCT_INIT(odct_result)
+
+/* Decodes one image and returns `result->status`. If the request names no destination,
+ * `result->pixels` comes from malloc() and the caller frees it. */
+ODCT_API odct_status odct_decode(odct_decoder *decoder, const odct_request *request,
+                                 odct_result *result);
+
+typedef struct odct_batch odct_batch;
+
+/* Starts decoding `count` images and returns at once. Submit the next batch before waiting for
+ * this one to keep the device busy. The array is copied. A bad image or option fails only its own
+ * result; the call itself fails with ODCT_ERR_ARGUMENT or ODCT_ERR_MEMORY.
+ *
+ * Requests with no destination get memory that is lent until the batch is released. It is pinned
+ * when a device is in use, which makes it the fastest way into host memory. */
+ODCT_API odct_status odct_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
+                                 odct_batch **batch, odct_error *error);
+
+/* Waits until every image is in place. Returns the first failure in the batch, or else
+ * ODCT_WARNING if any image has a warning, or else ODCT_OK. */
+ODCT_API odct_status odct_batch_wait(odct_batch *batch);
+
+/* Waits likewise, then fills `result` for request `index` and returns its status. */
+ODCT_API odct_status odct_batch_result(odct_batch *batch, size_t index, odct_result *result);
+
+/* Waits likewise, then frees the batch and takes back the memory that it lent. Accepts NULL. */
+ODCT_API void odct_batch_release(odct_batch *batch);
+
+/* ---- The IDCT alone -------------------------------------------------------------------------- */
+
+typedef struct odct_idct_params {
+    size_t struct_size;
+    const uint16_t *quantizer; /* 64 factors, row by row. NULL: all ones. */
+    uint32_t size;             /* Each block becomes size x size values, 1 to 16. 0: 8. */
+    int residuals; /* Give int16_t in -256..255 instead of uint8_t samples, which have 128 added
+                      and are clamped. For size 8 only. */
+} odct_idct_params;
+#define ODCT_IDCT_PARAMS_INIT ODCT_INIT(odct_idct_params)
+
+/* Transforms `count` blocks of 64 coefficients, row by row as in a libjpeg JBLOCK, into as many
+ * consecutive blocks of values. It runs on the device if the decoder has started one.
+ *
+ * The result is libjpeg-turbo's if every dequantised coefficient and every value after the first
+ * pass (which is scaled by 4) lies in -16384..16383, and every result before clamping lies in
+ * -512..511. Blocks made from 9-bit samples do. If one does not, its values are unspecified, the
+ * others are still exact, and the call returns ODCT_WARNING. */
+ODCT_API odct_status odct_idct(odct_decoder *decoder, const odct_idct_params *params,
+                               const int16_t *blocks, size_t count, void *values,
+                               odct_error *error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
