@@ -1,0 +1,259 @@
+/* Decodes a file as `djpeg -memsrc` does, and compares results with that. */
+#include "reference.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "reference_steps.h"
+#include "trap.h"
+
+#if JPEG_LIB_VERSION >= 70
+#define SCALED_SIZE(component) ((component)->DCT_v_scaled_size)
+#define MIN_SCALED_SIZE(decoder) ((decoder)->min_DCT_v_scaled_size)
+#else
+#define SCALED_SIZE(component) ((component)->DCT_scaled_size)
+#define MIN_SCALED_SIZE(decoder) ((decoder)->min_DCT_scaled_size)
+#endif
+
+enum { EXIF_MARKER = JPEG_APP0 + 1, TIFF_ORIENTATION = 0x112, TIFF_SHORT = 3, TIFF_LONG = 4 };
+
+/* The number at `offset` in a TIFF block, or 0 if the block ends first. */
+static size_t tiff_number(const uint8_t *tiff, size_t size, size_t offset, size_t bytes)
+{
+    if (offset > size || bytes > size - offset)
+        return 0;
+    size_t number = 0;
+    for (size_t i = 0; i < bytes; i++)
+        number = number << 8 | tiff[offset + (tiff[0] == 'M' ? i : bytes - 1 - i)];
+    return number;
+}
+
+static uint32_t tiff_orientation(const uint8_t *tiff, size_t size)
+{
+    if (size < 8 || (memcmp(tiff, "II*\0", 4) != 0 && memcmp(tiff, "MM\0*", 4) != 0))
+        return 1;
+    const size_t directory = tiff_number(tiff, size, 4, 4);
+    const size_t count = tiff_number(tiff, size, directory, 2);
+    for (size_t i = 0; i < count; i++) {
+        const size_t entry = directory + 2 + 12 * i;
+        if (entry + 12 > size || tiff_number(tiff, size, entry, 2) != TIFF_ORIENTATION)
+            continue;
+        const size_t type = tiff_number(tiff, size, entry + 2, 2);
+        const size_t value = tiff_number(tiff, size, entry + 8, type == TIFF_LONG ? 4 : 2);
+        const int is_number = type == TIFF_SHORT || type == TIFF_LONG;
+        return is_number && value >= 1 && value <= 8 ? (uint32_t)value : 1;
+    }
+    return 1;
+}
+
+static uint32_t exif_orientation(const struct jpeg_decompress_struct *decoder)
+{
+    for (jpeg_saved_marker_ptr marker = decoder->marker_list; marker; marker = marker->next) {
+        if (marker->data_length >= 6 && memcmp(marker->data, "Exif\0\0", 6) == 0)
+            return tiff_orientation(marker->data + 6, marker->data_length - 6);
+    }
+    return 1;
+}
+
+static int read_pixels(struct jpeg_decompress_struct *decoder, odct_format wanted,
+                       reference_image *image)
+{
+    const J_COLOR_SPACE stored = decoder->jpeg_color_space;
+    odct_format format = ODCT_FORMAT_RGB;
+    decoder->out_color_space = JCS_RGB;
+    if (wanted == ODCT_FORMAT_CMYK || stored == JCS_CMYK || stored == JCS_YCCK) {
+        format = ODCT_FORMAT_CMYK;
+        decoder->out_color_space = JCS_CMYK;
+    } else if (wanted == ODCT_FORMAT_GRAY ||
+               (wanted == ODCT_FORMAT_AUTO && stored == JCS_GRAYSCALE)) {
+        format = ODCT_FORMAT_GRAY;
+        decoder->out_color_space = JCS_GRAYSCALE;
+    }
+    jpeg_start_decompress(decoder);
+    if (reference_allocate(image, format, decoder->output_width, decoder->output_height))
+        return -1;
+    const size_t row_size = (size_t)image->shape.width * image->shape.channels;
+    while (decoder->output_scanline < decoder->output_height) {
+        JSAMPROW row = image->pixels + decoder->output_scanline * row_size;
+        jpeg_read_scanlines(decoder, &row, 1);
+    }
+    return 0;
+}
+
+static int allocate_planes(const struct jpeg_decompress_struct *decoder, reference_image *image)
+{
+    odct_shape *shape = &image->shape;
+    *shape = (odct_shape){
+        .format = ODCT_FORMAT_YCBCR_PLANES,
+        .width = decoder->output_width,
+        .height = decoder->output_height,
+        .channels = 1,
+        .planes = decoder->jpeg_color_space == JCS_GRAYSCALE ? 1 : 3,
+    };
+    for (uint32_t c = 0; c < shape->planes; c++) {
+        shape->plane_width[c] = decoder->comp_info[c].downsampled_width;
+        shape->plane_height[c] = decoder->comp_info[c].downsampled_height;
+        shape->size += (size_t)shape->plane_width[c] * shape->plane_height[c];
+    }
+    image->pixels = malloc(shape->size);
+    return image->pixels ? 0 : reference_fail(image, ODCT_ERR_MEMORY, "out of memory");
+}
+
+static int read_planes(struct jpeg_decompress_struct *decoder, const odct_options *options,
+                       reference_image *image)
+{
+    if (decoder->jpeg_color_space != JCS_YCbCr && decoder->jpeg_color_space != JCS_GRAYSCALE)
+        return reference_fail(image, ODCT_ERR_UNSUPPORTED, "the file has no YCbCr planes");
+    if (options->orient || options->crop_x || options->crop_y || options->crop_width ||
+        options->crop_height || options->resize || options->mirror)
+        return reference_fail(image, ODCT_ERR_ARGUMENT, "YCbCr planes can only be scaled");
+    decoder->raw_data_out = TRUE;
+    jpeg_start_decompress(decoder);
+    if (allocate_planes(decoder, image))
+        return -1;
+
+    const odct_shape *shape = &image->shape;
+    JSAMPARRAY bands[3];
+    uint32_t band_rows[3];
+    for (uint32_t c = 0; c < shape->planes; c++) {
+        const jpeg_component_info *component = &decoder->comp_info[c];
+        const uint32_t width = component->width_in_blocks * (uint32_t)SCALED_SIZE(component);
+        band_rows[c] = (uint32_t)(component->v_samp_factor * SCALED_SIZE(component));
+        bands[c] =
+            decoder->mem->alloc_sarray((j_common_ptr)decoder, JPOOL_IMAGE, width, band_rows[c]);
+    }
+    const uint32_t image_rows = (uint32_t)(decoder->max_v_samp_factor * MIN_SCALED_SIZE(decoder));
+    for (uint32_t band = 0; decoder->output_scanline < decoder->output_height; band++) {
+        jpeg_read_raw_data(decoder, bands, image_rows);
+        uint8_t *plane = image->pixels;
+        for (uint32_t c = 0; c < shape->planes; c++) {
+            const size_t width = shape->plane_width[c];
+            const uint32_t top = band * band_rows[c];
+            for (uint32_t y = 0; y < band_rows[c] && top + y < shape->plane_height[c]; y++)
+                memcpy(plane + (top + y) * width, bands[c][y], width);
+            plane += width * shape->plane_height[c];
+        }
+    }
+    return 0;
+}
+
+static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, const void *data,
+                   size_t size, const odct_options *options, reference_image *image)
+{
+    if (setjmp(trap->escape)) {
+        reference_fail(image, ODCT_ERR_CORRUPT, trap->message);
+        return;
+    }
+    jpeg_create_decompress(decoder);
+    jpeg_mem_src(decoder, data, size);
+    if (options->orient)
+        jpeg_save_markers(decoder, EXIF_MARKER, 0xffff);
+    jpeg_read_header(decoder, TRUE);
+    const uint32_t orientation = exif_orientation(decoder);
+    decoder->scale_num = options->scale_num ? options->scale_num : 1;
+    decoder->scale_denom = options->scale_denom ? options->scale_denom : 1;
+    decoder->do_fancy_upsampling = !options->no_smooth;
+
+    const int as_planes = options->format == ODCT_FORMAT_YCBCR_PLANES;
+    if (as_planes ? read_planes(decoder, options, image)
+                  : read_pixels(decoder, options->format, image))
+        return;
+    jpeg_finish_decompress(decoder);
+
+    if (trap->manager.num_warnings > 0 && options->strict) {
+        reference_fail(image, ODCT_ERR_CORRUPT, trap->message);
+        return;
+    }
+    image->status = trap->manager.num_warnings > 0 ? ODCT_WARNING : ODCT_OK;
+    snprintf(image->message, sizeof image->message, "%s", trap->message);
+    if (!as_planes)
+        reference_finish(image, options, orientation);
+}
+
+reference_image reference_decode(const void *data, size_t size, const odct_options *options)
+{
+    static const odct_options defaults = ODCT_OPTIONS_INIT;
+    reference_image image = {0};
+    error_trap trap;
+    struct jpeg_decompress_struct decoder = {.err = error_trap_init(&trap)};
+    decode(&decoder, &trap, data, size, options ? options : &defaults, &image);
+    jpeg_destroy_decompress(&decoder);
+    return image;
+}
+
+static const char *outcome_name(odct_status status)
+{
+    if (status < 0)
+        return "an error: ";
+    return status == ODCT_WARNING ? "a warning: " : "no complaint";
+}
+
+static int same_shape(const odct_shape *a, const odct_shape *b)
+{
+    if (a->size != b->size || a->format != b->format || a->width != b->width ||
+        a->height != b->height || a->channels != b->channels || a->planes != b->planes)
+        return 0;
+    for (uint32_t p = 0; p < a->planes; p++) {
+        if (a->plane_width[p] != b->plane_width[p] || a->plane_height[p] != b->plane_height[p])
+            return 0;
+    }
+    return 1;
+}
+
+static difference compare_samples(const odct_shape *shape, const uint8_t *expected,
+                                  const uint8_t *actual, size_t pitch)
+{
+    for (uint32_t p = 0; p < shape->planes; p++) {
+        const size_t row_size = (size_t)shape->plane_width[p] * shape->channels;
+        for (uint32_t y = 0; y < shape->plane_height[p]; y++) {
+            if (memcmp(expected, actual, row_size) != 0) {
+                size_t i = 0;
+                while (expected[i] == actual[i])
+                    i++;
+                difference first = {.found = 1};
+                snprintf(first.text, sizeof first.text,
+                         "x %zu, y %u, channel %zu is %d, but libjpeg-turbo gives %d",
+                         i / shape->channels, y, p + i % shape->channels, actual[i], expected[i]);
+                return first;
+            }
+            expected += row_size;
+            actual += pitch ? pitch : row_size;
+        }
+    }
+    return (difference){0};
+}
+
+difference reference_compare(const reference_image *expected, const odct_result *result,
+                             const uint8_t *pixels, size_t pitch)
+{
+    if (expected->status < 0 && result->status < 0)
+        return (difference){0};
+
+    difference first = {.found = 1};
+    const odct_shape *ours = &result->shape;
+    const odct_shape *theirs = &expected->shape;
+    if (expected->status != result->status) {
+        snprintf(first.text, sizeof first.text, "octodct has %s%s, but libjpeg-turbo has %s%s",
+                 outcome_name(result->status), result->message, outcome_name(expected->status),
+                 expected->message);
+        return first;
+    }
+    if (!same_shape(ours, theirs)) {
+        snprintf(first.text, sizeof first.text,
+                 "the image is %ux%u in format %d (%zu bytes), but libjpeg-turbo's is %ux%u in "
+                 "format %d (%zu bytes)",
+                 ours->width, ours->height, (int)ours->format, ours->size, theirs->width,
+                 theirs->height, (int)theirs->format, theirs->size);
+        return first;
+    }
+    return compare_samples(theirs, expected->pixels, pixels, pitch);
+}
+
+difference reference_check(const odct_request *request, const odct_result *result)
+{
+    const reference_image expected =
+        reference_decode(request->data, request->size, request->options);
+    const difference first = reference_compare(&expected, result, result->pixels, request->pitch);
+    free(expected.pixels);
+    return first;
+}

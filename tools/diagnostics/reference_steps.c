@@ -1,0 +1,228 @@
+/* Colour, orientation, crop, resize, mirror and pixel format for the oracle. Each step makes a new
+ * image a pixel at a time: it is meant to be plainly right, not fast. */
+#include "reference_steps.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+int reference_fail(reference_image *image, odct_status status, const char *message)
+{
+    free(image->pixels);
+    *image = (reference_image){.status = status};
+    snprintf(image->message, sizeof image->message, "%s", message);
+    return -1;
+}
+
+int reference_allocate(reference_image *image, odct_format format, uint32_t width, uint32_t height)
+{
+    uint32_t channels = 3;
+    if (format == ODCT_FORMAT_GRAY)
+        channels = 1;
+    if (format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_CMYK)
+        channels = 4;
+    image->shape = (odct_shape){
+        .size = (size_t)width * height * channels,
+        .format = format,
+        .width = width,
+        .height = height,
+        .channels = channels,
+        .planes = 1,
+        .plane_width = {width},
+        .plane_height = {height},
+    };
+    image->pixels = calloc((size_t)width * height, channels);
+    return image->pixels ? 0 : reference_fail(image, ODCT_ERR_MEMORY, "out of memory");
+}
+
+/* Moves the image to `old`, whose pixels the caller frees, and gives it new ones to fill. */
+static int renew(reference_image *image, reference_image *old, odct_format format, uint32_t width,
+                 uint32_t height)
+{
+    *old = *image;
+    if (reference_allocate(image, format, width, height) == 0)
+        return 0;
+    free(old->pixels);
+    return -1;
+}
+
+static uint8_t *pixel_at(const reference_image *image, uint32_t x, uint32_t y)
+{
+    return image->pixels + ((size_t)y * image->shape.width + x) * image->shape.channels;
+}
+
+static int convert_cmyk(reference_image *image, odct_format format)
+{
+    reference_image old;
+    if (renew(image, &old, format, image->shape.width, image->shape.height))
+        return -1;
+    for (size_t i = 0; i < old.shape.size / 4; i++) {
+        const uint8_t *cmyk = old.pixels + 4 * i;
+        uint8_t rgb[3];
+        for (int c = 0; c < 3; c++)
+            rgb[c] = (uint8_t)((cmyk[c] * cmyk[3] + 127) / 255);
+        const int gray = (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16;
+        if (format == ODCT_FORMAT_GRAY)
+            image->pixels[i] = (uint8_t)gray;
+        else
+            memcpy(image->pixels + 3 * i, rgb, 3);
+    }
+    free(old.pixels);
+    return 0;
+}
+
+static int orient(reference_image *image, uint32_t orientation)
+{
+    if (orientation == 1)
+        return 0;
+    const int transposed = orientation >= 5;
+    const int from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+    const int from_bottom =
+        orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+    const uint32_t width = transposed ? image->shape.height : image->shape.width;
+    const uint32_t height = transposed ? image->shape.width : image->shape.height;
+    reference_image old;
+    if (renew(image, &old, image->shape.format, width, height))
+        return -1;
+    for (uint32_t y = 0; y < height; y++) {
+        for (uint32_t x = 0; x < width; x++) {
+            uint32_t old_x = transposed ? y : x;
+            uint32_t old_y = transposed ? x : y;
+            if (from_right)
+                old_x = old.shape.width - 1 - old_x;
+            if (from_bottom)
+                old_y = old.shape.height - 1 - old_y;
+            memcpy(pixel_at(image, x, y), pixel_at(&old, old_x, old_y), old.shape.channels);
+        }
+    }
+    free(old.pixels);
+    return 0;
+}
+
+static int crop(reference_image *image, uint32_t left, uint32_t top, uint32_t width,
+                uint32_t height)
+{
+    if (width == 0 || height == 0 || (uint64_t)left + width > image->shape.width ||
+        (uint64_t)top + height > image->shape.height)
+        return reference_fail(image, ODCT_ERR_ARGUMENT, "the crop is empty or outside the image");
+    reference_image old;
+    if (renew(image, &old, image->shape.format, width, height))
+        return -1;
+    for (uint32_t y = 0; y < height; y++) {
+        memcpy(pixel_at(image, 0, y), pixel_at(&old, left, top + y),
+               (size_t)width * old.shape.channels);
+    }
+    free(old.pixels);
+    return 0;
+}
+
+static int resample(reference_image *image, uint32_t width, uint32_t height, odct_filter filter)
+{
+    (void)width;
+    (void)height;
+    (void)filter;
+    return reference_fail(image, ODCT_ERR_UNSUPPORTED, "the oracle cannot resample");
+}
+
+/* As ImageOps.contain. Python rounds halves to even, and so does rint(). */
+static int fit(reference_image *image, const odct_options *options)
+{
+    if (image->shape.width <= options->width && image->shape.height <= options->height)
+        return 0;
+    const double old_width = image->shape.width;
+    const double old_height = image->shape.height;
+    double width = options->width;
+    double height = options->height;
+    if (old_width / old_height > width / height)
+        height = fmax(1, rint(old_height / old_width * width));
+    else if (old_width / old_height < width / height)
+        width = fmax(1, rint(old_width / old_height * height));
+    return resample(image, (uint32_t)width, (uint32_t)height, options->filter);
+}
+
+/* As torchvision's Resize and CenterCrop. */
+static int center(reference_image *image, const odct_options *options)
+{
+    const uint64_t side = options->shorter_side;
+    uint64_t width = side;
+    uint64_t height = side;
+    if (image->shape.width <= image->shape.height)
+        height = side * image->shape.height / image->shape.width;
+    else
+        width = side * image->shape.width / image->shape.height;
+    if (options->width > width || options->height > height || (width | height) > UINT32_MAX)
+        return reference_fail(image, ODCT_ERR_ARGUMENT, "the centre is outside the resized image");
+    if (resample(image, (uint32_t)width, (uint32_t)height, options->filter))
+        return -1;
+    const uint32_t left = (uint32_t)rint((double)(width - options->width) / 2);
+    const uint32_t top = (uint32_t)rint((double)(height - options->height) / 2);
+    return crop(image, left, top, options->width, options->height);
+}
+
+static int resize(reference_image *image, const odct_options *options)
+{
+    if (options->resize == ODCT_RESIZE_NONE)
+        return 0;
+    if (options->width == 0 || options->height == 0)
+        return reference_fail(image, ODCT_ERR_ARGUMENT, "the size to resize to is zero");
+    if (options->resize == ODCT_RESIZE_FIT)
+        return fit(image, options);
+    if (options->resize == ODCT_RESIZE_CENTER)
+        return center(image, options);
+    return resample(image, options->width, options->height, options->filter);
+}
+
+static void reorder_rgb(reference_image *image, odct_format format)
+{
+    reference_image old;
+    if (renew(image, &old, format, image->shape.width, image->shape.height))
+        return;
+    const int reversed = format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA;
+    for (size_t i = 0; i < old.shape.size / 3; i++) {
+        uint8_t *pixel = image->pixels + i * image->shape.channels;
+        for (size_t c = 0; c < 3; c++)
+            pixel[reversed ? 2 - c : c] = old.pixels[3 * i + c];
+        if (image->shape.channels == 4)
+            pixel[3] = 255;
+    }
+    free(old.pixels);
+}
+
+static void split_rgb(reference_image *image)
+{
+    reference_image old;
+    if (renew(image, &old, ODCT_FORMAT_RGB_PLANAR, image->shape.width, image->shape.height))
+        return;
+    const size_t area = old.shape.size / 3;
+    image->shape.channels = 1;
+    image->shape.planes = 3;
+    for (size_t c = 0; c < 3; c++) {
+        image->shape.plane_width[c] = old.shape.width;
+        image->shape.plane_height[c] = old.shape.height;
+        for (size_t i = 0; i < area; i++)
+            image->pixels[c * area + i] = old.pixels[3 * i + c];
+    }
+    free(old.pixels);
+}
+
+void reference_finish(reference_image *image, const odct_options *options, uint32_t orientation)
+{
+    const odct_format format = options->format;
+    if (image->shape.format == ODCT_FORMAT_CMYK && format != ODCT_FORMAT_CMYK &&
+        convert_cmyk(image, format == ODCT_FORMAT_GRAY ? format : ODCT_FORMAT_RGB))
+        return;
+    if (options->orient && orient(image, orientation))
+        return;
+    if ((options->crop_x || options->crop_y || options->crop_width || options->crop_height) &&
+        crop(image, options->crop_x, options->crop_y, options->crop_width, options->crop_height))
+        return;
+    if (resize(image, options))
+        return;
+    if (options->mirror && orient(image, 2))
+        return;
+    if (format == ODCT_FORMAT_RGB_PLANAR)
+        split_rgb(image);
+    else if (format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA)
+        reorder_rgb(image, format);
+}
