@@ -1,0 +1,19 @@
+/* Reads an input into memory. */
+#ifndef CLI_READ_H
+#define CLI_READ_H
+
+#include <octodct.h>
+
+#include "inputs.h"
+
+/* Start with all zeros, reuse it for as many files as you like, and free() `data` in the end. */
+typedef struct cli_file {
+    uint8_t *data; /* Not NULL after a successful read, even of an empty file. */
+    size_t size, capacity;
+} cli_file;
+
+/* Reads a whole file, pipe or standard input. A file of more than `limit` bytes is refused unread,
+ * and a pipe as soon as it passes the limit. The message does not repeat the input's name. */
+bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error *error);
+
+#endif
