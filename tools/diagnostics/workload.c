@@ -1,0 +1,320 @@
+/* A ring of batches in flight, fed from a longer ring of private copies of the files. */
+#include "workload.h"
+
+#include <math.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "parallel.h"
+#include "reference.h"
+#include "support.h"
+#include "tools/progress.h"
+#include "tools/text.h"
+
+enum { IMAGE_ALIGNMENT = 256, LARGEST_DEFAULT_BATCH = 1024, SPOILED = 0x5a };
+
+/* Each place in a batch reads its own copy, or a few files would never leave the CPU's cache. */
+typedef struct copy {
+    size_t file;
+    uint8_t *data;
+    uint32_t width, height; /* Of the image that a crop is cut from. */
+} copy;
+
+/* One of the batches in flight, and its output. */
+typedef struct lane {
+    odct_batch *batch; /* Kept until the lane's next turn, so that it can be checked. */
+    const copy *copies;
+    odct_request *requests;
+    odct_options *options;
+    cl_mem buffer;
+    uint8_t *memory;
+} lane;
+
+struct workload {
+    odct_decoder *decoder;
+    cl_command_queue queue; /* For TO_DEVICE. */
+    workload_plan plan;
+    copy *copies; /* Whole batches: one a lane at least, and enough to hold every file. */
+    size_t copy_count, next_copy;
+    lane *lanes;
+    size_t output_size; /* Of a lane. */
+    rng random;
+    _Atomic(char *) problem; /* During workload_check(). */
+};
+
+static size_t output_room(const workload_file *file)
+{
+    return (file->info.shape.size + IMAGE_ALIGNMENT - 1) / IMAGE_ALIGNMENT * IMAGE_ALIGNMENT;
+}
+
+/* Enough work to hide a GPU's latency, in outputs that the device can hold. */
+static size_t default_batch_size(odct_decoder *decoder, const workload_plan *plan)
+{
+    double pixels = 0;
+    double bytes = 0;
+    for (size_t i = 0; i < plan->file_count; i++) {
+        const workload_file *file = &plan->files[i];
+        pixels += (double)file->info.width * file->info.height / (double)plan->file_count;
+        bytes += (double)output_room(file) / (double)plan->file_count;
+    }
+    double count = 8e6 / pixels;
+    odct_device_info device = ODCT_DEVICE_INFO_INIT;
+    if (odct_decoder_device(decoder, &device) == ODCT_OK && device.type != ODCT_DEVICE_CPU) {
+        const double room = fmin((double)device.max_buffer / 2, (double)device.memory / 16);
+        count = fmin(256e6 / pixels, (plan->to == TO_DEVICE ? room : fmin(room, 200e6)) / bytes);
+    }
+    return (size_t)fmax(1, fmin(count, LARGEST_DEFAULT_BATCH));
+}
+
+static copy make_copy(const workload_plan *plan, size_t index)
+{
+    const workload_file *file = &plan->files[index];
+    odct_options unresized = plan->options;
+    unresized.resize = ODCT_RESIZE_NONE;
+    unresized.width = 0;
+    unresized.height = 0;
+    odct_info info = ODCT_INFO_INIT;
+    odct_error error;
+    need_ok(odct_probe(file->data, file->size, &unresized, &info, &error), &error);
+    return (copy){
+        .file = index,
+        .data = memcpy(cli_need(malloc(file->size)), file->data, file->size),
+        .width = info.shape.width,
+        .height = info.shape.height,
+    };
+}
+
+static void make_copies(workload *load)
+{
+    const workload_plan *plan = &load->plan;
+    size_t batches = (plan->file_count + plan->batch - 1) / plan->batch;
+    if (batches < plan->in_flight)
+        batches = plan->in_flight;
+    load->copy_count = batches * plan->batch;
+    load->copies = cli_need(calloc(load->copy_count, sizeof *load->copies));
+    for (size_t first = 0; first < load->copy_count; first += plan->batch) {
+        size_t size = 0;
+        for (size_t i = first; i < first + plan->batch; i++) {
+            load->copies[i] = make_copy(plan, i % plan->file_count);
+            size += output_room(&plan->files[load->copies[i].file]);
+        }
+        if (size > load->output_size)
+            load->output_size = size;
+    }
+}
+
+workload *workload_create(odct_decoder *decoder, const workload_plan *plan)
+{
+    workload *load = cli_need(calloc(1, sizeof *load));
+    load->decoder = decoder;
+    load->plan = *plan;
+    if (plan->to == TO_DEVICE)
+        load->queue = need_queue(decoder);
+    if (plan->batch == 0)
+        load->plan.batch = default_batch_size(decoder, plan);
+    make_copies(load);
+    if (plan->to == TO_DEVICE && load->output_size > need_device(decoder).max_buffer)
+        cli_fail("a batch of %zu needs %zu MiB, more than the device's largest buffer",
+                 load->plan.batch, load->output_size >> 20);
+
+    load->lanes = cli_need(calloc(plan->in_flight, sizeof *load->lanes));
+    for (size_t i = 0; i < plan->in_flight; i++) {
+        lane *slot = &load->lanes[i];
+        slot->requests = cli_need(calloc(load->plan.batch, sizeof *slot->requests));
+        slot->options = cli_need(calloc(load->plan.batch, sizeof *slot->options));
+        if (plan->to == TO_DEVICE)
+            slot->buffer = need_buffer(load->queue, CL_MEM_READ_WRITE, load->output_size);
+        if (plan->to == TO_HOST)
+            slot->memory = cli_need(aligned_alloc(IMAGE_ALIGNMENT, load->output_size));
+    }
+    return load;
+}
+
+void workload_destroy(workload *load)
+{
+    for (size_t i = 0; i < load->plan.in_flight; i++) {
+        lane *slot = &load->lanes[i];
+        odct_batch_release(slot->batch);
+        if (slot->buffer)
+            need_cl(clReleaseMemObject(slot->buffer), "clReleaseMemObject");
+        free(slot->memory);
+        free(slot->options);
+        free(slot->requests);
+    }
+    for (size_t i = 0; i < load->copy_count; i++)
+        free(load->copies[i].data);
+    free(load->copies);
+    free(load->lanes);
+    free(load);
+}
+
+size_t workload_batch_size(const workload *load)
+{
+    return load->plan.batch;
+}
+
+/* The usual crop of training pipelines: 8% to 100% of the area, and from 3:4 to 4:3. */
+static void draw_crop(rng *random, const copy *image, odct_options *options)
+{
+    const double area = (double)image->width * image->height * rng_between(random, 8, 100) / 100;
+    const double ratio = rng_between(random, 75, 133) / 100.0;
+    options->crop_width = (uint32_t)fmin(ceil(sqrt(area * ratio)), image->width);
+    options->crop_height = (uint32_t)fmin(ceil(sqrt(area / ratio)), image->height);
+    options->crop_x = rng_between(random, 0, image->width - options->crop_width);
+    options->crop_y = rng_between(random, 0, image->height - options->crop_height);
+}
+
+static void submit(workload *load, lane *slot)
+{
+    const workload_plan *plan = &load->plan;
+    odct_batch_release(slot->batch);
+    slot->copies = load->copies + load->next_copy;
+    load->next_copy = (load->next_copy + plan->batch) % load->copy_count;
+
+    size_t offset = 0;
+    for (size_t i = 0; i < plan->batch; i++) {
+        const workload_file *file = &plan->files[slot->copies[i].file];
+        slot->options[i] = plan->options;
+        if (plan->random_crop)
+            draw_crop(&load->random, &slot->copies[i], &slot->options[i]);
+        slot->requests[i] = (odct_request){
+            .struct_size = sizeof(odct_request),
+            .data = slot->copies[i].data,
+            .size = file->size,
+            .options = &slot->options[i],
+            .pixels = slot->memory ? slot->memory + offset : NULL,
+            .capacity = slot->memory ? file->info.shape.size : 0,
+            .buffer = slot->buffer,
+            .offset = slot->buffer ? offset : 0,
+        };
+        offset += output_room(file);
+    }
+    odct_error error;
+    need_ok(odct_submit(load->decoder, slot->requests, plan->batch, &slot->batch, &error), &error);
+}
+
+static void collect(const workload *load, const lane *slot, tally *run)
+{
+    odct_result result = ODCT_RESULT_INIT;
+    for (size_t i = 0; i < load->plan.batch; i++) {
+        const workload_file *file = &load->plan.files[slot->copies[i].file];
+        if (odct_batch_result(slot->batch, i, &result) < 0) {
+            run->failures++;
+            continue;
+        }
+        run->images++;
+        run->pixels += (uint64_t)file->info.width * file->info.height;
+        run->bytes_in += file->size;
+        run->bytes_out += result.shape.size;
+        run->routes[result.route]++;
+    }
+    run->batches++;
+}
+
+tally workload_run(workload *load, double seconds)
+{
+    const size_t in_flight = load->plan.in_flight;
+    tally run = {0};
+    const double start = cli_now();
+    uint64_t submitted = 0;
+    while (submitted < in_flight)
+        submit(load, &load->lanes[submitted++]);
+    for (size_t turn = 0; run.batches < submitted; turn = turn + 1 < in_flight ? turn + 1 : 0) {
+        collect(load, &load->lanes[turn], &run);
+        if (run.failures == 0 && cli_now() - start < seconds) {
+            submit(load, &load->lanes[turn]);
+            submitted++;
+        }
+    }
+    run.seconds = cli_now() - start;
+    return run;
+}
+
+void workload_spoil(workload *load)
+{
+    for (size_t l = 0; l < load->plan.in_flight; l++) {
+        const lane *slot = &load->lanes[l];
+        if (slot->buffer) {
+            const cl_uint pattern = SPOILED * 0x01010101U;
+            need_cl(clEnqueueFillBuffer(load->queue, slot->buffer, &pattern, sizeof pattern, 0,
+                                        load->output_size, 0, NULL, NULL),
+                    "clEnqueueFillBuffer");
+            need_cl(clFinish(load->queue), "clFinish");
+            continue;
+        }
+        odct_result result = ODCT_RESULT_INIT;
+        for (size_t i = 0; slot->batch && i < load->plan.batch; i++) {
+            if (odct_batch_result(slot->batch, i, &result) >= 0)
+                memset(result.pixels, SPOILED, result.shape.size);
+        }
+    }
+}
+
+/* `scratch` has room for the image. */
+static void check_image(workload *load, const lane *slot, size_t index,
+                        const reference_image *expected, uint8_t *scratch)
+{
+    odct_result result = ODCT_RESULT_INIT;
+    const bool decoded = odct_batch_result(slot->batch, index, &result) >= 0;
+    if (decoded && slot->buffer) {
+        need_cl(clEnqueueReadBuffer(load->queue, slot->buffer, CL_TRUE,
+                                    slot->requests[index].offset, result.shape.size, scratch, 0,
+                                    NULL, NULL),
+                "clEnqueueReadBuffer");
+    }
+    const difference first =
+        reference_compare(expected, &result, slot->buffer ? scratch : result.pixels, 0);
+    if (!decoded || first.found) {
+        const char *name = load->plan.files[slot->copies[index].file].name;
+        char *problem = cli_format("%s: %s", name, decoded ? first.text : result.message);
+        free(atomic_exchange(&load->problem, problem));
+    }
+}
+
+/* Checks every image that came from one file. They share a reference unless their crops differ. */
+static void check_file(void *context, size_t index)
+{
+    workload *load = context;
+    const workload_file *file = &load->plan.files[index];
+    uint8_t *scratch = cli_need(malloc(file->info.shape.size));
+    reference_image expected = {0};
+    for (size_t l = 0; l < load->plan.in_flight; l++) {
+        const lane *slot = &load->lanes[l];
+        for (size_t i = 0; i < load->plan.batch; i++) {
+            if (slot->copies[i].file != index)
+                continue;
+            if (!expected.pixels || load->plan.random_crop) {
+                free(expected.pixels);
+                expected = reference_decode(file->data, file->size, &slot->options[i]);
+            }
+            check_image(load, slot, i, &expected, scratch);
+        }
+    }
+    free(expected.pixels);
+    free(scratch);
+}
+
+char *workload_check(workload *load)
+{
+    parallel_for(load->plan.threads, load->plan.file_count, check_file, load);
+    return atomic_exchange(&load->problem, NULL);
+}
+
+double megapixels_per_second(const tally *run)
+{
+    return (double)run->pixels / run->seconds / 1e6;
+}
+
+static int compare_speed(const void *a, const void *b)
+{
+    const double first = megapixels_per_second(a);
+    const double second = megapixels_per_second(b);
+    return (first > second) - (first < second);
+}
+
+tally median_run(tally *runs, size_t count)
+{
+    qsort(runs, count, sizeof *runs, compare_speed);
+    return runs[(count - 1) / 2];
+}

@@ -1,0 +1,66 @@
+/* Keeps a decoder busy with the same files over and over, times it, and checks what came out. */
+#ifndef ODCT_DIAGNOSTICS_WORKLOAD_H
+#define ODCT_DIAGNOSTICS_WORKLOAD_H
+
+#include <stdbool.h>
+
+#include "octodct.h"
+
+typedef enum destination {
+    TO_DEVICE, /* One cl_mem a batch. */
+    TO_LENT,   /* Host memory that the library lends. */
+    TO_HOST    /* Memory from malloc(). */
+} destination;
+
+typedef struct workload_file {
+    char *name;
+    uint8_t *data;
+    size_t size;
+    odct_info info; /* Probed with the plan's options. */
+} workload_file;
+
+typedef struct workload_plan {
+    const workload_file *files; /* Taken in turn. They must outlive the workload. */
+    size_t file_count;
+    odct_options options;
+    bool random_crop; /* A new crop for each image. The options must resize to an exact size. */
+    destination to;
+    size_t batch;     /* Images in a batch. 0: as many as suit the device. */
+    size_t in_flight; /* Batches submitted before the oldest is waited for. */
+    unsigned threads; /* For the check. */
+} workload_plan;
+
+/* What a run got done. */
+typedef struct tally {
+    double seconds;
+    uint64_t batches, images;
+    uint64_t pixels; /* As stored in the files. */
+    uint64_t bytes_in, bytes_out;
+    uint64_t routes[ODCT_ROUTE_HOST + 1];
+    uint64_t failures;
+} tally;
+
+typedef struct workload workload;
+
+workload *workload_create(odct_decoder *decoder, const workload_plan *plan);
+void workload_destroy(workload *load);
+
+size_t workload_batch_size(const workload *load);
+
+/* Submits batches for `seconds`, and `in_flight` of them at least, then waits for the last. The
+ * decoder is idle before and after, and the time covers both ends. */
+tally workload_run(workload *load, double seconds);
+
+/* Overwrites the output of the last run, so that it cannot pass for that of the next. */
+void workload_spoil(workload *load);
+
+/* Compares the last `in_flight` batches with the oracle. Returns NULL if every image was decoded
+ * and is identical, or else a description of one that is not, which the caller frees. */
+char *workload_check(workload *load);
+
+double megapixels_per_second(const tally *run);
+
+/* Sorts the runs by speed and returns the middle one, or the slower of the middle two. */
+tally median_run(tally *runs, size_t count);
+
+#endif
