@@ -24,6 +24,15 @@ AS_CASE([$host_os],
         AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [OPENCL_LIBS=-lOpenCL],
             [AC_MSG_ERROR([the OpenCL ICD loader is missing])])])])
 
+# Only the benchmark's peer uses CUDA.
+AC_ARG_VAR([CUDA_HOME], [where to look for nvJPEG, for the benchmark @<:@/usr/local/cuda@:>@])
+: "${CUDA_HOME:=/usr/local/cuda}"
+AC_MSG_CHECKING([for nvJPEG in $CUDA_HOME])
+AS_IF([test -f "$CUDA_HOME/include/nvjpeg.h" && test -f "$CUDA_HOME/lib64/libnvjpeg.so"],
+    [have_nvjpeg=yes], [have_nvjpeg=no])
+AC_MSG_RESULT([$have_nvjpeg])
+AM_CONDITIONAL([HAVE_NVJPEG], [test "$have_nvjpeg" = yes])
+
 WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
