@@ -12,7 +12,7 @@
 #include "text.h"
 #include "values.h"
 
-enum { MAX_FLAGS = 64, MAX_THREADS = 1024, HELP_COLUMN = 26 };
+enum { MAX_FLAGS = 64, MAX_THREADS = 1024, HELP_COLUMN = 26, DEFAULT_MAX_PIXELS = 1 << 29 };
 
 /* What getopt_long() returns for the option at index 0. Smaller values are short options. */
 enum { FIRST_CODE = 256 };
@@ -283,6 +283,7 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
                              .input_count = (size_t)(argc - optind)};
     settings.params.route = command->route;
     settings.params.max_file_size = ODCT_DEFAULT_MAX_FILE_SIZE;
+    settings.params.max_pixels = DEFAULT_MAX_PIXELS;
     settings.options.format = command->rgb_is_default ? ODCT_FORMAT_RGB : ODCT_FORMAT_AUTO;
     for (size_t id = 0; id < SHARED_COUNT; id++) {
         if (given[id])

@@ -35,7 +35,7 @@ typedef struct cli_command {
 } cli_command;
 
 typedef struct cli_settings {
-    odct_decoder_params params; /* `max_file_size` is never 0. */
+    odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
     bool json;
     char **inputs; /* The operands, inside argv. */

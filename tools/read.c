@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { PIPE_START = 1 << 16, READ_STEP = 1 << 30 };
+enum { PIPE_START = 1 << 16, HEAD_SIZE = 1 << 18, READ_STEP = 1 << 30 };
 
 /* The functions below return 0 or an errno value, with EFBIG for the limit. */
 
@@ -27,7 +27,27 @@ static int reserve(cli_file *file, uint64_t capacity)
     return 0;
 }
 
-static int read_all(int fd, uint64_t limit, cli_file *file)
+/* Reads on to the end, or until `file` holds `enough` bytes. */
+static int read_up_to(int fd, uint64_t enough, cli_file *file)
+{
+    while (file->size < enough) {
+        if (file->size == file->capacity) {
+            const uint64_t doubled = file->size > 0 ? 2 * (uint64_t)file->size : PIPE_START;
+            if (reserve(file, doubled < enough ? doubled : enough) != 0)
+                return ENOMEM;
+        }
+        const size_t room =
+            (size_t)(file->capacity < enough ? file->capacity : enough) - file->size;
+        const ssize_t got = read(fd, file->data + file->size, room < READ_STEP ? room : READ_STEP);
+        if (got <= 0)
+            return got == 0 ? 0 : errno;
+        file->size += (size_t)got;
+    }
+    return 0;
+}
+
+static int read_open(int fd, uint64_t limit, cli_head_test *suffices, const void *context,
+                     cli_file *file)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -36,37 +56,35 @@ static int read_all(int fd, uint64_t limit, cli_file *file)
     if (expected > limit)
         return EFBIG;
 
-    /* The spare byte lets the last read() find the end, or the limit, without growing. */
-    int error = reserve(file, expected > 0 ? expected + 1 : PIPE_START);
-    while (error == 0) {
-        const size_t room = file->capacity - file->size;
-        const ssize_t got = read(fd, file->data + file->size, room < READ_STEP ? room : READ_STEP);
-        if (got <= 0)
-            return got == 0 ? 0 : errno;
-        file->size += (size_t)got;
-        if (file->size > limit)
-            return EFBIG;
-        if (file->size == file->capacity) {
-            const uint64_t doubled = 2 * (uint64_t)file->size;
-            error = reserve(file, (doubled < limit ? doubled : limit) + 1);
-        }
+    int error = 0;
+    if (suffices && expected > 4 * HEAD_SIZE) {
+        error = read_up_to(fd, HEAD_SIZE, file);
+        if (error != 0 || suffices(file, context))
+            return error;
     }
-    return error;
+    /* The spare byte lets the last read() find the end, or the limit, without growing. */
+    if (expected > 0)
+        error = reserve(file, expected + 1);
+    if (error == 0)
+        error = read_up_to(fd, limit < UINT64_MAX ? limit + 1 : limit, file);
+    return error == 0 && file->size > limit ? EFBIG : error;
 }
 
-static int read_path(const char *path, uint64_t limit, cli_file *file)
+static int read_path(const char *path, uint64_t limit, cli_head_test *suffices, const void *context,
+                     cli_file *file)
 {
     if (strcmp(path, "-") == 0)
-        return read_all(STDIN_FILENO, limit, file);
+        return read_open(STDIN_FILENO, limit, suffices, context, file);
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return errno;
-    const int error = read_all(fd, limit, file);
+    const int error = read_open(fd, limit, suffices, context, file);
     close(fd);
     return error;
 }
 
-bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error *error)
+bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices,
+                   const void *context, cli_file *file, odct_error *error)
 {
     file->size = 0;
     if (input->problem) {
@@ -74,11 +92,17 @@ bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error
         return false;
     }
 
-    const int code = input->error ? input->error : read_path(input->path, limit, file);
+    const int code =
+        input->error ? input->error : read_path(input->path, limit, suffices, context, file);
     if (code == EFBIG)
         snprintf(error->message, sizeof error->message,
                  "the file is larger than the limit of %" PRIu64 " bytes (--max-file-size)", limit);
     else if (code != 0)
         snprintf(error->message, sizeof error->message, "cannot read: %s", strerror(code));
     return code == 0;
+}
+
+bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error *error)
+{
+    return cli_read_head(input, limit, NULL, NULL, file, error);
 }

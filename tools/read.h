@@ -16,4 +16,10 @@ typedef struct cli_file {
  * and a pipe as soon as it passes the limit. The message does not repeat the input's name. */
 bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error *error);
 
+/* Reads like cli_read(), but shows the start of a large file to `suffices` first, and stops there
+ * if that returns true. */
+typedef bool cli_head_test(const cli_file *head, const void *context);
+bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices,
+                   const void *context, cli_file *file, odct_error *error);
+
 #endif

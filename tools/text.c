@@ -1,8 +1,10 @@
 /* Escapes text for a terminal, and prints the command's complaints. */
 #include "text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "progress.h"
 
@@ -95,6 +97,18 @@ void cli_fail(const char *format, ...)
     put_complaint(message, 0);
     free(message);
     exit(CLI_EXIT_FAILURE);
+}
+
+bool cli_flush(void)
+{
+    static bool failed;
+    if (failed)
+        return false;
+    errno = 0;
+    failed = fflush(stdout) != 0 || ferror(stdout);
+    if (failed && errno != EPIPE)
+        cli_complain("cannot write to standard output: %s", strerror(errno ? errno : EIO));
+    return !failed;
 }
 
 void *cli_need(void *memory)

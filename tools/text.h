@@ -2,6 +2,7 @@
 #ifndef CLI_TEXT_H
 #define CLI_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 
@@ -28,6 +29,10 @@ void cli_complain_lines(const char *message);
 
 /* Complains, then exits with CLI_EXIT_FAILURE. */
 _Noreturn void cli_fail(const char *format, ...) CLI_PRINTF(1, 2);
+
+/* Flushes standard output. Returns false if any write to it has failed, and complains once,
+ * unless its reader has left, as head(1) does. */
+bool cli_flush(void);
 
 /* Returns `memory`, or fails if it is NULL. For small allocations: cli_need(calloc(...)). */
 void *cli_need(void *memory) __attribute__((returns_nonnull));

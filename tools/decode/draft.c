@@ -1,0 +1,158 @@
+/* Writes to a hidden name in the final folder, then renames. A thread that waits for signals
+ * removes what is unfinished: unlike a handler it can take locks, and an OpenCL driver cannot
+ * replace it. */
+#include "draft.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tools/progress.h"
+#include "tools/text.h"
+
+/* Shared by the threads that are creating a file, and taken for good when the process ends. */
+static pthread_rwlock_t creating = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static draft *open_drafts;
+static sigset_t watched;
+
+static void *remove_drafts_on_signal(void *unused)
+{
+    int number;
+    if (sigwait(&watched, &number) != 0)
+        return unused;
+
+    pthread_rwlock_wrlock(&creating);
+    pthread_mutex_lock(&list_lock);
+    for (const draft *file = open_drafts; file; file = file->next)
+        unlink(file->temporary);
+    /* A thread that holds the lock may be stuck on a full pipe. */
+    if (ftrylockfile(stderr) == 0)
+        cli_progress_clear();
+
+    /* Dying of the signal tells a shell to stop its script as well. */
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &watched, NULL);
+    raise(number);
+    return unused;
+}
+
+void draft_watch_signals(void)
+{
+    static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
+    sigemptyset(&watched);
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
+        struct sigaction action;
+        /* What nohup(1) or a shell has set to be ignored stays so. */
+        if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&watched, endings[i]);
+    }
+
+    pthread_t thread;
+    pthread_sigmask(SIG_BLOCK, &watched, NULL);
+    const int error = pthread_create(&thread, NULL, remove_drafts_on_signal, NULL);
+    if (error != 0)
+        cli_fail("cannot start a thread: %s", strerror(error));
+    pthread_detach(thread);
+}
+
+/* Creates and lists the temporary file. Returns its descriptor, or a negated errno value. */
+static int create(draft *file, mode_t mode)
+{
+    pthread_rwlock_rdlock(&creating);
+    const int fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    const int error = errno;
+    if (fd >= 0) {
+        pthread_mutex_lock(&list_lock);
+        file->next = open_drafts;
+        open_drafts = file;
+        pthread_mutex_unlock(&list_lock);
+    }
+    pthread_rwlock_unlock(&creating);
+    return fd >= 0 ? fd : -error;
+}
+
+static void forget(draft *file)
+{
+    pthread_mutex_lock(&list_lock);
+    draft **link = &open_drafts;
+    while (*link != file)
+        link = &(*link)->next;
+    *link = file->next;
+    pthread_mutex_unlock(&list_lock);
+    free(file->temporary);
+}
+
+int draft_open(draft *file, const char *path, mode_t existing)
+{
+    static atomic_ulong serial;
+
+    *file = (draft){0};
+    if (existing != 0 && !S_ISREG(existing)) {
+        file->stream = fopen(path, "wb");
+        return file->stream ? 0 : errno;
+    }
+
+    /* The name is not built on the final one, which may be as long as a name can be. */
+    const char *slash = strrchr(path, '/');
+    const int folder_length = slash ? (int)(slash - path) + 1 : 0;
+    const mode_t mode = existing != 0 ? existing & 0777 : 0666;
+    int fd;
+    do {
+        free(file->temporary);
+        file->temporary =
+            cli_format("%.*s.octodct-%ld-%lu.tmp", folder_length, path, (long)getpid(), serial++);
+        fd = create(file, mode);
+    } while (fd == -EEXIST);
+    if (fd < 0) {
+        free(file->temporary);
+        return -fd;
+    }
+
+    /* A replaced file keeps its permissions whatever the umask, where the file system has any. */
+    if (existing != 0)
+        fchmod(fd, mode);
+    file->stream = fdopen(fd, "wb");
+    if (!file->stream) {
+        close(fd);
+        unlink(file->temporary);
+        forget(file);
+        return ENOMEM;
+    }
+    return 0;
+}
+
+int draft_close(draft *file, const char *path, int error)
+{
+    if (fclose(file->stream) != 0 && error == 0)
+        error = errno;
+    if (!file->temporary)
+        return error;
+
+    if (error == 0 && rename(file->temporary, path) != 0)
+        error = errno;
+    if (error != 0)
+        unlink(file->temporary);
+    forget(file);
+    return error;
+}
+
+int make_parents(const char *path)
+{
+    char *copy = cli_need(strdup(path));
+    int error = 0;
+    for (char *slash = strchr(copy + 1, '/'); slash && !error; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(copy, 0777) != 0 && errno != EEXIST)
+            error = errno;
+        *slash = '/';
+    }
+    free(copy);
+    return error;
+}

@@ -1,0 +1,149 @@
+/* The table of output formats, the uncompressed ones, and the choice of metadata to carry over. */
+#include "formats.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "tools/values.h"
+
+static int write_raw(FILE *stream, const picture *image)
+{
+    return fwrite(image->pixels, image->shape->size, 1, stream) == 1 ? 0 : errno;
+}
+
+static int write_pnm(FILE *stream, const picture *image)
+{
+    const odct_shape *shape = image->shape;
+    if (fprintf(stream, "P%c\n%" PRIu32 " %" PRIu32 "\n255\n", shape->channels == 1 ? '5' : '6',
+                shape->width, shape->height) < 0)
+        return errno;
+    return write_raw(stream, image);
+}
+
+/* Version 1.0 of NumPy's format: ten bytes, then a Python dictionary padded to a multiple of 64. */
+static int write_npy(FILE *stream, const picture *image)
+{
+    enum { HEADER_SIZE = 128, PREFIX_SIZE = 10 };
+    const odct_shape *shape = image->shape;
+    const uint32_t height = shape->height;
+    const uint32_t width = shape->width;
+
+    char axes[48];
+    if (shape->format == ODCT_FORMAT_YCBCR_PLANES) /* Its planes differ in size. */
+        snprintf(axes, sizeof axes, "%zu,", shape->size);
+    else if (shape->planes > 1)
+        snprintf(axes, sizeof axes, "3, %" PRIu32 ", %" PRIu32, height, width);
+    else if (shape->channels > 1)
+        snprintf(axes, sizeof axes, "%" PRIu32 ", %" PRIu32 ", %" PRIu32, height, width,
+                 shape->channels);
+    else
+        snprintf(axes, sizeof axes, "%" PRIu32 ", %" PRIu32, height, width);
+
+    char dictionary[HEADER_SIZE - PREFIX_SIZE];
+    snprintf(dictionary, sizeof dictionary,
+             "{'descr': '|u1', 'fortran_order': False, 'shape': (%s), }", axes);
+    const uint8_t prefix[PREFIX_SIZE] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, sizeof dictionary, 0};
+    if (fwrite(prefix, sizeof prefix, 1, stream) != 1 ||
+        fprintf(stream, "%-*s\n", (int)sizeof dictionary - 1, dictionary) < 0)
+        return errno;
+    return write_raw(stream, image);
+}
+
+#define COLOR(name) (1U << ODCT_FORMAT_##name)
+#define PLAIN (COLOR(AUTO) | COLOR(RGB) | COLOR(GRAY))
+
+enum { PNG, PNM, RAW, NPY, JPEG, FORMAT_COUNT };
+
+static const file_format formats[FORMAT_COUNT] = {
+    [PNG] = {"png", ".png", PLAIN | COLOR(RGBA), "rgb, rgba or gray", INT32_MAX, true, write_png},
+    [PNM] = {"pnm", ".pnm", PLAIN, "rgb or gray", UINT32_MAX, false, write_pnm},
+    [RAW] = {"raw", ".raw", ~0U, "any", UINT32_MAX, false, write_raw},
+    [NPY] = {"npy", ".npy", ~0U, "any", UINT32_MAX, false, write_npy},
+    [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", 65500, true, write_jpeg},
+};
+
+const file_format *format_named(const char *name)
+{
+    if (strcasecmp(name, "jpg") == 0)
+        return &formats[JPEG];
+    const char *names[FORMAT_COUNT + 1] = {0};
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        names[i] = formats[i].name;
+    return &formats[cli_choice("format", name, names)];
+}
+
+const file_format *format_of_path(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    if (!dot)
+        return NULL;
+    if (cli_jpeg_extension(dot))
+        return &formats[JPEG];
+    if (strcasecmp(dot, ".ppm") == 0 || strcasecmp(dot, ".pgm") == 0)
+        return &formats[PNM];
+    for (size_t i = 0; i < FORMAT_COUNT; i++) {
+        if (strcasecmp(dot, formats[i].extension) == 0)
+            return &formats[i];
+    }
+    return NULL;
+}
+
+/* The length that an ICC profile declares, or 0 if it is malformed or describes other samples than
+ * these, as the profile of a CMYK file does after the conversion to RGB. ICC.1, clause 7.2. */
+static size_t fitting_profile_size(const uint8_t *icc, size_t size, odct_format format)
+{
+    enum { SPACE_OFFSET = 16, SMALLEST = 132 };
+    if (size < SMALLEST)
+        return 0;
+
+    const char *space = "RGB ";
+    if (format == ODCT_FORMAT_GRAY)
+        space = "GRAY";
+    else if (format == ODCT_FORMAT_CMYK)
+        space = "CMYK";
+    if (memcmp(icc + SPACE_OFFSET, space, 4) != 0)
+        return 0;
+
+    const size_t declared =
+        (size_t)icc[0] << 24 | (size_t)icc[1] << 16 | (size_t)icc[2] << 8 | icc[3];
+    return declared >= SMALLEST && declared <= size ? declared : 0;
+}
+
+static int gather_metadata(const job *source, bool oriented, picture *image)
+{
+    const odct_info *info = &source->info;
+    if (info->icc_size > 0) {
+        image->icc = malloc(info->icc_size);
+        if (!image->icc)
+            return ENOMEM;
+        odct_read_icc(source->file.data, source->file.size, image->icc, info->icc_size);
+        image->icc_size = fitting_profile_size(image->icc, info->icc_size, source->shape.format);
+    }
+    if (info->exif_size > 0) {
+        image->exif = malloc(info->exif_size);
+        if (!image->exif)
+            return ENOMEM;
+        memcpy(image->exif, info->exif, info->exif_size);
+        image->exif_size = info->exif_size;
+        if (oriented && info->orientation_offset > 0)
+            image->exif[info->orientation_offset] = 1;
+    }
+    return 0;
+}
+
+int encode(FILE *stream, const encoding *how, const job *source, const uint8_t *pixels)
+{
+    picture image = {.pixels = pixels,
+                     .shape = &source->shape,
+                     .png_level = how->png_level,
+                     .quality = how->quality};
+    int error = how->format->compresses ? gather_metadata(source, how->oriented, &image) : 0;
+    if (error == 0)
+        error = how->format->write(stream, &image);
+    free(image.icc);
+    free(image.exif);
+    return error;
+}

@@ -1,0 +1,140 @@
+/* Reports the jobs of `decode`, in JSON or in words. */
+#include "report.h"
+
+#include <inttypes.h>
+
+#include "tools/json.h"
+#include "tools/names.h"
+#include "tools/progress.h"
+#include "tools/text.h"
+
+static bool has_image(const job *finished)
+{
+    return finished->outcome == JOB_OK || finished->outcome == JOB_WARNING;
+}
+
+static void print_planes(const odct_shape *shape)
+{
+    cli_json_array("planes");
+    for (uint32_t i = 0; i < shape->planes; i++) {
+        cli_json_object(NULL);
+        cli_json_integer("width", shape->plane_width[i]);
+        cli_json_integer("height", shape->plane_height[i]);
+        cli_json_end_object();
+    }
+    cli_json_end_array();
+}
+
+static void print_json(const job *finished)
+{
+    static const char *const statuses[] = {
+        [JOB_OK] = "ok", [JOB_WARNING] = "warning", [JOB_FAILED] = "error", [JOB_SKIPPED] = "ok"};
+    const char *message = finished->message ? finished->message : "";
+    if (finished->outcome == JOB_SKIPPED)
+        message = "skipped: the output exists";
+    const bool reached_decoder = finished->route != ODCT_ROUTE_AUTO;
+
+    cli_json_object(NULL);
+    cli_json_string("file", finished->input.path);
+    cli_json_string("status", statuses[finished->outcome]);
+    cli_json_string("message", message);
+    cli_json_string("route", reached_decoder ? cli_route_names[finished->route] : NULL);
+    cli_json_string("reason", finished->reason ? finished->reason : "");
+    if (has_image(finished)) {
+        cli_json_integer("width", finished->shape.width);
+        cli_json_integer("height", finished->shape.height);
+        if (finished->shape.format == ODCT_FORMAT_YCBCR_PLANES)
+            print_planes(&finished->shape);
+    } else {
+        cli_json_string("width", NULL);
+        cli_json_string("height", NULL);
+    }
+    cli_json_string("output", finished->outcome == JOB_FAILED ? NULL : finished->output);
+    cli_json_end_object();
+}
+
+static void print_problems(const job *finished, odct_route asked)
+{
+    const char *path = finished->input.path;
+    if (finished->outcome == JOB_FAILED)
+        cli_complain("%s: %s", path, finished->message);
+    if (finished->outcome == JOB_WARNING)
+        cli_complain("%s: warning: %s", path, finished->message);
+    if (has_image(finished) && asked != ODCT_ROUTE_AUTO && finished->route != asked)
+        cli_complain("%s: took the %s route: %s", path, cli_route_names[finished->route],
+                     finished->reason);
+}
+
+static void print_notice(report *tally)
+{
+    const char *notice = tally->noticed ? NULL : odct_decoder_notice(tally->decoder);
+    if (notice) {
+        cli_complain_lines(notice);
+        tally->noticed = true;
+    }
+}
+
+bool report_job(report *tally, const job *finished)
+{
+    tally->done++;
+    tally->by_outcome[finished->outcome]++;
+    if (has_image(finished)) {
+        tally->by_route[finished->route]++;
+        tally->pixels += (uint64_t)finished->info.width * finished->info.height;
+    }
+
+    print_notice(tally);
+    if (tally->settings->json) {
+        print_json(finished);
+        return cli_flush();
+    }
+    print_problems(finished, tally->settings->params.route);
+    cli_progress("decoding", tally->done, tally->total);
+    return true;
+}
+
+static void print_count(uint64_t count, const char *what)
+{
+    if (count > 0)
+        fprintf(stderr, "; %" PRIu64 " %s", count, what);
+}
+
+static void print_speed(const report *tally)
+{
+    const double seconds = cli_now() - tally->start;
+    fprintf(stderr, " in %.2f s, %.1f MP/s, on ", seconds, (double)tally->pixels * 1e-6 / seconds);
+
+    const uint64_t *routes = tally->by_route;
+    odct_device_info device = ODCT_DEVICE_INFO_INIT;
+    const bool used_device = routes[ODCT_ROUTE_DEVICE] + routes[ODCT_ROUTE_HYBRID] > 0;
+    if (!used_device)
+        fputs("the host", stderr);
+    else if (odct_decoder_device(tally->decoder, &device) == ODCT_OK)
+        cli_put_text(stderr, device.name);
+    else
+        fputs("a device that has failed", stderr);
+    fprintf(stderr, " (%" PRIu64 " device, %" PRIu64 " hybrid, %" PRIu64 " host)",
+            routes[ODCT_ROUTE_DEVICE], routes[ODCT_ROUTE_HYBRID], routes[ODCT_ROUTE_HOST]);
+}
+
+int report_end(report *tally)
+{
+    const uint64_t *outcomes = tally->by_outcome;
+    const uint64_t images = outcomes[JOB_OK] + outcomes[JOB_WARNING];
+
+    print_notice(tally);
+    if (!tally->settings->json) {
+        cli_progress_clear();
+        fprintf(stderr, "%" PRIu64 " image%s", images, images == 1 ? "" : "s");
+        if (images > 0)
+            print_speed(tally);
+        print_count(outcomes[JOB_WARNING], "with a warning");
+        print_count(outcomes[JOB_SKIPPED], "skipped");
+        print_count(outcomes[JOB_FAILED], "failed");
+        fputc('\n', stderr);
+    }
+
+    if (outcomes[JOB_FAILED] > 0)
+        return CLI_EXIT_FAILURE;
+    return outcomes[JOB_WARNING] > 0 ? CLI_EXIT_WARNING : CLI_EXIT_OK;
+}

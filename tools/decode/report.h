@@ -1,0 +1,27 @@
+/* What `decode` says: a line for each input or problem, the progress bar and the closing line. */
+#ifndef CLI_DECODE_REPORT_H
+#define CLI_DECODE_REPORT_H
+
+#include "job.h"
+#include "tools/options.h"
+
+/* Set the first four fields and zero the rest. One thread at a time may use it. */
+typedef struct report {
+    const cli_settings *settings;
+    odct_decoder *decoder;
+    uint64_t total; /* Inputs, or 0 if they were not counted. */
+    double start;   /* By cli_now(). */
+
+    uint64_t done, pixels;
+    uint64_t by_outcome[JOB_SKIPPED + 1];
+    uint64_t by_route[ODCT_ROUTE_HOST + 1];
+    bool noticed;
+} report;
+
+/* Reports a finished job. Returns false if standard output can no longer be written. */
+bool report_job(report *tally, const job *finished);
+
+/* Prints the closing line, and returns the exit code. */
+int report_end(report *tally);
+
+#endif

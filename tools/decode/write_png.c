@@ -1,0 +1,88 @@
+/* Writes PNG through libpng. */
+#include <errno.h>
+
+#include <png.h>
+#include <zlib.h>
+
+#include "formats.h"
+
+enum { CHUNK_BYTES = 1 << 16 };
+
+static void escape(png_structp png, png_const_charp message)
+{
+    (void)message;
+    png_longjmp(png, 1);
+}
+
+static void ignore(png_structp png, png_const_charp message)
+{
+    (void)png;
+    (void)message;
+}
+
+static void set_compression(png_structp png, int level)
+{
+    png_set_compression_buffer_size(png, CHUNK_BYTES);
+    png_set_compression_level(png, level);
+    if (level == 0) {
+        png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_NONE);
+    } else if (level == 1) {
+        /* Filtered photos have few long matches, so searching for them only costs time. */
+        png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
+        png_set_compression_strategy(png, Z_RLE);
+    }
+}
+
+static void set_metadata(png_structp png, png_infop info, const picture *image)
+{
+    /* libpng then leaves out a profile that it finds malformed, instead of giving up. */
+    png_set_benign_errors(png, 1);
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    if (image->icc_size > 0)
+        png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, image->icc,
+                     (png_uint_32)image->icc_size);
+    if (image->exif_size > 0)
+        png_set_eXIf_1(png, info, (png_uint_32)image->exif_size, image->exif);
+}
+
+static void write_image(png_structp png, png_infop info, const picture *image)
+{
+    static const int color_types[] = {
+        [1] = PNG_COLOR_TYPE_GRAY, [3] = PNG_COLOR_TYPE_RGB, [4] = PNG_COLOR_TYPE_RGB_ALPHA};
+    const odct_shape *shape = image->shape;
+
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_IHDR(png, info, shape->width, shape->height, 8, color_types[shape->channels],
+                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    set_compression(png, image->png_level);
+    set_metadata(png, info, image);
+    png_write_info(png, info);
+    for (size_t y = 0; y < shape->height; y++)
+        png_write_row(png, image->pixels + y * shape->width * shape->channels);
+    /* Given `info`, some versions of libpng would write the EXIF block a second time. */
+    png_write_end(png, NULL);
+}
+
+static bool try_writing(png_structp png, png_infop info, const picture *image)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    write_image(png, info, image);
+    return true;
+}
+
+int write_png(FILE *stream, const picture *image)
+{
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, escape, ignore);
+    png_infop info = png_create_info_struct(png);
+    int error = ENOMEM;
+    if (info) {
+        png_init_io(png, stream);
+        if (try_writing(png, info, image))
+            error = 0;
+        else if (ferror(stream))
+            error = errno;
+    }
+    png_destroy_write_struct(&png, &info);
+    return error;
+}

@@ -1,0 +1,177 @@
+/* octodct info: shows what the headers of files say. */
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "json.h"
+#include "names.h"
+#include "options.h"
+#include "read.h"
+#include "subcommands.h"
+#include "text.h"
+#include "values.h"
+
+enum { SAMPLING_TEXT = 32 };
+
+static const char *const density_units[] = {"aspect", "inch", "cm"};
+
+static const char *density_unit(const odct_info *info)
+{
+    const size_t known = sizeof density_units / sizeof *density_units;
+    return density_units[info->density_unit < known ? info->density_unit : 0];
+}
+
+/* The factors as `cjpeg -sample` takes them, such as "2x2,1x1,1x1". */
+static void describe_sampling(const odct_info *info, char text[SAMPLING_TEXT])
+{
+    text[0] = '\0';
+    for (uint32_t i = 0; i < info->components; i++) {
+        const size_t used = strlen(text);
+        snprintf(text + used, SAMPLING_TEXT - used, "%s%ux%u", i > 0 ? "," : "",
+                 info->h_sampling[i], info->v_sampling[i]);
+    }
+}
+
+/* The usual name of a sampling, or NULL if it has none. */
+static const char *sampling_name(const odct_info *info)
+{
+    static const char *const names[4][2] = {
+        {"4:4:4", "4:4:0"}, {"4:2:2", "4:2:0"}, {NULL, NULL}, {"4:1:1", "4:1:0"}};
+    const uint8_t *h = info->h_sampling;
+    const uint8_t *v = info->v_sampling;
+    if (info->colorspace != ODCT_COLORSPACE_YCBCR || h[1] != h[2] || v[1] != v[2])
+        return NULL;
+    if (h[0] % h[1] != 0 || v[0] % v[1] != 0 || v[0] / v[1] > 2)
+        return NULL;
+    return names[h[0] / h[1] - 1][v[0] / v[1] - 1];
+}
+
+static void print_json(const char *path, odct_status status, const char *message,
+                       const odct_info *info)
+{
+    cli_json_object(NULL);
+    cli_json_string("file", path);
+    cli_json_string("status", cli_status_name(status));
+    cli_json_string("message", message);
+    if (status >= ODCT_OK) {
+        char sampling[SAMPLING_TEXT];
+        describe_sampling(info, sampling);
+        cli_json_integer("width", info->width);
+        cli_json_integer("height", info->height);
+        cli_json_integer("components", info->components);
+        cli_json_string("colorspace", cli_colorspace_names[info->colorspace]);
+        cli_json_string("sampling", sampling);
+        cli_json_string("process", cli_process_names[info->process]);
+        cli_json_bool("arithmetic", info->arithmetic);
+        cli_json_integer("restart_interval", info->restart_interval);
+        cli_json_integer("orientation", info->orientation);
+        cli_json_integer("x_density", info->x_density);
+        cli_json_integer("y_density", info->y_density);
+        cli_json_string("density_unit", density_unit(info));
+        cli_json_integer("icc_size", info->icc_size);
+        cli_json_integer("exif_size", info->exif_size);
+    }
+    cli_json_end_object();
+}
+
+static void print_text(const char *path, const odct_info *info)
+{
+    char sampling[SAMPLING_TEXT];
+    describe_sampling(info, sampling);
+    const char *usual = sampling_name(info);
+
+    cli_put_text(stdout, path);
+    printf(": %" PRIu32 "x%" PRIu32 ", %s %s, %s", info->width, info->height,
+           cli_colorspace_names[info->colorspace], usual ? usual : sampling,
+           cli_process_names[info->process]);
+    if (info->arithmetic)
+        printf(", arithmetic coding");
+    if (info->restart_interval > 0)
+        printf(", restart interval %" PRIu32, info->restart_interval);
+    if (info->orientation != 1)
+        printf(", orientation %" PRIu32, info->orientation);
+    if (density_unit(info) != density_units[0])
+        printf(", %" PRIu32 "x%" PRIu32 " per %s", info->x_density, info->y_density,
+               density_unit(info));
+    if (info->icc_size > 0)
+        printf(", ICC profile of %zu bytes", info->icc_size);
+    if (info->exif_size > 0)
+        printf(", EXIF of %zu bytes", info->exif_size);
+    putchar('\n');
+}
+
+static odct_status probe(const cli_file *file, odct_info *info, odct_error *error)
+{
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.format = ODCT_FORMAT_AUTO;
+    return odct_probe(file->data, file->size, &options, info, error);
+}
+
+static bool holds_header(const cli_file *head, const void *context)
+{
+    (void)context;
+    odct_info info = ODCT_INFO_INIT;
+    const odct_status status = probe(head, &info, NULL);
+    return status == ODCT_OK || status == ODCT_ERR_NOT_JPEG;
+}
+
+static odct_status describe(const cli_input *input, const cli_settings *settings, cli_file *file)
+{
+    odct_info info = ODCT_INFO_INIT;
+    odct_error error = {""};
+    odct_status status = ODCT_ERR_ARGUMENT;
+    if (cli_read_head(input, settings->params.max_file_size, holds_header, NULL, file, &error))
+        status = probe(file, &info, &error);
+
+    if (settings->json) {
+        print_json(input->path, status, error.message, &info);
+        return status;
+    }
+    if (status >= ODCT_OK)
+        print_text(input->path, &info);
+    if (status != ODCT_OK)
+        cli_complain("%s: %s%s", input->path, status == ODCT_WARNING ? "warning: " : "",
+                     error.message);
+    return status;
+}
+
+int info_main(int argc, char **argv)
+{
+    const char *max_file_size = NULL;
+    const cli_flag flags[] = {
+        {"max-file-size", "SIZE", "refuse larger files (default: 1G)", &max_file_size, 0},
+        {0},
+    };
+    const cli_command command = {
+        .name = "info",
+        .operands = "INPUT...",
+        .summary = "Shows the size, coding and metadata of JPEG files, from their headers alone.\n"
+                   "An INPUT is a file, a folder, or - for standard input.\n",
+        .examples = "  octodct info photo.jpg\n"
+                    "  octodct info --json photos | jq -r 'select(.orientation > 1).file'\n",
+        .flags = flags,
+    };
+    cli_settings settings = cli_parse(&command, argc, argv);
+    if (max_file_size)
+        settings.params.max_file_size = cli_bytes("max-file-size", max_file_size);
+    signal(SIGPIPE, SIG_IGN);
+
+    bool failed = false;
+    bool warned = false;
+    cli_file file = {0};
+    cli_input input;
+    cli_walk *walk = cli_walk_open(settings.inputs, settings.input_count);
+    while (cli_flush() && cli_walk_next(walk, &input)) {
+        const odct_status status = describe(&input, &settings, &file);
+        failed |= status < ODCT_OK;
+        warned |= status == ODCT_WARNING;
+        free(input.path);
+    }
+    cli_walk_close(walk);
+    free(file.data);
+
+    if (failed)
+        return CLI_EXIT_FAILURE;
+    return warned ? CLI_EXIT_WARNING : CLI_EXIT_OK;
+}

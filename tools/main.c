@@ -1,0 +1,78 @@
+/* The octodct command: picks the subcommand. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <octodct.h>
+
+#include "diagnostics/commands.h"
+#include "subcommands.h"
+#include "text.h"
+
+static const struct {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *help;
+} subcommands[] = {
+    {"decode", decode_main, "decode files or folders to PNG, PNM, raw, NumPy or JPEG"},
+    {"info", info_main, "show what files hold, without decoding them"},
+    {"devices", devices_main, "list the OpenCL devices"},
+    {"verify", verify_main, "check that files decode to the same bytes as libjpeg-turbo"},
+    {"bench", bench_main, "measure the speed on your files"},
+    {"tune", tune_main, "find and save the fastest settings for a device"},
+    {"selftest", selftest_main, "check that a device and its driver decode exactly"},
+};
+enum { SUBCOMMAND_COUNT = sizeof subcommands / sizeof *subcommands };
+
+static void print_help(FILE *stream)
+{
+    fputs("Usage: octodct COMMAND [OPTION...] [INPUT...]\n"
+          "Decodes JPEG on any OpenCL device, to the same bytes as libjpeg-turbo.\n"
+          "\n"
+          "Commands:\n",
+          stream);
+    for (size_t i = 0; i < SUBCOMMAND_COUNT; i++)
+        fprintf(stream, "  %-10s %s\n", subcommands[i].name, subcommands[i].help);
+    fputs("\n"
+          "Examples:\n"
+          "  octodct decode photo.jpg -o photo.png\n"
+          "  octodct decode photos -o thumbs --orient --fit 256x256 --format jpeg\n"
+          "  octodct verify photos\n"
+          "\n"
+          "'octodct COMMAND --help' lists the options, 'octodct --version' the version.\n"
+          "Exit codes: 0 clean, 2 only warnings, 1 any failure or bad usage.\n",
+          stream);
+}
+
+/* Fails the run if part of its report was lost, however the subcommand ends. */
+static void check_standard_output(void)
+{
+    if (!cli_flush())
+        _exit(CLI_EXIT_FAILURE);
+}
+
+int main(int argc, char **argv)
+{
+    /* Each message then takes one write, and does not mix with those of other processes. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    atexit(check_standard_output);
+
+    if (argc < 2) {
+        print_help(stderr);
+        return CLI_EXIT_FAILURE;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+        print_help(stdout);
+        return CLI_EXIT_OK;
+    }
+    if (strcmp(name, "--version") == 0) {
+        printf("octodct %s\n", odct_version());
+        return CLI_EXIT_OK;
+    }
+    for (size_t i = 0; i < SUBCOMMAND_COUNT; i++) {
+        if (strcmp(name, subcommands[i].name) == 0)
+            return subcommands[i].run(argc - 1, argv + 1);
+    }
+    cli_fail("unknown command '%s'; see 'octodct --help'", name);
+}
