@@ -33,6 +33,8 @@ AS_IF([test -f "$CUDA_HOME/include/nvjpeg.h" && test -f "$CUDA_HOME/lib64/libnvj
 AC_MSG_RESULT([$have_nvjpeg])
 AM_CONDITIONAL([HAVE_NVJPEG], [test "$have_nvjpeg" = yes])
 
+AM_CONDITIONAL([HAVE_VERSION_SCRIPT], [test "$with_gnu_ld" = yes])
+
 WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wstrict-prototypes -Wmissing-prototypes -Wwrite-strings"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])

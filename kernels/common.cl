@@ -1,0 +1,64 @@
+/* What every kernel uses. The program is all the files of this folder, joined in the order that
+ * lib/local.am gives, and built with these macros:
+ *
+ *   ODCT_MAX_GROUP    no work-group is larger; groups are powers of two, and at least 16
+ *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce */
+
+/* The array or descriptor of `type` at an offset in the arena. */
+#define AT(type, offset) ((global type *)(arena + (odct_offset)(offset)))
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE odct_tile my_tile(global uchar *arena, odct_offset tiles)
+{
+    return AT(odct_tile, tiles)[get_group_id(0)];
+}
+
+/* Whether the image's blocks have been found. */
+INLINE bool is_located(global uchar *arena, odct_offset flags)
+{
+    return !(AT(odct_flags, flags)->unsettled | AT(odct_flags, flags)->irregular);
+}
+
+/* Whether its samples are right. Otherwise they may be another image's, and must not get out. */
+INLINE bool is_exact(global uchar *arena, odct_offset flags)
+{
+    return is_located(arena, flags) && !AT(odct_flags, flags)->out_of_range;
+}
+
+/* Returns the sum of `value` over the earlier work-items, and gives that over all in `total`.
+ * The whole group must call it. `partial` has an element for each work-item. */
+INLINE uint4 sum_before(uint4 value, local uint4 *partial, uint4 *total)
+{
+    const uint item = get_local_id(0), items = get_local_size(0);
+    uint4 sum = value;
+    partial[item] = sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint distance = 1; distance < items; distance *= 2) {
+        sum += item >= distance ? partial[item - distance] : 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        partial[item] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    *total = partial[items - 1];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return sum - value;
+}
+
+INLINE global uchar *surface_at(global uchar *arena, global uchar *external, odct_surface surface,
+                                uint x, uint y)
+{
+    return (surface.external ? external : arena) +
+           (surface.origin + x * surface.x_step + y * surface.y_step);
+}
+
+/* Stores the low `surface.channels` bytes of `pixel`. */
+INLINE void store_pixel(global uchar *to, odct_surface surface, uint pixel)
+{
+    if (surface.channels == 4 && surface.channel_step == 1 && (size_t)to % 4 == 0) {
+        *(global uint *)to = pixel;
+        return;
+    }
+    for (uint c = 0; c < surface.channels; c++)
+        to[c * surface.channel_step] = pixel >> 8 * c;
+}

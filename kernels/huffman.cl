@@ -1,0 +1,148 @@
+/* Reading Huffman codes, and the kernel that builds their lookup tables: a work-group per table.
+ *
+ * A symbol is decoded to 16 bits:
+ *   0-4    the bits that it takes, with those of its value
+ *   5-8    the bits of its value, or of the length of a run of ended bands
+ *   9-15   how far it moves the zigzag index; END_OF_BAND and BAD_CODE move it past the end
+ * A table entry of 0 stands for a code that is too long for the table. */
+
+#define LOOKUP_ENTRIES ODCT_LOOKUP_ENTRIES(ODCT_LOOKUP_BITS)
+#define LOOKUP_SHIFT (16 - ODCT_LOOKUP_BITS)
+#define LOOKUP_TAIL (65536 - LOOKUP_ENTRIES)
+
+enum { END_OF_BAND = 64, BAD_CODE = 100 };
+
+INLINE uint symbol_length(uint symbol)
+{
+    return symbol & 31;
+}
+
+INLINE uint symbol_size(uint symbol)
+{
+    return symbol >> 5 & 15;
+}
+
+INLINE uint symbol_advance(uint symbol)
+{
+    return symbol >> 9;
+}
+
+/* The bits after the code. `window` holds the 32 bits from the code on. */
+INLINE uint symbol_bits(uint symbol, uint window)
+{
+    return window >> (32 - symbol_length(symbol)) & ((1u << symbol_size(symbol)) - 1);
+}
+
+/* Those bits as a signed value (T.81, F.2.2.1). */
+INLINE int symbol_value(uint symbol, uint window)
+{
+    const uint bits = symbol_bits(symbol, window), all = (1u << symbol_size(symbol)) - 1;
+    return 2 * bits > all ? (int)bits : (int)bits - (int)all;
+}
+
+/* Decodes without a lookup table. */
+static uint search_symbol(global const odct_code *code, uint window)
+{
+    const uint prefix = window >> 16;
+    uint length = 1;
+    for (uint step = 8; step > 0; step /= 2)
+        length += prefix >= code->limit[length + step - 2] ? step : 0;
+    if (prefix >= code->limit[15])
+        return 16 | BAD_CODE << 9;
+
+    const uint byte = code->symbols[(code->base[length - 1] + (prefix >> (16 - length))) & 255];
+    uint size = byte & 15, advance = (byte >> 4) + 1;
+    if (!code->is_dc && size == 0 && advance < 16) {
+        size = advance - 1;
+        advance = END_OF_BAND;
+    }
+    return (length + size) | size << 5 | advance << 9;
+}
+
+/* Most of a table is indexed by the first ODCT_LOOKUP_BITS. Long codes start with many ones, so its
+ * tail is indexed by all 16 bits, and the larger index is always the one that applies. */
+INLINE uint lookup_index(uint window)
+{
+    return max((int)(window >> (16 + LOOKUP_SHIFT)), (int)(window >> 16) - LOOKUP_TAIL);
+}
+
+/* Sets `symbol` from a table in either address space. */
+#define DECODE(symbol, lookup, code, window)                                                       \
+    do {                                                                                           \
+        (symbol) = (lookup)[lookup_index(window)];                                                 \
+        if (!(symbol))                                                                             \
+            (symbol) = search_symbol(code, window);                                                \
+    } while (0)
+
+kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
+{
+    const odct_tile tile = my_tile(arena, tiles);
+    if (!tile.descriptor)
+        return;
+    global const odct_code *code = AT(odct_code, tile.descriptor) + tile.number;
+    global ushort *lookup = AT(ushort, code->lookup);
+    for (uint i = get_local_id(0); i < LOOKUP_ENTRIES; i += get_local_size(0)) {
+        const bool in_tail = i + LOOKUP_TAIL < i << LOOKUP_SHIFT;
+        const uint prefix = in_tail ? i + LOOKUP_TAIL : i << LOOKUP_SHIFT;
+        const bool fits = in_tail || prefix < code->limit[ODCT_LOOKUP_BITS - 1];
+        lookup[i] = fits ? search_symbol(code, prefix << 16) : 0;
+    }
+}
+
+/* Copies tables to local memory. The whole group must call it, and then meet at a barrier. */
+INLINE void load_lookups(local uint4 *to, global const ushort *from, uint count)
+{
+    for (uint i = get_local_id(0); i < count * LOOKUP_ENTRIES / 8; i += get_local_size(0))
+        to[i] = ((global const uint4 *)from)[i];
+}
+
+/* A position in a stream. The word after the two in use is loaded early, to hide its latency. */
+typedef struct reader {
+    global const uint *words;
+    uint bit;
+    uint high, low, next;
+} reader;
+
+INLINE uint big_endian(uint word)
+{
+    return as_uint(as_uchar4(word).wzyx);
+}
+
+INLINE reader reader_at(global const uint *words, uint bit)
+{
+    global const uint *at = words + bit / 32;
+    const reader result = {words, bit, big_endian(at[0]), big_endian(at[1]), at[2]};
+    return result;
+}
+
+/* The next 32 bits. */
+INLINE uint peek(const reader *in)
+{
+    return upsample(in->high, in->low) << (in->bit & 31) >> 32;
+}
+
+/* `count` is at most 32. */
+INLINE void skip(reader *in, uint count)
+{
+    const uint before = in->bit;
+    in->bit += count;
+    if ((in->bit ^ before) & 32) {
+        in->high = in->low;
+        in->low = big_endian(in->next);
+        in->next = in->words[in->bit / 32 + 2];
+    }
+}
+
+/* Whether an interval's last block ended at `bit` with nothing but padding left before `end`. */
+INLINE bool ends_cleanly(uint bit, uint end)
+{
+    return end - bit < 8;
+}
+
+/* The number within its scan of the block in column `x` and row `y` of a component. */
+INLINE uint block_in_scan(odct_membership member, uint slots, uint x, uint y)
+{
+    const uint mcu_x = x / member.h, mcu_y = y / member.v;
+    return (mcu_y * member.mcus_wide + mcu_x) * slots + member.first_slot +
+           (y - mcu_y * member.v) * member.h + (x - mcu_x * member.h);
+}

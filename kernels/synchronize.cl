@@ -1,0 +1,277 @@
+/* Finding the decoder's state at the edge of every piece of a sequential scan.
+ *
+ * A Huffman decoder started at a wrong bit soon falls into step with the true one. So a work-item
+ * starts a little before its piece, and notes its state on entry and on exit. A piece whose entry
+ * is not the exit of the one before is walked again from there. The first piece of an interval
+ * starts in a known state, so once all entries match, all are right, by induction.
+ *
+ *   odct_synchronize   a work-group per run of pieces: all of the above, within the run
+ *   odct_mend          a work-group per run: again, if its entry is not the last run's exit
+ *   odct_settle        a work-group per scan: mends what is left in order, and counts the blocks
+ *
+ * Work-groups never wait for each other. */
+
+/* How much odct_settle may walk, one piece after another, before it gives up on a scan. Flat areas
+ * repeat one pattern of bits, on which a decoder can stay out of step for good. */
+#define SETTLE_BITS (8u << 17)
+
+typedef struct piece_bounds {
+    uint interval, interval_bit;
+    uint first_piece; /* Of the interval. */
+    uint bit, end;
+    bool is_last; /* In the interval. */
+} piece_bounds;
+
+INLINE piece_bounds find_piece(global uchar *arena, const odct_sequential *scan, uint piece)
+{
+    global const uint *first_pieces = AT(uint, scan->first_pieces);
+    global const uint *starts = AT(uint, scan->stream.starts);
+    uint low = 0;
+    for (uint high = scan->stream.intervals; high - low > 1;) {
+        const uint middle = (low + high) / 2;
+        if (first_pieces[middle] <= piece)
+            low = middle;
+        else
+            high = middle;
+    }
+    piece_bounds bounds = {low, starts[low], first_pieces[low]};
+    bounds.bit = bounds.interval_bit + (piece - bounds.first_piece) * scan->piece_bits;
+    bounds.end = min(bounds.bit + scan->piece_bits, starts[low + 1]);
+    bounds.is_last = bounds.end == starts[low + 1];
+    return bounds;
+}
+
+INLINE uint state_overrun(uint state)
+{
+    return state & 31;
+}
+
+INLINE uint state_zigzag(uint state)
+{
+    return state >> 5 & 63;
+}
+
+/* Where the DC table of a slot starts among the lookup tables. Its AC table is the next. */
+INLINE uint slot_tables(const odct_sequential *scan, uint slot)
+{
+    return (scan->stream.tables_of_slot >> 2 * slot & 3) * (2 * LOOKUP_ENTRIES);
+}
+
+/* Walks from the edge at `bit` to the one at `end`. Returns the state there, and in the upper half
+ * how many blocks started. */
+static uint walk_piece(global uchar *arena, const odct_sequential *scan,
+                       local const ushort *lookups, uint state, uint bit, uint end)
+{
+    global const odct_code *codes = AT(odct_code, scan->stream.codes);
+    reader in = reader_at(AT(uint, scan->stream.words), bit + state_overrun(state));
+    uint zigzag = state_zigzag(state), slot = state >> 11;
+    uint ac_table = slot_tables(scan, slot) + LOOKUP_ENTRIES;
+    uint table = zigzag ? ac_table : ac_table - LOOKUP_ENTRIES;
+    uint ended = 0;
+    while (in.bit < end) {
+        const uint window = peek(&in);
+        uint symbol;
+        DECODE(symbol, lookups + table, codes + table / LOOKUP_ENTRIES, window);
+        skip(&in, symbol_length(symbol));
+        zigzag += symbol_advance(symbol);
+        table = ac_table;
+        if (zigzag >= 64) {
+            zigzag = 0;
+            ended++;
+            slot = slot + 1 == scan->period ? 0 : slot + 1;
+            table = slot_tables(scan, slot);
+            ac_table = table + LOOKUP_ENTRIES;
+        }
+    }
+    const uint started = ended + (zigzag != 0) - (state_zigzag(state) != 0);
+    return (in.bit - end) | zigzag << 5 | slot << 11 | started << 16;
+}
+
+/* A run of pieces in local memory. */
+typedef struct run_state {
+    union {
+        uint4 partial[ODCT_MAX_GROUP];
+        struct {
+            uint bit[ODCT_MAX_GROUP], end[ODCT_MAX_GROUP];
+            uint outcome[ODCT_MAX_GROUP]; /* From walk_piece(). */
+            ushort entry[ODCT_MAX_GROUP];
+            ushort queue[ODCT_MAX_GROUP]; /* The pieces to walk again. */
+        } pieces;
+    } shared;
+    uint queued;
+} run_state;
+
+/* Walks pieces again until each one enters as the one before it exits, and stores them. The first
+ * gets `first_entry`. The whole group must call it. Returns the number of rounds, which is at most
+ * the size of the group, because each round fixes one more piece for good. */
+INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint number,
+                       local const ushort *lookups, local run_state *run, piece_bounds bounds,
+                       uint entry, uint outcome, uint first_entry)
+{
+    const uint item = get_local_id(0), piece = number * get_local_size(0) + item;
+    const bool exists = piece < scan->piece_count;
+    const bool follows = exists && piece != bounds.first_piece;
+    run->shared.pieces.bit[item] = bounds.bit;
+    run->shared.pieces.end[item] = bounds.end;
+    run->shared.pieces.outcome[item] = outcome;
+
+    uint rounds = 0, queued;
+    do {
+        if (item == 0)
+            run->queued = 0;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        const uint wanted = item ? run->shared.pieces.outcome[item - 1] & 0xFFFF : first_entry;
+        if (follows && entry != wanted) {
+            entry = wanted;
+            run->shared.pieces.entry[item] = entry;
+            run->shared.pieces.queue[atomic_inc(&run->queued)] = item;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        /* The first work-items take the queue, so that the few walks fill few SIMD units. */
+        queued = run->queued;
+        if (item < queued) {
+            const uint i = run->shared.pieces.queue[item];
+            run->shared.pieces.outcome[i] =
+                walk_piece(arena, scan, lookups, run->shared.pieces.entry[i],
+                           run->shared.pieces.bit[i], run->shared.pieces.end[i]);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        rounds += queued != 0;
+    } while (queued);
+
+    outcome = run->shared.pieces.outcome[item];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint4 total;
+    const uint before = sum_before((uint4)(outcome >> 16), run->shared.partial, &total).x;
+    if (exists) {
+        global odct_walk *walk = AT(odct_walk, scan->walks) + piece;
+        walk->entry = entry;
+        walk->exit = outcome;
+        walk->blocks = outcome >> 16;
+        walk->blocks_before = before;
+    }
+    if (item + 1 == get_local_size(0)) {
+        AT(odct_run, scan->runs)[number].exit = outcome;
+        AT(odct_run, scan->runs)[number].blocks = total.x;
+    }
+    return rounds;
+}
+
+/* Whether run `number`, which is not the first, fails to continue from `exit`. */
+INLINE bool is_broken(global uchar *arena, const odct_sequential *scan, uint number, uint exit)
+{
+    const uint piece = number * get_local_size(0);
+    return AT(odct_walk, scan->walks)[piece].entry != exit &&
+           find_piece(arena, scan, piece).first_piece != piece;
+}
+
+/* Settles a stored run again, from a new first entry. */
+INLINE uint mend_run(global uchar *arena, const odct_sequential *scan, uint number,
+                     local const ushort *lookups, local run_state *run, uint first_entry)
+{
+    const uint piece = number * get_local_size(0) + get_local_id(0);
+    piece_bounds bounds = {0};
+    uint entry = 0, outcome = 0;
+    if (piece < scan->piece_count) {
+        global const odct_walk *walk = AT(odct_walk, scan->walks) + piece;
+        bounds = find_piece(arena, scan, piece);
+        entry = walk->entry;
+        outcome = walk->exit | walk->blocks << 16;
+    }
+    return settle_run(arena, scan, number, lookups, run, bounds, entry, outcome, first_entry);
+}
+
+kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4 *tables)
+{
+    local run_state run;
+    const odct_tile tile = my_tile(arena, tiles);
+    if (!tile.descriptor)
+        return;
+    const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
+    local const ushort *lookups = (local const ushort *)tables;
+    load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    const uint piece = tile.number * get_local_size(0) + get_local_id(0);
+    piece_bounds bounds = {0};
+    uint entry = 0, outcome = 0;
+    if (piece < scan.piece_count) {
+        bounds = find_piece(arena, &scan, piece);
+        const uint lead = min(scan.lead_bits, bounds.bit - bounds.interval_bit);
+        entry = walk_piece(arena, &scan, lookups, 0, bounds.bit - lead, bounds.bit) & 0xFFFF;
+        outcome = walk_piece(arena, &scan, lookups, entry, bounds.bit, bounds.end);
+    }
+    settle_run(arena, &scan, tile.number, lookups, &run, bounds, entry, outcome, entry);
+    if (get_local_id(0) + 1 == get_local_size(0)) {
+        global odct_run *stored = AT(odct_run, scan.runs) + tile.number;
+        stored->first_exit = stored->exit;
+    }
+}
+
+kernel void odct_mend(global uchar *arena, odct_offset tiles, local uint4 *tables)
+{
+    local run_state run;
+    const odct_tile tile = my_tile(arena, tiles);
+    if (!tile.descriptor || tile.number == 0)
+        return;
+    const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
+    /* Not `exit`, which the group before may be changing. */
+    const uint first_entry = AT(odct_run, scan.runs)[tile.number - 1].first_exit;
+    if (!is_broken(arena, &scan, tile.number, first_entry))
+        return;
+    load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    mend_run(arena, &scan, tile.number, (local const ushort *)tables, &run, first_entry);
+}
+
+/* The first broken run from `first` on, or `count`. The whole group must call it. */
+INLINE uint find_broken(global uchar *arena, const odct_sequential *scan, uint first, uint count,
+                        local uint *found)
+{
+    global const odct_run *runs = AT(odct_run, scan->runs);
+    if (get_local_id(0) == 0)
+        *found = count;
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    for (uint number = first + get_local_id(0); number < count; number += get_local_size(0))
+        if (is_broken(arena, scan, number, runs[number - 1].exit))
+            atomic_min(found, number);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    const uint number = *found;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return number;
+}
+
+kernel void odct_settle(global uchar *arena, odct_offset tiles, local uint4 *tables)
+{
+    local run_state run;
+    local uint found;
+    const odct_tile tile = my_tile(arena, tiles);
+    if (!tile.descriptor)
+        return;
+    const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
+    global odct_run *runs = AT(odct_run, scan.runs);
+    const uint item = get_local_id(0), items = get_local_size(0);
+    const uint count = (scan.piece_count + items - 1) / items;
+
+    uint broken = find_broken(arena, &scan, 1, count, &found);
+    load_lookups(tables, AT(ushort, scan.stream.lookups),
+                 broken < count ? scan.stream.code_count : 0);
+    for (uint spent = 0; broken < count && spent < SETTLE_BITS;) {
+        spent += scan.piece_bits * mend_run(arena, &scan, broken, (local const ushort *)tables,
+                                            &run, runs[broken - 1].exit);
+        broken = find_broken(arena, &scan, broken + 1, count, &found);
+    }
+    if (item == 0 && broken < count)
+        AT(odct_flags, scan.stream.flags)->unsettled = 1;
+
+    uint carried = 0;
+    for (uint first = 0; first < count; first += items) {
+        const uint number = first + item;
+        uint4 total;
+        const uint4 blocks = number < count ? runs[number].blocks : 0;
+        const uint before = sum_before(blocks, run.shared.partial, &total).x;
+        if (number < count)
+            runs[number].blocks_before = carried + before;
+        carried += total.x;
+    }
+}

@@ -1,0 +1,145 @@
+/* An open OpenCL device, and the buffers made on it. A failure to release is ignored throughout:
+ * nothing could be done about it. */
+#include "cl/context.h"
+
+#include "cl/check.h"
+#include "cl/devices.h"
+
+odct_status odct_queue_create(const odct_context *context, cl_command_queue_properties properties,
+                              cl_command_queue *queue, odct_error *error)
+{
+    cl_int code;
+    *queue = clCreateCommandQueue(context->context, context->device, properties, &code);
+    return odct_cl_check(code, "clCreateCommandQueue", error);
+}
+
+odct_status odct_queue_mark(cl_command_queue queue, cl_event *event, odct_error *error)
+{
+    odct_status status = ODCT_CL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, event);
+    if (status == ODCT_OK) {
+        status = ODCT_CL(error, clFlush, queue);
+        if (status != ODCT_OK)
+            clReleaseEvent(*event);
+    }
+    return status;
+}
+
+odct_status odct_queue_drain(cl_command_queue queue, odct_error *error)
+{
+    cl_event event;
+    odct_status status = odct_queue_mark(queue, &event, error);
+    if (status == ODCT_OK) {
+        status = ODCT_CL(error, clWaitForEvents, 1, &event);
+        clReleaseEvent(event);
+    }
+    return status;
+}
+
+static odct_status complete(odct_context *context, odct_error *error)
+{
+    cl_bool little_endian = CL_FALSE;
+    odct_status status = odct_cl_describe(context->device, &context->info, error);
+    if (status == ODCT_OK)
+        status = ODCT_CL(error, clGetDeviceInfo, context->device, CL_DEVICE_ENDIAN_LITTLE,
+                         sizeof little_endian, &little_endian, NULL);
+    if (status != ODCT_OK)
+        return status;
+    if (!little_endian || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+        return ODCT_FAIL(error, ODCT_ERR_NO_DEVICE,
+                         "the kernels need a little-endian host and device");
+    return odct_queue_create(context, 0, &context->transfer, error);
+}
+
+odct_status odct_context_open(odct_context *context, cl_device_id device, odct_error *error)
+{
+    cl_int code;
+    context->device = device;
+    context->context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    odct_status status = odct_cl_check(code, "clCreateContext", error);
+    if (status == ODCT_OK)
+        status = odct_queue_create(context, 0, &context->application, error);
+    return status == ODCT_OK ? complete(context, error) : status;
+}
+
+odct_status odct_context_adopt(odct_context *context, cl_command_queue queue, odct_error *error)
+{
+    cl_context theirs = NULL;
+    odct_status status = odct_cl_claim(error);
+    if (status == ODCT_OK)
+        status = ODCT_CL(error, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE,
+                         sizeof context->device, &context->device, NULL);
+    if (status == ODCT_OK)
+        status = ODCT_CL(error, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof theirs,
+                         &theirs, NULL);
+    if (status == ODCT_OK)
+        status = ODCT_CL(error, clRetainContext, theirs);
+    if (status != ODCT_OK)
+        return status;
+    context->context = theirs;
+    status = ODCT_CL(error, clRetainCommandQueue, queue);
+    if (status != ODCT_OK)
+        return status;
+    context->application = queue;
+    return complete(context, error);
+}
+
+void odct_context_close(odct_context *context)
+{
+    if (context->transfer)
+        clReleaseCommandQueue(context->transfer);
+    if (context->application)
+        clReleaseCommandQueue(context->application);
+    if (context->context)
+        clReleaseContext(context->context);
+}
+
+odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem *buffer,
+                               odct_error *error)
+{
+    cl_int code;
+    *buffer = clCreateBuffer(context->context, CL_MEM_READ_WRITE, size, NULL, &code);
+    return odct_cl_check(code, "clCreateBuffer", error);
+}
+
+odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, size_t *size,
+                             odct_error *error)
+{
+    cl_context owner = NULL;
+    odct_status status =
+        ODCT_CL(error, clGetMemObjectInfo, buffer, CL_MEM_CONTEXT, sizeof owner, &owner, NULL);
+    if (status == ODCT_OK)
+        status = ODCT_CL(error, clGetMemObjectInfo, buffer, CL_MEM_SIZE, sizeof *size, size, NULL);
+    if (status == ODCT_OK && owner != context->context)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the buffer is not in the context of odct_decoder_queue()");
+    return status;
+}
+
+odct_status odct_pinned_create(const odct_context *context, size_t size, odct_pinned *pinned,
+                               odct_error *error)
+{
+    cl_int code;
+    cl_mem buffer = clCreateBuffer(context->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                   size, NULL, &code);
+    odct_status status = odct_cl_check(code, "clCreateBuffer", error);
+    if (status != ODCT_OK)
+        return status;
+    uint8_t *bytes = clEnqueueMapBuffer(context->transfer, buffer, CL_TRUE,
+                                        CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &code);
+    status = odct_cl_check(code, "clEnqueueMapBuffer", error);
+    if (status == ODCT_OK)
+        *pinned = (odct_pinned){buffer, bytes, size};
+    else
+        clReleaseMemObject(buffer);
+    return status;
+}
+
+void odct_pinned_destroy(const odct_context *context, odct_pinned *pinned)
+{
+    if (!pinned->buffer)
+        return;
+    clEnqueueUnmapMemObject(context->transfer, pinned->buffer, pinned->bytes, 0, NULL, NULL);
+    clFinish(context->transfer);
+    clReleaseMemObject(pinned->buffer);
+    *pinned = (odct_pinned){0};
+}

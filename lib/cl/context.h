@@ -1,0 +1,51 @@
+/* An open OpenCL device, and the buffers made on it. */
+#ifndef ODCT_CL_CONTEXT_H
+#define ODCT_CL_CONTEXT_H
+
+#include "octodct_cl.h"
+
+typedef struct odct_context {
+    cl_device_id device;
+    cl_context context;
+    cl_command_queue application; /* What odct_decoder_queue() gives. */
+    cl_command_queue transfer;    /* For blocking maps and writes, from any thread. */
+    odct_device_info info;
+} odct_context;
+
+/* Host memory that the device reads and writes at the full speed of the bus. */
+typedef struct odct_pinned {
+    cl_mem buffer;
+    uint8_t *bytes;
+    size_t size;
+} odct_pinned;
+
+/* Fill a zeroed `context`, which needs odct_context_close() even after a failure. */
+odct_status odct_context_open(odct_context *context, cl_device_id device, odct_error *error);
+odct_status odct_context_adopt(odct_context *context, cl_command_queue queue, odct_error *error);
+
+void odct_context_close(odct_context *context);
+
+odct_status odct_queue_create(const odct_context *context, cl_command_queue_properties properties,
+                              cl_command_queue *queue, odct_error *error);
+
+/* Gives an event, which the caller releases, for the end of all that is in the queue now. */
+odct_status odct_queue_mark(cl_command_queue queue, cl_event *event, odct_error *error);
+
+/* Waits for such an event. Unlike clFinish(), this reports a command that failed while it ran. */
+odct_status odct_queue_drain(cl_command_queue queue, odct_error *error);
+
+odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem *buffer,
+                               odct_error *error);
+
+/* The size of a buffer of the application's, which must belong to this context. */
+odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, size_t *size,
+                             odct_error *error);
+
+/* Pinning takes about 0.7 s per GiB, so keep what this returns. */
+odct_status odct_pinned_create(const odct_context *context, size_t size, odct_pinned *pinned,
+                               odct_error *error);
+
+/* Zeroes `pinned`, and accepts a zeroed one. */
+void odct_pinned_destroy(const odct_context *context, odct_pinned *pinned);
+
+#endif

@@ -1,0 +1,96 @@
+/* Gathering a decoder's time per stage. A time that cannot be had is left out; it never fails a
+ * decode. */
+#include "engine/profiler.h"
+
+#include "stages/kernels.h"
+#include "util/numbers.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+_Static_assert((int)ODCT_ROW_COUNT < (int)ODCT_PROFILE_ROWS, "a profile ends with an empty row");
+
+static void add_time(odct_profiler *profiler, int row, double seconds)
+{
+    pthread_mutex_lock(&profiler->lock);
+    profiler->figures.rows[row].seconds += seconds;
+    pthread_mutex_unlock(&profiler->lock);
+}
+
+double odct_profiler_start(odct_profiler *profiler)
+{
+    struct timespec now;
+    if (!profiler->timing || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
+        return 0;
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void odct_profiler_stop(odct_profiler *profiler, int row, double start)
+{
+    if (start > 0)
+        add_time(profiler, row, odct_profiler_start(profiler) - start);
+}
+
+void odct_profiler_count(odct_profiler *profiler, const odct_profile *counts)
+{
+    odct_profile *sum = &profiler->figures;
+    pthread_mutex_lock(&profiler->lock);
+    sum->chunks += counts->chunks;
+    sum->uploaded += counts->uploaded;
+    sum->downloaded += counts->downloaded;
+    sum->allocations += counts->allocations;
+    sum->device_bytes = ODCT_MAX(sum->device_bytes, counts->device_bytes);
+    sum->pinned_bytes = ODCT_MAX(sum->pinned_bytes, counts->pinned_bytes);
+    pthread_mutex_unlock(&profiler->lock);
+}
+
+odct_profile odct_profiler_take(odct_profiler *profiler)
+{
+    static const char *const names[ODCT_ROW_COUNT] = {
+        [ODCT_ROW_PLAN] = "plan",     [ODCT_ROW_FILL] = "fill",
+        [ODCT_ROW_UPLOAD] = "upload", [ODCT_ROW_DOWNLOAD] = "download",
+        [ODCT_ROW_COPY] = "copy out", [ODCT_ROW_HOST] = "host decode",
+    };
+    pthread_mutex_lock(&profiler->lock);
+    odct_profile taken = profiler->figures;
+    profiler->figures = (odct_profile){0};
+    pthread_mutex_unlock(&profiler->lock);
+    for (int row = 0; row < ODCT_ROW_COUNT; row++) {
+        taken.rows[row].name =
+            names[row] ? names[row] : odct_stage_name((odct_stage)(row - ODCT_ROW_KERNELS));
+        taken.rows[row].on_device = row >= ODCT_ROW_UPLOAD && row <= ODCT_ROW_DOWNLOAD;
+    }
+    return taken;
+}
+
+cl_event *odct_timeline_mark(odct_timeline *timeline, int row)
+{
+    if (!timeline->on)
+        return NULL;
+    struct odct_mark *marks = realloc(timeline->marks, (timeline->count + 1) * sizeof *marks);
+    if (!marks)
+        return NULL;
+    timeline->marks = marks;
+    marks[timeline->count] = (struct odct_mark){NULL, row};
+    return &marks[timeline->count++].event;
+}
+
+static bool event_time(cl_event event, cl_profiling_info which, cl_ulong *time)
+{
+    return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS;
+}
+
+void odct_timeline_close(odct_timeline *timeline, odct_profiler *profiler)
+{
+    for (size_t i = 0; i < timeline->count; i++) {
+        const struct odct_mark mark = timeline->marks[i];
+        cl_ulong start, end;
+        if (!mark.event)
+            continue;
+        if (event_time(mark.event, CL_PROFILING_COMMAND_START, &start) &&
+            event_time(mark.event, CL_PROFILING_COMMAND_END, &end))
+            add_time(profiler, mark.row, (double)(end - start) * 1e-9);
+        clReleaseEvent(mark.event);
+    }
+    free(timeline->marks);
+}

@@ -1,0 +1,54 @@
+/* Gathering a decoder's time per stage, from host clocks and OpenCL events. */
+#ifndef ODCT_ENGINE_PROFILER_H
+#define ODCT_ENGINE_PROFILER_H
+
+#include "internal.h"
+#include "stages/layout.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum {
+    ODCT_ROW_PLAN,
+    ODCT_ROW_FILL,
+    ODCT_ROW_UPLOAD,
+    ODCT_ROW_KERNELS, /* Plus an odct_stage. */
+    ODCT_ROW_DOWNLOAD = ODCT_ROW_KERNELS + ODCT_STAGE_COUNT,
+    ODCT_ROW_COPY,
+    ODCT_ROW_HOST,
+    ODCT_ROW_COUNT
+};
+
+typedef struct odct_profiler {
+    atomic_bool timing;
+    pthread_mutex_t lock; /* Guards `figures`. */
+    odct_profile figures;
+} odct_profiler;
+
+/* A reading of the host's clock to pass to odct_profiler_stop(). */
+double odct_profiler_start(odct_profiler *profiler);
+void odct_profiler_stop(odct_profiler *profiler, int row, double start);
+
+/* Adds the counters of `counts`, and keeps the larger working set. */
+void odct_profiler_count(odct_profiler *profiler, const odct_profile *counts);
+
+odct_profile odct_profiler_take(odct_profiler *profiler);
+
+/* The events of one chunk. */
+typedef struct odct_timeline {
+    bool on;
+    struct odct_mark {
+        cl_event event;
+        int row;
+    } * marks;
+    size_t count;
+} odct_timeline;
+
+/* The `event` argument for the next command, which may be NULL. */
+cl_event *odct_timeline_mark(odct_timeline *timeline, int row);
+
+/* Once the commands have finished: adds their times and frees the timeline. */
+void odct_timeline_close(odct_timeline *timeline, odct_profiler *profiler);
+
+#endif

@@ -1,0 +1,185 @@
+/* What libjpeg-turbo decodes for us. All that is allocated under it comes from its own pools, so
+ * nothing leaks when an error leaves by longjmp(). */
+#include "jpeg/decode.h"
+
+#include "jpeg/libjpeg.h"
+#include "util/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static J_COLOR_SPACE color_space_of(odct_format format)
+{
+    switch (format) {
+    case ODCT_FORMAT_BGR:
+        return JCS_EXT_BGR;
+    case ODCT_FORMAT_RGBA:
+        return JCS_EXT_RGBA;
+    case ODCT_FORMAT_BGRA:
+        return JCS_EXT_BGRA;
+    case ODCT_FORMAT_GRAY:
+        return JCS_GRAYSCALE;
+    case ODCT_FORMAT_CMYK:
+        return JCS_CMYK;
+    default:
+        return JCS_RGB;
+    }
+}
+
+static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
+{
+    from->out_color_space = color_space_of(request->format);
+    jpeg_start_decompress(from);
+    while (from->output_scanline < from->output_height) {
+        JSAMPROW rows[16];
+        const JDIMENSION count = ODCT_MIN(from->output_height - from->output_scanline, 16);
+        for (JDIMENSION i = 0; i < count; i++)
+            rows[i] = request->plane[0] + (from->output_scanline + i) * request->pitch[0];
+        jpeg_read_scanlines(from, rows, count);
+    }
+}
+
+static JDIMENSION idct_size(const jpeg_component_info *component)
+{
+#if JPEG_LIB_VERSION >= 70
+    return (JDIMENSION)component->DCT_v_scaled_size;
+#else
+    return (JDIMENSION)component->DCT_scaled_size;
+#endif
+}
+
+/* libjpeg-turbo writes whole blocks, so each band goes through a buffer and is cut to size. */
+static void read_planes(j_decompress_ptr from, const odct_pixel_request *request)
+{
+    from->raw_data_out = TRUE;
+    jpeg_start_decompress(from);
+    JSAMPARRAY bands[3];
+    JDIMENSION band_rows[3];
+    const int planes = ODCT_MIN(from->num_components, 3);
+    for (int c = 0; c < planes; c++) {
+        const jpeg_component_info *component = &from->comp_info[c];
+        band_rows[c] = (JDIMENSION)component->v_samp_factor * idct_size(component);
+        bands[c] = from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE,
+                                           component->width_in_blocks * idct_size(component),
+                                           band_rows[c]);
+    }
+    for (JDIMENSION band = 0; from->output_scanline < from->output_height; band++) {
+        jpeg_read_raw_data(from, bands, (JDIMENSION)from->max_v_samp_factor * request->scale);
+        for (int c = 0; c < planes; c++) {
+            const jpeg_component_info *component = &from->comp_info[c];
+            const JDIMENSION top = band * band_rows[c];
+            for (JDIMENSION y = 0; y < band_rows[c] && top + y < component->downsampled_height; y++)
+                memcpy(request->plane[c] + (top + y) * request->pitch[c], bands[c][y],
+                       component->downsampled_width);
+        }
+    }
+}
+
+static void read_pixels(j_decompress_ptr from, void *argument)
+{
+    const odct_pixel_request *request = argument;
+    from->scale_num = request->scale;
+    from->scale_denom = 8;
+    from->dct_method = JDCT_ISLOW;
+    from->do_fancy_upsampling = request->smooth;
+    if (request->format == ODCT_FORMAT_YCBCR_PLANES)
+        read_planes(from, request);
+    else
+        read_rows(from, request);
+    jpeg_finish_decompress(from);
+}
+
+odct_status odct_decode_pixels(odct_bytes file, const odct_pixel_request *request,
+                               odct_error *error)
+{
+    odct_pixel_request copy = *request;
+    return odct_libjpeg_run(file, request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_pixels, &copy,
+                            error);
+}
+
+/* libjpeg-turbo leaves this type to its memory manager. Ours puts the blocks straight into the
+ * caller's memory, which is reused: on fresh pages, reading them costs more than a full decode. */
+struct jvirt_barray_control {
+    JDIMENSION blocks_wide, zeroed_rows;
+    JBLOCKROW rows[];
+};
+
+typedef struct coefficient_reader {
+    odct_coefficients *result;
+    int arrays; /* libjpeg-turbo asks for one per component, in order. */
+} coefficient_reader;
+
+static jvirt_barray_ptr request_blocks(j_common_ptr codec, int pool, boolean zeroed,
+                                       JDIMENSION blocks_wide, JDIMENSION blocks_high,
+                                       JDIMENSION rows_at_once)
+{
+    (void)zeroed;
+    (void)rows_at_once;
+    coefficient_reader *reader = codec->client_data;
+    JBLOCKROW blocks = (JBLOCKROW)reader->result->blocks[reader->arrays++];
+    jvirt_barray_ptr array =
+        codec->mem->alloc_large(codec, pool, sizeof *array + blocks_high * sizeof(JBLOCKROW));
+    array->blocks_wide = blocks_wide;
+    array->zeroed_rows = 0;
+    for (JDIMENSION y = 0; y < blocks_high; y++)
+        array->rows[y] = blocks + (size_t)y * blocks_wide;
+    return array;
+}
+
+/* Rows are zeroed as they are first reached, while they are wanted in the cache anyway. */
+static JBLOCKARRAY access_blocks(j_common_ptr codec, jvirt_barray_ptr array, JDIMENSION first,
+                                 JDIMENSION count, boolean writable)
+{
+    (void)codec;
+    (void)writable;
+    while (array->zeroed_rows < first + count)
+        memset(array->rows[array->zeroed_rows++], 0, array->blocks_wide * sizeof(JBLOCK));
+    return array->rows + first;
+}
+
+static void read_coefficients(j_decompress_ptr from, void *argument)
+{
+    odct_coefficients *result = ((coefficient_reader *)argument)->result;
+    from->client_data = argument;
+    from->mem->request_virt_barray = request_blocks;
+    from->mem->access_virt_barray = access_blocks;
+    jpeg_read_coefficients(from);
+
+    result->complete = true;
+    for (int c = 0; c < from->num_components; c++) {
+        const JQUANT_TBL *table = from->comp_info[c].quant_table;
+        if (table)
+            memcpy(result->quantizer[c], table->quantval, sizeof result->quantizer[c]);
+        else
+            result->complete = false;
+        for (int k = 0; from->progressive_mode && k < ODCT_SMOOTHED_TERMS; k++)
+            result->complete &= from->coef_bits[c][k] == 0;
+    }
+}
+
+odct_status odct_decode_coefficients(odct_bytes file, odct_coefficients *coefficients)
+{
+    coefficient_reader reader = {.result = coefficients};
+    return odct_libjpeg_run(file, ODCT_STOP, read_coefficients, &reader, NULL);
+}
+
+static void copy_tables(j_compress_ptr from, void *argument)
+{
+    const JHUFF_TBL *tables[] = {from->dc_huff_tbl_ptrs[0], from->dc_huff_tbl_ptrs[1],
+                                 from->ac_huff_tbl_ptrs[0], from->ac_huff_tbl_ptrs[1]};
+    for (size_t i = 0; i < ODCT_COUNT(tables); i++) {
+        uint8_t *to = (uint8_t *)argument + i * ODCT_STANDARD_TABLE_SIZE;
+        memcpy(to, tables[i]->bits + 1, 16);
+        memcpy(to + 16, tables[i]->huffval, 256);
+    }
+}
+
+uint8_t *odct_standard_tables(void)
+{
+    uint8_t *tables = malloc(4 * (size_t)ODCT_STANDARD_TABLE_SIZE);
+    if (tables && odct_libjpeg_defaults(copy_tables, tables) != ODCT_OK) {
+        free(tables);
+        return NULL;
+    }
+    return tables;
+}

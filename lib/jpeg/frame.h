@@ -1,0 +1,39 @@
+/* A JPEG file in memory, and what its frame header says. */
+#ifndef ODCT_JPEG_FRAME_H
+#define ODCT_JPEG_FRAME_H
+
+#include "octodct.h"
+
+#include <stdbool.h>
+
+enum { ODCT_MAX_COMPONENTS = 4 };
+
+typedef struct odct_bytes {
+    const uint8_t *data;
+    size_t size;
+} odct_bytes;
+
+typedef struct odct_component {
+    uint32_t id;
+    uint32_t h, v;                     /* Sampling factors. */
+    uint32_t quantizer_slot;           /* Not checked: may be above 3. */
+    uint32_t blocks_wide, blocks_high; /* Without the blocks that only fill up an MCU. */
+} odct_component;
+
+typedef struct odct_frame {
+    uint32_t width, height;
+    uint32_t max_h, max_v;
+    uint32_t mcus_wide, mcus_high; /* Of an interleaved scan. */
+    uint32_t components;
+    odct_component component[ODCT_MAX_COMPONENTS];
+    odct_colorspace colorspace;
+    odct_process process;
+    bool arithmetic, multi_scan;
+    uint32_t restart_interval;
+    uint32_t density_unit, x_density, y_density;
+} odct_frame;
+
+/* Reads the markers up to the first scan. `frame` is filled for ODCT_OK and ODCT_WARNING. */
+odct_status odct_read_frame(odct_bytes file, bool strict, odct_frame *frame, odct_error *error);
+
+#endif

@@ -1,0 +1,107 @@
+/* Running libjpeg-turbo so that its errors and warnings become statuses. */
+#include "jpeg/libjpeg.h"
+
+#include <jerror.h>
+#include <setjmp.h>
+
+typedef struct reporter {
+    struct jpeg_error_mgr base;
+    jmp_buf escape;
+    odct_on_warning on_warning;
+    bool truncated;
+    odct_status status;
+    odct_error *error;
+} reporter;
+
+static odct_status classify(const reporter *report)
+{
+    switch (report->base.msg_code) {
+    case JERR_OUT_OF_MEMORY:
+        return ODCT_ERR_MEMORY;
+    case JERR_BAD_PRECISION:
+    case JERR_SOF_UNSUPPORTED:
+        return ODCT_ERR_UNSUPPORTED;
+    default:
+        return report->truncated ? ODCT_ERR_TRUNCATED : ODCT_ERR_CORRUPT;
+    }
+}
+
+static void record(j_common_ptr codec, odct_status status)
+{
+    reporter *report = (reporter *)codec->err;
+    report->status = status;
+    if (report->error)
+        report->base.format_message(codec, report->error->message);
+}
+
+static void on_error(j_common_ptr codec)
+{
+    reporter *report = (reporter *)codec->err;
+    record(codec, classify(report));
+    longjmp(report->escape, 1);
+}
+
+static void on_message(j_common_ptr codec, int level)
+{
+    reporter *report = (reporter *)codec->err;
+    if (level >= 0) /* Only a trace. */
+        return;
+    report->truncated |= report->base.msg_code == JWRN_JPEG_EOF;
+    if (report->on_warning == ODCT_STOP)
+        on_error(codec);
+    if (report->status == ODCT_OK)
+        record(codec, ODCT_WARNING);
+}
+
+static struct jpeg_error_mgr *install(reporter *report)
+{
+    jpeg_std_error(&report->base);
+    report->base.error_exit = on_error;
+    report->base.emit_message = on_message;
+    return &report->base;
+}
+
+/* The two functions that call setjmp() have no variables of their own for longjmp() to spoil. */
+static void guard_decompress(reporter *report, j_decompress_ptr decompressor, odct_bytes file,
+                             void (*work)(j_decompress_ptr, void *), void *argument)
+{
+    if (setjmp(report->escape))
+        return;
+    jpeg_create_decompress(decompressor);
+    jpeg_mem_src(decompressor, file.data, file.size);
+    jpeg_read_header(decompressor, TRUE);
+    work(decompressor, argument);
+}
+
+static void guard_compress(reporter *report, j_compress_ptr compressor,
+                           void (*work)(j_compress_ptr, void *), void *argument)
+{
+    if (setjmp(report->escape))
+        return;
+    jpeg_create_compress(compressor);
+    compressor->in_color_space = JCS_RGB;
+    compressor->input_components = 3;
+    jpeg_set_defaults(compressor);
+    work(compressor, argument);
+}
+
+odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
+                             void (*work)(j_decompress_ptr decompressor, void *argument),
+                             void *argument, odct_error *error)
+{
+    reporter report = {.on_warning = on_warning, .error = error};
+    struct jpeg_decompress_struct decompressor = {.err = install(&report)};
+    guard_decompress(&report, &decompressor, file, work, argument);
+    jpeg_destroy_decompress(&decompressor);
+    return report.status;
+}
+
+odct_status odct_libjpeg_defaults(void (*work)(j_compress_ptr compressor, void *argument),
+                                  void *argument)
+{
+    reporter report = {0};
+    struct jpeg_compress_struct compressor = {.err = install(&report)};
+    guard_compress(&report, &compressor, work, argument);
+    jpeg_destroy_compress(&compressor);
+    return report.status;
+}

@@ -1,0 +1,25 @@
+/* Running libjpeg-turbo so that its errors and warnings become statuses. For lib/jpeg/ only. */
+#ifndef ODCT_JPEG_LIBJPEG_H
+#define ODCT_JPEG_LIBJPEG_H
+
+#include "jpeg/frame.h"
+
+#include <stdio.h>
+
+#include <jpeglib.h>
+
+typedef enum odct_on_warning { ODCT_CARRY_ON, ODCT_STOP } odct_on_warning;
+
+/* Reads the header of `file` and calls `work`, which an error leaves by longjmp(). The message is
+ * the error or else the first warning. ODCT_STOP makes a warning an error.
+ *
+ * Each file gets a new decompressor, because a used one would keep the last file's tables. */
+odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
+                             void (*work)(j_decompress_ptr decompressor, void *argument),
+                             void *argument, odct_error *error);
+
+/* Calls `work` on a compressor that is set to its defaults. Fails only without memory. */
+odct_status odct_libjpeg_defaults(void (*work)(j_compress_ptr compressor, void *argument),
+                                  void *argument);
+
+#endif

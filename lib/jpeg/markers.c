@@ -1,0 +1,50 @@
+/* Walking over a file's marker segments. */
+#include "jpeg/markers.h"
+
+#include <string.h>
+
+/* Codes below SOF0 are stuffed zeros, TEM and reserved ones, none of which has a length. */
+static bool starts_segment(uint32_t code)
+{
+    return code >= ODCT_SOF0 && (code & 0xF8) != ODCT_RST0;
+}
+
+bool odct_next_marker(odct_bytes *rest, odct_marker *marker)
+{
+    const uint8_t *at = rest->data, *end = at + rest->size;
+    const uint8_t *prefix;
+    do {
+        prefix = at < end ? memchr(at, 0xFF, (size_t)(end - at)) : NULL;
+        if (!prefix)
+            return false;
+        for (at = prefix; at < end && *at == 0xFF;)
+            at++;
+        if (at == end)
+            return false;
+    } while (!starts_segment(*at++));
+
+    *marker = (odct_marker){.code = at[-1], .after = at, .skipped = prefix != rest->data};
+    if (marker->code != ODCT_SOI && marker->code != ODCT_EOI) {
+        if (end - at < 2 || odct_big_endian16(at) > (size_t)(end - at))
+            return false;
+        const uint32_t length = odct_big_endian16(at);
+        marker->body = (odct_bytes){at + 2, length > 2 ? length - 2 : 0};
+        at += 2 + marker->body.size;
+    }
+    *rest = (odct_bytes){at, (size_t)(end - at)};
+    return true;
+}
+
+bool odct_next_header_marker(odct_bytes *rest, odct_marker *marker)
+{
+    return odct_next_marker(rest, marker) && marker->code != ODCT_SOS && marker->code != ODCT_EOI;
+}
+
+uint64_t odct_count_scans(odct_bytes file, uint32_t limit)
+{
+    uint64_t scans = 0;
+    odct_marker marker;
+    while (scans <= limit && odct_next_marker(&file, &marker) && marker.code != ODCT_EOI)
+        scans += marker.code == ODCT_SOS;
+    return scans;
+}
