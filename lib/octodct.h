@@ -108,6 +108,11 @@ typedef struct odct_options {
     odct_filter filter;
     int mirror; /* Flip left to right. */
     int strict; /* Turn warnings into errors. */
+    /* Resize as this release of Pillow does, given as major * 100 + minor. Releases differ in which
+     * axis they take first, and so in rounding: 12.2 changed it for very tall images, and 13.0 for
+     * many others. 0: as 12.2, whatever later versions of octodct learn. */
+    uint32_t pillow;
+    uint32_t reserved; /* Leave it 0. */
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 

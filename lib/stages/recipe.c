@@ -205,7 +205,7 @@ static odct_status choose_geometry(const odct_options *options, odct_recipe *rec
         status = choose_size(options, x, y, error);
     if (status != ODCT_OK)
         return status;
-    recipe->passes = odct_order_passes(*x, *y, recipe->vertical);
+    recipe->passes = odct_order_passes(*x, *y, options->pillow, recipe->vertical);
     fold_into_cut(x, &cut.left, &cut.width);
     fold_into_cut(y, &cut.top, &cut.height);
 
@@ -249,6 +249,10 @@ odct_status odct_recipe_make(const odct_frame *frame, const odct_options *option
          options->crop_y || options->crop_width || options->crop_height))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "YCbCr planes take a scale, but no orientation, crop, resize or mirror");
+
+    if (options->reserved)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "odct_options sets a field that needs a newer version of octodct");
 
     odct_status status = choose_format(frame, options->format, recipe, error);
     if (status == ODCT_OK)

@@ -47,11 +47,20 @@ static const struct {
     [ODCT_FILTER_LANCZOS] = {lanczos, 3},
 };
 
-uint32_t odct_order_passes(odct_axis x, odct_axis y, bool vertical[2])
+static bool goes_down_first(odct_axis x, odct_axis y, uint32_t pillow)
+{
+    const int64_t lost_rows = (int64_t)y.inputs - y.outputs;
+    if (lost_rows <= 0 || (pillow && pillow < 1202))
+        return false;
+    if (pillow < 1300)
+        return y.inputs > 100 * x.inputs;
+    return lost_rows > 2 * ((int64_t)x.inputs - x.outputs);
+}
+
+uint32_t odct_order_passes(odct_axis x, odct_axis y, uint32_t pillow, bool vertical[2])
 {
     const bool along_x = x.inputs != x.outputs, along_y = y.inputs != y.outputs;
-    /* Pillow goes across first, except when it shrinks a very tall image. */
-    vertical[0] = !along_x || (y.inputs > 100 * x.inputs && y.outputs < y.inputs);
+    vertical[0] = !along_x || goes_down_first(x, y, pillow);
     vertical[1] = !vertical[0];
     return (uint32_t)along_x + along_y;
 }
@@ -160,13 +169,14 @@ bool odct_resize_view(odct_view from, odct_view to, const odct_axis axis[2], uin
 }
 
 int odct_resize_pixels(const uint8_t *in, uint32_t in_width, uint32_t in_height, uint32_t channels,
-                       uint8_t *out, uint32_t width, uint32_t height, odct_filter filter)
+                       uint8_t *out, uint32_t width, uint32_t height, odct_filter filter,
+                       uint32_t pillow)
 {
     const odct_axis axis[2] = {{in_width, width, 0, width}, {in_height, height, 0, height}};
     const odct_view from = {(uint8_t *)in, odct_packed_surface(0, in_width * channels, channels)};
     const odct_view to = {out, odct_packed_surface(0, width * channels, channels)};
     bool vertical[2];
-    const uint32_t passes = odct_order_passes(axis[0], axis[1], vertical);
+    const uint32_t passes = odct_order_passes(axis[0], axis[1], pillow, vertical);
     if (passes)
         return odct_resize_view(from, to, axis, passes, vertical, filter) ? 0 : -1;
     memcpy(out, in, (size_t)width * height * channels);

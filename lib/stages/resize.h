@@ -15,8 +15,9 @@ typedef struct odct_view {
     odct_surface surface;
 } odct_view;
 
-/* Returns how many of the axes x and y change, and says whether each pass is the one along y. */
-uint32_t odct_order_passes(odct_axis x, odct_axis y, bool vertical[2]);
+/* Returns how many of the axes x and y change, and says whether each pass is the one along y.
+ * `pillow` is as in odct_options. */
+uint32_t odct_order_passes(odct_axis x, odct_axis y, uint32_t pillow, bool vertical[2]);
 
 /* No span of this axis is longer. */
 uint32_t odct_longest_span(odct_axis axis, odct_filter filter);
@@ -31,6 +32,7 @@ bool odct_resize_view(odct_view from, odct_view to, const odct_axis axis[2], uin
 
 /* The same for a whole image without gaps, of any two sizes. Returns 0, or -1 without memory. */
 int odct_resize_pixels(const uint8_t *in, uint32_t in_width, uint32_t in_height, uint32_t channels,
-                       uint8_t *out, uint32_t width, uint32_t height, odct_filter filter);
+                       uint8_t *out, uint32_t width, uint32_t height, odct_filter filter,
+                       uint32_t pillow);
 
 #endif
