@@ -144,19 +144,15 @@ static int fit(reference_image *image, const odct_options *options)
 /* As torchvision's Resize and CenterCrop. */
 static int center(reference_image *image, const odct_options *options)
 {
-    const uint64_t side = options->shorter_side;
-    uint64_t width = side;
-    uint64_t height = side;
-    if (image->shape.width <= image->shape.height)
-        height = side * image->shape.height / image->shape.width;
-    else
-        width = side * image->shape.width / image->shape.height;
-    if (options->width > width || options->height > height || (width | height) > UINT32_MAX)
+    const double shorter = fmin(image->shape.width, image->shape.height);
+    const double width = floor((double)options->shorter_side * image->shape.width / shorter);
+    const double height = floor((double)options->shorter_side * image->shape.height / shorter);
+    if (options->width > width || options->height > height || fmax(width, height) > UINT32_MAX)
         return reference_fail(image, ODCT_ERR_ARGUMENT, "the centre is outside the resized image");
     if (resample(image, (uint32_t)width, (uint32_t)height, options->filter))
         return -1;
-    const uint32_t left = (uint32_t)rint((double)(width - options->width) / 2);
-    const uint32_t top = (uint32_t)rint((double)(height - options->height) / 2);
+    const uint32_t left = (uint32_t)rint((width - options->width) / 2);
+    const uint32_t top = (uint32_t)rint((height - options->height) / 2);
     return crop(image, left, top, options->width, options->height);
 }
 
