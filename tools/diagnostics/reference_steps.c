@@ -7,6 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "stages/resize.h"
+
 int reference_fail(reference_image *image, odct_status status, const char *message)
 {
     free(image->pixels);
@@ -117,12 +119,17 @@ static int crop(reference_image *image, uint32_t left, uint32_t top, uint32_t wi
     return 0;
 }
 
-static int resample(reference_image *image, uint32_t width, uint32_t height, odct_filter filter)
+static int resample(reference_image *image, uint32_t width, uint32_t height,
+                    const odct_options *options)
 {
-    (void)width;
-    (void)height;
-    (void)filter;
-    return reference_fail(image, ODCT_ERR_UNSUPPORTED, "the oracle cannot resample");
+    reference_image old;
+    if (renew(image, &old, image->shape.format, width, height))
+        return -1;
+    const int failed =
+        odct_resize_pixels(old.pixels, old.shape.width, old.shape.height, old.shape.channels,
+                           image->pixels, width, height, options->filter, options->pillow);
+    free(old.pixels);
+    return failed ? reference_fail(image, ODCT_ERR_MEMORY, "out of memory") : 0;
 }
 
 /* As ImageOps.contain. Python rounds halves to even, and so does rint(). */
@@ -138,7 +145,7 @@ static int fit(reference_image *image, const odct_options *options)
         height = fmax(1, rint(old_height / old_width * width));
     else if (old_width / old_height < width / height)
         width = fmax(1, rint(old_width / old_height * height));
-    return resample(image, (uint32_t)width, (uint32_t)height, options->filter);
+    return resample(image, (uint32_t)width, (uint32_t)height, options);
 }
 
 /* As torchvision's Resize and CenterCrop. */
@@ -149,7 +156,7 @@ static int center(reference_image *image, const odct_options *options)
     const double height = floor((double)options->shorter_side * image->shape.height / shorter);
     if (options->width > width || options->height > height || fmax(width, height) > UINT32_MAX)
         return reference_fail(image, ODCT_ERR_ARGUMENT, "the centre is outside the resized image");
-    if (resample(image, (uint32_t)width, (uint32_t)height, options->filter))
+    if (resample(image, (uint32_t)width, (uint32_t)height, options))
         return -1;
     const uint32_t left = (uint32_t)rint((width - options->width) / 2);
     const uint32_t top = (uint32_t)rint((height - options->height) / 2);
@@ -166,7 +173,7 @@ static int resize(reference_image *image, const odct_options *options)
         return fit(image, options);
     if (options->resize == ODCT_RESIZE_CENTER)
         return center(image, options);
-    return resample(image, options->width, options->height, options->filter);
+    return resample(image, options->width, options->height, options);
 }
 
 static void reorder_rgb(reference_image *image, odct_format format)

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "cl/check.h"
 #include "tools/text.h"
 
 void need_ok(odct_status status, const odct_error *error)
@@ -16,7 +17,7 @@ void need_ok(odct_status status, const odct_error *error)
 void need_cl(cl_int code, const char *call)
 {
     if (code != CL_SUCCESS)
-        cli_fail("%s failed with error %d", call, code);
+        cli_fail("%s failed with %s", call, odct_cl_error_name(code));
 }
 
 odct_decoder *need_decoder(const odct_decoder_params *params)
