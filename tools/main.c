@@ -3,11 +3,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <jconfig.h>
 #include <octodct.h>
 
 #include "diagnostics/commands.h"
 #include "subcommands.h"
 #include "text.h"
+
+#define TEXT(tokens) #tokens
+#define EXPANDED_TEXT(macro) TEXT(macro)
 
 static const struct {
     const char *name;
@@ -68,6 +72,7 @@ int main(int argc, char **argv)
     }
     if (strcmp(name, "--version") == 0) {
         printf("octodct %s\n", odct_version());
+        printf("built with libjpeg-turbo %s\n", EXPANDED_TEXT(LIBJPEG_TURBO_VERSION));
         return CLI_EXIT_OK;
     }
     for (size_t i = 0; i < SUBCOMMAND_COUNT; i++) {

@@ -26,6 +26,7 @@ typedef enum shared_id {
     RESIZE,
     FIT,
     FILTER,
+    PILLOW,
     MIRROR,
     STRICT,
     DEVICE,
@@ -56,6 +57,8 @@ static const struct {
     [RESIZE] = {CLI_IMAGE, "resize", "WxH", "then resize to exactly this, as Pillow does"},
     [FIT] = {CLI_IMAGE, "fit", "WxH", "or shrink to fit in this, keeping the proportions"},
     [FILTER] = {CLI_IMAGE, "filter", "NAME", "box, bilinear, bicubic (default) or lanczos"},
+    [PILLOW] = {CLI_IMAGE, "pillow", "VERSION",
+                "the Pillow whose resizing to equal (default: 12.2)"},
     [MIRROR] = {CLI_IMAGE, "mirror", NULL, "flip left to right, last of all"},
     [STRICT] = {CLI_IMAGE, "strict", NULL, "treat a damaged file as an error"},
     [DEVICE] = {CLI_DEVICE, "device", "WHICH",
@@ -194,6 +197,16 @@ static void parse_resize(shared_id id, const char *text, odct_options *options)
     options->height = size[1];
 }
 
+static void parse_pillow(const char *text, odct_options *options)
+{
+    uint32_t parts[3] = {0};
+    const bool read = cli_split_numbers(text, "", parts) || cli_split_numbers(text, ".", parts) ||
+                      cli_split_numbers(text, "..", parts);
+    if (!read || parts[0] == 0 || parts[0] > 99 || parts[1] > 99)
+        cli_fail("--pillow '%s': expected a version, such as 12.2 or 13.0.0", text);
+    options->pillow = parts[0] * 100 + parts[1];
+}
+
 static void apply(shared_id id, const char *text, cli_settings *settings)
 {
     const char *name = shared[id].name;
@@ -223,6 +236,9 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
         break;
     case FILTER:
         options->filter = (odct_filter)cli_choice(name, text, cli_filter_names);
+        break;
+    case PILLOW:
+        parse_pillow(text, options);
         break;
     case MIRROR:
         options->mirror = 1;
