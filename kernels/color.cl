@@ -75,9 +75,9 @@ INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, u
     }
     if (steps & ODCT_YCC_TO_RGB) {
         const int8 luma = (a << 16) + 32768, cb = b - 128, cr = c - 128;
-        a = clamp((luma + 91881 * cr) >> 16, 0, 255);
-        b = clamp((luma - 22554 * cb - 46802 * cr) >> 16, 0, 255);
-        c = clamp((luma + 116130 * cb) >> 16, 0, 255);
+        a = CLAMP_TO_BYTE(int8, (luma + 91881 * cr) >> 16);
+        b = CLAMP_TO_BYTE(int8, (luma - 22554 * cb - 46802 * cr) >> 16);
+        c = CLAMP_TO_BYTE(int8, (luma + 116130 * cb) >> 16);
     }
     if (components == 4) {
         black = upsample8(arena, job->from[3], x, y);

@@ -9,6 +9,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* The last statement of a kernel that has both barriers and an early return. Without it, PoCL 3.1
+ * makes all work-items take the first one's way at the branches that lead to the kernel's end. */
+#define REJOIN() barrier(CLK_LOCAL_MEM_FENCE)
+
+/* The bounds are vectors because Oclgrind misreads scalar ones. */
+#define CLAMP_TO_BYTE(type, value) clamp(value, (type)0, (type)255)
+
 INLINE odct_tile my_tile(global uchar *arena, odct_offset tiles)
 {
     return AT(odct_tile, tiles)[get_group_id(0)];

@@ -43,6 +43,7 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
         }
         emit_block(arena, plane, block, factors, number, x, y);
     }
+    REJOIN();
 }
 
 /* Adds a correction bit to each of the terms in `passed`. */
@@ -124,4 +125,5 @@ kernel void odct_expand_progressive(global uchar *arena, odct_offset tiles,
         }
         emit_block(arena, plane, block, factors, number, x, y);
     }
+    REJOIN();
 }

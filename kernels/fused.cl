@@ -64,7 +64,7 @@ INLINE bool transform_block(local const local_block *block, local const uint8 *f
                    halfway[y + 40], halfway[y + 48], halfway[y + 56]);
         const uint8 raised = transform8(as_uint8(terms), (ODCT_RESULT_RANGE << 18) + (1 << 17));
         results_joined |= join8(raised);
-        const int8 out = clamp((as_int8(raised) >> 18) - (ODCT_RESULT_RANGE - 128), 0, 255);
+        const int8 out = CLAMP_TO_BYTE(int8, (as_int8(raised) >> 18) - (ODCT_RESULT_RANGE - 128));
         *(global uint2 *)(samples + y * pitch) = (uint2)(pack_bytes(out.lo), pack_bytes(out.hi));
     }
     return all_within(terms_joined, ODCT_TERM_RANGE) &&

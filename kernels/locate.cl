@@ -87,6 +87,7 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
         vstore4(convert_ushort4(before), 0, AT(odct_walk, scan.walks)[piece].dc_before);
     if (get_local_id(0) == 0)
         vstore4(convert_ushort4(total), 0, AT(odct_run, scan.runs)[tile.number].dc);
+    REJOIN();
 }
 
 /* libjpeg-turbo keeps the low 16 bits of a DC term, so sums modulo 2^16 are exact. */
@@ -120,4 +121,5 @@ kernel void odct_predict(global uchar *arena, odct_offset tiles)
         base->bit = bounds.bit;
         vstore4(dc, 0, base->dc);
     }
+    REJOIN();
 }

@@ -31,6 +31,6 @@ kernel void odct_resample(global uchar *arena, odct_offset tiles, global uchar *
                 sum.x += *weight * *in;
         }
         store_pixel(surface_at(arena, external, job.to, x, y), job.to,
-                    pack_bytes(clamp(sum >> ODCT_WEIGHT_BITS, 0, 255)));
+                    pack_bytes(CLAMP_TO_BYTE(int4, sum >> ODCT_WEIGHT_BITS)));
     }
 }

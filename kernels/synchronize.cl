@@ -206,6 +206,7 @@ kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4
         global odct_run *stored = AT(odct_run, scan.runs) + tile.number;
         stored->first_exit = stored->exit;
     }
+    REJOIN();
 }
 
 kernel void odct_mend(global uchar *arena, odct_offset tiles, local uint4 *tables)
@@ -222,6 +223,7 @@ kernel void odct_mend(global uchar *arena, odct_offset tiles, local uint4 *table
     load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     mend_run(arena, &scan, tile.number, (local const ushort *)tables, &run, first_entry);
+    REJOIN();
 }
 
 /* The first broken run from `first` on, or `count`. The whole group must call it. */
@@ -274,4 +276,5 @@ kernel void odct_settle(global uchar *arena, odct_offset tiles, local uint4 *tab
             runs[number].blocks_before = carried + before;
         carried += total.x;
     }
+    REJOIN();
 }

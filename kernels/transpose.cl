@@ -22,6 +22,17 @@ INLINE void write_quads(global uchar *to, long y_step, local const tile_row *sta
     }
 }
 
+INLINE void write_pixels(global uchar *to, odct_surface surface, local const tile_row *staged,
+                         uint width, uint height, uint pixel_size)
+{
+    for (uint i = get_local_id(0); i < width * ODCT_TRANSPOSE_TILE_ROWS; i += get_local_size(0)) {
+        const uint y = i % ODCT_TRANSPOSE_TILE_ROWS, x = i / ODCT_TRANSPOSE_TILE_ROWS;
+        if (y < height)
+            store_pixel(to + y * surface.x_step + x * surface.y_step, surface,
+                        pixel_size == 4 ? staged[y][x] : staged[y][x / 4] >> x % 4 * 8);
+    }
+}
+
 kernel void odct_transpose(global uchar *arena, odct_offset tiles, global uchar *external)
 {
     local tile_row staged[ODCT_TRANSPOSE_TILE_ROWS];
@@ -49,14 +60,9 @@ kernel void odct_transpose(global uchar *arena, odct_offset tiles, global uchar 
 
     global uchar *to = surface_at(arena, external, job.to, top, left);
     const bool is_whole = width == ODCT_TRANSPOSE_TILE_BYTES && height == ODCT_TRANSPOSE_TILE_ROWS;
-    if (is_whole && job.to.x_step == 1 && ((size_t)to | job.to.y_step) % 4 == 0) {
+    if (is_whole && job.to.x_step == 1 && ((size_t)to | job.to.y_step) % 4 == 0)
         write_quads(to, job.to.y_step, staged);
-        return;
-    }
-    for (uint i = get_local_id(0); i < width * ODCT_TRANSPOSE_TILE_ROWS; i += get_local_size(0)) {
-        const uint y = i % ODCT_TRANSPOSE_TILE_ROWS, x = i / ODCT_TRANSPOSE_TILE_ROWS;
-        if (y < height)
-            store_pixel(to + y * job.to.x_step + x * job.to.y_step, job.to,
-                        pixel_size == 4 ? staged[y][x] : staged[y][x / 4] >> x % 4 * 8);
-    }
+    else
+        write_pixels(to, job.to, staged, width, height, pixel_size);
+    REJOIN();
 }

@@ -174,11 +174,8 @@ static void plan_batch(void *argument)
     odct_decoder *decoder = batch->party.decoder;
     odct_pool_for(decoder->pool, batch->count, PLAN_GRAIN, plan_job, batch);
     sum_up(batch);
-    /* A lone image would be done on the host before the device had started. */
     if (decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED)
-        odct_decoder_note_host_work(decoder, batch->count > 1
-                                                 ? batch->party.host_seconds
-                                                 : ODCT_MIN(batch->party.host_seconds, 0.5));
+        odct_decoder_note_host_work(decoder, batch->party.host_seconds, batch->count);
     lend_pixels(batch);
     odct_pool_for(decoder->pool, batch->count,
                   batch->party.progressive_bytes ? PLAN_GRAIN / 8 : 4 * PLAN_GRAIN, route_job,

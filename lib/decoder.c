@@ -94,9 +94,15 @@ odct_status odct_decoder_start(odct_decoder *decoder, odct_engine **engine, odct
     return decoder->state == ODCT_DEVICE_READY ? ODCT_OK : report_failure(decoder, error);
 }
 
-void odct_decoder_note_host_work(odct_decoder *decoder, double seconds)
+void odct_decoder_note_host_work(odct_decoder *decoder, double seconds, size_t images)
 {
     pthread_mutex_lock(&decoder->lock);
+    /* Small batches that are in flight together run side by side. */
+    const size_t room = ODCT_MAX(decoder->params.threads / ODCT_MAX(images, 1), 1);
+    seconds /= (double)ODCT_MIN(decoder->batches_in_flight, room);
+    /* A lone image is no reason: it would be on its way through the host by then. */
+    if (images == 1)
+        seconds = ODCT_MIN(seconds, START_SECONDS / 2);
     const bool was_worth_it = decoder->host_seconds >= START_SECONDS;
     decoder->host_seconds += seconds;
     if (!was_worth_it && decoder->host_seconds >= START_SECONDS)

@@ -42,9 +42,9 @@ bool odct_decoder_is_inherited(const odct_decoder *decoder);
 /* Starts the device now, whatever its kind, unless that has been tried. */
 odct_status odct_decoder_start(odct_decoder *decoder, odct_engine **engine, odct_error *error);
 
-/* Counts work that is about to be done on the host, and starts a GPU in the background once that
+/* Counts a batch that is about to be done on the host, and starts a GPU in the background once that
  * would have paid. */
-void odct_decoder_note_host_work(odct_decoder *decoder, double seconds);
+void odct_decoder_note_host_work(odct_decoder *decoder, double seconds, size_t images);
 
 /* Sends all later images to the host. */
 void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why);

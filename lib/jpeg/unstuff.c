@@ -35,6 +35,14 @@ static inline size_t copy_plain(uint8_t *out, const uint8_t *in, size_t size)
     return total;
 }
 
+/* Some cameras close the last interval with a restart marker too, which libjpeg-turbo ignores. */
+static bool ends_image(uint32_t marker, const uint8_t *after, const uint8_t *end)
+{
+    if ((marker & 0xF8) == ODCT_RST0)
+        return end - after >= 2 && after[0] == 0xFF && after[1] == ODCT_EOI;
+    return marker == ODCT_EOI;
+}
+
 bool odct_unstuff(const odct_scan *scan, uint8_t *out, uint32_t *starts)
 {
     const uint8_t *in = scan->coded.data, *end = in + scan->coded.size;
@@ -57,7 +65,7 @@ bool odct_unstuff(const odct_scan *scan, uint8_t *out, uint32_t *starts)
         const uint32_t marker = *in++;
         starts[interval + 1] = (uint32_t)written * 8;
         if (interval + 1 == scan->intervals)
-            return is_sequential ? marker == ODCT_EOI : in == end;
+            return is_sequential ? ends_image(marker, in, end) : in == end;
         if (marker != ODCT_RST0 + interval++ % 8)
             return false;
     }
