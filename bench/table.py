@@ -7,6 +7,7 @@ is better. Exits with 1 if a row could not be measured or its output was wrong.
 
 import argparse
 import fnmatch
+import importlib.metadata
 import json
 import shlex
 import subprocess
@@ -138,9 +139,11 @@ def against_full_size(lab: Lab, files: str, flags: str) -> Row:
 
 
 def thumbnails(lab: Lab) -> Row:
-    ours = lab.bench("medium", "host,stages", "--fit 256x256 --filter lanczos")["host"]
+    pillow = ".".join(importlib.metadata.version("pillow").split(".")[:2])
+    flags = f"--fit 256x256 --filter lanczos --pillow {pillow}"
+    ours = lab.bench("medium", "host,stages", flags)["host"]
     rates = ours["images_per_second"], lab.pillow_thumbnails("medium")
-    return Row(*rates, "Pillow", "images/s", 15, routes(ours), {"octodct": ours})
+    return Row(*rates, f"Pillow {pillow}", "images/s", 15, routes(ours), {"octodct": ours})
 
 
 def choice_of_route(lab: Lab, files: str, batch: int) -> Row:
@@ -249,7 +252,9 @@ def run_rows(lab: Lab, names: list[str], arguments: argparse.Namespace) -> Figur
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"rows: {' '.join(list_rows())}")
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help="names or patterns such as 'host-*' (default: all)")
+    add(
+        "rows", nargs="*", metavar="ROW", help="names or patterns (default: all but 'auto-small-*')"
+    )
     add("--photos", type=Path, help="the folder of photos")
     add("--build", type=Path, default=Path(), help="the build folder (default: the current one)")
     add("--quick", action="store_true", help="one short run a figure, not the median of three")
@@ -262,7 +267,8 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("give --photos to measure, or --json and --chart to draw earlier results")
 
     names = []
-    for pattern in arguments.rows or ["*"]:
+    usual = [name for name in list_rows() if not name.startswith("auto-small-")]
+    for pattern in arguments.rows or usual:
         names += fnmatch.filter(list_rows(), pattern) or parser.error(f"no row is {pattern!r}")
     arguments.rows = list(dict.fromkeys(names))
     return arguments
