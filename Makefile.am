@@ -21,6 +21,7 @@ include tools/local.am
 include tools/diagnostics/local.am
 include samples/local.am
 include tests/local.am
+include tests/diagnostics/local.am
 include tests/stress/local.am
 include bench/local.am
 include python/local.am
