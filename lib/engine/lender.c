@@ -15,6 +15,9 @@ static uint64_t block_size(uint64_t size, uint64_t remaining)
 {
     if (size > USUAL_BLOCK)
         return ODCT_ROUND_UP(size, USUAL_BLOCK);
+    /* From here on, one huge page costs less than the small ones. */
+    if (remaining > HUGE_PAGE / 4 && remaining < HUGE_PAGE)
+        return HUGE_PAGE;
     return odct_power_of_two(ODCT_CLAMP(remaining, MIN_BLOCK, USUAL_BLOCK));
 }
 
@@ -31,7 +34,8 @@ static void free_loans(odct_loan *list)
     }
 }
 
-static odct_loan *create_loan(const odct_context *context, size_t size)
+/* `lone` is the size of the image if the block is for only one, or else 0. */
+static odct_loan *create_loan(const odct_context *context, size_t size, size_t lone)
 {
     odct_loan *loan = calloc(1, sizeof *loan);
     if (!loan)
@@ -47,12 +51,19 @@ static odct_loan *create_loan(const odct_context *context, size_t size)
 #ifdef MADV_HUGEPAGE
     madvise(loan->memory.bytes, size, MADV_HUGEPAGE); /* Only a hint: fewer page faults. */
 #endif
+#ifdef MADV_POPULATE_WRITE
+    /* Likewise. The threads that decode several images take their faults in parallel instead. */
+    madvise(loan->memory.bytes, lone, MADV_POPULATE_WRITE);
+#else
+    (void)lone;
+#endif
     return loan;
 }
 
 odct_loan *odct_lender_lend(odct_lender *lender, const odct_context *context, uint64_t size,
                             uint64_t remaining)
 {
+    const uint64_t lone = size == remaining && size <= USUAL_BLOCK ? size : 0;
     size = block_size(size, remaining);
     pthread_mutex_lock(&lender->lock);
     odct_loan **link = &lender->spare;
@@ -64,7 +75,7 @@ odct_loan *odct_lender_lend(odct_lender *lender, const odct_context *context, ui
     pthread_mutex_unlock(&lender->lock);
 
     if (!loan && size <= SIZE_MAX)
-        loan = create_loan(context, (size_t)size);
+        loan = create_loan(context, (size_t)size, (size_t)lone);
     if (!loan)
         return NULL;
     loan->next = NULL;
