@@ -39,7 +39,7 @@ test_a_bad_file_never_stops_the_others() {
     says '; 1 with a warning; 6 failed'
 }
 
-test_more_files_than_fit_in_memory_keep_their_outputs_apart() {
+test_a_very_large_folder_keeps_its_outputs_apart() {
     # Enough for two windows of a listing, and for both ledgers to spill to disk.
     mkdir in out
     seq -f in/%g.jpg 17000 | xargs touch

@@ -1,5 +1,9 @@
 /* octodct decode: checks the options, and runs the plan. */
 #include <signal.h>
+#include <sys/resource.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 #include "draft.h"
 #include "tools/names.h"
@@ -62,6 +66,17 @@ static encoding choose_encoding(const own_options *given, const file_format *for
     return how;
 }
 
+/* glibc sets aside 64 MiB of addresses for each thread, which under `ulimit -v` leaves none for the
+ * images. */
+static void spare_address_space(void)
+{
+#ifdef __GLIBC__
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 int decode_main(int argc, char **argv)
 {
     own_options given = {0};
@@ -75,6 +90,7 @@ int decode_main(int argc, char **argv)
     /* A closed pipe or a file size limit then fails a write instead of ending the process. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    spare_address_space();
     draft_watch_signals();
 
     odct_decoder *decoder;

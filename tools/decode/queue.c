@@ -52,7 +52,7 @@ queue *queue_create(plan *outline, report *tally, unsigned threads)
 
 bool queue_destroy(queue *line)
 {
-    const bool complete = !line->upcoming;
+    const bool complete = !line->upcoming && line->tally->done == line->taken;
     if (line->upcoming)
         free_job(line->upcoming);
     pthread_cond_destroy(&line->changed);
