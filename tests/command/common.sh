@@ -7,6 +7,7 @@ shopt -s inherit_errexit
 
 source_folder=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 export source_folder
+[[ -x tools/octodct ]] || { echo "run this in the build folder, after make check" >&2 && exit 1; }
 PATH=$PWD/tools:$PWD/tests/command:$PATH
 export LC_ALL=C
 
