@@ -28,13 +28,15 @@ static uint32_t tiff_number(odct_bytes tiff, uint64_t offset, uint32_t length)
 
 static void read_orientation(odct_exif *exif)
 {
-    enum { TIFF_MAGIC = 42, ORIENTATION_TAG = 0x0112, TYPE_SHORT = 3, TYPE_LONG = 4 };
+    enum { ORIENTATION_TAG = 0x0112, TYPE_SHORT = 3, TYPE_LONG = 4 };
     const odct_bytes tiff = exif->block;
-    if (tiff_number(tiff, 2, 2) != TIFF_MAGIC)
+    if (tiff.size < 4 || (memcmp(tiff.data, "II*\0", 4) != 0 && memcmp(tiff.data, "MM\0*", 4) != 0))
         return;
     const uint64_t directory = tiff_number(tiff, 4, 4);
     const uint32_t entries = tiff_number(tiff, directory, 2);
     for (uint64_t i = 0, entry = directory + 2; i < entries; i++, entry += 12) {
+        if (entry + 12 > tiff.size)
+            return;
         if (tiff_number(tiff, entry, 2) != ORIENTATION_TAG)
             continue;
         const uint32_t type = tiff_number(tiff, entry + 2, 2);
