@@ -1,0 +1,71 @@
+/* Describes files and devices to Python. */
+#include "core.h"
+
+static PyObject *build_icc(const Py_buffer *file, size_t size)
+{
+    if (size == 0)
+        Py_RETURN_NONE;
+    PyObject *profile = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    if (profile)
+        odct_read_icc(file->buf, (size_t)file->len, PyBytes_AsString(profile), size);
+    return profile;
+}
+
+static PyObject *build_info(const Py_buffer *file, const odct_info *info)
+{
+    const Py_ssize_t components = info->components < 4 ? info->components : 4;
+    return Py_BuildValue("(II)N(y#y#)iiiII(III)y#N", info->width, info->height,
+                         build_shape(&info->shape), info->h_sampling, components, info->v_sampling,
+                         components, (int)info->colorspace, (int)info->process, info->arithmetic,
+                         info->restart_interval, info->orientation, info->density_unit,
+                         info->x_density, info->y_density, info->exif, (Py_ssize_t)info->exif_size,
+                         build_icc(file, info->icc_size));
+}
+
+PyObject *core_probe(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    Py_buffer file;
+    const char *packed;
+    Py_ssize_t packed_size;
+    if (!PyArg_ParseTuple(args, "y*y#", &file, &packed, &packed_size))
+        return NULL;
+    if (packed_size != sizeof(packed_options)) {
+        PyBuffer_Release(&file);
+        return PyErr_Format(PyExc_ValueError, "the packed options have the wrong size");
+    }
+
+    const odct_options options = unpack_options(packed);
+    odct_info info = ODCT_INFO_INIT;
+    odct_error error;
+    error.message[0] = '\0';
+    const odct_status status = odct_probe(file.buf, (size_t)file.len, &options, &info, &error);
+
+    PyObject *fields = status < 0 ? Py_NewRef(Py_None) : build_info(&file, &info);
+    PyBuffer_Release(&file);
+    if (!fields)
+        return NULL;
+    return Py_BuildValue("iNN", (int)status, build_text(error.message), fields);
+}
+
+PyObject *core_describe(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    unsigned index;
+    if (!PyArg_ParseTuple(args, "I", &index))
+        return NULL;
+
+    odct_device_info info = ODCT_DEVICE_INFO_INIT;
+    odct_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const odct_status status = odct_device_describe(index, &info, &error);
+    PyEval_RestoreThread(thread);
+    if (status == ODCT_ERR_NO_DEVICE)
+        Py_RETURN_NONE;
+    if (status != ODCT_OK)
+        return raise_failure(status, &error);
+
+    return Py_BuildValue("iNNNNKIy#N", (int)info.type, build_text(info.name),
+                         build_text(info.platform), build_text(info.version),
+                         build_text(info.driver), (unsigned long long)info.memory,
+                         info.compute_units, info.has_uuid ? info.uuid : NULL,
+                         (Py_ssize_t)sizeof info.uuid, PyBool_FromLong(info.is_default));
+}

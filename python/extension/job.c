@@ -1,0 +1,228 @@
+/* A batch in three steps: prepare() sizes the images, submit() starts them, wait() collects the
+ * results. The job holds its inputs and outputs for as long as the library may touch them, and the
+ * library only ever runs with the GIL released. */
+#include "core.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define JOB_CAPSULE "octodct.job"
+
+typedef struct job_image {
+    Py_buffer input, output;
+    odct_options options;
+    odct_shape shape; /* Zero if the library is going to refuse the image. */
+} job_image;
+
+typedef struct batch_job {
+    Py_ssize_t count;
+    odct_batch *batch;
+    PyObject *owner; /* Of the output buffer on the device. */
+    pid_t process;
+    job_image images[];
+} batch_job;
+
+/* Waits for the library, then lets go of everything. */
+static void end_job(batch_job *job)
+{
+    odct_batch *batch = job->batch;
+    job->batch = NULL;
+    /* In a forked child, the threads that would finish the batch do not exist. */
+    if (batch && job->process == getpid()) {
+        PyThreadState *thread = PyEval_SaveThread();
+        odct_batch_release(batch);
+        PyEval_RestoreThread(thread);
+    }
+    for (Py_ssize_t i = 0; i < job->count; i++) {
+        PyBuffer_Release(&job->images[i].input);
+        PyBuffer_Release(&job->images[i].output);
+    }
+    job->count = 0;
+    Py_CLEAR(job->owner);
+}
+
+static void destroy_job(PyObject *capsule)
+{
+    batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
+    end_job(job);
+    free(job);
+}
+
+/* An image beyond the limit gets no shape, so that no header can make Python allocate for it. */
+static void measure(job_image *image, uint64_t max_pixels)
+{
+    odct_info info = ODCT_INFO_INIT;
+    if (odct_probe(image->input.buf, (size_t)image->input.len, &image->options, &info, NULL) < 0)
+        return;
+    const uint64_t stored = (uint64_t)info.width * info.height;
+    const uint64_t produced = (uint64_t)info.shape.width * info.shape.height;
+    if (stored <= max_pixels && produced <= max_pixels)
+        image->shape = info.shape;
+}
+
+/* Stores `item`, which may be the NULL of a failed call, in a new list. */
+static int fill(PyObject *list, Py_ssize_t index, PyObject *item)
+{
+    return item ? PyList_SetItem(list, index, item) : -1;
+}
+
+PyObject *core_prepare(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *files;
+    const char *packed;
+    Py_ssize_t packed_size;
+    unsigned long long max_pixels;
+    if (!PyArg_ParseTuple(args, "O!y#K", &PyList_Type, &files, &packed, &packed_size, &max_pixels))
+        return NULL;
+    const Py_ssize_t count = PyList_Size(files);
+    const Py_ssize_t stride = sizeof(packed_options);
+    if (packed_size != count * stride)
+        return PyErr_Format(PyExc_ValueError, "the packed options have the wrong size");
+
+    batch_job *job = calloc(1, sizeof *job + (size_t)count * sizeof(job_image));
+    if (!job)
+        return PyErr_NoMemory();
+    job->count = count;
+    job->process = getpid();
+    PyObject *capsule = PyCapsule_New(job, JOB_CAPSULE, destroy_job);
+    if (!capsule) {
+        free(job);
+        return NULL;
+    }
+    PyObject *shapes = PyList_New(count);
+    PyObject *sizes = PyList_New(count);
+    if (!shapes || !sizes)
+        goto fail;
+
+    for (Py_ssize_t i = 0; i < count; i++) {
+        PyObject *file = PyList_GetItem(files, i);
+        if (!file || PyObject_GetBuffer(file, &job->images[i].input, PyBUF_SIMPLE) < 0)
+            goto fail;
+        job->images[i].options = unpack_options(packed + i * stride);
+    }
+
+    PyThreadState *thread = PyEval_SaveThread();
+    for (Py_ssize_t i = 0; i < count; i++)
+        measure(&job->images[i], max_pixels);
+    PyEval_RestoreThread(thread);
+
+    for (Py_ssize_t i = 0; i < count; i++) {
+        const odct_shape *shape = &job->images[i].shape;
+        if (fill(shapes, i, shape->size ? build_shape(shape) : Py_NewRef(Py_None)) < 0 ||
+            fill(sizes, i, PyLong_FromSize_t(shape->size)) < 0)
+            goto fail;
+    }
+    return Py_BuildValue("NNN", capsule, shapes, sizes);
+
+fail:
+    Py_XDECREF(sizes);
+    Py_XDECREF(shapes);
+    Py_DECREF(capsule);
+    return NULL;
+}
+
+/* `place` is an offset in `buffer`, or without one a writable object. An image with no shape is
+ * submitted with no destination, so that its error is the library's own. */
+static int write_request(odct_request *request, job_image *image, PyObject *place, void *buffer)
+{
+    *request = (odct_request){
+        .struct_size = sizeof *request,
+        .data = image->input.buf,
+        .size = (size_t)image->input.len,
+        .options = &image->options,
+    };
+    if (image->shape.size == 0)
+        return 0;
+    if (buffer) {
+        request->buffer = buffer;
+        request->offset = PyLong_AsSize_t(place);
+        return PyErr_Occurred() ? -1 : 0;
+    }
+    if (PyObject_GetBuffer(place, &image->output, PyBUF_WRITABLE) < 0)
+        return -1;
+    request->pixels = image->output.buf;
+    request->capacity = (size_t)image->output.len;
+    return 0;
+}
+
+PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *job_capsule, *decoder_capsule, *places, *address, *owner;
+    if (!PyArg_ParseTuple(args, "OOO!OO", &job_capsule, &decoder_capsule, &PyList_Type, &places,
+                          &address, &owner))
+        return NULL;
+    batch_job *job = PyCapsule_GetPointer(job_capsule, JOB_CAPSULE);
+    odct_decoder *decoder = PyCapsule_GetPointer(decoder_capsule, DECODER_CAPSULE);
+    void *buffer = PyLong_AsVoidPtr(address);
+    if (PyErr_Occurred())
+        return NULL;
+    if (job->count == 0)
+        Py_RETURN_NONE;
+
+    odct_request *requests = calloc((size_t)job->count, sizeof *requests);
+    if (!requests)
+        return PyErr_NoMemory();
+    for (Py_ssize_t i = 0; i < job->count; i++) {
+        PyObject *place = PyList_GetItem(places, i);
+        if (!place || write_request(&requests[i], &job->images[i], place, buffer) < 0) {
+            free(requests);
+            return NULL;
+        }
+    }
+    job->owner = Py_NewRef(owner);
+
+    odct_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const odct_status status =
+        odct_submit(decoder, requests, (size_t)job->count, &job->batch, &error);
+    PyEval_RestoreThread(thread);
+    free(requests);
+    if (status != ODCT_OK)
+        return raise_failure(status, &error);
+    Py_RETURN_NONE;
+}
+
+static int append_note(PyObject *notes, Py_ssize_t index, const odct_result *result)
+{
+    PyObject *note = Py_BuildValue("niNs", index, (int)result->status, build_text(result->message),
+                                   result->reason);
+    if (!note)
+        return -1;
+    const int outcome = PyList_Append(notes, note);
+    Py_DECREF(note);
+    return outcome;
+}
+
+PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
+    if (!job)
+        return NULL;
+    if (job->process != getpid())
+        return PyErr_Format(PyExc_RuntimeError, "this batch belongs to the parent process");
+    if (job->batch) {
+        PyThreadState *thread = PyEval_SaveThread();
+        odct_batch_wait(job->batch);
+        PyEval_RestoreThread(thread);
+    }
+
+    PyObject *routes = PyBytes_FromStringAndSize(NULL, job->count);
+    PyObject *notes = PyList_New(0);
+    if (!routes || !notes)
+        goto fail;
+    char *route = PyBytes_AsString(routes);
+    for (Py_ssize_t i = 0; i < job->count; i++) {
+        odct_result result = ODCT_RESULT_INIT;
+        const odct_status status = odct_batch_result(job->batch, (size_t)i, &result);
+        route[i] = (char)result.route;
+        if ((status != ODCT_OK || result.reason[0]) && append_note(notes, i, &result) < 0)
+            goto fail;
+    }
+    end_job(job);
+    return Py_BuildValue("NN", routes, notes);
+
+fail:
+    Py_XDECREF(notes);
+    Py_XDECREF(routes);
+    return NULL;
+}

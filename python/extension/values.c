@@ -1,0 +1,74 @@
+/* Converts options, shapes, messages and failures between the library and Python. */
+#include "core.h"
+
+#include <string.h>
+
+static PyObject *device_error;
+
+odct_options unpack_options(const char *bytes)
+{
+    packed_options packed;
+    memcpy(&packed, bytes, sizeof packed);
+    return (odct_options){
+        .struct_size = sizeof(odct_options),
+        .format = (odct_format)packed.format,
+        .scale_num = packed.eighths,
+        .scale_denom = 8,
+        .no_smooth = packed.no_smooth != 0,
+        .orient = packed.orient != 0,
+        .crop_x = packed.crop_x,
+        .crop_y = packed.crop_y,
+        .crop_width = packed.crop_width,
+        .crop_height = packed.crop_height,
+        .resize = (odct_resize)packed.resize,
+        .width = packed.width,
+        .height = packed.height,
+        .shorter_side = packed.shorter_side,
+        .filter = (odct_filter)packed.filter,
+        .mirror = packed.mirror != 0,
+        .strict = packed.strict != 0,
+        .pillow = packed.pillow,
+    };
+}
+
+/* An array's shape as a tuple, or for YCbCr planes a list with the shape of each. */
+PyObject *build_shape(const odct_shape *shape)
+{
+    const uint32_t *heights = shape->plane_height;
+    const uint32_t *widths = shape->plane_width;
+
+    if (shape->format == ODCT_FORMAT_YCBCR_PLANES && shape->planes == 1)
+        return Py_BuildValue("[(II)]", heights[0], widths[0]);
+    if (shape->format == ODCT_FORMAT_YCBCR_PLANES)
+        return Py_BuildValue("[(II)(II)(II)]", heights[0], widths[0], heights[1], widths[1],
+                             heights[2], widths[2]);
+    if (shape->planes > 1)
+        return Py_BuildValue("III", shape->planes, shape->height, shape->width);
+    if (shape->channels > 1)
+        return Py_BuildValue("III", shape->height, shape->width, shape->channels);
+    return Py_BuildValue("II", shape->height, shape->width);
+}
+
+/* Drivers promise no encoding, and a message may have been cut inside a character. */
+PyObject *build_text(const char *text)
+{
+    return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
+}
+
+PyObject *raise_failure(odct_status status, const odct_error *error)
+{
+    PyObject *kind = device_error;
+    if (status == ODCT_ERR_ARGUMENT)
+        kind = PyExc_ValueError;
+    else if (status == ODCT_ERR_MEMORY)
+        kind = PyExc_MemoryError;
+    return PyErr_Format(kind, "%s", error->message);
+}
+
+int add_device_error(PyObject *module)
+{
+    device_error = PyErr_NewExceptionWithDoc("octodct.DeviceError",
+                                             "An OpenCL or CUDA device is missing or has failed.",
+                                             PyExc_RuntimeError, NULL);
+    return PyModule_AddObjectRef(module, "DeviceError", device_error);
+}

@@ -1,0 +1,30 @@
+"""JPEG decoding on any OpenCL device, to the same bytes as libjpeg-turbo and Pillow.
+
+`octodct.torch` adds a training loader, and `octodct.ray` a stage for Ray Data.
+"""
+
+from ._batch import Batch, Pending
+from ._core import VERSION, DeviceError
+from ._decoder import Decoder, decode
+from ._errors import DecodeError, DecodeWarning
+from ._info import Device, Info, devices, probe
+from ._options import Options
+from ._outputs import CudaArray
+
+__version__ = VERSION
+
+__all__ = [
+    "Batch",
+    "CudaArray",
+    "DecodeError",
+    "DecodeWarning",
+    "Decoder",
+    "Device",
+    "DeviceError",
+    "Info",
+    "Options",
+    "Pending",
+    "decode",
+    "devices",
+    "probe",
+]

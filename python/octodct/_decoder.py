@@ -1,0 +1,262 @@
+"""The decoder, for batches and streams, and the one call that decodes one image."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, islice
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+
+from . import _core
+from ._batch import Batch, Pending, Work
+from ._cuda import ordinal_of
+from ._errors import DecodeError, warn
+from ._options import IDCTS, ROUTES, ArrayFormat, Options, Steps, check_count, choose, pack
+from ._outputs import CudaOutput, HostOutput, stacked_shape
+from ._pool import Pool, opencl_index
+from ._sources import Source, path_of, read
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from typing_extensions import Self, Unpack
+
+Route = Literal["auto", "device", "hybrid", "host"]
+Errors = Literal["raise", "report"]
+T = TypeVar("T")
+
+
+def ahead(items: Iterable[T], distance: int) -> Iterator[T]:
+    """Yield each item only once `distance` more have been produced."""
+    waiting: deque[T] = deque()
+    for item in items:
+        waiting.append(item)
+        if len(waiting) > distance:
+            yield waiting.popleft()
+    while waiting:
+        yield waiting.popleft()
+
+
+def _several(sources: Iterable[Source]) -> Iterator[Source]:
+    if isinstance(sources, str | bytes | bytearray | os.PathLike) or hasattr(sources, "read"):
+        raise TypeError("expected several sources; for one image, use octodct.decode()")
+    return iter(sources)
+
+
+class Decoder:
+    """Decodes batches of JPEG files. Any number of threads may share one decoder.
+
+    device: "cuda" or "cuda:N" decodes on that GPU into its memory. Anything else gives NumPy
+        arrays and picks the OpenCL device: "auto", "gpu", "cpu", an index or a part of a name.
+        The default is $OCTODCT_DEVICE, or else "auto".
+    route: The highest route to take. All give the same bytes.
+    idct: "two-pass" or "fused" forces one form of the IDCT.
+    threads: Host threads, by default one for each processor.
+    device_memory, pinned_memory: Bounds on the working set besides the results, in bytes.
+    max_pixels, max_scans, max_file_size: An image beyond one of these is refused.
+    """
+
+    def __init__(
+        self,
+        device: str | int | None = None,
+        *,
+        route: Route = "auto",
+        idct: Literal["auto", "two-pass", "fused"] = "auto",
+        threads: int | None = None,
+        device_memory: int | None = None,
+        pinned_memory: int | None = None,
+        max_pixels: int = 1 << 29,
+        max_scans: int | None = None,
+        max_file_size: int = _core.MAX_FILE_SIZE,
+    ) -> None:
+        self._max_pixels = check_count("max_pixels", max_pixels, 1, 64)
+        self._max_file_size = check_count("max_file_size", max_file_size, 1, 64)
+        settings = (
+            choose("route", route, ROUTES),
+            choose("idct", idct, IDCTS),
+            check_count("threads", threads or 0, 0),
+            check_count("max_scans", max_scans or 0, 0),
+            check_count("device_memory", device_memory or 0, 0, 64),
+            check_count("pinned_memory", pinned_memory or 0, 0, 64),
+            max_pixels,
+            max_file_size,
+        )
+        name = None if device is None else str(device)
+        ordinal = ordinal_of(name)
+        index = None if ordinal is None else opencl_index(ordinal)
+        if ordinal is not None:
+            name = None if index is None else str(index)
+
+        self._handle: object | None = _core.create(name, *settings)
+        self._pool: Pool | None = None
+        self._noticed = False
+        if ordinal is not None:
+            self._pool = Pool(ordinal, None if index is None else self._handle)
+
+    def close(self) -> None:
+        """Finish the work in flight and free the working set. Results stay valid."""
+        self._handle = None
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def decode(
+        self,
+        sources: Iterable[Source],
+        *,
+        per_image: Iterable[Options] | None = None,
+        stack: bool = False,
+        errors: Errors = "raise",
+        **options: Unpack[Options],
+    ) -> Batch:
+        """Decode a batch. Each source is bytes, a buffer, a path or a binary file object.
+
+        per_image: One dictionary for each image, whose options override the common ones.
+        stack: Give one array instead of a list. The images must come out at one size.
+        errors: "raise" raises the first failure; "report" lists them all in Batch.errors.
+        """
+        pending = self.submit(sources, per_image=per_image, stack=stack, errors=errors, **options)
+        return pending.result()
+
+    def submit(
+        self,
+        sources: Iterable[Source],
+        *,
+        per_image: Iterable[Options] | None = None,
+        stack: bool = False,
+        errors: Errors = "raise",
+        **options: Unpack[Options],
+    ) -> Pending:
+        """Start what decode() does. Buffers must not change until the result has been taken."""
+        batch = list(_several(sources))
+        return self._start(batch, range(len(batch)), {}, per_image, stack, errors, options)
+
+    def stream(
+        self,
+        sources: Iterable[Source],
+        *,
+        batch_size: int = 256,
+        prefetch: int = 2,
+        per_image: Iterable[Options] | None = None,
+        stack: bool = False,
+        errors: Errors = "raise",
+        **options: Unpack[Options],
+    ) -> Iterator[Batch]:
+        """Decode any number of sources in order, with the next `prefetch` batches in flight."""
+        check_count("batch_size", batch_size, 1)
+        check_count("prefetch", prefetch, 0)
+        remaining = _several(sources)
+        overrides = None if per_image is None else iter(per_image)
+
+        def start_each() -> Iterator[Pending]:
+            for first in count(0, batch_size):
+                batch = list(islice(remaining, batch_size))
+                if not batch:
+                    return
+                own = None if overrides is None else islice(overrides, len(batch))
+                indices = range(first, first + len(batch))
+                yield self._start(batch, indices, {}, own, stack, errors, options)
+
+        return map(Pending.result, ahead(start_each(), prefetch))
+
+    def _start(
+        self,
+        sources: list[Any],
+        indices: Sequence[int],
+        paths: dict[int, str | None],
+        per_image: Iterable[Options] | None,
+        stack: bool,
+        errors: Errors,
+        options: Options,
+    ) -> Pending:
+        """Submit a batch whose images go by `indices` and `paths` in messages."""
+        pool, handle = self._pool, self._handle  # close() clears these in the opposite order.
+        if handle is None:
+            raise ValueError("the decoder is closed")
+        choose("errors", errors, ("raise", "report"))
+        if per_image is None:
+            packed = [pack(**options)] * len(sources)
+        else:
+            packed = [pack(**(options | own)) for own in per_image]
+        if len(packed) != len(sources):
+            raise ValueError(f"per_image has {len(packed)} entries for {len(sources)} images")
+
+        files = sources.copy()
+        unread: dict[int, DecodeError | OSError] = {}
+        for at, source in enumerate(sources):
+            if type(source) is not bytes:
+                paths.setdefault(at, path_of(source))
+                try:
+                    files[at] = read(source, indices[at], self._max_file_size)
+                except (DecodeError, OSError) as error:
+                    files[at], unread[at] = b"", error.with_traceback(None)
+
+        job, shapes, sizes = _core.prepare(files, b"".join(packed), self._max_pixels)
+        whole = stacked_shape(shapes, indices) if stack else None
+        output = (
+            CudaOutput(pool, shapes, sizes, whole) if pool else HostOutput(shapes, sizes, whole)
+        )
+        _core.submit(job, handle, output.places, output.buffer, output)
+        work = Work(
+            job=job,
+            output=output,
+            indices=indices,
+            paths=paths,
+            unread=unread,
+            report_notice=self._report_notice,
+        )
+        return Pending(work, raises=errors == "raise")
+
+    def _report_notice(self) -> None:
+        handle = self._handle
+        if handle is not None and not self._noticed and (notice := _core.notice(handle)):
+            self._noticed = True
+            warn(f"decoding on the host: {notice}", RuntimeWarning)
+
+
+@functools.cache
+def _shared_decoder(device: str | None, route: Route) -> Decoder:
+    return Decoder(device, route=route)
+
+
+@overload
+def decode(
+    source: Source,
+    *,
+    device: None = None,
+    route: Route = "auto",
+    format: ArrayFormat = "rgb",
+    **options: Unpack[Steps],
+) -> NDArray[np.uint8]: ...
+
+
+@overload
+def decode(
+    source: Source,
+    *,
+    device: str | int | None = None,
+    route: Route = "auto",
+    **options: Unpack[Options],
+) -> Any: ...
+
+
+def decode(
+    source: Source, *, device: str | int | None = None, route: Route = "auto", **options: Any
+) -> Any:
+    """Decode one image from bytes, a buffer, a path or a binary file object.
+
+    Returns a NumPy array, or a CudaArray for a CUDA device. Decoder explains `device` and `route`,
+    and Options the rest. Raises DecodeError for a bad image.
+    """
+    name = None if device is None else str(device)
+    if name == "cuda":
+        name = f"cuda:{ordinal_of(name)}"
+    return _shared_decoder(name, route).decode([source], **options).images[0]

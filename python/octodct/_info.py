@@ -1,0 +1,103 @@
+"""Describes files and devices."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+from uuid import UUID
+
+from . import _core
+from ._errors import STATUS_NAMES, WARNING, DecodeError, DecodeWarning, label, warn
+from ._options import Options, pack
+from ._sources import Source, path_of, read
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+# In the order of the library's enumerations.
+_COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck")
+_PROCESSES = ("baseline", "extended", "progressive")
+_DENSITY_UNITS = {1: "inch", 2: "cm"}
+_DEVICE_TYPES = ("gpu", "cpu", "other")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Info:
+    """What a file's header says."""
+
+    width: int  # As stored.
+    height: int
+    shape: tuple[Any, ...]  # Of the result under the given options, or of each plane.
+    sampling: tuple[tuple[int, int], ...]  # Each component's horizontal and vertical factor.
+    colorspace: str  # "gray", "ycbcr", "rgb", "cmyk" or "ycck".
+    process: str  # "baseline", "extended" or "progressive".
+    arithmetic: bool
+    restart_interval: int  # In MCUs, or 0.
+    orientation: int  # From EXIF, 1 to 8.
+    density: tuple[int, int]
+    density_unit: str | None  # "inch", "cm", or None if the density is only an aspect ratio.
+    exif: bytes | None = field(repr=False)  # From its TIFF header on.
+    icc: bytes | None = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Device:
+    """An OpenCL device."""
+
+    index: int  # What to pass as `device`.
+    type: str  # "gpu", "cpu" or "other".
+    name: str
+    platform: str
+    version: str
+    driver: str
+    memory: int  # In bytes.
+    compute_units: int
+    uuid: UUID | None
+    is_default: bool
+
+
+def probe(source: Source, **options: Unpack[Options]) -> Info:
+    """Read a file's header, with no device. Raises DecodeError if decoding would refuse it."""
+    status, message, fields = _core.probe(read(source, 0, _core.MAX_FILE_SIZE), pack(**options))
+    if status < 0:
+        raise DecodeError(STATUS_NAMES[status], message, 0, path_of(source))
+    if status == WARNING:
+        warn(f"{label(0, path_of(source))}: {message}", DecodeWarning)
+    size, shape, factors, space, process, arithmetic, restart, turn, density, exif, icc = fields
+    return Info(
+        width=size[0],
+        height=size[1],
+        shape=tuple(shape),
+        sampling=tuple(zip(*factors, strict=True)),
+        colorspace=_COLORSPACES[space],
+        process=_PROCESSES[process],
+        arithmetic=bool(arithmetic),
+        restart_interval=restart,
+        orientation=turn,
+        density=density[1:],
+        density_unit=_DENSITY_UNITS.get(density[0]),
+        exif=exif,
+        icc=icc,
+    )
+
+
+def devices() -> list[Device]:
+    """List the OpenCL devices of all platforms. The list is empty where there is no driver."""
+    found: list[Device] = []
+    while fields := _core.describe(len(found)):
+        kind, name, platform, version, driver, memory, compute_units, uuid, is_default = fields
+        found.append(
+            Device(
+                index=len(found),
+                type=_DEVICE_TYPES[kind],
+                name=name,
+                platform=platform,
+                version=version,
+                driver=driver,
+                memory=memory,
+                compute_units=compute_units,
+                uuid=UUID(bytes=uuid) if uuid else None,
+                is_default=is_default,
+            )
+        )
+    return found

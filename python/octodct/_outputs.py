@@ -1,0 +1,164 @@
+"""Lays out a batch in NumPy arrays or in CUDA memory, and hands out the finished images."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from . import _core
+from ._pool import Lease, Pool
+
+if TYPE_CHECKING:
+    from ._core import Shape
+
+_DLPACK_CUDA = 2
+_ALIGNMENT = 256  # What CUDA's own allocations have, and DLPack asks for.
+
+
+class CudaArray:
+    """Contiguous uint8 pixels in CUDA memory, for torch.from_dlpack() and its like.
+
+    The pixels are complete, so any stream may read them at once. They stay valid while this object
+    or a tensor made from it is referenced.
+    """
+
+    __slots__ = ("_address", "_lease", "_shape")
+
+    def __init__(self, lease: Lease, address: int, shape: tuple[int, ...]) -> None:
+        self._lease = lease
+        self._address = address
+        self._shape = shape
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
+
+    def __repr__(self) -> str:
+        return f"<CudaArray {self._shape} on cuda:{self.__dlpack_device__()[1]}>"
+
+    def __reduce__(self) -> str:
+        raise TypeError("a CudaArray cannot be pickled or copied; make a tensor of it first")
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CUDA, self._lease.pool.context.ordinal
+
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> object:
+        if copy or (dl_device is not None and tuple(dl_device) != self.__dlpack_device__()):
+            raise BufferError("a CudaArray is only shared in place; copy the tensor made from it")
+        lease = self._lease
+        versioned = max_version is not None and max_version[0] >= 1
+        ordinal = lease.pool.context.ordinal
+        return _core.dlpack(lease, self._address, ordinal, self._shape, versioned)
+
+
+def stacked_shape(shapes: list[Shape], indices: Sequence[int]) -> tuple[int, ...]:
+    """Return the shape of one array that holds all the images."""
+    common = next((shape for shape in shapes if shape is not None), (0, 0, 0))
+    if isinstance(common, list):
+        raise ValueError("YCbCr planes cannot be stacked")
+    for index, shape in zip(indices, shapes, strict=True):
+        if shape is not None and shape != common:
+            raise ValueError(
+                f"cannot stack image {index} of shape {shape} on images of shape "
+                f"{common}; give them one size with resize, center or crop"
+            )
+    return (len(shapes), *common)
+
+
+def _planes(shapes: list[tuple[int, ...]]) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Pair each plane's offset within its image with its shape."""
+    return zip(accumulate(map(math.prod, shapes), initial=0), shapes, strict=False)
+
+
+class HostOutput:
+    """Ordinary NumPy arrays, so that keeping one image keeps no other, and fork() is harmless."""
+
+    buffer = 0
+
+    def __init__(
+        self, shapes: list[Shape], sizes: list[int], stack: tuple[int, ...] | None
+    ) -> None:
+        self._shapes = shapes
+        self._stacked = None if stack is None else np.empty(stack, np.uint8)
+        self.places: list[Any]
+        if self._stacked is not None:
+            self.places = list(self._stacked)
+        else:
+            self.places = [
+                np.empty(shape if isinstance(shape, tuple) else size, np.uint8)
+                for shape, size in zip(shapes, sizes, strict=True)
+            ]
+
+    def finish(self, failed: Collection[int]) -> Any:
+        if self._stacked is not None:
+            self._stacked[list(failed)] = 0
+            return self._stacked
+        images = self.places
+        for index, shape in enumerate(self._shapes):
+            if index in failed:
+                images[index] = None
+            elif isinstance(shape, list):
+                images[index] = tuple(
+                    np.ndarray(plane, np.uint8, images[index], offset)
+                    for offset, plane in _planes(shape)
+                )
+        return images
+
+
+class CudaOutput:
+    """One block for the whole batch, which OpenCL writes directly if it can."""
+
+    def __init__(
+        self, pool: Pool, shapes: list[Shape], sizes: list[int], stack: tuple[int, ...] | None
+    ) -> None:
+        self._shapes = shapes
+        self._stack = stack
+        if stack is None:
+            steps = [size + -size % _ALIGNMENT for size in sizes]
+        else:
+            steps = [math.prod(stack[1:])] * len(sizes)
+        self._offsets = list(accumulate(steps, initial=0))
+        self._lease = pool.take(self._offsets[-1])
+        self.buffer = self._lease.block.buffer
+        self.places: list[Any] = self._offsets
+        if not self.buffer:
+            self._staging = np.empty(self._offsets[-1], np.uint8)
+            self.places = np.split(self._staging, self._offsets[1:])
+
+    def finish(self, failed: Collection[int]) -> Any:
+        lease, offsets = self._lease, self._offsets
+        context, base = lease.pool.context, lease.block.address
+        lease.pool.hand_over(lease.block)
+        if not self.buffer and offsets[-1]:
+            with context.current():
+                context.upload(base, self._staging.ctypes.data, offsets[-1])
+
+        if self._stack is not None:
+            for index in failed if offsets[-1] else ():
+                with context.current():
+                    context.clear(base + offsets[index], offsets[1])
+            return CudaArray(lease, base, self._stack)
+
+        images: list[Any] = []
+        for index, shape in enumerate(self._shapes):
+            address = base + offsets[index]
+            if shape is None or index in failed:
+                images.append(None)
+            elif isinstance(shape, tuple):
+                images.append(CudaArray(lease, address, shape))
+            else:
+                images.append(
+                    tuple(CudaArray(lease, address + at, plane) for at, plane in _planes(shape))
+                )
+        return images

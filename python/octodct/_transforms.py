@@ -1,0 +1,89 @@
+"""torchvision's two usual ways to a fixed size, as options for the decoder."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Protocol
+
+import numpy as np
+
+from ._options import Filter, Options
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+_TRIES = 10
+
+
+class Transform(Protocol):
+    """Chooses each image's options from its (width, height), a row of `sizes`."""
+
+    def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]: ...
+
+
+def _width_and_height(size: int | tuple[int, int]) -> tuple[int, int]:
+    return (size, size) if isinstance(size, int) else (size[1], size[0])
+
+
+@dataclass(frozen=True)
+class RandomResizedCrop:
+    """torchvision's RandomResizedCrop, then RandomHorizontalFlip with probability `flip`.
+
+    As there, `size` is one side or (height, width), `scale` bounds the share of the area, and
+    `ratio` bounds width over height.
+    """
+
+    size: int | tuple[int, int]
+    _: KW_ONLY
+    scale: tuple[float, float] = (0.08, 1.0)
+    ratio: tuple[float, float] = (3 / 4, 4 / 3)
+    flip: float = 0.5
+    filter: Filter = "bilinear"
+
+    def __post_init__(self) -> None:
+        for name, (low, high) in ("scale", self.scale), ("ratio", self.ratio):
+            if not 0 <= low <= high or (name == "ratio" and low == 0):
+                raise ValueError(f"{name} is {(low, high)}; it must be a positive (least, most)")
+        if not 0 <= self.flip <= 1:
+            raise ValueError(f"flip is {self.flip!r}; a probability is from 0 to 1")
+
+    def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
+        boxes = self._boxes(sizes, rng).tolist()
+        flips = (rng.random(len(sizes)) < self.flip).tolist()
+        size = _width_and_height(self.size)
+        return [
+            {"crop": tuple(box), "mirror": flip, "resize": size, "filter": self.filter}
+            for box, flip in zip(boxes, flips, strict=True)
+        ]
+
+    def _boxes(self, sizes: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:
+        """The first of ten random boxes that fits, or else the largest one in the centre."""
+        count = len(sizes)
+        area = sizes.prod(axis=1, keepdims=True) * rng.uniform(*self.scale, (count, _TRIES))
+        aspect = np.exp(rng.uniform(np.log(self.ratio[0]), np.log(self.ratio[1]), area.shape))
+        tries = np.rint(np.sqrt(np.stack([area * aspect, area / aspect], axis=2)))
+        fits = ((tries > 0) & (tries <= sizes[:, None])).all(axis=2)
+        found = fits.any(axis=1)[:, None]
+
+        width, height = sizes.T
+        widest = np.stack([height * self.ratio[1], width / self.ratio[0]], axis=1)
+        largest = np.rint(widest).clip(1, sizes)
+
+        extent = np.where(found, tries[np.arange(count), fits.argmax(axis=1)], largest)
+        slack = sizes - extent.astype(np.int64)
+        corner = np.where(found, rng.integers(slack + 1), slack // 2)
+        return np.concatenate([corner, sizes - slack], axis=1)
+
+
+@dataclass(frozen=True)
+class CenterCrop:
+    """torchvision's Resize(resize), then CenterCrop(size); `size` is a side or (height, width)."""
+
+    size: int | tuple[int, int]
+    _: KW_ONLY
+    resize: int
+    filter: Filter = "bilinear"
+
+    def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
+        center = _width_and_height(self.size)
+        return [{"shorter_side": self.resize, "center": center, "filter": self.filter}] * len(sizes)

@@ -1,0 +1,114 @@
+"""A decoding stage for Ray Data."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import ray
+
+from ._core import DeviceError
+from ._decoder import Decoder
+from ._errors import DecodeError
+from ._options import Options, pack
+from ._pool import opencl_index
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["Decode"]
+
+# The shape that an image of no pixels has in each format.
+_NO_PIXELS = {
+    "rgb": (0, 0, 3),
+    "bgr": (0, 0, 3),
+    "rgba": (0, 0, 4),
+    "bgra": (0, 0, 4),
+    "cmyk": (0, 0, 4),
+    "gray": (0, 0),
+    "rgb-planar": (3, 0, 0),
+}
+
+
+class Decode:
+    """For Dataset.map_batches(): replaces a column of JPEG files with "image" and "error".
+
+    Each actor has one decoder, on the GPU and with the CPUs that Ray has assigned to it. With no
+    GPU it decodes on the host. "error" is "" for a good image. A bad image is all zeros if the
+    options fix the size, and otherwise has no pixels.
+
+    column: Holds bytes or paths: "bytes" after read_binary_files(), "jpg" after read_webdataset().
+    decoder: Arguments for Decoder, which override those choices.
+    options: See Options.
+    """
+
+    def __init__(
+        self,
+        column: str = "bytes",
+        *,
+        decoder: dict[str, Any] | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        pack(**options)  # A wrong option should stop the job before it reads anything.
+        pixel_format = options.get("format", "rgb")
+        if pixel_format not in _NO_PIXELS:
+            raise ValueError(f"format is {pixel_format!r}; allowed are {', '.join(_NO_PIXELS)}")
+        self._column = column
+        self._options = options
+        self._failed_shape: tuple[int, ...] = _NO_PIXELS[pixel_format]
+
+        size = options.get("resize") or options.get("center")
+        self._stacks = size is not None
+        if size is not None:
+            sides = iter(size[::-1])
+            self._failed_shape = tuple(side or next(sides) for side in self._failed_shape)
+
+        settings = dict(decoder or {})
+        if str(settings.get("device")).startswith("cuda"):
+            raise ValueError("Ray's blocks are in host memory; ask for the GPU with num_gpus")
+        context: Any = ray.get_runtime_context()
+        if context.get_actor_id() is not None:
+            settings.setdefault("threads", int(context.get_assigned_resources().get("CPU", 0)))
+        if "device" not in settings:
+            if ray.get_gpu_ids():
+                settings["device"] = _assigned_gpu()
+            else:  # A GPU in this machine belongs to somebody else.
+                settings.setdefault("route", "host")
+        self._decoder = Decoder(**settings)
+
+    def __call__(self, rows: dict[str, Any]) -> dict[str, Any]:
+        if self._column not in rows:
+            raise ValueError(f"there is no column {self._column!r}, only {', '.join(rows)}")
+        # A sample of a tar shard may lack the file, which leaves None or NaN.
+        sources = [b"" if _is_missing(source) else source for source in rows[self._column]]
+        batch = self._decoder.decode(sources, stack=self._stacks, errors="report", **self._options)
+
+        if not self._stacks:
+            images = np.empty(len(sources), object)
+            for at, image in enumerate(batch.images):
+                images[at] = np.zeros(self._failed_shape, np.uint8) if image is None else image
+        elif len(batch.errors) == len(sources):
+            images = np.zeros((len(sources), *self._failed_shape), np.uint8)
+        else:
+            images = batch.images
+        errors = np.full(len(sources), "", object)
+        for at, error in batch.errors.items():
+            errors[at] = error.message if isinstance(error, DecodeError) else str(error)
+
+        others = {name: values for name, values in rows.items() if name != self._column}
+        for name in others.keys() & {"image", "error"}:
+            raise ValueError(f"the column {name!r} would be overwritten; rename it first")
+        return others | {"image": images, "error": errors}
+
+
+def _is_missing(source: object) -> bool:
+    return source is None or isinstance(source, float)
+
+
+def _assigned_gpu() -> str | int:
+    """Ray hides the other GPUs through the vendor's variable, such as CUDA_VISIBLE_DEVICES."""
+    try:
+        index = opencl_index(0)
+    except DeviceError:  # Another vendor's GPU.
+        index = None
+    return "gpu" if index is None else index

@@ -1,0 +1,92 @@
+"""Seeded JPEG files, what Pillow makes of them, and the comparison."""
+
+import io
+import re
+import tarfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+FILTERS = {
+    "box": Image.Resampling.BOX,
+    "bilinear": Image.Resampling.BILINEAR,
+    "bicubic": Image.Resampling.BICUBIC,
+    "lanczos": Image.Resampling.LANCZOS,
+}
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(40)
+
+
+def jpeg(width=48, height=32, seed=0, mode="RGB", **settings):
+    """Patches with hard edges under noise, so that filters overshoot and rounding matters."""
+    rng = np.random.default_rng(seed)
+    bands = Image.getmodebands(mode)
+    patches = rng.integers(0, 256, (height // 5 + 1, width // 7 + 1, bands))
+    pixels = patches.repeat(5, axis=0).repeat(7, axis=1)[:height, :width]
+    pixels = (pixels + rng.integers(-12, 13, pixels.shape)).clip(0, 255).astype(np.uint8)
+    file = io.BytesIO()
+    Image.frombytes(mode, (width, height), pixels.tobytes()).save(file, "JPEG", **settings)
+    return file.getvalue()
+
+
+def random_jpeg(rng, width, height):
+    """A baseline file of any colour space, sampling and quality."""
+    mode = rng.choice(["RGB", "RGB", "RGB", "L", "CMYK"])
+    sampling = {"subsampling": rng.randrange(3)} if mode == "RGB" else {}
+    return jpeg(width, height, rng.getrandbits(32), mode, quality=rng.randint(40, 92), **sampling)
+
+
+def truncated():
+    """A file that libjpeg-turbo decodes with a warning."""
+    file = jpeg(64, 64)
+    return file[: len(file) * 3 // 4]
+
+
+def claiming(width, height):
+    """A small file whose header claims this size."""
+    file = bytearray(jpeg())
+    at = file.index(b"\xff\xc0") + 5
+    file[at : at + 4] = height.to_bytes(2, "big") + width.to_bytes(2, "big")
+    return bytes(file)
+
+
+def pillow(file, mode="RGB"):
+    return Image.open(io.BytesIO(file)).convert(mode)
+
+
+def assert_identical(actual, expected, case=""):
+    actual, expected = np.asarray(actual), np.asarray(expected)
+    assert (actual.dtype, actual.shape) == (np.uint8, expected.shape), (actual.shape, case)
+    wrong = np.argwhere(actual != expected)
+    assert len(wrong) == 0, f"{len(wrong)} of {actual.size} differ, first at {wrong[0]}: {case}"
+
+
+def write_shard(path, members):
+    with tarfile.open(path, "w") as shard:
+        for name, contents in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(contents)
+            shard.addfile(member, io.BytesIO(contents))
+
+
+def run_examples(heading, folder, monkeypatch, edit=lambda code: code):
+    """Run the Python blocks of one section of the manual among the files that they name."""
+    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
+    section = manual.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    blocks = re.findall(r"^```python\n(.*?)^```", section, re.MULTILINE | re.DOTALL)
+    assert blocks
+
+    (folder / "photo.jpg").write_bytes(jpeg(640, 480))
+    (folder / "broken.jpg").write_bytes(PNG)
+    for number in range(6):
+        for parent in "photos", f"train/class{number % 2}":
+            (folder / parent).mkdir(parents=True, exist_ok=True)
+            (folder / parent / f"{number}.jpg").write_bytes(jpeg(300 + number, 260, number))
+    (folder / "shards").mkdir()
+    write_shard(folder / "shards" / "0.tar", {"a.jpg": jpeg(), "a.cls": b"1", "b.jpg": PNG})
+    monkeypatch.chdir(folder)
+
+    names = {}
+    for block in blocks:
+        exec(edit(block), names)
+    return names

@@ -1,0 +1,231 @@
+"""Batches and streams: errors beside good images, lifetimes, threads and processes."""
+
+import gc
+import itertools
+import os
+import subprocess
+import sys
+import threading
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from pictures import PNG, assert_identical, jpeg, pillow, run_examples
+
+import octodct
+
+FILES = [jpeg(20 + 9 * seed, 70 - 5 * seed, seed) for seed in range(7)]
+
+
+def assert_pillows(images, files):
+    for number, (image, file) in enumerate(zip(images, files, strict=True)):
+        assert_identical(image, pillow(file), f"image {number}")
+
+
+def test_a_batch_of_mixed_sizes(decoder, route):
+    batch = decoder.decode(iter(FILES))
+    assert (batch.routes, batch.errors) == ([route] * len(FILES), {})
+    assert_pillows(batch.images, FILES)
+
+
+@pytest.mark.parametrize("idct", ["two-pass", "fused"])
+def test_either_idct(idct):
+    batch = octodct.Decoder(route="device", idct=idct).decode(FILES)
+    assert set(batch.routes) == {"device"}
+    assert_pillows(batch.images, FILES)
+
+
+def test_a_lower_route_comes_with_its_reason():
+    file = jpeg(64, 64)
+    with pytest.warns(octodct.DecodeWarning, match="image 1: "):
+        batch = octodct.Decoder(route="device").decode([file, file[:-300]])
+    assert (batch.routes, list(batch.reasons)) == (["device", "host"], [1])
+
+
+def test_an_empty_batch(host):
+    assert host.decode([]).images == []
+    assert len(host.decode([], stack=True).images) == 0
+    assert list(host.stream([])) == []
+
+
+def test_options_per_image_override_the_common_ones(host):
+    batch = host.decode(
+        FILES[:3], per_image=[{}, {"resize": None}, {"resize": (2, 3)}], resize=(5, 4)
+    )
+    assert [image.shape for image in batch.images] == [(4, 5, 3), (65, 29, 3), (3, 2, 3)]
+    with pytest.raises(ValueError, match="1 entries for 3 images"):
+        host.decode(FILES[:3], per_image=[{}])
+
+
+@pytest.mark.parametrize("source", [FILES[0], "photo.jpg"], ids=["bytes", "path"])
+def test_one_source_is_not_taken_for_many(host, source):
+    with pytest.raises(TypeError, match="several"):
+        host.decode(source)
+
+
+def test_bad_images_are_raised_or_reported(decoder, tmp_path):
+    sources = [FILES[0], PNG, tmp_path / "missing.jpg", FILES[1], b""]
+    with pytest.raises(octodct.DecodeError, match=r"image 1: .*PNG"):
+        decoder.decode(sources)
+    batch = decoder.decode(sources, errors="report")
+    assert list(batch.errors) == [1, 2, 4]
+    assert isinstance(batch.errors[2], FileNotFoundError)
+    assert [batch.images[at] for at in batch.errors] == [None] * 3
+    assert_pillows([batch.images[0], batch.images[3]], FILES[:2])
+
+
+def test_a_stack_has_zeros_for_failures(decoder):
+    sources = [PNG, FILES[0], FILES[1][:-100], FILES[2]]
+    images = decoder.decode(sources, stack=True, errors="report", strict=True, resize=(9, 8)).images
+    good = [pillow(file).resize((9, 8)) for file in (FILES[0], FILES[2])]
+    assert_identical(images, [np.zeros((8, 9, 3)), good[0], np.zeros((8, 9, 3)), good[1]])
+
+
+def test_unequal_images_cannot_be_stacked(host):
+    with pytest.raises(ValueError, match=r"image 1 of shape \(65, 29, 3\)"):
+        host.decode(FILES, stack=True)
+
+
+@pytest.mark.parametrize("limit", [{"max_pixels": 1000}, {"max_scans": 2}, {"max_file_size": 700}])
+def test_limits(limit, tmp_path):
+    path = tmp_path / "large.jpg"
+    path.write_bytes(jpeg(progressive=True))
+    sources = [path, path.read_bytes(), jpeg(8, 8, mode="L")]
+    batch = octodct.Decoder(route="host", **limit).decode(sources, errors="report")
+    assert {at: error.status for at, error in batch.errors.items()} == {0: "limit", 1: "limit"}
+
+
+def test_a_stream_keeps_the_order_and_numbers_errors_throughout(decoder):
+    mirrors = ({"mirror": number % 2} for number in itertools.count())
+    batches = list(decoder.stream([*FILES, PNG], batch_size=3, per_image=mirrors, errors="report"))
+    assert [len(batch.images) for batch in batches] == [3, 3, 2]
+    assert batches[2].errors[1].index == 7
+    images = [image for batch in batches for image in batch.images][:-1]
+    assert_pillows([im[:, ::-1] if at % 2 else im for at, im in enumerate(images)], FILES)
+
+
+@pytest.mark.parametrize("prefetch", [0, 1, 2])
+def test_an_endless_stream_runs_just_so_far_ahead(host, prefetch):
+    drawn = itertools.count()
+    stream = host.stream((FILES[0] for _ in drawn), batch_size=4, prefetch=prefetch)
+    next(stream)
+    assert next(drawn) == 4 * (1 + prefetch)
+
+
+def test_inputs_are_borrowed_until_the_result_is_taken(host):
+    file = bytearray(FILES[0])
+    pending = host.submit([file])
+    with pytest.raises(BufferError):
+        file.clear()
+    batch = pending.result()
+    file.clear()
+    assert pending.result() is batch
+    assert_pillows(batch.images, FILES[:1])
+
+
+def test_results_outlive_their_decoder_and_abandoned_batches(route):
+    with octodct.Decoder(route=route) as decoder:
+        first = decoder.decode(FILES).images[3]
+        decoder.submit(FILES[::-1])
+        pending = decoder.submit([bytearray(file) for file in FILES])
+    gc.collect()
+    assert_pillows([first, *pending.result().images], [FILES[3], *FILES])
+    with pytest.raises(ValueError, match="closed"):
+        decoder.decode(FILES)
+
+
+def test_threads_share_a_decoder(decoder):
+    orders = [FILES[at:] + FILES[:at] for at in range(len(FILES))] * 2
+    with ThreadPoolExecutor(4) as pool:
+        for order, batch in zip(orders, pool.map(decoder.decode, orders), strict=True):
+            assert_pillows(batch.images, order)
+
+
+def test_waiting_releases_the_gil(host):
+    """With forced switches out of reach, the other thread runs only if the wait lets it."""
+    go, ran = threading.Event(), []
+    thread = threading.Thread(target=lambda: go.wait() and ran.append(True))
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        thread.start()
+        for _ in range(100):
+            pending = host.submit(FILES, resize=(900, 900))
+            go.set()
+            before = bool(ran)
+            pending.result()
+            if ran:
+                break
+        assert ran and not before
+    finally:
+        sys.setswitchinterval(interval)
+        thread.join()
+
+
+def test_nothing_leaks(host):
+    def work():
+        for _ in range(100):
+            host.decode([*FILES, PNG], errors="report", format="ycbcr-planes")
+            host.submit(FILES)
+            octodct.probe(FILES[0])
+        gc.collect()
+        return tracemalloc.get_traced_memory()[0], sys.getrefcount(FILES[0])
+
+    tracemalloc.start()
+    try:
+        (memory, references), (later_memory, later_references) = work(), work()
+    finally:
+        tracemalloc.stop()
+    assert later_references == references
+    assert later_memory - memory < 3000  # Under one small object for each round.
+
+
+def run_python(code, **environment):
+    start = f"import os, octodct\nfile = {FILES[0]!r}\n"
+    command = [sys.executable, "-c", start + code]
+    done = subprocess.run(command, env=os.environ | environment, capture_output=True, timeout=120)
+    assert done.returncode == 0, done.stderr.decode()
+    return done.stdout.decode()
+
+
+def test_a_forked_child_decodes_on_the_host_and_is_told_to_spawn():
+    code = """
+decoder = octodct.Decoder(route="device")
+expected = decoder.decode([file]).images[0]
+pending = decoder.submit([file] * 50)
+if os.fork() == 0:
+    del pending
+    assert (octodct.decode(file) == expected).all()
+    try:
+        octodct.Decoder(0)
+    except octodct.DeviceError as error:
+        print(error, flush=True)
+    os._exit(0)
+assert os.wait()[1] == 0 and len(pending.result().images) == 50
+"""
+    assert "spawn" in run_python(code)
+
+
+def test_the_process_can_end_with_work_in_flight():
+    code = "pending = octodct.Decoder(route='device').submit([file] * 200); print('submitted')"
+    assert run_python(code) == "submitted\n"
+
+
+def test_without_an_opencl_driver(tmp_path):
+    code = """
+print(octodct.devices(), octodct.decode(file).shape)
+try:
+    octodct.Decoder(route="device")
+except octodct.DeviceError:
+    print("refused")
+"""
+    output = run_python(
+        code, OCL_ICD_VENDORS=str(tmp_path), OCL_ICD_FILENAMES="", OCTODCT_DEVICE="auto"
+    )
+    assert output == "[] (70, 20, 3)\nrefused\n"
+
+
+@pytest.mark.parametrize("heading", ["One image", "Batches and streams"])
+def test_the_manual(heading, tmp_path, monkeypatch):
+    assert "octodct" in run_examples(heading, tmp_path, monkeypatch)

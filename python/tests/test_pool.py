@@ -1,0 +1,195 @@
+"""The hand-over to CUDA and its pool, against stand-ins for the drivers."""
+
+import ctypes
+import gc
+import os
+
+import numpy as np
+import pytest
+from fake_cuda import FakeCuda, FakeLoader
+from pictures import PNG, assert_identical, jpeg, pillow
+
+import octodct
+from octodct import _cuda, _decoder, _sharing
+
+FILES = [jpeg(21 + 9 * seed, 70 - 5 * seed, seed) for seed in range(5)]
+
+
+@pytest.fixture
+def opencl(monkeypatch):
+    loader = FakeLoader(ctypes.CDLL(octodct._core.__file__))
+    monkeypatch.setattr(_sharing, "_loader", lambda: loader)
+    return loader
+
+
+@pytest.fixture
+def cuda(monkeypatch, opencl):
+    driver = FakeCuda()
+    index = next(device.index for device in octodct.devices() if device.is_default)
+    monkeypatch.setattr(_cuda, "_driver", lambda: driver)
+    monkeypatch.setattr(_decoder, "opencl_index", lambda ordinal: index)
+    yield driver
+    gc.collect()
+    assert (driver.memory, driver.files, driver.events, opencl.buffers) == ({}, {}, {}, {})
+    assert driver.depth == 0
+
+
+class AsHost:
+    """Lets NumPy, a real consumer, take the capsule: it only relabels the device as the CPU."""
+
+    def __init__(self, array, versioned=True):
+        self.array, self.versioned = array, versioned
+
+    def __dlpack_device__(self):
+        return 1, 0
+
+    def __dlpack__(self, **arguments):
+        capsule = self.array.__dlpack__(**arguments if self.versioned else {})
+        versioned = self.versioned and "max_version" in arguments
+        pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )(capsule, b"dltensor_versioned" if versioned else b"dltensor")
+        device = (ctypes.c_int32 * 2).from_address(pointer + (40 if versioned else 8))
+        assert tuple(device) == self.array.__dlpack_device__()
+        device[:] = 1, 0
+        return capsule
+
+
+def view(array, versioned=True):
+    return np.from_dlpack(AsHost(array, versioned))
+
+
+def address(decoder, **options):
+    return view(decoder.decode(FILES, **options).images[0]).ctypes.data
+
+
+def check_lists_and_stacks(decoder):
+    images = decoder.decode([*FILES, PNG], errors="report").images
+    assert images.pop() is None
+    for image, file in zip(images, FILES, strict=True):
+        assert view(image).ctypes.data % 256 == 0
+        assert_identical(view(image), pillow(file))
+        assert_identical(view(image, versioned=False), pillow(file))
+
+    planes = decoder.decode(FILES[:1], format="ycbcr-planes").images[0]
+    for plane, expected in zip(
+        planes, octodct.decode(FILES[0], format="ycbcr-planes"), strict=True
+    ):
+        assert_identical(view(plane), expected)
+
+    sources = [FILES[0], PNG, FILES[1][:-100], FILES[2]]
+    options = {"stack": True, "errors": "report", "strict": True, "resize": (9, 7)}
+    for name in "rgb", "rgb-planar":
+        expected = octodct.Decoder(route="host").decode(sources, format=name, **options).images
+        assert_identical(view(decoder.decode(sources, format=name, **options).images), expected)
+    assert decoder.decode([PNG], **options).images.shape == (1, 0, 0, 0)
+    assert decoder.decode([]).images == []
+
+
+def test_shared_memory(cuda, opencl, route):
+    decoder = octodct.Decoder("cuda:0", route=route)
+    check_lists_and_stacks(decoder)
+    assert set(decoder.decode(FILES).routes) == {route}
+    assert opencl.buffers and not opencl.acquired
+
+
+@pytest.mark.parametrize("lack", ["UUID", "cl_khr_external_memory", "error -30"])
+def test_without_sharing_it_says_so_once_and_copies(cuda, opencl, monkeypatch, lack):
+    if lack == "UUID":
+        monkeypatch.setattr(_decoder, "opencl_index", lambda ordinal: None)
+    elif lack == "error -30":
+        opencl.refusal = -30
+    else:
+        opencl.extension.clear()
+    with pytest.warns(RuntimeWarning, match=f"{lack}.*copied through the host") as caught:
+        check_lists_and_stacks(octodct.Decoder("cuda:0"))
+    assert len(caught) == 1
+
+
+def test_a_refused_import_leaks_no_descriptor(cuda, opencl):
+    decoder = octodct.Decoder("cuda:0")
+    with pytest.warns(RuntimeWarning):
+        opencl.refusal = -30
+        kept = [decoder.decode(FILES)]
+    before = len(os.listdir("/dev/fd"))
+    kept.append(decoder.decode(FILES))
+    assert len(os.listdir("/dev/fd")) == before
+
+
+def test_the_choice_of_device(cuda):
+    for name, ordinal in ("cuda", 1), ("cuda:0", 0):
+        assert octodct.Decoder(name).decode(FILES).images[0].__dlpack_device__() == (2, ordinal)
+    with pytest.raises(octodct.DeviceError, match="no cuda:2"):
+        octodct.Decoder("cuda:2")
+
+
+def test_a_tensor_or_a_capsule_holds_the_block(cuda):
+    decoder = octodct.Decoder("cuda:0")
+    tensor = view(decoder.decode(FILES).images[0])
+    capsule = decoder.decode(FILES).images[0].__dlpack__()
+    decoder.decode(FILES[::-1])
+    assert cuda.allocations == 3
+    del capsule
+    decoder.close()
+    assert len(cuda.memory) == 1
+    assert_identical(tensor, pillow(FILES[0]))
+
+
+def test_an_idle_block_is_reused(cuda):
+    decoder = octodct.Decoder("cuda:0")
+    decoder.submit(FILES)
+    assert len({address(decoder) for _ in range(5)}) == cuda.allocations == 1
+
+
+def test_a_block_that_may_still_be_read_is_passed_over_and_then_waited_for(cuda):
+    decoder = octodct.Decoder("cuda:0")
+    cuda.busy = True
+    first, second = address(decoder), address(decoder)
+    assert first != second and cuda.waits == 0
+    assert address(decoder) == first and cuda.waits == 1
+
+
+def test_an_old_driver_waits_before_reuse(cuda, monkeypatch):
+    monkeypatch.delattr(FakeCuda, "cuCtxRecordEvent")
+    decoder = octodct.Decoder("cuda:0")
+    first = address(decoder)
+    cuda.busy = True
+    assert address(decoder) == first and cuda.waits == 1
+
+
+@pytest.mark.parametrize("closed_first", [False, True])
+def test_freeing_waits_for_the_consumer(cuda, closed_first):
+    decoder = octodct.Decoder("cuda:0")
+    batch = decoder.decode(FILES)
+    if closed_first:
+        decoder.close()
+    cuda.busy = True
+    del batch
+    decoder.close()
+    assert (cuda.waits, cuda.memory) == (1, {})
+
+
+def test_a_surplus_is_given_back(cuda):
+    decoder = octodct.Decoder("cuda:0", route="host")
+    kept = [decoder.decode(FILES) for _ in range(6)]
+    kept.clear()
+    for _ in range(40):
+        decoder.decode(FILES[:1])
+    assert len(cuda.memory) == 1
+
+
+def test_idle_blocks_make_room_before_memory_runs_out(cuda):
+    cuda.capacity = 8 << 20
+    decoder = octodct.Decoder("cuda:0", route="host")
+    kept = [decoder.decode(FILES) for _ in range(4)]
+    with pytest.raises(MemoryError, match="cuMemCreate failed with CUDA_ERROR_OUT_OF_MEMORY"):
+        decoder.decode(FILES)
+    kept.clear()
+    assert decoder.decode(FILES[:1], resize=(1600, 1600)).images[0].shape == (1600, 1600, 3)
+
+
+def test_copies_and_other_devices_are_refused(cuda):
+    image = octodct.Decoder("cuda:0").decode(FILES).images[0]
+    for arguments in {"copy": True}, {"dl_device": (1, 0)}:
+        with pytest.raises(BufferError):
+            image.__dlpack__(**arguments)

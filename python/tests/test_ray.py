@@ -1,0 +1,125 @@
+"""The Ray Data stage on a real local instance."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+# Ray reads these on import. The first keeps it on the loopback interface.
+os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+
+import pytest
+import ray
+from pictures import PNG, assert_identical, jpeg, pillow, run_examples, write_shard
+from ray.data import ActorPoolStrategy
+
+import octodct.ray
+from octodct.ray import Decode
+
+
+@pytest.fixture(scope="module", autouse=True)
+def local_instance():
+    with pytest.MonkeyPatch.context() as patch:
+        # Even with no dashboard and no statistics, that server asks which cloud it is in.
+        patch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+        ray.init("local", num_cpus=4, include_dashboard=False, object_store_memory=200 << 20)
+    assert ray.util.get_node_ip_address() == "127.0.0.1"
+    ray.cloudpickle.register_pickle_by_value(sys.modules[__name__])
+    ray.data.DataContext.get_current().enable_progress_bars = False
+    yield
+    ray.shutdown()
+
+
+class KilledOnce(Decode):
+    """Once both actors have worked, one dies between decoding a batch and handing it on."""
+
+    def __init__(self, notes, **options):
+        super().__init__(**options)
+        self.notes, self.batches = Path(notes), 0
+
+    def __call__(self, rows):
+        decoded = super().__call__(rows)
+        self.batches += 1
+        (self.notes / f"actor {os.getpid()}").touch()
+        if self.batches == 2:
+            deadline = time.monotonic() + 120
+            while len(list(self.notes.glob("actor *"))) < 2 and time.monotonic() < deadline:
+                time.sleep(0.1)
+            try:
+                (self.notes / "killed").touch(exist_ok=False)
+            except FileExistsError:
+                return decoded
+            os.kill(os.getpid(), signal.SIGKILL)
+        return decoded
+
+
+def test_each_image_comes_out_once_though_an_actor_is_killed(tmp_path):
+    folder, notes = tmp_path / "photos", tmp_path / "notes"
+    folder.mkdir()
+    notes.mkdir()
+    files = {str(folder / f"{n}.jpg"): jpeg(30 + n, 40, n) if n % 20 else PNG for n in range(96)}
+    for path, file in files.items():
+        Path(path).write_bytes(file)
+
+    dataset = ray.data.read_binary_files(str(folder), include_paths=True).repartition(24)
+    rows = dataset.map_batches(
+        KilledOnce,
+        fn_constructor_kwargs={"notes": notes, "resize": (16, 12), "decoder": {"route": "device"}},
+        batch_size=4,
+        num_cpus=1,
+        compute=ActorPoolStrategy(size=2),
+    ).take_all()
+
+    assert (notes / "killed").exists() and len(list(notes.glob("actor *"))) >= 2
+    assert sorted(row["path"] for row in rows) == sorted(files)
+    for row in rows:
+        if files[row["path"]] == PNG:
+            assert "PNG" in row["error"] and not row["image"].any()
+        else:
+            assert row["error"] == ""
+            assert_identical(row["image"], pillow(files[row["path"]]).resize((16, 12)))
+
+
+def test_tar_shards_with_images_of_any_size(tmp_path):
+    good = {"a": jpeg(20, 30), "b": jpeg(31, 17, mode="L"), "e": jpeg(9, 9), "f": jpeg(9, 9, 1)}
+    write_shard(tmp_path / "0.tar", {"a.jpg": good["a"], "b.jpg": good["b"], "c.jpg": PNG})
+    write_shard(tmp_path / "1.tar", {"e.jpg": good["e"], "f.jpg": good["f"], "d.txt": b"no image"})
+    dataset = ray.data.read_webdataset(str(tmp_path), decoder=None).map_batches(
+        Decode, fn_constructor_args=["jpg"], batch_size=2, compute=ActorPoolStrategy(size=1)
+    )
+    rows = {Path(row["__key__"]).name: row for row in dataset.take_all()}
+    assert sorted(rows) == list("abcdef")
+    for key, row in rows.items():
+        if key in good:
+            assert_identical(row["image"], pillow(good[key]))
+        else:
+            assert row["error"] and row["image"].shape == (0, 0, 3)
+
+
+def test_a_batch_of_failures_keeps_the_shape(tmp_path):
+    stage = Decode("path", format="rgb-planar", resize=(5, 4))
+    rows = stage({"path": [str(tmp_path / "gone.jpg")], "label": [3]})
+    assert (list(rows), rows["image"].shape) == (["label", "image", "error"], (1, 3, 4, 5))
+    assert "gone.jpg" in rows["error"][0]
+    with pytest.raises(ValueError, match="'error' would be overwritten"):
+        stage({"path": [PNG], "error": ["the caller's"]})
+
+
+@pytest.mark.parametrize(("gpus", "expected"), [([], {"route": "host"}), (["3"], {"device": 1})])
+def test_only_an_assigned_gpu_is_used(gpus, expected, monkeypatch):
+    chosen = {}
+    monkeypatch.setattr(ray, "get_gpu_ids", lambda: gpus)
+    monkeypatch.setattr(octodct.ray, "opencl_index", {0: 1}.get)
+    monkeypatch.setattr(octodct.ray, "Decoder", chosen.update)
+    Decode()
+    assert chosen == expected
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    def without_gpus(code):
+        return code.replace("num_gpus=1", "num_gpus=0").replace("num_cpus=8", "num_cpus=1")
+
+    names = run_examples("Ray Data", tmp_path, monkeypatch, without_gpus)
+    assert names["good"].count() == 1
