@@ -24,4 +24,5 @@ include tests/local.am
 include tests/diagnostics/local.am
 include tests/stress/local.am
 include bench/local.am
+include packaging/local.am
 include python/local.am
