@@ -123,6 +123,11 @@ void trial_collect(trial *run)
         run->attempts[i].result = (odct_result)ODCT_RESULT_INIT;
         odct_batch_result(run->batch, i, &run->attempts[i].result);
     }
+    trial_read_back(run);
+}
+
+void trial_read_back(trial *run)
+{
     if (run->buffer)
         need_cl(clEnqueueReadBuffer(run->queue, run->buffer, CL_TRUE, 0, run->size[TO_BUFFER],
                                     run->memory[TO_BUFFER], 0, NULL, NULL),

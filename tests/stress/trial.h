@@ -44,8 +44,11 @@ attempt random_attempt(const sample *one, bool with_buffer, rng *random);
 
 void trial_submit(trial *run, odct_decoder *decoder);
 
-/* Waits for the results, and reads the buffer back. */
+/* Waits for the results, and calls trial_read_back(). */
 void trial_collect(trial *run);
+
+/* Copies the buffer, if there is one, to where trial_check() looks. */
+void trial_read_back(trial *run);
 
 /* Whether an attempt's status, message or pixels differ from libjpeg-turbo's, or its guards are
  * overwritten. The text names the sample too. */

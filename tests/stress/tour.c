@@ -1,0 +1,111 @@
+/* A tour of every kernel and its main branches, short enough for a simulator. check-oclgrind
+ * confirms that it leaves no kernel out. */
+#include <stdlib.h>
+
+#include "internal.h"
+#include "runner.h"
+#include "tools/diagnostics/support.h"
+#include "trial.h"
+
+enum { QUICK_MUTANTS = 40, MAX_SIDE = 24 };
+
+/* Oclgrind cannot run two queues at once, so there is one thread. */
+static odct_decoder *single_decoder(odct_route route, odct_idct_mode idct)
+{
+    odct_decoder_params params = ODCT_DECODER_PARAMS_INIT;
+    params.route = route;
+    params.idct = idct;
+    params.threads = 1;
+    return need_decoder(&params);
+}
+
+/* Requires an exact result, and returns its route. Takes over the sample. */
+static odct_route visit(odct_decoder *decoder, sample one, destination to)
+{
+    trial run = trial_create(1);
+    run.attempts[0] = (attempt){.sample = &one, .to = to, .padding = one.spec.seed % 2};
+    trial_prepare(&run, need_queue(decoder));
+    need_cl(clFinish(need_queue(decoder)), "clFinish");
+    trial_submit(&run, decoder);
+    trial_require(&run);
+    const odct_route route = run.attempts[0].result.route;
+    trial_clear(&run);
+    sample_clear(&one);
+    return route;
+}
+
+static void visit_options(odct_route route, odct_idct_mode idct, image_coding coding)
+{
+    odct_decoder *decoder = single_decoder(route, idct);
+    for (odct_format format = ODCT_FORMAT_RGB; format < ODCT_FORMAT_AUTO; format++) {
+        const uint32_t turn = (uint32_t)format;
+        image_spec spec = photo_spec(turn, 21 + turn, 19);
+        spec.coding = coding;
+        spec.colorspace = format == ODCT_FORMAT_CMYK ? ODCT_COLORSPACE_YCCK : spec.colorspace;
+        spec.h_sampling[0] = (uint8_t)(2 - turn % 2);
+        spec.v_sampling[0] = (uint8_t)(2 - turn / 2 % 2);
+        spec.restart_interval = turn % 3;
+        spec.orientation = 8 - turn;
+
+        odct_options options = ODCT_OPTIONS_INIT;
+        options.format = format;
+        options.orient = format != ODCT_FORMAT_YCBCR_PLANES;
+        options.scale_num = turn % 4 == 3 ? turn + 2 : 8;
+        options.scale_denom = 8;
+        options.resize = turn % 3 == 2 ? ODCT_RESIZE_EXACT : ODCT_RESIZE_NONE;
+        options.width = 13;
+        options.height = 29;
+        REQUIRE(visit(decoder, sample_of(spec, &options), (destination)(turn % 3)) == route,
+                "%s left the %s route", describe_spec(&spec).text, route_text(route));
+    }
+    odct_decoder_destroy(decoder);
+}
+
+static void test_options(void)
+{
+    visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
+    visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_TWO_PASS, CODING_PROGRESSIVE);
+    visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
+}
+
+/* Noise falls into step slowly, so with short leads the seams between work-groups need mending. */
+static void test_seams(void)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    image_spec noise = photo_spec(settings.seed, 80, 64), sliced = photo_spec(2, 112, 96);
+    noise.content = CONTENT_NOISE;
+    noise.quality = 100;
+    sliced.coding = CODING_PROGRESSIVE;
+    REQUIRE(visit(decoder, sample_of(sliced, NULL), TO_BUFFER) == ODCT_ROUTE_DEVICE,
+            "a progressive file left the device route");
+
+    odct_tuning tuning = odct_decoder_tuning(decoder);
+    tuning.value[ODCT_KNOB_WALK_GROUP] = odct_knobs[ODCT_KNOB_WALK_GROUP].min;
+    tuning.value[ODCT_KNOB_LEAD_BYTES] = odct_knobs[ODCT_KNOB_LEAD_BYTES].min;
+    odct_decoder_set_tuning(decoder, &tuning);
+    REQUIRE(visit(decoder, sample_of(noise, NULL), TO_LENT) == ODCT_ROUTE_DEVICE,
+            "noise left the device route");
+    odct_decoder_destroy(decoder);
+}
+
+/* In one batch, so that a stream that runs wild has neighbours to race with. */
+static void test_damage(void)
+{
+    const size_t count = settings.count ? (size_t)settings.count : QUICK_MUTANTS;
+    sample *samples = cli_need(calloc(count, sizeof *samples));
+    for (size_t i = 0; i < count; i++)
+        samples[i] = mutant_sample(settings.seed + i, MAX_SIDE);
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    require_exact(decoder, samples, count, NULL, settings.seed);
+    odct_decoder_destroy(decoder);
+    samples_free(samples, count);
+}
+
+int main(int argc, char **argv)
+{
+    static const stress_case cases[] = {{"options", test_options, false},
+                                        {"seams", test_seams, false},
+                                        {"damage", test_damage, false},
+                                        {0}};
+    return run_cases(cases, argc, argv);
+}
