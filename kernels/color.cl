@@ -36,15 +36,15 @@ INLINE int8 widen(int8 in, uint x, uint width, int even_bias, int odd_bias, int 
 }
 
 /* A component's values for the eight pixels from (x, y) on. */
-INLINE int8 upsample8(global uchar *arena, odct_samples from, uint x, uint y)
+INLINE int8 upsample8(global uchar *arena, odct_samples from, uint method, uint x, uint y)
 {
-    if (from.upsampling == ODCT_COPY)
+    if (method == ODCT_COPY)
         return load_samples(arena, from.origin + y * from.pitch + x);
-    if (from.upsampling == ODCT_FANCY_H2V1) {
+    if (method == ODCT_FANCY_H2V1) {
         const int8 in = load_with_neighbours(arena, from.origin + y * from.pitch, x / 2);
         return widen(in, x / 2, from.width, 1, 2, 2);
     }
-    if (from.upsampling == ODCT_REPLICATE) {
+    if (method == ODCT_REPLICATE) {
         const odct_offset row = from.origin + y / from.y_ratio * from.pitch;
         int values[8];
 #pragma unroll
@@ -55,7 +55,7 @@ INLINE int8 upsample8(global uchar *arena, odct_samples from, uint x, uint y)
     const uint far_y = clamp((int)(y / 2) + (y & 1 ? 1 : -1), 0, (int)from.height - 1);
     const odct_offset near_row = from.origin + y / 2 * from.pitch;
     const odct_offset far_row = from.origin + far_y * from.pitch;
-    if (from.upsampling == ODCT_FANCY_H1V2) {
+    if (method == ODCT_FANCY_H1V2) {
         const int8 sum = 3 * load_samples(arena, near_row + x) + load_samples(arena, far_row + x);
         return (sum + 1 + (int)(y & 1)) >> 2;
     }
@@ -64,14 +64,34 @@ INLINE int8 upsample8(global uchar *arena, odct_samples from, uint x, uint y)
     return widen(sum, x / 2, from.width, 8, 7, 4);
 }
 
+/* The same for full-size luma and two chroma components. With `method` a constant there is no
+ * branch between their loads, so all of them wait for memory at once. */
+INLINE void upsample_usual(global uchar *arena, global const odct_samples *from, uint method,
+                           uint x, uint y, int8 *a, int8 *b, int8 *c)
+{
+    *a = upsample8(arena, from[0], ODCT_COPY, x, y);
+    *b = upsample8(arena, from[1], method, x, y);
+    *c = upsample8(arena, from[2], method, x, y);
+}
+
 /* Eight pixels, each with its first channel in the lowest byte. */
 INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, uint x, uint y)
 {
-    const uint steps = job->conversion, components = job->components;
-    int8 a = upsample8(arena, job->from[0], x, y), b = a, c = a, black = 255;
-    if (components > 1) {
-        b = upsample8(arena, job->from[1], x, y);
-        c = upsample8(arena, job->from[2], x, y);
+    global const odct_samples *from = job->from;
+    const uint steps = job->conversion, components = job->components, usual = job->usual_chroma;
+    int8 a, b, c, black = 255;
+    if (usual == ODCT_FANCY_H2V2) {
+        upsample_usual(arena, from, ODCT_FANCY_H2V2, x, y, &a, &b, &c);
+    } else if (usual == ODCT_FANCY_H2V1) {
+        upsample_usual(arena, from, ODCT_FANCY_H2V1, x, y, &a, &b, &c);
+    } else if (usual == ODCT_COPY) {
+        upsample_usual(arena, from, ODCT_COPY, x, y, &a, &b, &c);
+    } else {
+        a = b = c = upsample8(arena, from[0], from[0].upsampling, x, y);
+        if (components > 1) {
+            b = upsample8(arena, from[1], from[1].upsampling, x, y);
+            c = upsample8(arena, from[2], from[2].upsampling, x, y);
+        }
     }
     if (steps & ODCT_YCC_TO_RGB) {
         const int8 luma = (a << 16) + 32768, cb = b - 128, cr = c - 128;
@@ -80,7 +100,7 @@ INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, u
         c = CLAMP_TO_BYTE(int8, (luma + 116130 * cb) >> 16);
     }
     if (components == 4) {
-        black = upsample8(arena, job->from[3], x, y);
+        black = upsample8(arena, from[3], from[3].upsampling, x, y);
         if (steps & ODCT_INVERT) {
             a = 255 - a;
             b = 255 - b;

@@ -77,10 +77,10 @@ typedef struct odct_sequential {
 /* What walking a piece found. A state is the bits past the piece's edge (5 bits), the zigzag index
  * (6) and the slot (4). */
 typedef struct odct_walk {
-    uint16_t entry, exit;
-    uint32_t blocks;        /* That start in the piece. */
-    uint32_t blocks_before; /* In the run. */
-    uint16_t dc_before[4];  /* Sums of DC differences in the run, modulo 2^16. */
+    uint16_t entry, guessed_entry;
+    uint32_t outcome, guessed_outcome; /* The exit, and above it the blocks that start. */
+    uint32_t blocks_before;            /* In the run. */
+    uint16_t dc_before[4];             /* Sums of DC differences in the run, modulo 2^16. */
 } odct_walk;
 
 typedef struct odct_run {
@@ -189,6 +189,10 @@ typedef struct odct_coloring {
     uint32_t conversion;
     uint32_t components;
     odct_samples from[4];
+    /* If the first component is copied and the next two share a method, that one. Otherwise
+     * ODCT_REPLICATE, which has no shortcut. */
+    uint32_t usual_chroma;
+    uint32_t unused;
 } odct_coloring;
 
 /* Pixels between two stages. Rows are aligned to 16 bytes. */

@@ -98,29 +98,60 @@ typedef struct run_state {
             ushort queue[ODCT_MAX_GROUP]; /* The pieces to walk again. */
         } pieces;
     } shared;
-    uint queued;
+    uint queued, recalled;
 } run_state;
+
+/* A state in which to enter a piece, and what walk_piece() makes of it. */
+typedef struct passage {
+    uint entry, outcome;
+} passage;
+
+/* Passes exits on for as long as that takes no walk: a piece that is offered the entry it first
+ * guessed still knows the outcome. So the true state overtakes a false one that is working its way
+ * through pieces which were right all along. The whole group must call it. Returns the entry that
+ * this work-item's piece should have. */
+INLINE uint recall_guesses(local run_state *run, bool follows, uint first_entry, passage guess,
+                           uint *entry)
+{
+    const uint item = get_local_id(0);
+    uint wanted, recalled;
+    do {
+        if (item == 0)
+            run->recalled = 0;
+        wanted = item ? run->shared.pieces.outcome[item - 1] & 0xFFFF : first_entry;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (follows && wanted != *entry && wanted == guess.entry) {
+            *entry = wanted;
+            run->shared.pieces.outcome[item] = guess.outcome;
+            atomic_or(&run->recalled, 1);
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        recalled = run->recalled;
+        barrier(CLK_LOCAL_MEM_FENCE);
+    } while (recalled);
+    return wanted;
+}
 
 /* Walks pieces again until each one enters as the one before it exits, and stores them. The first
  * gets `first_entry`. The whole group must call it. Returns the number of rounds, which is at most
  * the size of the group, because each round fixes one more piece for good. */
 INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint number,
                        local const ushort *lookups, local run_state *run, piece_bounds bounds,
-                       uint entry, uint outcome, uint first_entry)
+                       passage guess, passage latest, uint first_entry)
 {
     const uint item = get_local_id(0), piece = number * get_local_size(0) + item;
     const bool exists = piece < scan->piece_count;
     const bool follows = exists && piece != bounds.first_piece;
     run->shared.pieces.bit[item] = bounds.bit;
     run->shared.pieces.end[item] = bounds.end;
-    run->shared.pieces.outcome[item] = outcome;
+    run->shared.pieces.outcome[item] = latest.outcome;
+    barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint rounds = 0, queued;
+    uint entry = latest.entry, rounds = 0, queued;
     do {
         if (item == 0)
             run->queued = 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        const uint wanted = item ? run->shared.pieces.outcome[item - 1] & 0xFFFF : first_entry;
+        const uint wanted = recall_guesses(run, follows, first_entry, guess, &entry);
         if (follows && entry != wanted) {
             entry = wanted;
             run->shared.pieces.entry[item] = entry;
@@ -139,15 +170,16 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
         rounds += queued != 0;
     } while (queued);
 
-    outcome = run->shared.pieces.outcome[item];
+    const uint outcome = run->shared.pieces.outcome[item];
     barrier(CLK_LOCAL_MEM_FENCE);
     uint4 total;
     const uint before = sum_before((uint4)(outcome >> 16), run->shared.partial, &total).x;
     if (exists) {
         global odct_walk *walk = AT(odct_walk, scan->walks) + piece;
         walk->entry = entry;
-        walk->exit = outcome;
-        walk->blocks = outcome >> 16;
+        walk->outcome = outcome;
+        walk->guessed_entry = guess.entry;
+        walk->guessed_outcome = guess.outcome;
         walk->blocks_before = before;
     }
     if (item + 1 == get_local_size(0)) {
@@ -171,14 +203,14 @@ INLINE uint mend_run(global uchar *arena, const odct_sequential *scan, uint numb
 {
     const uint piece = number * get_local_size(0) + get_local_id(0);
     piece_bounds bounds = {0};
-    uint entry = 0, outcome = 0;
+    passage guess = {0}, latest = {0};
     if (piece < scan->piece_count) {
         global const odct_walk *walk = AT(odct_walk, scan->walks) + piece;
         bounds = find_piece(arena, scan, piece);
-        entry = walk->entry;
-        outcome = walk->exit | walk->blocks << 16;
+        guess = (passage){walk->guessed_entry, walk->guessed_outcome};
+        latest = (passage){walk->entry, walk->outcome};
     }
-    return settle_run(arena, scan, number, lookups, run, bounds, entry, outcome, first_entry);
+    return settle_run(arena, scan, number, lookups, run, bounds, guess, latest, first_entry);
 }
 
 kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4 *tables)
@@ -194,14 +226,14 @@ kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4
 
     const uint piece = tile.number * get_local_size(0) + get_local_id(0);
     piece_bounds bounds = {0};
-    uint entry = 0, outcome = 0;
+    passage guess = {0};
     if (piece < scan.piece_count) {
         bounds = find_piece(arena, &scan, piece);
         const uint lead = min(scan.lead_bits, bounds.bit - bounds.interval_bit);
-        entry = walk_piece(arena, &scan, lookups, 0, bounds.bit - lead, bounds.bit) & 0xFFFF;
-        outcome = walk_piece(arena, &scan, lookups, entry, bounds.bit, bounds.end);
+        guess.entry = walk_piece(arena, &scan, lookups, 0, bounds.bit - lead, bounds.bit) & 0xFFFF;
+        guess.outcome = walk_piece(arena, &scan, lookups, guess.entry, bounds.bit, bounds.end);
     }
-    settle_run(arena, &scan, tile.number, lookups, &run, bounds, entry, outcome, entry);
+    settle_run(arena, &scan, tile.number, lookups, &run, bounds, guess, guess, guess.entry);
     if (get_local_id(0) + 1 == get_local_size(0)) {
         global odct_run *stored = AT(odct_run, scan.runs) + tile.number;
         stored->first_exit = stored->exit;

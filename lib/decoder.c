@@ -16,6 +16,10 @@ enum { MAX_THREADS = 1024 };
  * that much work on the host, a job of any length loses at most this long. */
 #define START_SECONDS 0.6
 
+/* With no other batch to fill the gaps, each wake-up adds to a batch's time. A GPU finishes a few
+ * megabytes within this long; a batch that takes longer hardly notices them. */
+#define AWAKE_SECONDS 2e-3
+
 const char *odct_version(void)
 {
     return PACKAGE_VERSION;
@@ -203,12 +207,20 @@ odct_status odct_decoder_create_cl(const odct_decoder_params *params, cl_command
     return create(params, queue, decoder, error);
 }
 
+bool odct_decoder_has_gpu(const odct_decoder *decoder)
+{
+    return decoder->state == ODCT_DEVICE_READY &&
+           odct_engine_context(decoder->engine)->info.type == ODCT_DEVICE_GPU;
+}
+
 void odct_decoder_begin_batch(odct_decoder *decoder)
 {
     decoder->references++;
     pthread_mutex_lock(&decoder->lock);
-    decoder->batches_in_flight++;
+    const bool is_alone = decoder->batches_in_flight++ == 0;
     pthread_mutex_unlock(&decoder->lock);
+    if (is_alone && odct_decoder_has_gpu(decoder))
+        odct_pool_stay_awake(decoder->pool, getenv("X") && *getenv("X") == '1' ? 0 : AWAKE_SECONDS);
 }
 
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining)
@@ -226,6 +238,8 @@ void odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining)
 {
     if (!*remaining)
         return;
+    while (*remaining && odct_pool_poll(decoder->pool))
+        continue;
     pthread_mutex_lock(&decoder->lock);
     while (*remaining)
         pthread_cond_wait(&decoder->batch_finished, &decoder->lock);
@@ -236,6 +250,7 @@ void odct_decoder_unref(odct_decoder *decoder)
 {
     if (--decoder->references)
         return;
+    odct_pool_destroy(decoder->pool);
     odct_lender_clear(&decoder->lender);
     odct_engine_destroy(decoder->engine);
     free((void *)decoder->params.device);
@@ -251,7 +266,7 @@ void odct_decoder_destroy(odct_decoder *decoder)
     while (decoder->batches_in_flight)
         pthread_cond_wait(&decoder->batch_finished, &decoder->lock);
     pthread_mutex_unlock(&decoder->lock);
-    odct_pool_destroy(decoder->pool);
+    odct_pool_close(decoder->pool);
     odct_decoder_unref(decoder);
 }
 

@@ -39,6 +39,9 @@ struct odct_decoder {
 /* Whether this is a child process that got the decoder through fork(). */
 bool odct_decoder_is_inherited(const odct_decoder *decoder);
 
+/* Whether it has a working device, and that is a GPU. */
+bool odct_decoder_has_gpu(const odct_decoder *decoder);
+
 /* Starts the device now, whatever its kind, unless that has been tried. */
 odct_status odct_decoder_start(odct_decoder *decoder, odct_engine **engine, odct_error *error);
 

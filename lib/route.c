@@ -3,13 +3,14 @@
 #include "route.h"
 
 #include "cl/devices.h"
+#include "util/numbers.h"
 
 /* A round trip to the device takes about this long, however little it carries. */
 #define ROUND_TRIP_SECONDS 300e-6
 
-/* The device walks all of a batch's progressive files at once, and takes about this many times as
- * long over each as one host thread does. */
-#define TRACE_SLOWDOWN 1.0
+/* The device walks all of a batch's progressive scans at once, but takes this many times as long
+ * over a byte as a host thread does (430 ns on an H100, against 112). */
+#define TRACE_SLOWDOWN 3.8
 
 static const char not_started[] = "too little work so far to repay starting a device";
 static const char forked[] = "OpenCL cannot be used after fork()";
@@ -25,11 +26,6 @@ static const char *const outcome_reasons[] = {
     [ODCT_NO_HOST_MEMORY] = "out of host memory",
     [ODCT_DEVICE_FAILED] = "OpenCL is unavailable",
 };
-
-static bool has_gpu(const odct_decoder *decoder)
-{
-    return odct_engine_context(decoder->engine)->info.type == ODCT_DEVICE_GPU;
-}
 
 /* Whether the job may go to the host for no other reason than speed or a missing device. */
 static bool is_free_to_choose(const odct_job *job)
@@ -53,7 +49,7 @@ static const char *why_not_opencl(const odct_job *job)
     case ODCT_DEVICE_GIVEN_UP:
         return outcome_reasons[ODCT_DEVICE_FAILED];
     case ODCT_DEVICE_READY:
-        if (has_gpu(decoder))
+        if (odct_decoder_has_gpu(decoder))
             return job->party->host_seconds < ROUND_TRIP_SECONDS ? faster_on_host : NULL;
         break;
     default:
@@ -70,6 +66,18 @@ static bool admit(odct_job *job, odct_source source)
     return odct_engine_admit(decoder->engine, &job->work, job->party->bytes);
 }
 
+/* Whether the device would be through the file's longest scan before the threads were through the
+ * file, or through all of the batch's progressive files. */
+static bool tracing_pays(const odct_job *job)
+{
+    const odct_image *image = &job->work.image;
+    size_t longest = 0;
+    for (uint32_t i = 0; i < image->script.count; i++)
+        longest = ODCT_MAX(longest, image->script.scans[i].coded.size);
+    const uint64_t per_thread = job->party->progressive_bytes / job->party->decoder->params.threads;
+    return TRACE_SLOWDOWN * (double)longest < (double)ODCT_MAX(per_thread, image->file.size);
+}
+
 /* Returns NULL if the job has been admitted to the device route. */
 static const char *why_not_device(odct_job *job)
 {
@@ -82,16 +90,12 @@ static const char *why_not_device(odct_job *job)
         return "arithmetic coding";
     if (image->frame.multi_scan && !progressive)
         return "sequential file with several scans";
-    if (decoder->params.route == ODCT_ROUTE_AUTO) {
-        const double bytes_per_thread =
-            (double)job->party->progressive_bytes / decoder->params.threads;
-        if (!has_gpu(decoder))
-            return "no GPU";
-        if (progressive && TRACE_SLOWDOWN * (double)image->file.size >= bytes_per_thread)
-            return "too few progressive files in the batch";
-    }
+    if (decoder->params.route == ODCT_ROUTE_AUTO && !odct_decoder_has_gpu(decoder))
+        return "no GPU";
     if (!odct_script_read(image->file, &image->frame, &image->script))
         return outcome_reasons[ODCT_IRREGULAR];
+    if (decoder->params.route == ODCT_ROUTE_AUTO && progressive && !tracing_pays(job))
+        return "too few progressive files in the batch";
     return admit(job, progressive ? ODCT_SOURCE_PROGRESSIVE : ODCT_SOURCE_SEQUENTIAL) ? NULL
                                                                                       : too_large;
 }

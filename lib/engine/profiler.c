@@ -3,10 +3,10 @@
 #include "engine/profiler.h"
 
 #include "stages/kernels.h"
+#include "util/clock.h"
 #include "util/numbers.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 _Static_assert((int)ODCT_ROW_COUNT < (int)ODCT_PROFILE_ROWS, "a profile ends with an empty row");
 
@@ -19,16 +19,13 @@ static void add_time(odct_profiler *profiler, int row, double seconds)
 
 double odct_profiler_start(odct_profiler *profiler)
 {
-    struct timespec now;
-    if (!profiler->timing || clock_gettime(CLOCK_MONOTONIC, &now) != 0)
-        return 0;
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+    return profiler->timing ? odct_now() : 0;
 }
 
 void odct_profiler_stop(odct_profiler *profiler, int row, double start)
 {
     if (start > 0)
-        add_time(profiler, row, odct_profiler_start(profiler) - start);
+        add_time(profiler, row, odct_now() - start);
 }
 
 void odct_profiler_count(odct_profiler *profiler, const odct_profile *counts)

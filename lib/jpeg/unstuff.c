@@ -9,6 +9,8 @@
 #include <emmintrin.h>
 #endif
 
+enum { PREFETCH_BYTES = 2048 };
+
 /* Copies the bytes before the next FF, or all `size`, and returns their count. It may copy more,
  * but never more than `size`. */
 static inline size_t copy_plain(uint8_t *out, const uint8_t *in, size_t size)
@@ -16,6 +18,9 @@ static inline size_t copy_plain(uint8_t *out, const uint8_t *in, size_t size)
     size_t done = 0;
 #ifdef __SSE2__
     for (; done + 64 <= size; done += 64) {
+        /* Each FF ends the processor's own running ahead, and the data is rarely in a cache. */
+        __builtin_prefetch(in + done + PREFETCH_BYTES);
+        __builtin_prefetch(out + done + PREFETCH_BYTES, 1);
         uint64_t found = 0;
 #pragma GCC unroll 4
         for (size_t i = 0; i < 64; i += 16) {

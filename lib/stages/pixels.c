@@ -17,6 +17,10 @@ odct_raster odct_reserve_raster(odct_layout *layout, uint32_t width, uint32_t he
 
 static void describe_coloring(odct_layout *layout, odct_coloring *job, odct_rect window)
 {
+    const odct_samples *from = job->from;
+    const bool is_usual = job->components > 1 && from[0].upsampling == ODCT_COPY &&
+                          from[1].upsampling == from[2].upsampling;
+    job->usual_chroma = is_usual ? from[1].upsampling : ODCT_REPLICATE;
     job->left = window.left;
     job->top = window.top;
     job->width = window.width;

@@ -1,6 +1,7 @@
 /* A pool of threads that runs tasks, and loops on behalf of tasks. */
 #include "util/pool.h"
 
+#include "util/clock.h"
 #include "util/numbers.h"
 
 #include <pthread.h>
@@ -20,18 +21,22 @@ typedef struct loop {
     void *argument;
     size_t count, grain;
     atomic_size_t taken;
-    unsigned helpers; /* Other threads inside it. */
+    atomic_uint helpers; /* Other threads inside it. */
     struct loop *next;
 } loop;
 
 struct odct_pool {
-    pthread_mutex_t lock; /* Guards all below, and each loop's `helpers` and `next`. */
+    _Atomic double awake_until;
+    atomic_uint postings; /* Changes whenever there is new work. */
+
+    pthread_mutex_t lock; /* Guards all below, and each loop's `next`. */
     pthread_cond_t work, helper_left;
     task_list urgent, ordinary;
     loop *loops; /* Oldest first. */
     unsigned limit, started;
-    unsigned asleep; /* Waiting threads for which no signal has been sent. */
-    unsigned woken;  /* Signals that no thread has answered yet. */
+    unsigned polling; /* Idle threads that will notice new work by themselves. */
+    unsigned asleep;  /* Waiting threads for which no signal has been sent. */
+    unsigned woken;   /* Signals that no thread has answered yet. */
     bool closing;
     pthread_t threads[];
 };
@@ -45,6 +50,29 @@ unsigned odct_processor_count(void)
 #endif
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     return online > 0 ? (unsigned)online : 1;
+}
+
+void odct_pool_stay_awake(odct_pool *pool, double seconds)
+{
+    pool->awake_until = odct_now() + seconds;
+}
+
+bool odct_pool_poll(odct_pool *pool)
+{
+    if (odct_now() >= pool->awake_until)
+        return false;
+    sched_yield();
+    return true;
+}
+
+static void lock(odct_pool *pool)
+{
+    while (pthread_mutex_trylock(&pool->lock) != 0) {
+        if (!odct_pool_poll(pool)) {
+            pthread_mutex_lock(&pool->lock);
+            return;
+        }
+    }
 }
 
 static void run_loop(loop *work)
@@ -71,7 +99,7 @@ static bool run_task(odct_pool *pool, task_list *list)
     const odct_task copy = *task;
     pthread_mutex_unlock(&pool->lock);
     copy.run(copy.argument);
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     return true;
 }
 
@@ -85,21 +113,40 @@ static bool help_loop(odct_pool *pool)
     work->helpers++;
     pthread_mutex_unlock(&pool->lock);
     run_loop(work);
-    pthread_mutex_lock(&pool->lock);
-    if (--work->helpers == 0)
+    const bool was_last = --work->helpers == 0; /* The loop may be gone from here on. */
+    lock(pool);
+    if (was_last)
         pthread_cond_broadcast(&pool->helper_left);
+    return true;
+}
+
+/* Returns false at once if the pool is not being kept awake. */
+static bool poll_for_work(odct_pool *pool)
+{
+    if (odct_now() >= pool->awake_until)
+        return false;
+    const unsigned seen = pool->postings;
+    pool->polling++;
+    pthread_mutex_unlock(&pool->lock);
+    while (pool->postings == seen && odct_pool_poll(pool))
+        continue;
+    lock(pool);
+    if (pool->postings == seen) /* Otherwise the poster has counted us as busy. */
+        pool->polling--;
     return true;
 }
 
 static void *serve(void *argument)
 {
     odct_pool *pool = argument;
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     for (;;) {
         if (run_task(pool, &pool->urgent) || help_loop(pool) || run_task(pool, &pool->ordinary))
             continue;
         if (pool->closing)
             break;
+        if (poll_for_work(pool))
+            continue;
         pool->asleep++;
         while (!pool->woken && !pool->closing)
             pthread_cond_wait(&pool->work, &pool->lock);
@@ -126,6 +173,9 @@ static bool start_thread(odct_pool *pool)
  * longer. */
 static void wake_and_unlock(odct_pool *pool, size_t wanted)
 {
+    wanted -= ODCT_MIN(wanted, pool->polling);
+    pool->polling = 0;
+    pool->postings++;
     const unsigned sleepers = (unsigned)ODCT_MIN(wanted, pool->asleep);
     pool->asleep -= sleepers;
     pool->woken += sleepers;
@@ -155,23 +205,29 @@ odct_pool *odct_pool_create(unsigned threads)
     return pool;
 }
 
-void odct_pool_destroy(odct_pool *pool)
+void odct_pool_close(odct_pool *pool)
 {
-    if (!pool)
+    if (!pool || pool->closing)
         return;
-    pthread_mutex_lock(&pool->lock);
+    pool->awake_until = 0;
+    lock(pool);
     pool->closing = true;
     pthread_cond_broadcast(&pool->work);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->started; i++)
         pthread_join(pool->threads[i], NULL);
+}
+
+void odct_pool_destroy(odct_pool *pool)
+{
+    odct_pool_close(pool);
     free(pool);
 }
 
 void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent)
 {
     task_list *list = urgent ? &pool->urgent : &pool->ordinary;
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     task->next = NULL;
     *(list->first ? &list->last->next : &list->first) = task;
     list->last = task;
@@ -195,13 +251,15 @@ void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
         run_loop(&work);
         return;
     }
-    pthread_mutex_lock(&pool->lock);
+    lock(pool);
     *find_link(pool, NULL) = &work;
     wake_and_unlock(pool, (count - 1) / grain);
 
     run_loop(&work);
 
-    pthread_mutex_lock(&pool->lock);
+    while (work.helpers && odct_pool_poll(pool))
+        continue;
+    lock(pool);
     *find_link(pool, &work) = work.next;
     while (work.helpers)
         pthread_cond_wait(&pool->helper_left, &pool->lock);

@@ -21,8 +21,18 @@ unsigned odct_processor_count(void);
 /* Returns NULL without memory or a first thread. */
 odct_pool *odct_pool_create(unsigned threads);
 
-/* Runs what has been posted, then ends the threads. Accepts NULL. */
+/* Runs what has been posted, then ends the threads. Accepts NULL, as the next does. */
+void odct_pool_close(odct_pool *pool);
+
+/* Closes the pool if it is open, and frees it. */
 void odct_pool_destroy(odct_pool *pool);
+
+/* For this long from now, idle threads poll instead of sleeping. Waking one can take 0.1 ms, and a
+ * short batch would pay that at every step. */
+void odct_pool_stay_awake(odct_pool *pool, double seconds);
+
+/* For a loop that polls: yields the processor and returns true, while the pool stays awake. */
+bool odct_pool_poll(odct_pool *pool);
 
 /* Tasks start in order, the urgent ones before all others. */
 void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent);

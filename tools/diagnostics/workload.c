@@ -14,6 +14,9 @@
 
 enum { IMAGE_ALIGNMENT = 256, LARGEST_DEFAULT_BATCH = 1024, SPOILED = 0x5a };
 
+/* NVIDIA's driver 580 never finishes a fill of 8 GB. */
+enum { LARGEST_FILL = 1 << 30 };
+
 /* Each place in a batch reads its own copy, or a few files would never leave the CPU's cache. */
 typedef struct copy {
     size_t file;
@@ -237,9 +240,12 @@ void workload_spoil(workload *load)
         const lane *slot = &load->lanes[l];
         if (slot->buffer) {
             const cl_uint pattern = SPOILED * 0x01010101U;
-            need_cl(clEnqueueFillBuffer(load->queue, slot->buffer, &pattern, sizeof pattern, 0,
-                                        load->output_size, 0, NULL, NULL),
-                    "clEnqueueFillBuffer");
+            for (size_t at = 0; at < load->output_size; at += LARGEST_FILL) {
+                const size_t rest = load->output_size - at;
+                need_cl(clEnqueueFillBuffer(load->queue, slot->buffer, &pattern, sizeof pattern, at,
+                                            rest < LARGEST_FILL ? rest : LARGEST_FILL, 0, NULL, NULL),
+                        "clEnqueueFillBuffer");
+            }
             need_cl(clFinish(load->queue), "clFinish");
             continue;
         }
