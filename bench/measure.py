@@ -101,6 +101,10 @@ class Lab:
             call([self.jpeg_tool, action, source, target])
         return target
 
+    def renamed(self, file: Path, prefix: str) -> Path:
+        """A copy under a name that no file of another set has."""
+        return shutil.copyfile(file, self.scratch / f"{prefix}-{file.name}")
+
     def files(self, name: str) -> list[Path]:
         match name:
             case "12mp" | "12mp-restarts":
@@ -109,7 +113,7 @@ class Lab:
                 return self.files("medium")[:1]
             case "all":
                 sets = ("small", "medium", "large", "progressive")
-                return [file for part in sets for file in self.files(part)]
+                return [self.renamed(file, part) for part in sets for file in self.files(part)]
             case "generated-2mp":
                 return [self.derive("photo", "1600x1264")]
             case "generated-20mp":

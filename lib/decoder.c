@@ -220,7 +220,7 @@ void odct_decoder_begin_batch(odct_decoder *decoder)
     const bool is_alone = decoder->batches_in_flight++ == 0;
     pthread_mutex_unlock(&decoder->lock);
     if (is_alone && odct_decoder_has_gpu(decoder))
-        odct_pool_stay_awake(decoder->pool, getenv("X") && *getenv("X") == '1' ? 0 : AWAKE_SECONDS);
+        odct_pool_stay_awake(decoder->pool, AWAKE_SECONDS);
 }
 
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining)

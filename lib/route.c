@@ -8,9 +8,9 @@
 /* A round trip to the device takes about this long, however little it carries. */
 #define ROUND_TRIP_SECONDS 300e-6
 
-/* The device walks all of a batch's progressive scans at once, but takes this many times as long
- * over a byte as a host thread does (430 ns on an H100, against 112). */
-#define TRACE_SLOWDOWN 3.8
+/* The device walks all of a batch's progressive scans at once, but takes about this many times as
+ * long over a byte as a host thread does: 430 ns on an H100, against 70 to 110. */
+#define TRACE_SLOWDOWN 5
 
 static const char not_started[] = "too little work so far to repay starting a device";
 static const char forked[] = "OpenCL cannot be used after fork()";
@@ -66,8 +66,8 @@ static bool admit(odct_job *job, odct_source source)
     return odct_engine_admit(decoder->engine, &job->work, job->party->bytes);
 }
 
-/* Whether the device would be through the file's longest scan before the threads were through the
- * file, or through all of the batch's progressive files. */
+/* Whether the device would be through the file's longest scan before the threads were through all
+ * of the batch's progressive files. So a batch near the limit is shared between them. */
 static bool tracing_pays(const odct_job *job)
 {
     const odct_image *image = &job->work.image;
@@ -75,7 +75,7 @@ static bool tracing_pays(const odct_job *job)
     for (uint32_t i = 0; i < image->script.count; i++)
         longest = ODCT_MAX(longest, image->script.scans[i].coded.size);
     const uint64_t per_thread = job->party->progressive_bytes / job->party->decoder->params.threads;
-    return TRACE_SLOWDOWN * (double)longest < (double)ODCT_MAX(per_thread, image->file.size);
+    return TRACE_SLOWDOWN * (uint64_t)longest < per_thread;
 }
 
 /* Returns NULL if the job has been admitted to the device route. */

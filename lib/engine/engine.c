@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_LANES = 8, MAX_CHUNK_IMAGES = 4096, MIN_PIECE_BYTES = 64 };
+enum { MAX_LANES = 4, MAX_CHUNK_IMAGES = 4096, MIN_PIECE_BYTES = 64 };
 
 /* Offsets in an arena have 32 bits, and positions in a stream 31. */
 #define MAX_ARENA_SIZE (4 * ODCT_GIB - ODCT_MIB)
@@ -238,8 +238,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
                                odct_error *error)
 {
     /* A lane occupies a thread while it runs. */
-    const unsigned lanes =
-        ODCT_MIN(params->threads, getenv("ODCT_LANES") ? (unsigned)atoi(getenv("ODCT_LANES")) : 4);
+    const unsigned lanes = ODCT_MIN(params->threads, MAX_LANES);
     odct_engine *engine = calloc(1, sizeof *engine + lanes * sizeof(slot));
     if (!engine)
         return ODCT_NO_MEMORY(error);

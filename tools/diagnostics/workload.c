@@ -13,8 +13,6 @@
 #include "tools/text.h"
 
 enum { IMAGE_ALIGNMENT = 256, LARGEST_DEFAULT_BATCH = 1024, SPOILED = 0x5a };
-
-/* NVIDIA's driver 580 never finishes a fill of 8 GB. */
 enum { LARGEST_FILL = 1 << 30 };
 
 /* Each place in a batch reads its own copy, or a few files would never leave the CPU's cache. */
@@ -234,19 +232,30 @@ tally workload_run(workload *load, double seconds)
     return run;
 }
 
+/* Fills the start and copies it on, because NVIDIA's driver 580 fails on fills past 4 GiB. */
+static void spoil_buffer(const workload *load, cl_mem buffer)
+{
+    const cl_uint pattern = SPOILED * 0x01010101U;
+    for (size_t at = 0; at < load->output_size; at += LARGEST_FILL) {
+        const size_t rest = load->output_size - at;
+        const size_t size = rest < LARGEST_FILL ? rest : LARGEST_FILL;
+        if (at == 0)
+            need_cl(clEnqueueFillBuffer(load->queue, buffer, &pattern, sizeof pattern, 0, size, 0,
+                                        NULL, NULL),
+                    "clEnqueueFillBuffer");
+        else
+            need_cl(clEnqueueCopyBuffer(load->queue, buffer, buffer, 0, at, size, 0, NULL, NULL),
+                    "clEnqueueCopyBuffer");
+    }
+    need_cl(clFinish(load->queue), "clFinish");
+}
+
 void workload_spoil(workload *load)
 {
     for (size_t l = 0; l < load->plan.in_flight; l++) {
         const lane *slot = &load->lanes[l];
         if (slot->buffer) {
-            const cl_uint pattern = SPOILED * 0x01010101U;
-            for (size_t at = 0; at < load->output_size; at += LARGEST_FILL) {
-                const size_t rest = load->output_size - at;
-                need_cl(clEnqueueFillBuffer(load->queue, slot->buffer, &pattern, sizeof pattern, at,
-                                            rest < LARGEST_FILL ? rest : LARGEST_FILL, 0, NULL, NULL),
-                        "clEnqueueFillBuffer");
-            }
-            need_cl(clFinish(load->queue), "clFinish");
+            spoil_buffer(load, slot->buffer);
             continue;
         }
         odct_result result = ODCT_RESULT_INIT;
