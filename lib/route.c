@@ -43,7 +43,8 @@ static const char *why_not_opencl(const odct_job *job)
         return outcome_reasons[ODCT_DAMAGED];
     if (!is_free_to_choose(job))
         return NULL;
-    switch (decoder->state) {
+    const odct_device_state state = decoder->state; /* Clang 14 cannot switch on an atomic. */
+    switch (state) {
     case ODCT_DEVICE_UNTRIED:
         return odct_cl_forked() ? forked : not_started;
     case ODCT_DEVICE_GIVEN_UP:
