@@ -118,8 +118,9 @@ def test_only_an_assigned_gpu_is_used(gpus, expected, monkeypatch):
 
 
 def test_the_manual(tmp_path, monkeypatch):
-    def without_gpus(code):
+    def for_this_machine(code):
+        code = code.replace("/data", str(tmp_path))
         return code.replace("num_gpus=1", "num_gpus=0").replace("num_cpus=8", "num_cpus=1")
 
-    names = run_examples("Ray Data", tmp_path, monkeypatch, without_gpus)
+    names = run_examples("Ray Data", tmp_path, monkeypatch, for_this_machine)
     assert names["good"].count() == 1
