@@ -1,0 +1,183 @@
+/* The kernels that decode sequential and progressive scans, against libjpeg-turbo's coefficients,
+ * and the fused IDCT against the twins of the two passes. */
+#include "stages/idct.h"
+#include "stages/image.h"
+#include "tests/suites.h"
+#include "tests/support/craft.h"
+#include "tests/support/rig.h"
+#include "tests/twins/twins.h"
+
+static void describe(odct_layout *layout, void *argument)
+{
+    const odct_image *image = argument;
+    const odct_target target = {.origin = odct_reserve_work(layout, image->recipe.shape.size)};
+    ck_assert_int_eq(odct_describe_image(layout, image, RIG_FLAGS, target), ODCT_DONE);
+}
+
+static uint32_t draw_knob(rng *random, odct_knob knob)
+{
+    const uint32_t value = odct_knobs[knob].min << rng_between(random, 0, 4);
+    return ODCT_MIN(value, odct_knobs[knob].max);
+}
+
+/* One image in three is cropped, so that its planes start inside the scan. */
+static odct_image plan_image(image_file file, uint64_t seed, bool fuse)
+{
+    rng random = {seed};
+    odct_image image = {
+        .file = {file.data, file.size},
+        .fuse = fuse,
+        .run_pieces = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
+        .lookup_entries = rig_program()->lookup_entries,
+    };
+    image.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
+    image.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
+    odct_error error;
+    EXPECT_OK(odct_read_frame(image.file, true, &image.frame, &error));
+    ck_assert(odct_script_read(image.file, &image.frame, &image.script));
+    image.source = image.frame.multi_scan ? ODCT_SOURCE_PROGRESSIVE : ODCT_SOURCE_SEQUENTIAL;
+
+    odct_options options = ODCT_OPTIONS_INIT;
+    if (rng_one_in(&random, 3)) {
+        options.crop_x = rng_between(&random, 0, image.frame.width - 1);
+        options.crop_y = rng_between(&random, 0, image.frame.height - 1);
+        options.crop_width = rng_between(&random, 1, image.frame.width - options.crop_x);
+        options.crop_height = rng_between(&random, 1, image.frame.height - options.crop_y);
+    }
+    EXPECT_OK(odct_recipe_make(&image.frame, &options, 1, &image.recipe, &error));
+    return image;
+}
+
+static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file)
+{
+    const component_blocks from = read_blocks(file, plane->component);
+    odct_flags *flags = (odct_flags *)(arena + RIG_FLAGS);
+    for (size_t i = 0; i < plane->blocks; i++) {
+        const size_t x = i % plane->blocks_wide, y = i / plane->blocks_wide;
+        int16_t block[64], halfway[64];
+        transpose_block(from.terms + 64 * ((plane->top + y) * from.wide + plane->left + x), block);
+        if (plane->fused) {
+            uint8_t *samples = arena + plane->samples + 8 * (y * plane->pitch + x);
+            flags->out_of_range |= !odct_idct_rows_twin(plane, block, halfway);
+            flags->out_of_range |= !odct_idct_columns_twin(plane, halfway, samples);
+        } else {
+            memcpy(arena + plane->coefficients + i * sizeof block, block, sizeof block);
+        }
+    }
+    free(from.terms);
+}
+
+/* The kernels that find the blocks keep to their own tables, which come before the planes. */
+static void check_locating(rig *bench, odct_stage expand)
+{
+    const odct_plane *first = rig_descriptor(bench, expand, 0);
+    ck_assert_ptr_nonnull(first);
+    const uint8_t *before = rig_expect(bench);
+    rig_run(bench, ODCT_STAGE_LOOKUP, expand - 1);
+    expect_bytes(bench->arena, before, (size_t)bench->start.upload, bench->label);
+    expect_filled(bench->arena + first->samples, bench->size - first->samples, bench->label);
+}
+
+/* Frees the file. */
+static void check_file(const image_spec *spec, image_file file, bool fuse)
+{
+    odct_image image = plan_image(file, spec->seed, fuse);
+    const odct_stage expand = image.source == ODCT_SOURCE_SEQUENTIAL
+                                  ? ODCT_STAGE_EXPAND_SEQUENTIAL
+                                  : ODCT_STAGE_EXPAND_PROGRESSIVE;
+    rig bench = rig_open(describe, &image, describe_spec(spec).text);
+    check_locating(&bench, expand);
+
+    uint8_t *expected = rig_expect(&bench);
+    for (uint32_t c = 0; c < image.frame.components; c++) {
+        const odct_plane *plane = rig_descriptor(&bench, expand, c);
+        ck_assert(plane && plane->component == c && plane->fused == fuse);
+        expand_twin(expected, plane, file);
+    }
+    rig_check(&bench, expand);
+    rig_close(&bench);
+    odct_script_clear(&image.script);
+    free(file.data);
+}
+
+START_TEST(sequential_scans)
+{
+    image_spec spec = random_spec(1000 + (uint64_t)_i, _i % 8 ? 120 : 500);
+    spec.coding = CODING_BASELINE;
+    check_file(&spec, make_jpeg(&spec), _i % 3 == 0);
+}
+END_TEST
+
+START_TEST(progressive_scans)
+{
+    image_spec spec = random_spec(2000 + (uint64_t)_i, _i % 8 ? 100 : 300);
+    spec.coding = _i % 4 ? CODING_PROGRESSIVE_RANDOM : CODING_PROGRESSIVE;
+    check_file(&spec, make_jpeg(&spec), _i % 3 == 0);
+}
+END_TEST
+
+/* The longest codes and values in every term, and the largest steps of DC. */
+static void draw_full(rng *random, int16_t block[64])
+{
+    for (int k = 0; k < 64; k++)
+        block[k] = rng_one_in(random, 2) ? 1023 : -1023;
+}
+
+/* Three runs of 16 zeros, and no code for the end of the block. */
+static void draw_last_only(rng *random, int16_t block[64])
+{
+    block[63] = rng_one_in(random, 2) ? 1 : -1023;
+}
+
+/* Every run with every size, the small ones far more often, so that some codes are very long. */
+static void draw_any_symbol(rng *random, int16_t block[64])
+{
+    const uint32_t spacing = rng_between(random, 1, 30);
+    for (int k = 0; k < 64; k++) {
+        const int magnitude = 1023 >> rng_between(random, rng_one_in(random, 20) ? 0 : 8, 9);
+        if (rng_one_in(random, spacing))
+            block[k] = (int16_t)(rng_one_in(random, 2) ? magnitude : -magnitude);
+    }
+}
+
+/* Long runs of empty blocks. */
+static void draw_rare(rng *random, int16_t block[64])
+{
+    if (rng_one_in(random, 200))
+        draw_any_symbol(random, block);
+}
+
+static void (*const extremes[])(rng *, int16_t *) = {draw_full, draw_last_only, draw_any_symbol,
+                                                     draw_rare};
+
+START_TEST(extreme_coefficients)
+{
+    for (uint32_t variant = 0; variant < 12; variant++) {
+        image_spec spec = photo_spec(3000 + 100 * (uint64_t)_i + variant, 151, 93);
+        spec.quality = 100;
+        spec.coding = variant % 3 == 2 ? CODING_PROGRESSIVE : CODING_BASELINE;
+        spec.tables = variant % 3 == 1 ? TABLES_OPTIMISED : TABLES_STANDARD;
+        spec.restart_interval = variant % 2 * 7;
+        check_file(&spec, craft_jpeg(&spec, extremes[_i]), variant >= 6);
+    }
+}
+END_TEST
+
+/* One code covers at most 32,767 empty blocks of a progressive scan. */
+START_TEST(longest_run_of_empty_blocks)
+{
+    image_spec spec = photo_spec(2, 2056, 1032);
+    spec.colorspace = ODCT_COLORSPACE_GRAY;
+    spec.content = CONTENT_FLAT;
+    spec.coding = CODING_PROGRESSIVE;
+    check_file(&spec, make_jpeg(&spec), false);
+}
+END_TEST
+
+void add_huffman_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, sequential_scans, 0, 80);
+    tcase_add_loop_test(tests, progressive_scans, 0, 60);
+    ADD_TEST_FOR_EACH(tests, extreme_coefficients, extremes);
+    tcase_add_test(tests, longest_run_of_empty_blocks);
+}

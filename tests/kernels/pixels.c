@@ -1,0 +1,193 @@
+/* The colour, transposition and resampling kernels against their twins, on random samples. */
+#include "stages/pixels.h"
+#include "tests/suites.h"
+#include "tests/support/rig.h"
+#include "tests/twins/twins.h"
+
+/* The colour kernel may load this far beside a plane. */
+enum { MARGIN = 32 };
+
+typedef struct scene {
+    odct_recipe recipe;
+    odct_samples samples[ODCT_MAX_COMPONENTS];
+    uint32_t indent; /* Bytes by which the target is out of alignment. */
+    size_t pitch;
+} scene;
+
+static void describe(odct_layout *layout, void *argument)
+{
+    scene *work = argument;
+    for (uint32_t c = 0; c < work->recipe.components; c++) {
+        const odct_sampling *from = &work->recipe.sampling[c];
+        const uint32_t pitch = ODCT_ROUND_UP(from->width, 8);
+        const odct_offset start = odct_reserve_work(layout, pitch * from->height + 2 * MARGIN);
+        work->samples[c] = (odct_samples){
+            .origin = start + MARGIN,
+            .pitch = pitch,
+            .width = from->width,
+            .height = from->height,
+            .upsampling = from->upsampling,
+            .x_ratio = from->x_ratio,
+            .y_ratio = from->y_ratio,
+        };
+    }
+    const uint64_t size = work->indent + odct_shape_extent(&work->recipe.shape, work->pitch);
+    const odct_target target = {.origin = odct_reserve_work(layout, size) + work->indent,
+                                .pitch = work->pitch};
+    ck_assert(odct_describe_pixels(layout, &work->recipe, work->samples, RIG_FLAGS, target));
+}
+
+static odct_frame frame_of(const image_spec *spec)
+{
+    static const uint32_t components[] = {1, 3, 3, 4, 4};
+    odct_frame frame = {.width = spec->width,
+                        .height = spec->height,
+                        .components = components[spec->colorspace],
+                        .colorspace = spec->colorspace};
+    for (uint32_t c = 0; c < frame.components; c++) {
+        frame.component[c] = (odct_component){.h = spec->h_sampling[c], .v = spec->v_sampling[c]};
+        frame.max_h = ODCT_MAX(frame.max_h, frame.component[c].h);
+        frame.max_v = ODCT_MAX(frame.max_v, frame.component[c].v);
+    }
+    return frame;
+}
+
+/* Half the samples are 0 or 255, which is where conversions and filters overshoot. */
+static void draw_samples(rng *random, uint8_t *arena, const odct_samples *plane)
+{
+    for (size_t i = 0; i < (size_t)plane->pitch * plane->height; i++) {
+        const int value = (int)rng_between(random, 0, 511) - 128;
+        arena[plane->origin + i] = (uint8_t)ODCT_CLAMP(value, 0, 255);
+    }
+}
+
+static rig open_scene(scene *work, const image_spec *spec, const odct_options *options)
+{
+    rng random = {spec->seed};
+    const odct_frame frame = frame_of(spec);
+    const uint32_t orientation = options->orient ? ODCT_MAX(spec->orientation, 1) : 1;
+    odct_error error;
+    *work = (scene){0};
+    EXPECT_OK(odct_recipe_make(&frame, options, orientation, &work->recipe, &error));
+    if (spec->seed % 2) {
+        const odct_shape *shape = &work->recipe.shape;
+        work->indent = rng_between(&random, 0, 16);
+        work->pitch = (size_t)shape->width * shape->channels + rng_between(&random, 0, 16);
+    }
+    rig bench = rig_open(describe, work, describe_spec(spec).text);
+    for (uint32_t c = 0; c < work->recipe.components; c++)
+        draw_samples(&random, bench.arena, &work->samples[c]);
+    return bench;
+}
+
+static void resample_twin(uint8_t *arena, const odct_resampling *job, const odct_recipe *recipe)
+{
+    const odct_raster raster = job->from;
+    const odct_view from = {arena,
+                            odct_packed_surface(raster.origin, raster.pitch, raster.pixel_size)};
+    odct_axis axis[2] = {{raster.width, raster.width, 0, raster.width},
+                         {raster.height, raster.height, 0, raster.height}};
+    axis[job->vertical] = recipe->axis[job->vertical];
+    const bool vertical[2] = {job->vertical};
+    ck_assert(
+        odct_resize_view(from, (odct_view){arena, job->to}, axis, 1, vertical, recipe->filter));
+}
+
+/* Checks each stage that the options need, on what the one before it wrote. */
+static void check_scene(const image_spec *spec, const odct_options *options)
+{
+    scene work;
+    rig bench = open_scene(&work, spec, options);
+    uint8_t *expected = rig_expect(&bench);
+    for (unsigned i = 0; rig_descriptor(&bench, ODCT_STAGE_COLOR, i); i++)
+        color_twin(expected, rig_descriptor(&bench, ODCT_STAGE_COLOR, i));
+    rig_check(&bench, ODCT_STAGE_COLOR);
+
+    if (work.recipe.transpose) {
+        transpose_twin(expected, rig_descriptor(&bench, ODCT_STAGE_TRANSPOSE, 0));
+        rig_check(&bench, ODCT_STAGE_TRANSPOSE);
+    }
+    for (uint32_t pass = 0; pass < work.recipe.passes; pass++) {
+        const odct_stage stage = pass ? ODCT_STAGE_SECOND_RESAMPLE : ODCT_STAGE_FIRST_RESAMPLE;
+        resample_twin(expected, rig_descriptor(&bench, stage, 0), &work.recipe);
+        rig_check(&bench, stage);
+    }
+    rig_close(&bench);
+}
+
+START_TEST(random_options_and_layouts)
+{
+    const image_spec spec = random_spec(4000 + (uint64_t)_i, 200);
+    const odct_options options = random_options(spec.seed, &spec);
+    check_scene(&spec, &options);
+}
+END_TEST
+
+static const odct_format formats[] = {ODCT_FORMAT_GRAY, ODCT_FORMAT_RGB, ODCT_FORMAT_BGRA,
+                                      ODCT_FORMAT_RGB_PLANAR};
+
+/* Even seeds give an aligned target, and whole tiles of it take faster code than the rest. */
+START_TEST(transposing_around_whole_tiles)
+{
+    static const uint32_t sizes[][2] = {{128, 64}, {127, 63}, {129, 65}, {300, 132}, {1, 200}};
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.format = formats[_i];
+    options.orient = 1;
+    for (uint32_t variant = 0; variant < 8 * ODCT_COUNT(sizes); variant++) {
+        image_spec spec = photo_spec(variant, sizes[variant / 8][0], sizes[variant / 8][1]);
+        spec.orientation = 5 + variant / 2 % 4;
+        check_scene(&spec, &options);
+    }
+}
+END_TEST
+
+START_TEST(resampling_by_extreme_ratios)
+{
+    static const uint32_t sizes[][4] = {
+        {700, 90, 1, 1}, {1, 1, 70, 50}, {3, 900, 40, 7}, {97, 61, 97, 60}, {97, 61, 98, 61}};
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.format = formats[_i];
+    options.resize = ODCT_RESIZE_EXACT;
+    for (uint32_t variant = 0; variant < 4 * ODCT_COUNT(sizes); variant++) {
+        const uint32_t *size = sizes[variant / 4];
+        const image_spec spec = photo_spec(variant, size[0], size[1]);
+        options.width = size[2];
+        options.height = size[3];
+        options.filter = (odct_filter)(variant % 4);
+        check_scene(&spec, &options);
+    }
+}
+END_TEST
+
+static const odct_flags faults[] = {{.unsettled = 1}, {.irregular = 1}, {.out_of_range = 1}};
+
+/* Its samples may be another image's. */
+START_TEST(a_flagged_image_gives_no_pixels)
+{
+    image_spec spec = photo_spec(1, 50, 40);
+    spec.orientation = 6;
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.orient = 1;
+    options.resize = ODCT_RESIZE_EXACT;
+    options.width = options.height = 20;
+    scene work;
+    rig bench = open_scene(&work, &spec, &options);
+    /* Filled rasters would give filled pixels, and hide a store. */
+    rng random = {0};
+    for (size_t i = (size_t)bench.start.work; i < bench.size; i++)
+        bench.arena[i] = (uint8_t)rng_next(&random);
+    memcpy(bench.arena + RIG_FLAGS, &faults[_i], sizeof(odct_flags));
+    rig_expect(&bench);
+    for (odct_stage stage = ODCT_STAGE_COLOR; stage <= ODCT_STAGE_SECOND_RESAMPLE; stage++)
+        rig_check(&bench, stage);
+    rig_close(&bench);
+}
+END_TEST
+
+void add_pixel_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, random_options_and_layouts, 0, 300);
+    ADD_TEST_FOR_EACH(tests, transposing_around_whole_tiles, formats);
+    ADD_TEST_FOR_EACH(tests, resampling_by_extreme_ratios, formats);
+    ADD_TEST_FOR_EACH(tests, a_flagged_image_gives_no_pixels, faults);
+}

@@ -1,0 +1,92 @@
+/* Decoding in the application's own context, and in order with the commands in its queue. */
+#include "cl/devices.h"
+#include "tests/suites.h"
+#include "tests/support/trial.h"
+
+#include <time.h>
+
+/* The decoder is left with the only references to the context and the queue. */
+static odct_decoder *decoder_on_own_queue(way how)
+{
+    cl_device_id device;
+    odct_error error;
+    EXPECT_OK(odct_cl_select(device_of(shared_decoder(WAY_FUSED)).name, &device, &error));
+    cl_int code;
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &code);
+    EXPECT_CL(code);
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, &code);
+    EXPECT_CL(code);
+
+    odct_decoder_params params = params_for(how);
+    params.device = "ignored";
+    odct_decoder *decoder;
+    EXPECT_OK(odct_decoder_create_cl(&params, queue, &decoder, &error));
+    ck_assert_ptr_eq(queue_of(decoder), queue);
+    EXPECT_CL(clReleaseCommandQueue(queue));
+    EXPECT_CL(clReleaseContext(context));
+    return decoder;
+}
+
+/* The queue holds a command that clears the buffer, behind a gate. A decoder that did not wait for
+ * it would have its pixels wiped out. */
+static void check_order(odct_decoder *decoder, way how, const trial *image)
+{
+    const size_t size = image->expected.shape.size;
+    cl_command_queue queue = queue_of(decoder);
+    odct_request request = request_for(image->file, &image->options);
+    request.buffer = filled_buffer(decoder, size);
+    cl_int code;
+    cl_event gate = clCreateUserEvent(context_of(decoder), &code);
+    EXPECT_CL(code);
+    const uint8_t zero = 0;
+    EXPECT_CL(clEnqueueFillBuffer(queue, request.buffer, &zero, 1, 0, size, 1, &gate, NULL));
+    odct_batch *batch;
+    odct_error error;
+    EXPECT_OK(odct_submit(decoder, &request, 1, &batch, &error));
+    nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL); /* Time to do it too early. */
+    EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+
+    odct_result result = ODCT_RESULT_INIT;
+    ck_assert_int_eq(odct_batch_result(batch, 0, &result), ODCT_OK);
+    ck_assert_int_eq(result.route, params_for(how).route);
+    uint8_t *pixels = read_buffer(decoder, request.buffer);
+    expect_bytes(pixels, image->expected.pixels, size, "the buffer");
+    free(pixels);
+    odct_batch_release(batch);
+    EXPECT_CL(clReleaseEvent(gate));
+    EXPECT_CL(clReleaseMemObject(request.buffer));
+}
+
+static const way ways[] = {WAY_FUSED, WAY_HOST};
+
+START_TEST(it_writes_after_what_was_queued)
+{
+    odct_decoder *decoder = decoder_on_own_queue(ways[_i]);
+    trial trials[12];
+    for (size_t i = 0; i < ODCT_COUNT(trials); i++) {
+        const image_spec spec = photo_spec(i, 61, 47);
+        const odct_options options = random_options(i, &spec);
+        trials[i] = make_trial(&spec, &options);
+    }
+    scatter_trials(trials, ODCT_COUNT(trials), 1);
+    run_trials(decoder, ways[_i], trials, ODCT_COUNT(trials));
+    check_order(decoder, ways[_i], &trials[0]);
+    free_trials(trials, ODCT_COUNT(trials));
+    odct_decoder_destroy(decoder);
+}
+END_TEST
+
+START_TEST(a_missing_queue_is_refused)
+{
+    odct_decoder *decoder;
+    odct_error error;
+    ck_assert_int_eq(odct_decoder_create_cl(NULL, NULL, &decoder, &error), ODCT_ERR_ARGUMENT);
+    EXPECT_TEXT(error.message, "queue is NULL");
+}
+END_TEST
+
+void add_queue_tests(TCase *tests)
+{
+    ADD_TEST_FOR_EACH(tests, it_writes_after_what_was_queued, ways);
+    tcase_add_test(tests, a_missing_queue_is_refused);
+}

@@ -1,0 +1,135 @@
+/* The pool of threads. Check's assertions work only on the main thread, so tasks just count. */
+#include "util/pool.h"
+#include "tests/suites.h"
+#include "tests/support/fixtures.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+
+enum { INDICES = 1000, LOOPS = 20 };
+
+static const unsigned thread_counts[] = {1, 2, 7};
+
+static odct_pool *new_pool(unsigned threads)
+{
+    odct_pool *pool = odct_pool_create(threads);
+    ck_assert_ptr_nonnull(pool);
+    return pool;
+}
+
+typedef struct tally {
+    odct_pool *pool;
+    size_t count, grain;
+    atomic_uint visits[INDICES + 1];
+    size_t wrong; /* Counts that were not right when the loop returned. */
+    odct_task task;
+} tally;
+
+static void visit(void *argument, size_t index)
+{
+    ((tally *)argument)->visits[index]++;
+}
+
+static void run_loop(void *argument)
+{
+    tally *loop = argument;
+    odct_pool_for(loop->pool, loop->count, loop->grain, visit, loop);
+    for (size_t i = 0; i <= INDICES; i++)
+        loop->wrong += loop->visits[i] != (i < loop->count);
+}
+
+/* More tasks than threads run loops at once, so a loop must not wait for a free thread. */
+START_TEST(loops_inside_tasks_visit_each_index_once)
+{
+    odct_pool *pool = new_pool(thread_counts[_i]);
+    tally *loops = filled_memory(LOOPS * sizeof *loops);
+    rng random = {(uint64_t)_i};
+    for (size_t i = 0; i < LOOPS; i++) {
+        loops[i] = (tally){.pool = pool, .task = {.run = run_loop, .argument = &loops[i]}};
+        loops[i].count = i < 2 ? i : rng_between(&random, 2, INDICES);
+        loops[i].grain = rng_between(&random, 1, 40);
+        odct_pool_post(pool, &loops[i].task, i % 3 == 0);
+    }
+    odct_pool_destroy(pool);
+    for (size_t i = 0; i < LOOPS; i++) {
+        ck_assert_uint_eq(loops[i].wrong, 0);
+        ck_assert_uint_eq(loops[i].visits[0], i > 0);
+    }
+    free(loops);
+}
+END_TEST
+
+typedef struct entry {
+    odct_task task;
+    char name, *log;
+    pthread_mutex_t *gate;
+} entry;
+
+static void sign_log(void *argument)
+{
+    const entry *mine = argument;
+    pthread_mutex_lock(mine->gate);
+    strncat(mine->log, &mine->name, 1);
+    pthread_mutex_unlock(mine->gate);
+}
+
+/* The only thread is held in the first task until all are posted. Capitals are urgent. */
+START_TEST(urgent_tasks_go_first_and_all_keep_their_order)
+{
+    static const char names[] = "AxByzC";
+    odct_pool *pool = new_pool(1);
+    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    char log[sizeof names] = "";
+    entry entries[sizeof names - 1];
+    pthread_mutex_lock(&gate);
+    for (size_t i = 0; i < ODCT_COUNT(entries); i++) {
+        entries[i] = (entry){{.run = sign_log, .argument = &entries[i]}, names[i], log, &gate};
+        odct_pool_post(pool, &entries[i].task, names[i] < 'a');
+    }
+    pthread_mutex_unlock(&gate);
+    odct_pool_destroy(pool);
+    ck_assert_str_eq(log, "ABCxyz");
+}
+END_TEST
+
+typedef struct meeting {
+    unsigned expected;
+    atomic_uint arrived, met, open_to_signals;
+} meeting;
+
+/* Waits for all the others, but not for ever. */
+static void meet(void *argument, size_t index)
+{
+    (void)index;
+    meeting *all = argument;
+    all->arrived++;
+    for (int tries = 0; all->arrived < all->expected && tries < 60000; tries++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    all->met += all->arrived == all->expected;
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    all->open_to_signals += !sigismember(&blocked, SIGUSR1);
+}
+
+/* The first round starts the threads, and the second wakes them. */
+START_TEST(all_threads_work_at_once_and_leave_signals_alone)
+{
+    odct_pool *pool = new_pool(thread_counts[_i]);
+    for (int round = 0; round < 2; round++) {
+        meeting all = {.expected = thread_counts[_i]};
+        odct_pool_for(pool, all.expected, 1, meet, &all);
+        ck_assert_uint_eq(all.met, all.expected);
+        ck_assert_uint_le(all.open_to_signals, 1); /* This thread. */
+    }
+    odct_pool_destroy(pool);
+}
+END_TEST
+
+void add_pool_tests(TCase *tests)
+{
+    ADD_TEST_FOR_EACH(tests, loops_inside_tasks_visit_each_index_once, thread_counts);
+    tcase_add_test(tests, urgent_tasks_go_first_and_all_keep_their_order);
+    ADD_TEST_FOR_EACH(tests, all_threads_work_at_once_and_leave_signals_alone, thread_counts);
+}

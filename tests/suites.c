@@ -1,0 +1,45 @@
+/* Lists the suites and runs them in one process: OpenCL does not survive fork(), and starting it
+ * for each test would take longer than the tests do. */
+#include "tests/suites.h"
+
+#include "tests/support/fixtures.h"
+#include "tests/support/scratch.h"
+
+static const struct {
+    const char *name;
+    void (*add_tests)(TCase *tests);
+    bool device_bound;
+} suites[] = {
+    {"pool", add_pool_tests, false},         {"frame", add_frame_tests, false},
+    {"metadata", add_metadata_tests, false}, {"probe", add_probe_tests, false},
+    {"tuning", add_tuning_tests, false},     {"sized", add_sized_tests, false},
+    {"launch", add_launch_tests, true},      {"program", add_program_tests, false},
+    {"huffman", add_huffman_tests, true},    {"idct", add_idct_tests, true},
+    {"pixels", add_pixel_tests, true},       {"transform", add_transform_tests, true},
+    {"images", add_image_tests, true},       {"route", add_route_tests, false},
+    {"batch", add_batch_tests, false},       {"decoder", add_decoder_tests, false},
+    {"queue", add_queue_tests, false},       {"knobs", add_knob_tests, false},
+    {"memory", add_memory_tests, true},
+};
+
+int run_suites(bool only_device_bound)
+{
+    SRunner *runner = srunner_create(NULL);
+    for (size_t i = 0; i < ODCT_COUNT(suites); i++) {
+        if (only_device_bound && !suites[i].device_bound)
+            continue;
+        Suite *suite = suite_create(suites[i].name);
+        TCase *tests = tcase_create(suites[i].name);
+        tcase_add_checked_fixture(tests, scratch_open, scratch_close);
+        suites[i].add_tests(tests);
+        suite_add_tcase(suite, tests);
+        srunner_add_suite(runner, suite);
+    }
+    srunner_set_fork_status(runner, CK_NOFORK);
+    srunner_run_all(runner, CK_ENV);
+    const bool passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
+    srunner_free(runner);
+    scratch_close();
+    release_shared_decoders();
+    return passed ? EXIT_SUCCESS : EXIT_FAILURE;
+}

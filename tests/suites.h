@@ -1,0 +1,33 @@
+/* The Check suites of the library. Each file of kernels/ and lib/ here is one. */
+#ifndef ODCT_TESTS_SUITES_H
+#define ODCT_TESTS_SUITES_H
+
+#include <check.h>
+#include <stdbool.h>
+
+void add_huffman_tests(TCase *tests);
+void add_idct_tests(TCase *tests);
+void add_pixel_tests(TCase *tests);
+
+void add_launch_tests(TCase *tests);
+void add_program_tests(TCase *tests);
+void add_tuning_tests(TCase *tests);
+void add_pool_tests(TCase *tests);
+void add_sized_tests(TCase *tests);
+void add_frame_tests(TCase *tests);
+void add_metadata_tests(TCase *tests);
+void add_knob_tests(TCase *tests);
+void add_memory_tests(TCase *tests);
+void add_batch_tests(TCase *tests);
+void add_decoder_tests(TCase *tests);
+void add_image_tests(TCase *tests);
+void add_probe_tests(TCase *tests);
+void add_queue_tests(TCase *tests);
+void add_route_tests(TCase *tests);
+void add_transform_tests(TCase *tests);
+
+/* Runs all suites, or only those that a device's limits bear on, and returns the exit code.
+ * CK_RUN_SUITE=NAME in the environment picks one. */
+int run_suites(bool only_device_bound);
+
+#endif
