@@ -163,15 +163,18 @@ static int ieee_random(uint32_t *state, int low, int high)
 /* Multiplies by `matrix` along both axes, then rounds and limits to -range..range-1. */
 static void exact_transform(const double matrix[64], const int16_t *in, int16_t *out, int range)
 {
-    double halfway[64] = {0};
-    for (int i = 0; i < 64; i++)
-        for (int k = 0; k < 8; k++)
-            halfway[i] += matrix[i % 8 * 8 + k] * in[i / 8 * 8 + k];
-    for (int i = 0; i < 64; i++) {
-        double sum = 0;
-        for (int k = 0; k < 8; k++)
-            sum += matrix[i / 8 * 8 + k] * halfway[8 * k + i % 8];
-        out[i] = (int16_t)fmax(-range, fmin(floor(sum + 0.5), range - 1));
+    double halfway[8][8] = {{0}};
+    for (int y = 0; y < 8; y++)
+        for (int x = 0; x < 8; x++)
+            for (int k = 0; k < 8; k++)
+                halfway[y][x] += matrix[8 * x + k] * in[8 * y + k];
+    for (int y = 0; y < 8; y++) {
+        for (int x = 0; x < 8; x++) {
+            double sum = 0;
+            for (int k = 0; k < 8; k++)
+                sum += matrix[8 * y + k] * halfway[k][x];
+            out[8 * y + x] = (int16_t)fmax(-range, fmin(floor(sum + 0.5), range - 1));
+        }
     }
 }
 

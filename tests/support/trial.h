@@ -21,8 +21,8 @@ typedef struct trial {
     destination to;
     uint32_t gap;       /* Bytes before the image in its destination, */
     uint32_t row_gap;   /* and after its widest rows. Not for lent memory. */
-    const char *reason; /* If set, the image must end on `route`, for this reason. */
-    odct_route route;
+    odct_route route;   /* The route that the image must end on, */
+    const char *reason; /* and why. NULL: as run_trials() says. */
 } trial;
 
 /* Makes the file and its reference, bound for lent memory. `options` may be NULL. */

@@ -15,7 +15,7 @@ static const char *fault_in(const odct_launch *plan, const odct_launch_limits *l
                             const size_t *items, const size_t *wanted)
 {
     size_t group = 1, unhindered = 1;
-    for (cl_uint d = 0; d < plan->dimensions; d++) {
+    for (cl_uint d = 0; d < ODCT_MIN(plan->dimensions, 3); d++) {
         const size_t local = plan->local[d], global = plan->global[d];
         const size_t most = ODCT_MIN(ODCT_MIN(wanted[d], items[d]), limits->items[d]);
         if (local < 1 || local > most)

@@ -85,8 +85,8 @@ START_TEST(the_densest_noise_synchronises)
 }
 END_TEST
 
-/* With optimised tables, such a block is 127 zero bits. They read as well from any other place, so a
- * decoder that starts out of step stays so. */
+/* With optimised tables, such a block is 127 zero bits. They read as well from any other place, so
+ * a decoder that starts out of step stays so. */
 static void draw_monotony(rng *random, int16_t block[64])
 {
     (void)random;
