@@ -139,7 +139,7 @@ class CudaOutput:
     def finish(self, failed: Collection[int]) -> Any:
         lease, offsets = self._lease, self._offsets
         context, base = lease.pool.context, lease.block.address
-        lease.pool.hand_over(lease.block)
+        lease.block.hand_over()
         if not self.buffer and offsets[-1]:
             with context.current():
                 context.upload(base, self._staging.ctypes.data, offsets[-1])

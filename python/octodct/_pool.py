@@ -40,8 +40,19 @@ class Block:
     buffer: int  # The same memory as a cl_mem, or 0 if it could not be shared.
     event: c_void_p
     cleanup: ExitStack
-    acquired: bool = False  # OpenCL has it.
+    acquired_by: Sharing | None = None  # Set while OpenCL has it.
     idle_since: int = 0
+
+    def hand_over(self) -> None:
+        """Make what OpenCL wrote visible to CUDA."""
+        sharing, self.acquired_by = self.acquired_by, None
+        if sharing:
+            sharing.release(self.buffer)
+
+    def free(self) -> None:
+        # NVIDIA's driver hangs at the end of a context whose buffer was freed while acquired.
+        self.hand_over()
+        self.cleanup.close()
 
 
 class Lease:
@@ -61,7 +72,7 @@ def _destroy(context: Context, blocks: set[Block], cleanup: ExitStack, process: 
         with context.current(), cleanup:
             context.synchronize()
             for block in blocks:
-                block.cleanup.close()
+                block.free()
 
 
 class Pool:
@@ -106,16 +117,10 @@ class Pool:
             lease = Lease(self, block)
             self._trim(_MOST_IDLE_TURNS)
         # The block of a batch that was abandoned never went back to CUDA.
-        if self._sharing and block.buffer and not block.acquired:
+        if self._sharing and block.buffer and not block.acquired_by:
             self._sharing.acquire(block.buffer)
-            block.acquired = True
+            block.acquired_by = self._sharing
         return lease
-
-    def hand_over(self, block: Block) -> None:
-        """Make what OpenCL wrote visible to CUDA."""
-        if self._sharing and block.acquired:
-            block.acquired = False
-            self._sharing.release(block.buffer)
 
     def close(self) -> None:
         """Free the blocks that are not leased."""
@@ -148,8 +153,7 @@ class Pool:
             self.context.wait(self._idle[0].event)
             block = self._idle.pop(0)
             self._blocks.remove(block)
-            self.hand_over(block)
-            block.cleanup.close()
+            block.free()
 
     def _grow(self, size: int) -> Block:
         try:

@@ -164,7 +164,6 @@ class FakeLoader:
 
     def clReleaseMemObject(self, buffer):
         del self.buffers[buffer.value]
-        self.acquired.discard(buffer.value)
         return self.real.clReleaseMemObject(buffer)
 
     def _acquire(self, queue, count, buffers, *_):

@@ -1,6 +1,8 @@
 """The hand-over to PyTorch on a real NVIDIA GPU. A warning about copying fails these tests."""
 
 import os
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -115,6 +117,17 @@ def test_freed_blocks_give_back_memory_and_descriptors(gpu):
     readings = [use_and_free() for _ in range(16)][5:]
     (free, descriptors), (later_free, later_descriptors) = readings[0], readings[-1]
     assert free - later_free < 200 and later_descriptors <= descriptors, readings
+
+
+@pytest.mark.parametrize("ending", ["del stream", "pass"])
+def test_a_process_ends_with_a_stream_unfinished(ending):
+    program = f"""
+import octodct, sys
+stream = octodct.Decoder("cuda").stream([sys.stdin.buffer.read()] * 9, batch_size=1)
+next(stream)
+{ending}
+"""
+    subprocess.run([sys.executable, "-c", program], input=FILES[0], check=True, timeout=15)
 
 
 def test_the_opencl_device_is_found_by_uuid():

@@ -31,7 +31,7 @@ def cuda(monkeypatch, opencl):
     yield driver
     gc.collect()
     assert (driver.memory, driver.files, driver.events, opencl.buffers) == ({}, {}, {}, {})
-    assert driver.depth == 0
+    assert driver.depth == 0 and not opencl.acquired
 
 
 class AsHost:
@@ -91,6 +91,15 @@ def test_shared_memory(cuda, opencl, route):
     check_lists_and_stacks(decoder)
     assert set(decoder.decode(FILES).routes) == {route}
     assert opencl.buffers and not opencl.acquired
+
+
+def test_an_abandoned_stream_gives_its_blocks_back_to_cuda(cuda, opencl):
+    stream = octodct.Decoder("cuda:0").stream(FILES, batch_size=1)
+    next(stream)
+    assert opencl.acquired
+    del stream
+    gc.collect()
+    assert not opencl.acquired
 
 
 @pytest.mark.parametrize("lack", ["UUID", "cl_khr_external_memory", "error -30"])
