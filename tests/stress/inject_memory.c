@@ -88,7 +88,7 @@ char *__wrap_strdup(const char *text)
     return STRIKES("strdup") ? NULL : track(__real_strdup(text));
 }
 
-int __wrap_asprintf(char **text, const char *format, ...)
+CLI_PRINTF(2, 3) int __wrap_asprintf(char **text, const char *format, ...)
 {
     if (STRIKES("asprintf"))
         return -1;

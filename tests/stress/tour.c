@@ -1,8 +1,8 @@
-/* A tour of every kernel and its main branches, short enough for a simulator. check-oclgrind
- * confirms that it leaves no kernel out. */
+/* A tour of every kernel and its main branches, short enough for a simulator. */
 #include <stdlib.h>
 
 #include "internal.h"
+#include "launches.h"
 #include "runner.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
@@ -61,15 +61,8 @@ static void visit_options(odct_route route, odct_idct_mode idct, image_coding co
     odct_decoder_destroy(decoder);
 }
 
-static void test_options(void)
-{
-    visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
-    visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_TWO_PASS, CODING_PROGRESSIVE);
-    visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
-}
-
 /* Noise falls into step slowly, so with short leads the seams between work-groups need mending. */
-static void test_seams(void)
+static void visit_seams(void)
 {
     odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
     image_spec noise = photo_spec(settings.seed, 80, 64), sliced = photo_spec(2, 112, 96);
@@ -89,23 +82,31 @@ static void test_seams(void)
 }
 
 /* In one batch, so that a stream that runs wild has neighbours to race with. */
-static void test_damage(void)
+static void visit_damage(void)
 {
     const size_t count = settings.count ? (size_t)settings.count : QUICK_MUTANTS;
     sample *samples = cli_need(calloc(count, sizeof *samples));
     for (size_t i = 0; i < count; i++)
         samples[i] = mutant_sample(settings.seed + i, MAX_SIDE);
     odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    print_device(decoder);
     require_exact(decoder, samples, count, NULL, settings.seed);
     odct_decoder_destroy(decoder);
     samples_free(samples, count);
 }
 
+static void test_tour(void)
+{
+    visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
+    visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_TWO_PASS, CODING_PROGRESSIVE);
+    visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
+    visit_seams();
+    visit_damage();
+    require_every_kernel_launched();
+}
+
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {{"options", test_options, false},
-                                        {"seams", test_seams, false},
-                                        {"damage", test_damage, false},
-                                        {0}};
+    static const stress_case cases[] = {{"tour", test_tour, false}, {0}};
     return run_cases(cases, argc, argv);
 }
