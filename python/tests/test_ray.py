@@ -63,7 +63,7 @@ def test_each_image_comes_out_once_though_an_actor_is_killed(tmp_path):
     for path, file in files.items():
         Path(path).write_bytes(file)
 
-    dataset = ray.data.read_binary_files(str(folder), include_paths=True).repartition(24)
+    dataset = ray.data.read_binary_files(str(folder), include_paths=True, override_num_blocks=24)
     rows = dataset.map_batches(
         KilledOnce,
         fn_constructor_kwargs={"notes": notes, "resize": (16, 12), "decoder": {"route": "device"}},
