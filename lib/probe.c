@@ -37,8 +37,9 @@ odct_status odct_probe(const void *data, size_t size, const odct_options *option
     odct_options ours;
     odct_frame frame;
     odct_status status = odct_sized_read(&ours, sizeof ours, options, "odct_options", error);
-    if (status == ODCT_OK)
-        status = odct_read_frame(file, ours.strict, &frame, error);
+    if (status != ODCT_OK)
+        return status;
+    status = odct_read_frame(file, ours.strict, &frame, error);
     if (status < ODCT_OK)
         return status;
 

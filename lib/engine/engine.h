@@ -16,7 +16,7 @@ typedef struct odct_engine_params {
     odct_profiler *profiler;
 } odct_engine_params;
 
-odct_status odct_engine_create(const odct_engine_params *params, odct_engine **engine,
+odct_status odct_engine_create(const odct_engine_params *params, odct_engine **result,
                                odct_error *error);
 
 /* No work may be left. Accepts NULL. */

@@ -124,10 +124,10 @@ static bool find_member(const odct_frame *frame, const odct_scan *scan, uint32_t
 static uint32_t period_of(const odct_stream *stream)
 {
     const uint32_t pattern = stream->tables_of_slot, slots = stream->slots;
-    uint32_t period = 1;
-    while (slots % period || pattern >> 2 * period != pattern % (1u << 2 * (slots - period)))
-        period++;
-    return period;
+    for (uint32_t period = 1; period < slots; period++)
+        if (slots % period == 0 && pattern >> 2 * period == pattern % (1u << 2 * (slots - period)))
+            return period;
+    return slots;
 }
 
 static uint32_t cut_pieces(uint8_t *staging, const odct_sequential *scan)
