@@ -116,6 +116,17 @@ START_TEST(progressive_scans)
 }
 END_TEST
 
+/* Noise fills several work-groups of pieces, and uses every constant of the fused IDCT. */
+START_TEST(dense_scans)
+{
+    image_spec spec = photo_spec(2500 + (uint64_t)_i, 515, 389);
+    spec.content = CONTENT_NOISE;
+    spec.tables = (image_tables)(_i % (TABLES_OMITTED + 1));
+    spec.restart_interval = _i % 3 ? 0 : 400;
+    check_file(&spec, make_jpeg(&spec), _i % 2);
+}
+END_TEST
+
 /* The longest codes and values in every term, and the largest steps of DC. */
 static void draw_full(rng *random, int16_t block[64])
 {
@@ -178,6 +189,7 @@ void add_huffman_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, sequential_scans, 0, 80);
     tcase_add_loop_test(tests, progressive_scans, 0, 60);
+    tcase_add_loop_test(tests, dense_scans, 0, 10);
     ADD_TEST_FOR_EACH(tests, extreme_coefficients, extremes);
     tcase_add_test(tests, longest_run_of_empty_blocks);
 }
