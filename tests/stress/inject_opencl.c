@@ -79,6 +79,7 @@ static void *made(void *object, cl_int code, cl_int *result)
 
 /* clang-format off */
 QUERY(clGetCommandQueueInfo, cl_command_queue)
+QUERY(clGetEventProfilingInfo, cl_event)
 QUERY(clGetMemObjectInfo, cl_mem)
 QUERY(clGetPlatformInfo, cl_platform_id)
 QUERY(clGetProgramInfo, cl_program)
