@@ -1,7 +1,8 @@
 /* Batches: submitting requests, planning them on the pool, and handing out their results. */
 #include "route.h"
 
-#include "cl/check.h"
+#include "engine/gate.h"
+#include "util/error.h"
 #include "util/numbers.h"
 #include "util/sized.h"
 
@@ -15,9 +16,9 @@ enum { PLAN_GRAIN = 32 };
 struct odct_batch {
     odct_party party;
     pid_t process;
-    bool inherited;        /* Its decoder came through fork(), so it was decoded on submission. */
-    bool use_malloc;       /* Instead of lending. */
-    cl_event buffers_free; /* The end of what the application had queued, if any output is there. */
+    bool inherited;  /* Its decoder came through fork(), so it was decoded on submission. */
+    bool use_malloc; /* Instead of lending. */
+    odct_gate gate;  /* Behind what the application had queued, if any output is a buffer. */
     odct_loan *loans;
     odct_task task;
     size_t count;
@@ -47,8 +48,8 @@ static void accept_buffers(odct_batch *batch)
         if (output->buffer != known) {
             status = odct_decoder_start(batch->party.decoder, &engine, &error);
             if (status == ODCT_OK)
-                status =
-                    odct_buffer_size(odct_engine_context(engine), output->buffer, &size, &error);
+                status = odct_buffer_size(odct_engine_context(engine), output->buffer, true, &size,
+                                          &error);
             known = output->buffer;
         }
         job->capacity = size - ODCT_MIN(size, output->offset);
@@ -56,21 +57,7 @@ static void accept_buffers(odct_batch *batch)
     }
     if (!engine)
         return;
-    status =
-        odct_queue_mark(odct_engine_context(engine)->application, &batch->buffers_free, &error);
-    if (status != ODCT_OK) {
-        batch->buffers_free = NULL;
-        fail_buffer_jobs(batch, status, &error);
-    }
-}
-
-static void wait_for_buffers(odct_batch *batch)
-{
-    if (!batch->buffers_free)
-        return;
-    odct_error error;
-    const odct_status status = ODCT_CL(&error, clWaitForEvents, 1, &batch->buffers_free);
-    clReleaseEvent(batch->buffers_free);
+    status = odct_gate_close(&batch->gate, odct_engine_context(engine)->application, &error);
     if (status != ODCT_OK)
         fail_buffer_jobs(batch, status, &error);
 }
@@ -168,6 +155,18 @@ static void sum_up(odct_batch *batch)
     party->host_seconds = ODCT_MAX(total / party->decoder->params.threads, longest);
 }
 
+static void start_batch(void *argument)
+{
+    odct_batch *batch = argument;
+    odct_error error;
+    const odct_status status = odct_gate_pass(&batch->gate, &error);
+    if (status != ODCT_OK)
+        fail_buffer_jobs(batch, status, &error);
+    if (batch->count)
+        odct_route_start(batch->jobs, batch->count);
+    odct_decoder_count_down(batch->party.decoder, &batch->party.remaining);
+}
+
 static void plan_batch(void *argument)
 {
     odct_batch *batch = argument;
@@ -180,15 +179,15 @@ static void plan_batch(void *argument)
     odct_pool_for(decoder->pool, batch->count,
                   batch->party.progressive_bytes ? PLAN_GRAIN / 8 : 4 * PLAN_GRAIN, route_job,
                   batch);
-    wait_for_buffers(batch);
-    if (batch->count)
-        odct_route_start(batch->jobs, batch->count);
-    odct_decoder_count_down(decoder, &batch->party.remaining);
+    odct_gate_await(&batch->gate, decoder->pool,
+                    (odct_task){.run = start_batch, .argument = batch});
 }
 
 static odct_status submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                           bool use_malloc, odct_batch **result, odct_error *error)
 {
+    if (result)
+        *result = NULL;
     if (!decoder || !result || (count && !odct_sized_valid(requests)))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give a decoder, and requests initialised with ODCT_REQUEST_INIT");

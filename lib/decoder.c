@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { MAX_THREADS = 1024 };
@@ -166,7 +167,7 @@ static odct_status create(const odct_decoder_params *theirs, cl_command_queue ap
     *decoder = (odct_decoder){
         .params = params,
         .automatic =
-            params.route == ODCT_ROUTE_AUTO && !application && !strcmp(params.device, "auto"),
+            params.route == ODCT_ROUTE_AUTO && !application && !strcasecmp(params.device, "auto"),
         .process = getpid(),
         .references = 1,
         .pool = odct_pool_create(params.threads),
@@ -202,6 +203,8 @@ odct_status odct_decoder_create(const odct_decoder_params *params, odct_decoder 
 odct_status odct_decoder_create_cl(const odct_decoder_params *params, cl_command_queue queue,
                                    odct_decoder **decoder, odct_error *error)
 {
+    if (decoder)
+        *decoder = NULL;
     if (!queue)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the queue is NULL");
     return create(params, queue, decoder, error);

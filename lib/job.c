@@ -2,6 +2,7 @@
 #include "job.h"
 
 #include "cl/check.h"
+#include "engine/timeline.h"
 #include "jpeg/markers.h"
 #include "jpeg/metadata.h"
 #include "stages/finish.h"
@@ -137,18 +138,19 @@ static odct_status write_to_buffer(const odct_job *job, const uint8_t *pixels, o
     const odct_output *output = &job->work.output;
     const odct_shape *shape = &job->work.image.recipe.shape;
     cl_command_queue queue = odct_engine_context(job->party->decoder->engine)->transfer;
+    odct_timeline timeline = {.queue = queue};
     odct_status status = ODCT_OK;
     for (uint32_t plane = 0; plane < shape->planes && status == ODCT_OK; plane++) {
         const odct_surface to = odct_shape_surface(shape, plane, output->offset, output->pitch);
         const size_t pitch = (size_t)to.y_step, start = (size_t)to.origin;
         const size_t corner[3] = {start % pitch, start / pitch, 0}, zero[3] = {0};
         const size_t region[3] = {odct_shape_row_size(shape, plane), shape->plane_height[plane], 1};
-        status = ODCT_CL(error, clEnqueueWriteBufferRect, queue, output->buffer, CL_TRUE, corner,
-                         zero, region, pitch, 0, 0, 0, pixels, 0, NULL, NULL);
+        status = ODCT_CL(error, clEnqueueWriteBufferRect, queue, output->buffer, CL_FALSE, corner,
+                         zero, region, pitch, 0, 0, 0, pixels, 0, NULL,
+                         odct_timeline_next(&timeline, ODCT_ROW_UPLOAD));
         pixels += region[0] * region[1];
     }
-    /* A blocking write promises only that the host's memory has been read. */
-    return status == ODCT_OK ? odct_queue_drain(queue, error) : status;
+    return odct_timeline_finish(&timeline, status, error);
 }
 
 static odct_status decode_to_buffer(const odct_job *job, odct_error *error)

@@ -3,8 +3,8 @@
  * Conventions:
  *  - A struct that starts with `struct_size` must be initialised with its ODCT_*_INIT macro. Such
  *    structs grow at the end, and a zero field always means the default.
- *  - An `odct_error *` argument may be NULL. It is written only when the call does not return
- *    ODCT_OK.
+ *  - An `odct_error *` argument may be NULL. It holds a message only when the call does not
+ *    return ODCT_OK.
  *  - Every function may be called from any thread, and one decoder from many threads at once.
  *  - The library never prints, exits or aborts.
  *
@@ -71,19 +71,22 @@ typedef enum odct_format {
     ODCT_FORMAT_RGBA = 2, /* Alpha is 255. */
     ODCT_FORMAT_BGRA = 3,
     ODCT_FORMAT_GRAY = 4,
-    ODCT_FORMAT_CMYK = 5,         /* libjpeg-turbo's samples, for CMYK and YCCK files only. */
-    ODCT_FORMAT_RGB_PLANAR = 6,   /* All red rows, then green, then blue. */
-    ODCT_FORMAT_YCBCR_PLANES = 7, /* The planes of a YCbCr or grey file, not upsampled. It takes
-                                     `scale` but no orientation, crop, resize or mirror. */
-    ODCT_FORMAT_AUTO = 8          /* GRAY for a grey file and RGB for any other, like djpeg. */
+    ODCT_FORMAT_CMYK = 5,       /* libjpeg-turbo's samples, for CMYK and YCCK files only. */
+    ODCT_FORMAT_RGB_PLANAR = 6, /* All red rows, then green, then blue. */
+    /* The planes of a YCbCr or grey file as the IDCT leaves them; odct_shape has their sizes. Below
+     * full scale, libjpeg-turbo gives subsampled chroma a larger IDCT. It takes no orientation,
+     * crop, resize or mirror. */
+    ODCT_FORMAT_YCBCR_PLANES = 7,
+    ODCT_FORMAT_AUTO = 8 /* GRAY for a grey file and RGB for any other, like djpeg. */
 } odct_format;
 
 typedef enum odct_resize {
     ODCT_RESIZE_NONE = 0,
     ODCT_RESIZE_EXACT = 1, /* To `width` x `height`, as Pillow's Image.resize. */
     ODCT_RESIZE_FIT = 2,   /* Into `width` x `height`, as ImageOps.contain, but never larger. */
-    ODCT_RESIZE_CENTER = 3 /* The shorter side to `shorter_side`, then the centre `width` x
-                              `height`, as torchvision's Resize and CenterCrop. */
+    /* The shorter side to `shorter_side`, then the centre `width` x `height`, which must fit. With
+     * the bilinear filter, this is torchvision's Resize and CenterCrop. */
+    ODCT_RESIZE_CENTER = 3
 } odct_resize;
 
 typedef enum odct_filter {
@@ -126,6 +129,7 @@ typedef struct odct_shape {
     uint32_t channels; /* Bytes per pixel within a plane: 1, 3 or 4. */
     uint32_t planes;   /* 1 or 3. */
     uint32_t plane_width[3], plane_height[3];
+    uint32_t bits; /* Per sample: 8. */
 } odct_shape;
 
 /* ---- Probing --------------------------------------------------------------------------------- */
@@ -211,15 +215,16 @@ typedef enum odct_route {
 } odct_route;
 
 typedef enum odct_idct_mode {
-    ODCT_IDCT_AUTO = 0,     /* The faster one for each image. */
+    ODCT_IDCT_AUTO = 0,     /* The library's choice: fused where that applies. */
     ODCT_IDCT_TWO_PASS = 1, /* A row pass, then a column pass, over blocks in global memory. */
     ODCT_IDCT_FUSED = 2     /* Inside the Huffman kernel, for 8x8 output on the device route. */
 } odct_idct_mode;
 
 typedef struct odct_decoder_params {
     size_t struct_size;
-    /* "auto", "gpu", "cpu", an index, or a part of a device's name in any letter case. NULL:
-     * $OCTODCT_DEVICE, or else "auto". Anything but "auto" means OpenCL on that device. */
+    /* "auto", "gpu", "cpu", an index below 100, or a part of a device's or platform's name, in any
+     * letter case. NULL: $OCTODCT_DEVICE, or else "auto". Anything but "auto" means OpenCL on that
+     * device; with ODCT_ROUTE_HOST, it only chooses the device of odct_decoder_queue(). */
     const char *device;
     uint64_t device_memory; /* Working set besides outputs. 0: 2 GiB, less on a small device. */
     uint64_t pinned_memory; /* Likewise in pinned host memory. 0: 512 MiB, or less. */
@@ -240,8 +245,8 @@ typedef struct odct_decoder odct_decoder;
  * starts in the background once there has been enough work to repay it, and if it is missing or
  * fails, the host decodes whatever is bound for host memory.
  *
- * A child forked after OpenCL was used never touches OpenCL, through an old decoder or a new one:
- * it decodes on the host under "auto", and gets ODCT_ERR_NO_DEVICE otherwise. */
+ * A child forked after this library used OpenCL never touches OpenCL, through an old decoder or a
+ * new one: it decodes on the host under "auto", and gets ODCT_ERR_NO_DEVICE otherwise. */
 ODCT_API odct_status odct_decoder_create(const odct_decoder_params *params, odct_decoder **decoder,
                                          odct_error *error);
 

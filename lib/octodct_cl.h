@@ -5,7 +5,7 @@
 #include "octodct.h"
 
 #ifndef CL_TARGET_OPENCL_VERSION
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 300 /* The headers' own default. The library needs only 1.2. */
 #endif
 #ifdef __APPLE__
 #include <OpenCL/opencl.h>
@@ -28,7 +28,10 @@ ODCT_API odct_status odct_decoder_create_cl(const odct_decoder_params *params,
  * in its context (CL_QUEUE_CONTEXT).
  *
  * A batch writes to no buffer before the commands that were in this queue at its submission have
- * finished. Once it has been waited for, commands in any queue may read its pixels. */
+ * finished. Once it has been waited for, commands in any queue may read its pixels.
+ *
+ * The library writes disjoint parts of one buffer from several queues of the same device at once.
+ * OpenCL 1.2 leaves that to the driver; `octodct bench` verifies it on yours. */
 ODCT_API odct_status odct_decoder_queue(odct_decoder *decoder, cl_command_queue *queue,
                                         odct_error *error);
 

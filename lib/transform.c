@@ -2,6 +2,8 @@
 #include "decoder.h"
 
 #include "cl/check.h"
+#include "engine/gate.h"
+#include "engine/timeline.h"
 #include "stages/idct.h"
 #include "util/numbers.h"
 #include "util/sized.h"
@@ -51,6 +53,7 @@ static odct_status prepare(transform *job, const odct_decoder *decoder,
 
 static void run_on_host(transform *job)
 {
+    job->out_of_range = false; /* A device may have failed halfway. */
     for (size_t b = 0; b < job->count; b++) {
         int16_t transposed[64], halfway[8 * 16];
         for (size_t i = 0; i < 64; i++)
@@ -70,37 +73,40 @@ static void describe(odct_layout *layout, transform *job, size_t blocks)
 }
 
 static odct_status load_blocks(const transform *job, const odct_lane *lane, size_t first,
-                               odct_error *error)
+                               cl_event *event, odct_error *error)
 {
     const size_t size = (size_t)job->plane.blocks * ODCT_BLOCK_SIZE;
     if (job->block_buffer)
         return ODCT_CL(error, clEnqueueCopyBuffer, lane->queue, job->block_buffer, lane->arena,
-                       first * ODCT_BLOCK_SIZE, job->plane.source, size, 0, NULL, NULL);
+                       first * ODCT_BLOCK_SIZE, job->plane.source, size, 0, NULL, event);
     return ODCT_CL(error, clEnqueueWriteBuffer, lane->queue, lane->arena, CL_FALSE,
-                   job->plane.source, size, job->blocks + 64 * first, 0, NULL, NULL);
+                   job->plane.source, size, job->blocks + 64 * first, 0, NULL, event);
 }
 
 static odct_status store_values(const transform *job, const odct_lane *lane, size_t first,
-                                odct_error *error)
+                                cl_event *event, odct_error *error)
 {
     const size_t size = job->plane.blocks * job->block_size, offset = first * job->block_size;
     if (job->value_buffer)
         return ODCT_CL(error, clEnqueueCopyBuffer, lane->queue, lane->arena, job->value_buffer,
-                       job->plane.samples, offset, size, 0, NULL, NULL);
+                       job->plane.samples, offset, size, 0, NULL, event);
     return ODCT_CL(error, clEnqueueReadBuffer, lane->queue, lane->arena, CL_FALSE,
-                   job->plane.samples, size, (uint8_t *)job->values + offset, 0, NULL, NULL);
+                   job->plane.samples, size, (uint8_t *)job->values + offset, 0, NULL, event);
 }
 
 /* `start` is the arena's layout, with the flags in front. */
 static odct_status run_slice(transform *job, const odct_engine *engine, const odct_lane *lane,
                              odct_layout start, size_t first, odct_error *error)
 {
+    odct_timeline timeline = {.queue = lane->queue};
     odct_layout end = start;
     describe(&end, job, ODCT_MIN(job->count - first, SLICE_BLOCKS));
     odct_status status = ODCT_CL(error, clEnqueueWriteBuffer, lane->queue, lane->arena, CL_FALSE, 0,
-                                 (size_t)start.work, start.staging, 0, NULL, NULL);
+                                 (size_t)start.work, start.staging, 0, NULL,
+                                 odct_timeline_next(&timeline, ODCT_ROW_UPLOAD));
     if (status == ODCT_OK)
-        status = load_blocks(job, lane, first, error);
+        status =
+            load_blocks(job, lane, first, odct_timeline_next(&timeline, ODCT_ROW_UPLOAD), error);
     const odct_tuning tuning = odct_engine_tuning(engine);
     for (odct_stage stage = ODCT_STAGE_IMPORT; stage <= ODCT_STAGE_COLUMNS && status == ODCT_OK;
          stage++) {
@@ -108,17 +114,19 @@ static odct_status run_slice(transform *job, const odct_engine *engine, const od
                                       .arena = lane->arena,
                                       .tiles = start.tiles[stage],
                                       .tiles_end = end.tiles[stage]};
+        cl_event *event = odct_timeline_next(&timeline, ODCT_ROW_KERNELS + (int)stage);
         status = odct_stage_launch(odct_engine_program(engine), &lane->kernels, &tuning,
-                                   lane->queue, &call, NULL, error);
+                                   lane->queue, &call, event, error);
     }
     if (status == ODCT_OK)
-        status = store_values(job, lane, first, error);
+        status =
+            store_values(job, lane, first, odct_timeline_next(&timeline, ODCT_ROW_DOWNLOAD), error);
     odct_flags flags = {0};
     if (status == ODCT_OK)
-        status = ODCT_CL(error, clEnqueueReadBuffer, lane->queue, lane->arena, CL_TRUE, 0,
-                         sizeof flags, &flags, 0, NULL, NULL);
-    if (status != ODCT_OK)
-        clFinish(lane->queue); /* What was enqueued still uses the caller's memory. */
+        status =
+            ODCT_CL(error, clEnqueueReadBuffer, lane->queue, lane->arena, CL_FALSE, 0, sizeof flags,
+                    &flags, 0, NULL, odct_timeline_next(&timeline, ODCT_ROW_DOWNLOAD));
+    status = odct_timeline_finish(&timeline, status, error);
     job->out_of_range |= flags.out_of_range != 0;
     return status;
 }
@@ -159,24 +167,31 @@ odct_status odct_idct(odct_decoder *decoder, const odct_idct_params *params, con
     odct_status status = prepare(&job, decoder, params, blocks && values, error);
     if (status != ODCT_OK || !count)
         return status;
-    const bool has_device =
-        decoder->state == ODCT_DEVICE_READY && !odct_decoder_is_inherited(decoder);
-    if (decoder->params.route == ODCT_ROUTE_HOST || (decoder->automatic && !has_device)) {
-        run_on_host(&job);
-        return conclude(&job, ODCT_OK, error);
+    bool on_host = decoder->params.route == ODCT_ROUTE_HOST;
+    if (decoder->automatic)
+        on_host = decoder->state != ODCT_DEVICE_READY || odct_decoder_is_inherited(decoder);
+    odct_error why;
+    if (!on_host) {
+        odct_engine *engine;
+        status = odct_decoder_start(decoder, &engine, &why);
+        if (status == ODCT_OK)
+            status = run_on_device(&job, engine, &why);
+        on_host = status == ODCT_ERR_DEVICE && decoder->automatic;
+        if (on_host)
+            odct_decoder_give_up(decoder, &why);
+        else if (status != ODCT_OK)
+            return ODCT_FAIL(error, status, "%s", why.message);
     }
-    odct_engine *engine;
-    status = odct_decoder_start(decoder, &engine, error);
-    if (status == ODCT_OK)
-        status = run_on_device(&job, engine, error);
-    return conclude(&job, status, error);
+    if (on_host)
+        run_on_host(&job);
+    return conclude(&job, ODCT_OK, error);
 }
 
-static odct_status check_room(const odct_context *context, cl_mem buffer, size_t needed,
-                              odct_error *error)
+static odct_status check_room(const odct_context *context, cl_mem buffer, bool is_output,
+                              size_t needed, odct_error *error)
 {
     size_t size;
-    const odct_status status = odct_buffer_size(context, buffer, &size, error);
+    const odct_status status = odct_buffer_size(context, buffer, is_output, &size, error);
     if (status == ODCT_OK && size < needed)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "a buffer has %zu bytes, but needs %zu", size,
                          needed);
@@ -194,11 +209,14 @@ odct_status odct_idct_cl(odct_decoder *decoder, const odct_idct_params *params, 
     if (status != ODCT_OK || !count)
         return status;
     const odct_context *context = odct_engine_context(engine);
-    status = check_room(context, blocks, count * ODCT_BLOCK_SIZE, error);
+    status = check_room(context, blocks, false, count * ODCT_BLOCK_SIZE, error);
     if (status == ODCT_OK)
-        status = check_room(context, values, count * job.block_size, error);
+        status = check_room(context, values, true, count * job.block_size, error);
+    odct_gate gate = {0};
     if (status == ODCT_OK)
-        status = odct_queue_drain(context->application, error);
+        status = odct_gate_close(&gate, context->application, error);
+    if (status == ODCT_OK)
+        status = odct_gate_pass(&gate, error);
     if (status == ODCT_OK)
         status = run_on_device(&job, engine, error);
     return conclude(&job, status, error);

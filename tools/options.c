@@ -306,6 +306,9 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
             apply((shared_id)id, given[id], &settings);
     }
 
+    if (given[DEVICE] && strcasecmp(given[DEVICE], "auto") != 0 &&
+        settings.params.route == ODCT_ROUTE_HOST)
+        cli_fail("--device means OpenCL, so it cannot go with --route host");
     if (command->operands && settings.input_count == 0)
         cli_fail("no input given; see 'octodct %s --help'", command->name);
     if (!command->operands && settings.input_count > 0)

@@ -13,28 +13,6 @@ odct_status odct_queue_create(const odct_context *context, cl_command_queue_prop
     return odct_cl_check(code, "clCreateCommandQueue", error);
 }
 
-odct_status odct_queue_mark(cl_command_queue queue, cl_event *event, odct_error *error)
-{
-    odct_status status = ODCT_CL(error, clEnqueueMarkerWithWaitList, queue, 0, NULL, event);
-    if (status == ODCT_OK) {
-        status = ODCT_CL(error, clFlush, queue);
-        if (status != ODCT_OK)
-            clReleaseEvent(*event);
-    }
-    return status;
-}
-
-odct_status odct_queue_drain(cl_command_queue queue, odct_error *error)
-{
-    cl_event event;
-    odct_status status = odct_queue_mark(queue, &event, error);
-    if (status == ODCT_OK) {
-        status = ODCT_CL(error, clWaitForEvents, 1, &event);
-        clReleaseEvent(event);
-    }
-    return status;
-}
-
 static odct_status complete(odct_context *context, odct_error *error)
 {
     cl_bool little_endian = CL_FALSE;
@@ -101,14 +79,23 @@ odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem 
     return odct_cl_check(code, "clCreateBuffer", error);
 }
 
-odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, size_t *size,
-                             odct_error *error)
+odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is_output,
+                             size_t *size, odct_error *error)
 {
     cl_context owner = NULL;
+    cl_mem_flags flags = 0;
     odct_status status =
         ODCT_CL(error, clGetMemObjectInfo, buffer, CL_MEM_CONTEXT, sizeof owner, &owner, NULL);
     if (status == ODCT_OK)
         status = ODCT_CL(error, clGetMemObjectInfo, buffer, CL_MEM_SIZE, sizeof *size, size, NULL);
+    if (status == ODCT_OK)
+        status =
+            ODCT_CL(error, clGetMemObjectInfo, buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    /* The host route writes it from the host. */
+    if (status == ODCT_OK && is_output &&
+        flags & (CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "an output buffer must be writable by kernels and by the host");
     if (status == ODCT_OK && owner != context->context)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the buffer is not in the context of odct_decoder_queue()");

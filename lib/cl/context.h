@@ -4,11 +4,13 @@
 
 #include "octodct_cl.h"
 
+#include <stdbool.h>
+
 typedef struct odct_context {
     cl_device_id device;
     cl_context context;
     cl_command_queue application; /* What odct_decoder_queue() gives. */
-    cl_command_queue transfer;    /* For blocking maps and writes, from any thread. */
+    cl_command_queue transfer;    /* For maps and single writes, from any thread. */
     odct_device_info info;
 } odct_context;
 
@@ -28,18 +30,12 @@ void odct_context_close(odct_context *context);
 odct_status odct_queue_create(const odct_context *context, cl_command_queue_properties properties,
                               cl_command_queue *queue, odct_error *error);
 
-/* Gives an event, which the caller releases, for the end of all that is in the queue now. */
-odct_status odct_queue_mark(cl_command_queue queue, cl_event *event, odct_error *error);
-
-/* Waits for such an event. Unlike clFinish(), this reports a command that failed while it ran. */
-odct_status odct_queue_drain(cl_command_queue queue, odct_error *error);
-
 odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem *buffer,
                                odct_error *error);
 
 /* The size of a buffer of the application's, which must belong to this context. */
-odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, size_t *size,
-                             odct_error *error);
+odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is_output,
+                             size_t *size, odct_error *error);
 
 /* Pinning takes about 0.7 s per GiB, so keep what this returns. */
 odct_status odct_pinned_create(const odct_context *context, size_t size, odct_pinned *pinned,

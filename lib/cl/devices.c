@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
@@ -135,11 +136,11 @@ static odct_status fill_list(device_list *list, odct_error *error)
 
 static bool matches(const odct_device_info *info, const char *name)
 {
-    if (strcmp(name, "auto") == 0)
+    if (strcasecmp(name, "auto") == 0)
         return true;
-    if (strcmp(name, "gpu") == 0)
+    if (strcasecmp(name, "gpu") == 0)
         return info->type == ODCT_DEVICE_GPU;
-    if (strcmp(name, "cpu") == 0)
+    if (strcasecmp(name, "cpu") == 0)
         return info->type == ODCT_DEVICE_CPU;
     /* A number of three digits or more is part of a name, as in "4090". */
     if (strspn(name, "0123456789") == strlen(name) && strlen(name) < 3)

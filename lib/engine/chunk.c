@@ -7,6 +7,7 @@
 #include "engine/chunk.h"
 
 #include "cl/check.h"
+#include "engine/timeline.h"
 #include "util/numbers.h"
 
 #include <string.h>
@@ -96,7 +97,7 @@ static odct_status launch(run *r, odct_stage_call call)
         return ODCT_OK;
     call.arena = chunk->lane->arena;
     call.tables = r->total.tables;
-    cl_event *event = odct_timeline_mark(&r->timeline, ODCT_ROW_KERNELS + (int)call.stage);
+    cl_event *event = odct_timeline_next(&r->timeline, ODCT_ROW_KERNELS + (int)call.stage);
     return odct_stage_launch(chunk->program, &chunk->lane->kernels, &chunk->tuning,
                              chunk->lane->queue, &call, event, r->error);
 }
@@ -148,7 +149,7 @@ static odct_status download(run *r, transfer part)
     r->downloaded += part.size;
     return ODCT_CL(r->error, clEnqueueReadBuffer, lane->queue, lane->arena, CL_FALSE,
                    (size_t)part.from, (size_t)part.size, part.to, 0, NULL,
-                   odct_timeline_mark(&r->timeline, ODCT_ROW_DOWNLOAD));
+                   odct_timeline_next(&r->timeline, ODCT_ROW_DOWNLOAD));
 }
 
 /* Starts with the flags, and joins parts that follow each other on both sides. */
@@ -178,16 +179,12 @@ static odct_status run_on_device(run *r)
     const odct_lane *lane = r->chunk->lane;
     odct_status status = ODCT_CL(r->error, clEnqueueWriteBuffer, lane->queue, lane->arena, CL_FALSE,
                                  0, (size_t)r->start.work, r->start.staging, 0, NULL,
-                                 odct_timeline_mark(&r->timeline, ODCT_ROW_UPLOAD));
+                                 odct_timeline_next(&r->timeline, ODCT_ROW_UPLOAD));
     for (int stage = 0; stage < ODCT_STAGE_COUNT && status == ODCT_OK; stage++)
         status = launch_stage(r, (odct_stage)stage);
     if (status == ODCT_OK)
         status = download_all(r);
-    if (status == ODCT_OK)
-        status = odct_queue_drain(lane->queue, r->error);
-    if (status != ODCT_OK)
-        clFinish(lane->queue); /* What was enqueued still uses the caller's memory. */
-    return status;
+    return odct_timeline_finish(&r->timeline, status, r->error);
 }
 
 static void copy_out(void *argument, size_t i)
@@ -219,11 +216,12 @@ static size_t grain(size_t count, uint64_t bytes)
 
 odct_status odct_chunk_run(const odct_chunk *chunk, odct_error *error)
 {
-    run r = {.chunk = chunk, .timeline.on = chunk->lane->timed, .error = error};
+    run r = {.chunk = chunk, .timeline.queue = chunk->lane->queue, .error = error};
+    if (chunk->lane->timed)
+        r.timeline.profiler = chunk->profiler;
     place(&r);
     odct_pool_for(chunk->pool, chunk->count, grain(chunk->count, r.input_bytes), fill, &r);
     const odct_status status = run_on_device(&r);
-    odct_timeline_close(&r.timeline, chunk->profiler);
     if (status != ODCT_OK)
         return status;
 

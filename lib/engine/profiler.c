@@ -1,16 +1,13 @@
-/* Gathering a decoder's time per stage. A time that cannot be had is left out; it never fails a
- * decode. */
+/* Gathering a decoder's time per stage. */
 #include "engine/profiler.h"
 
 #include "stages/kernels.h"
 #include "util/clock.h"
 #include "util/numbers.h"
 
-#include <stdlib.h>
-
 _Static_assert((int)ODCT_ROW_COUNT < (int)ODCT_PROFILE_ROWS, "a profile ends with an empty row");
 
-static void add_time(odct_profiler *profiler, int row, double seconds)
+void odct_profiler_add(odct_profiler *profiler, int row, double seconds)
 {
     pthread_mutex_lock(&profiler->lock);
     profiler->figures.rows[row].seconds += seconds;
@@ -25,7 +22,7 @@ double odct_profiler_start(odct_profiler *profiler)
 void odct_profiler_stop(odct_profiler *profiler, int row, double start)
 {
     if (start > 0)
-        add_time(profiler, row, odct_now() - start);
+        odct_profiler_add(profiler, row, odct_now() - start);
 }
 
 void odct_profiler_count(odct_profiler *profiler, const odct_profile *counts)
@@ -58,36 +55,4 @@ odct_profile odct_profiler_take(odct_profiler *profiler)
         taken.rows[row].on_device = row >= ODCT_ROW_UPLOAD && row <= ODCT_ROW_DOWNLOAD;
     }
     return taken;
-}
-
-cl_event *odct_timeline_mark(odct_timeline *timeline, int row)
-{
-    if (!timeline->on)
-        return NULL;
-    struct odct_mark *marks = realloc(timeline->marks, (timeline->count + 1) * sizeof *marks);
-    if (!marks)
-        return NULL;
-    timeline->marks = marks;
-    marks[timeline->count] = (struct odct_mark){NULL, row};
-    return &marks[timeline->count++].event;
-}
-
-static bool event_time(cl_event event, cl_profiling_info which, cl_ulong *time)
-{
-    return clGetEventProfilingInfo(event, which, sizeof *time, time, NULL) == CL_SUCCESS;
-}
-
-void odct_timeline_close(odct_timeline *timeline, odct_profiler *profiler)
-{
-    for (size_t i = 0; i < timeline->count; i++) {
-        const struct odct_mark mark = timeline->marks[i];
-        cl_ulong start, end;
-        if (!mark.event)
-            continue;
-        if (event_time(mark.event, CL_PROFILING_COMMAND_START, &start) &&
-            event_time(mark.event, CL_PROFILING_COMMAND_END, &end))
-            add_time(profiler, mark.row, (double)(end - start) * 1e-9);
-        clReleaseEvent(mark.event);
-    }
-    free(timeline->marks);
 }

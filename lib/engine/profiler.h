@@ -26,6 +26,8 @@ typedef struct odct_profiler {
     odct_profile figures;
 } odct_profiler;
 
+void odct_profiler_add(odct_profiler *profiler, int row, double seconds);
+
 /* A reading of the host's clock to pass to odct_profiler_stop(). */
 double odct_profiler_start(odct_profiler *profiler);
 void odct_profiler_stop(odct_profiler *profiler, int row, double start);
@@ -34,21 +36,5 @@ void odct_profiler_stop(odct_profiler *profiler, int row, double start);
 void odct_profiler_count(odct_profiler *profiler, const odct_profile *counts);
 
 odct_profile odct_profiler_take(odct_profiler *profiler);
-
-/* The events of one chunk. */
-typedef struct odct_timeline {
-    bool on;
-    struct odct_mark {
-        cl_event event;
-        int row;
-    } * marks;
-    size_t count;
-} odct_timeline;
-
-/* The `event` argument for the next command, which may be NULL. */
-cl_event *odct_timeline_mark(odct_timeline *timeline, int row);
-
-/* Once the commands have finished: adds their times and frees the timeline. */
-void odct_timeline_close(odct_timeline *timeline, odct_profiler *profiler);
 
 #endif

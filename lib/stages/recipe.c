@@ -166,6 +166,16 @@ static odct_status choose_size(const odct_options *options, odct_axis *x, odct_a
             error, ODCT_ERR_ARGUMENT,
             "unknown resize %d or filter %d: odct_resize and odct_filter go from 0 to 3",
             (int)options->resize, (int)options->filter);
+    if ((options->resize == ODCT_RESIZE_NONE && (options->width || options->height)) ||
+        (options->resize != ODCT_RESIZE_CENTER && options->shorter_side))
+        return ODCT_FAIL(
+            error, ODCT_ERR_ARGUMENT,
+            "a width, height or shorter side is set, but `resize` is %d, which does not use it",
+            (int)options->resize);
+    if (options->pillow && options->pillow < 100)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "Pillow release %u: give major * 100 + minor, as in 1300",
+                         options->pillow);
     if (options->resize != ODCT_RESIZE_NONE &&
         (options->width - 1 >= MAX_SIDE || options->height - 1 >= MAX_SIDE))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "size %ux%u: each side must be from 1 to %d",
@@ -223,6 +233,7 @@ static void set_shape(odct_recipe *recipe)
     odct_shape *shape = &recipe->shape;
     const bool own_planes = shape->format == ODCT_FORMAT_YCBCR_PLANES;
     const bool planar = shape->format == ODCT_FORMAT_RGB_PLANAR;
+    shape->bits = 8;
     shape->width = recipe->axis[0].count;
     shape->height = recipe->axis[1].count;
     shape->channels = planar ? 1 : recipe->channels;

@@ -92,6 +92,7 @@ test_an_input_is_never_overwritten() {
     says 'would overwrite the input a.jpg'
     expect 1 octodct decode a.jpg -o link.png
     expect 1 octodct decode . -o . --format jpeg
+    expect 1 octodct decode . -o . --format jpeg --skip-existing
     expect 1 bash -c 'octodct decode - -o a.jpg <a.jpg'
     expect 1 bash -c 'octodct decode a.jpg -o - >>a.jpg'
     mkdir other

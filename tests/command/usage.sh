@@ -50,6 +50,7 @@ test_bad_usage_names_the_cause() {
     refuses "--png-level '10': expected a whole number from 0 to 9" --png-level 10
     refuses 'either --resize or --fit' --resize 1x1 --fit 1x1
     refuses 'no such device' --device 'no such device'
+    refuses 'cannot go with --route host' --device cpu --route host
     refuses 67x45 --crop 60x40+8+0
     refuses 'need a folder' a.jpg
     refuses 'cannot both go to standard output' -o - --json

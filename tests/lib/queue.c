@@ -76,6 +76,57 @@ START_TEST(it_writes_after_what_was_queued)
 }
 END_TEST
 
+START_TEST(a_blocked_queue_holds_up_no_other_batch)
+{
+    odct_decoder_params params = params_for(WAY_FUSED);
+    params.threads = 1;
+    odct_decoder *decoder;
+    odct_error error;
+    EXPECT_OK(odct_decoder_create(&params, &decoder, &error));
+    const image_spec spec = photo_spec(1, 61, 47);
+    const odct_options options = ODCT_OPTIONS_INIT;
+    trial image = make_trial(&spec, &options);
+    const odct_request to_host = request_for(image.file, NULL);
+    odct_request to_buffer = to_host;
+    to_buffer.buffer = filled_buffer(decoder, image.expected.shape.size);
+    cl_int code;
+    cl_event gate = clCreateUserEvent(context_of(decoder), &code);
+    EXPECT_CL(code);
+    EXPECT_CL(clEnqueueMarkerWithWaitList(queue_of(decoder), 1, &gate, NULL));
+
+    odct_batch *batch;
+    EXPECT_OK(odct_submit(decoder, &to_buffer, 1, &batch, &error));
+    odct_result result = ODCT_RESULT_INIT;
+    ck_assert_int_eq(odct_decode(decoder, &to_host, &result), ODCT_OK);
+    EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    ck_assert_int_eq(odct_batch_wait(batch), ODCT_OK);
+
+    free(result.pixels);
+    odct_batch_release(batch);
+    EXPECT_CL(clReleaseEvent(gate));
+    EXPECT_CL(clReleaseMemObject(to_buffer.buffer));
+    free_trials(&image, 1);
+    odct_decoder_destroy(decoder);
+}
+END_TEST
+
+START_TEST(a_buffer_that_cannot_be_written_is_refused)
+{
+    odct_decoder *decoder = shared_decoder(WAY_FUSED);
+    const cl_mem_flags flags[] = {CL_MEM_READ_ONLY, CL_MEM_HOST_READ_ONLY, CL_MEM_HOST_NO_ACCESS};
+    for (size_t i = 0; i < ODCT_COUNT(flags); i++) {
+        cl_int code;
+        odct_request request = ODCT_REQUEST_INIT;
+        request.buffer = clCreateBuffer(context_of(decoder), flags[i], 64, NULL, &code);
+        EXPECT_CL(code);
+        odct_result result = ODCT_RESULT_INIT;
+        ck_assert_int_eq(odct_decode(decoder, &request, &result), ODCT_ERR_ARGUMENT);
+        EXPECT_TEXT(result.message, "must be writable");
+        EXPECT_CL(clReleaseMemObject(request.buffer));
+    }
+}
+END_TEST
+
 START_TEST(a_missing_queue_is_refused)
 {
     odct_decoder *decoder;
@@ -88,5 +139,7 @@ END_TEST
 void add_queue_tests(TCase *tests)
 {
     ADD_TEST_FOR_EACH(tests, it_writes_after_what_was_queued, ways);
+    tcase_add_test(tests, a_blocked_queue_holds_up_no_other_batch);
+    tcase_add_test(tests, a_buffer_that_cannot_be_written_is_refused);
     tcase_add_test(tests, a_missing_queue_is_refused);
 }

@@ -80,6 +80,7 @@ static void *made(void *object, cl_int code, cl_int *result)
 /* clang-format off */
 QUERY(clGetCommandQueueInfo, cl_command_queue)
 QUERY(clGetEventProfilingInfo, cl_event)
+QUERY(clGetEventInfo, cl_event)
 QUERY(clGetMemObjectInfo, cl_mem)
 QUERY(clGetPlatformInfo, cl_platform_id)
 QUERY(clGetProgramInfo, cl_program)
@@ -102,6 +103,10 @@ PLAIN(clGetDeviceIDs, 0,
       (platform, type, room, ids, count))
 PLAIN(clSetKernelArg, 0, (cl_kernel kernel, cl_uint index, size_t size, const void *value),
       (kernel, index, size, value))
+PLAIN(clSetEventCallback, 0,
+      (cl_event event, cl_int when, void(CL_CALLBACK *notify)(cl_event, cl_int, void *),
+       void *argument),
+      (event, when, notify, argument))
 PLAIN(clFlush, 0, (cl_command_queue queue), (queue))
 PLAIN(clWaitForEvents, 0, (cl_uint count, const cl_event *list), (count, list))
 PLAIN(clEnqueueMarkerWithWaitList, event, (cl_command_queue queue, WITH_EVENTS), (queue, EVENTS))
@@ -109,10 +114,6 @@ PLAIN(clEnqueueNDRangeKernel, event,
       (cl_command_queue queue, cl_kernel kernel, cl_uint dimensions, const size_t *offset,
        const size_t *global, const size_t *local, WITH_EVENTS),
       (queue, kernel, dimensions, offset, global, local, EVENTS))
-PLAIN(clEnqueueReadBuffer, event,
-      (cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
-       void *bytes, WITH_EVENTS),
-      (queue, buffer, blocking, offset, size, bytes, EVENTS))
 PLAIN(clEnqueueWriteBuffer, event,
       (cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset, size_t size,
        const void *bytes, WITH_EVENTS),
@@ -152,6 +153,32 @@ DECLARE(clCreateContext);
 DECLARE(clCreateProgramWithSource);
 DECLARE(clCreateProgramWithBinary);
 DECLARE(clBuildProgram);
+DECLARE(clEnqueueReadBuffer);
+
+/* An event that has failed, for a command that was accepted but never ran. */
+static cl_int fail_late(cl_command_queue queue, cl_event *event)
+{
+    cl_context context;
+    cl_int code =
+        __real_clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    if (code != CL_SUCCESS || !event)
+        return code;
+    *event = made(clCreateUserEvent(context, &code), CL_SUCCESS, NULL);
+    return code == CL_SUCCESS ? clSetUserEventStatus(*event, FAILURE) : code;
+}
+
+cl_int __wrap_clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
+                                  size_t offset, size_t size, void *bytes, WITH_EVENTS)
+{
+    if (STRIKES(clEnqueueReadBuffer))
+        return FAILURE;
+    if (!blocking && fault_strikes(FAULT_OPENCL, "clWaitForEvents"))
+        return fail_late(queue, event);
+    const cl_int code =
+        __real_clEnqueueReadBuffer(queue, buffer, blocking, offset, size, bytes, EVENTS);
+    objects += code == CL_SUCCESS && event;
+    return code;
+}
 
 cl_int __wrap_clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t size, void *value,
                               size_t *length)

@@ -53,8 +53,8 @@ static void visit_options(odct_route route, odct_idct_mode idct, image_coding co
         options.scale_num = turn % 4 == 3 ? turn + 2 : 8;
         options.scale_denom = 8;
         options.resize = turn % 3 == 2 ? ODCT_RESIZE_EXACT : ODCT_RESIZE_NONE;
-        options.width = 13;
-        options.height = 29;
+        options.width = options.resize ? 13 : 0;
+        options.height = options.resize ? 29 : 0;
         REQUIRE(visit(decoder, sample_of(spec, &options), (destination)(turn % 3)) == route,
                 "%s left the %s route", describe_spec(&spec).text, route_text(route));
     }

@@ -101,6 +101,13 @@ static char *name_output(const plan *outline, const cli_input *input)
                       name, outline->format->extension);
 }
 
+static bool is_same_file(const char *path, const struct stat *other)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
 static void check_output(plan *outline, job *next)
 {
     if (outline->kind == TARGET_FOLDER)
@@ -109,7 +116,8 @@ static void check_output(plan *outline, job *next)
     struct stat status;
     if (!next->message && stat(next->output, &status) == 0) {
         next->existing = status.st_mode;
-        if (outline->skip_existing && S_ISREG(status.st_mode)) {
+        if (outline->skip_existing && S_ISREG(status.st_mode) &&
+            !is_same_file(next->input.path, &status)) {
             next->outcome = JOB_SKIPPED;
             return;
         }
