@@ -6,8 +6,9 @@
 
 #include <sched.h>
 
-/* The queue is usually idle, and a driver's callback can take far longer than its marker. */
-#define POLL_SECONDS 1e-3
+/* Even in an idle queue, a marker can take a few milliseconds on a busy device. NVIDIA's callbacks
+ * come later still, which would cost a third of the throughput, so they are for long waits only. */
+#define POLL_SECONDS 25e-3
 
 odct_status odct_gate_close(odct_gate *gate, cl_command_queue queue, odct_error *error)
 {
