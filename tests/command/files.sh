@@ -153,10 +153,10 @@ test_a_signal_leaves_no_half_file() {
     local signal pid code
     for signal in INT TERM KILL; do
         mkdir $signal
-        set -m # Or the shell would start it with SIGINT ignored.
-        octodct decode a.jpg -o $signal/out.png --resize 4000x4000 --png-level 9 --route host &
+        # A shell starts background jobs with SIGINT ignored, and may have started this test so.
+        env --default-signal=INT \
+            octodct decode a.jpg -o $signal/out.png --resize 4000x4000 --png-level 9 --route host &
         pid=$!
-        set +m
         while [[ -z $(ls -A $signal) ]]; do
             kill -0 $pid
             sleep 0.02
