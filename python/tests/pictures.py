@@ -69,10 +69,10 @@ def write_shard(path, members):
             shard.addfile(member, io.BytesIO(contents))
 
 
-def run_examples(heading, folder, monkeypatch, edit=lambda code: code):
+def run_examples(heading, folder, monkeypatch, edit=lambda code: code, page="docs/python.md"):
     """Run the Python blocks of one section of the manual among the files that they name."""
-    manual = (Path(__file__).parents[2] / "docs" / "python.md").read_text()
-    section = manual.split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    manual = (Path(__file__).parents[2] / page).read_text()
+    section = manual.split(f"# {heading}\n")[1].split("\n## ")[0]
     blocks = re.findall(r"^```python\n(.*?)^```", section, re.MULTILINE | re.DOTALL)
     assert blocks
 

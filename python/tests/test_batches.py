@@ -229,3 +229,8 @@ except octodct.DeviceError:
 @pytest.mark.parametrize("heading", ["One image", "Batches and streams"])
 def test_the_manual(heading, tmp_path, monkeypatch):
     assert "octodct" in run_examples(heading, tmp_path, monkeypatch)
+
+
+def test_the_readme(tmp_path, monkeypatch):
+    names = run_examples("octodct", tmp_path, monkeypatch, page="README.md")
+    assert names["batch"].images.shape == (6, 224, 224, 3)
