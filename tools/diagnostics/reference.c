@@ -137,6 +137,16 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
     return 0;
 }
 
+/* libjpeg-turbo 3 reads lossless files, which 2.1 refuses. Their blocks are single samples. */
+static int is_lossless(const struct jpeg_decompress_struct *decoder)
+{
+#if JPEG_LIB_VERSION >= 70
+    return decoder->min_DCT_h_scaled_size == 1;
+#else
+    return decoder->min_DCT_scaled_size == 1;
+#endif
+}
+
 static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, const void *data,
                    size_t size, const odct_options *options, reference_image *image)
 {
@@ -149,6 +159,10 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     if (options->orient)
         jpeg_save_markers(decoder, EXIF_MARKER, 0xffff);
     jpeg_read_header(decoder, TRUE);
+    if (is_lossless(decoder)) {
+        reference_fail(image, ODCT_ERR_UNSUPPORTED, "lossless coding");
+        return;
+    }
     const uint32_t orientation = exif_orientation(decoder);
     decoder->scale_num = options->scale_num ? options->scale_num : 1;
     decoder->scale_denom = options->scale_denom ? options->scale_denom : 1;
