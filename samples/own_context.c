@@ -2,6 +2,8 @@
  * on it: a histogram of brightness. The pixels never visit the host, except to check the result.
  *
  *     own-context FILE */
+#define CL_TARGET_OPENCL_VERSION 120
+
 #include <octodct_cl.h>
 
 #include <string.h>
