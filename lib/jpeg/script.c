@@ -20,7 +20,7 @@ typedef struct parser {
     uint8_t shift[ODCT_MAX_COMPONENTS][64]; /* Of the last scan that held each coefficient. */
 } parser;
 
-static size_t symbol_count(const uint8_t *table)
+size_t odct_symbol_count(const uint8_t *table)
 {
     size_t count = 0;
     for (int length = 0; length < 16; length++)
@@ -32,7 +32,7 @@ static bool read_huffman_tables(parser *p, odct_bytes body)
 {
     while (body.size >= 17) {
         const uint32_t kind = body.data[0] >> 4, slot = body.data[0] & 15;
-        const size_t symbols = symbol_count(body.data + 1);
+        const size_t symbols = odct_symbol_count(body.data + 1);
         if (kind > 1 || slot >= TABLE_SLOTS || symbols > 256 || 17 + symbols > body.size)
             return false;
         p->huffman[kind][slot] = body.data + 1;
@@ -60,7 +60,7 @@ static bool is_valid_table(const uint8_t *table, bool is_dc)
     uint32_t used = 0;
     for (int length = 1; length <= 16; length++)
         used += (uint32_t)table[length - 1] << (16 - length);
-    for (size_t i = 0, count = is_dc ? symbol_count(table) : 0; i < count; i++)
+    for (size_t i = 0, count = is_dc ? odct_symbol_count(table) : 0; i < count; i++)
         if (table[16 + i] > 15)
             return false;
     return used < 1 << 16;

@@ -37,6 +37,9 @@ bool odct_script_read(odct_bytes file, const odct_frame *frame, odct_script *scr
 /* Leaves the script empty. */
 void odct_script_clear(odct_script *script);
 
+/* The number of symbols in a Huffman table that is given as in odct_scan. */
+size_t odct_symbol_count(const uint8_t *table);
+
 /* A component's quantiser, row by row. */
 void odct_script_quantizer(const odct_script *script, uint32_t component, uint16_t factors[64]);
 

@@ -33,10 +33,7 @@ static bool same_table(const uint8_t *a, const uint8_t *b)
         return true;
     if (!a || !b || memcmp(a, b, 16) != 0)
         return false;
-    size_t symbols = 0;
-    for (int i = 0; i < 16; i++)
-        symbols += a[i];
-    return memcmp(a + 16, b + 16, symbols) == 0;
+    return memcmp(a + 16, b + 16, odct_symbol_count(a)) == 0;
 }
 
 /* Gives each distinct pair of tables a number, and returns their count. Tables are compared by
