@@ -70,9 +70,12 @@ static uint64_t buffer_size(uint64_t held, uint64_t needed, uint64_t share)
 static bool claim_memory(odct_engine *engine, slot *mine, odct_footprint needed)
 {
     odct_footprint busy = {0}, idle = {0};
-    for (slot *other = engine->slots; other < engine->slots + engine->slot_count; other++)
-        if (other != mine)
-            *(other->busy ? &busy : &idle) = sum(other->busy ? busy : idle, other->held);
+    for (slot *other = engine->slots; other < engine->slots + engine->slot_count; other++) {
+        if (other->busy)
+            busy = sum(busy, other->held);
+        else if (other != mine)
+            idle = sum(idle, other->held);
+    }
     const odct_footprint wanted = {
         buffer_size(mine->held.device, needed.device, engine->share.device),
         buffer_size(mine->held.pinned, needed.pinned, engine->share.pinned)};
