@@ -19,7 +19,7 @@ static const struct {
     {"images", add_image_tests, true},       {"route", add_route_tests, false},
     {"batch", add_batch_tests, false},       {"decoder", add_decoder_tests, false},
     {"queue", add_queue_tests, false},       {"knobs", add_knob_tests, false},
-    {"memory", add_memory_tests, true},
+    {"memory", add_memory_tests, true},      {"overlap", add_overlap_tests, false},
 };
 
 int run_suites(bool only_device_bound)

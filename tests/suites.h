@@ -10,6 +10,7 @@ void add_idct_tests(TCase *tests);
 void add_pixel_tests(TCase *tests);
 
 void add_launch_tests(TCase *tests);
+void add_overlap_tests(TCase *tests);
 void add_program_tests(TCase *tests);
 void add_tuning_tests(TCase *tests);
 void add_pool_tests(TCase *tests);

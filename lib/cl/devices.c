@@ -22,9 +22,9 @@ typedef struct device_list {
     uint32_t count;
 } device_list;
 
-/* The library's only global state. The lock is there because PoCL shows no devices to a thread
- * that asks while another thread's first call is still starting them. */
 static _Atomic pid_t first_user;
+
+/* PoCL shows no devices to a thread that asks while another's first call is still starting them. */
 static pthread_mutex_t discovery_lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool odct_cl_forked(void)

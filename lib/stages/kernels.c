@@ -2,6 +2,7 @@
 #include "stages/kernels.h"
 
 #include "cl/check.h"
+#include "cl/overlap.h"
 #include "cl/program.h"
 #include "util/numbers.h"
 
@@ -106,6 +107,7 @@ odct_status odct_program_create(const odct_context *context, odct_program *progr
     const uint64_t local_memory = context->info.local_memory;
     const uint32_t lookup_bits = local_memory >= 32 * ODCT_KIB ? 10 : 8;
     const uint32_t max_group = local_memory >= 32 * ODCT_KIB ? 256 : 128;
+    program->may_overlap = odct_launches_may_overlap(&context->info);
     program->lookup_entries = ODCT_LOOKUP_ENTRIES(lookup_bits);
     for (int knob = 0; knob < ODCT_KNOB_COUNT; knob++)
         program->max_group[knob] = max_group;
@@ -177,5 +179,8 @@ odct_status odct_stage_launch(const odct_program *program, const odct_kernels *k
         status = ODCT_CL(error, clSetKernelArg, kernel, 1, sizeof tiles, &tiles);
     if (status == ODCT_OK)
         status = set_extra(program, kernel, group, call, error);
-    return status == ODCT_OK ? odct_launch_enqueue(queue, kernel, &launch, event, error) : status;
+    if (status != ODCT_OK)
+        return status;
+    return program->may_overlap ? odct_launch_enqueue(queue, kernel, &launch, event, error)
+                                : odct_launch_alone(queue, kernel, &launch, event, error);
 }

@@ -9,6 +9,7 @@
 
 typedef struct odct_program {
     cl_program program;
+    bool may_overlap; /* Its launches, on this driver. */
     uint32_t lookup_entries;
     odct_launch_limits limits[ODCT_STAGE_COUNT];
     uint32_t max_group[ODCT_KNOB_COUNT]; /* For the knobs that are sizes of groups. */
@@ -45,7 +46,7 @@ odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning);
 
 const char *odct_stage_name(odct_stage stage);
 
-/* `tuning` has been fitted. `event` may be NULL. */
+/* `tuning` has been fitted. `event` may be NULL. Unless `may_overlap`, it waits for the kernel. */
 odct_status odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
                               const odct_tuning *tuning, cl_command_queue queue,
                               const odct_stage_call *call, cl_event *event, odct_error *error);

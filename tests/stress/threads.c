@@ -135,6 +135,40 @@ static void test_one_batch(void)
     samples_free(samples, SAMPLES);
 }
 
+/* Transforms more blocks than any step before it. A block with only a DC term comes out flat. */
+static void transform_more_blocks(void *decoder, size_t step)
+{
+    const size_t count = 4096 + 64 * step;
+    int16_t *blocks = cli_need(calloc(count, 64 * sizeof *blocks));
+    uint8_t *values = cli_need(calloc(count, 64));
+    for (size_t b = 0; b < count; b++)
+        blocks[64 * b] = (int16_t)(8 * ((b + step) % 128));
+    const odct_idct_params params = ODCT_IDCT_PARAMS_INIT;
+    odct_error error;
+    REQUIRE(odct_idct(decoder, &params, blocks, count, values, &error) == ODCT_OK, "%s",
+            error.message);
+    for (size_t i = 0; i < 64 * count; i++)
+        REQUIRE(values[i] == 128 + (i / 64 + step) % 128, "step %zu: value %zu differs", step, i);
+    free(values);
+    free(blocks);
+}
+
+static void transform_on_either_decoder(void *context, size_t step)
+{
+    odct_decoder **decoders = context;
+    transform_more_blocks(decoders[step % 2], step);
+}
+
+/* Launches of one kernel overlap, each the widest so far: see odct_launches_may_overlap(). */
+static void test_growing_launches(void)
+{
+    REQUIRE(setenv("POCL_MAX_PTHREAD_COUNT", "16", 1) == 0, "setenv failed");
+    odct_decoder *decoders[] = {decoder_for(ODCT_ROUTE_DEVICE), decoder_for(ODCT_ROUTE_DEVICE)};
+    parallel_for(16, 200, transform_on_either_decoder, decoders);
+    for (size_t i = 0; i < COUNT_OF(decoders); i++)
+        odct_decoder_destroy(decoders[i]);
+}
+
 int main(int argc, char **argv)
 {
     static const stress_case cases[] = {
@@ -142,6 +176,7 @@ int main(int argc, char **argv)
         {"many-decoders", test_many_decoders, false},
         {"destroy-in-flight", test_destroy_in_flight, false},
         {"one-batch", test_one_batch, false},
+        {"growing-launches", test_growing_launches, false},
         {0},
     };
     return run_cases(cases, argc, argv);
