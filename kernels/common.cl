@@ -18,6 +18,11 @@
 
 INLINE odct_tile my_tile(global uchar *arena, odct_offset tiles)
 {
+#ifdef cl_intel_vec_len_hint
+    /* Intel's compiler for CPUs evaluates all of a kernel's early returns at once, loads included,
+     * although each guards the next. It stops looking for them at the first side effect. */
+    mem_fence(CLK_LOCAL_MEM_FENCE);
+#endif
     return AT(odct_tile, tiles)[get_group_id(0)];
 }
 
