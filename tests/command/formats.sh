@@ -77,10 +77,18 @@ test_a_cmyk_profile_is_kept_only_with_cmyk_pixels() {
 }
 
 test_a_malformed_profile_costs_no_image() {
-    profile 'mntrRGB ????' >bad.icc
-    jpegtran -icc bad.icc a.jpg >tagged.jpg
-    expect 0 octodct decode tagged.jpg -o out.png
-    read-png pixels <out.png | cmp - <(djpeg_samples a.jpg)
+    local damage # OFFSET:BYTES
+    for damage in '0:\x7f' '0:\x00\x00\x00\x04' '3:\x6fnone\x04' '20:????' '36:????' '128:\xff' \
+        '131:\x01'; do
+        profile 'mntrRGB XYZ ' >bad.icc
+        printf %b "${damage#*:}" | dd of=bad.icc bs=1 seek="${damage%:*}" conv=notrunc status=none
+        jpegtran -icc bad.icc a.jpg >tagged.jpg
+        expect 0 octodct decode tagged.jpg -o out.png
+        read-png pixels <out.png | cmp - <(djpeg_samples a.jpg)
+        expect 0 octodct decode tagged.jpg -o out.jpg
+        expect 0 octodct info out.jpg --json
+        json '.[0].icc_size == 0'
+    done
 }
 
 test_the_orientation_is_reset_once_applied() {

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "icc.h"
 #include "tools/values.h"
 
 static int write_raw(FILE *stream, const picture *image)
@@ -91,27 +92,6 @@ const file_format *format_of_path(const char *path)
     return NULL;
 }
 
-/* The length that an ICC profile declares, or 0 if it is malformed or describes other samples than
- * these, as the profile of a CMYK file does after the conversion to RGB. ICC.1, clause 7.2. */
-static size_t fitting_profile_size(const uint8_t *icc, size_t size, odct_format format)
-{
-    enum { SPACE_OFFSET = 16, SMALLEST = 132 };
-    if (size < SMALLEST)
-        return 0;
-
-    const char *space = "RGB ";
-    if (format == ODCT_FORMAT_GRAY)
-        space = "GRAY";
-    else if (format == ODCT_FORMAT_CMYK)
-        space = "CMYK";
-    if (memcmp(icc + SPACE_OFFSET, space, 4) != 0)
-        return 0;
-
-    const size_t declared =
-        (size_t)icc[0] << 24 | (size_t)icc[1] << 16 | (size_t)icc[2] << 8 | icc[3];
-    return declared >= SMALLEST && declared <= size ? declared : 0;
-}
-
 static int gather_metadata(const job *source, bool oriented, picture *image)
 {
     const odct_info *info = &source->info;
@@ -120,7 +100,7 @@ static int gather_metadata(const job *source, bool oriented, picture *image)
         if (!image->icc)
             return ENOMEM;
         odct_read_icc(source->file.data, source->file.size, image->icc, info->icc_size);
-        image->icc_size = fitting_profile_size(image->icc, info->icc_size, source->shape.format);
+        image->icc_size = icc_fitting_size(image->icc, info->icc_size, source->shape.format);
     }
     if (info->exif_size > 0) {
         image->exif = malloc(info->exif_size);

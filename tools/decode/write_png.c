@@ -35,7 +35,7 @@ static void set_compression(png_structp png, int level)
 
 static void set_metadata(png_structp png, png_infop info, const picture *image)
 {
-    /* libpng then leaves out a profile that it finds malformed, instead of giving up. */
+    /* A libpng that checks profiles then leaves out one that it dislikes, instead of giving up. */
     png_set_benign_errors(png, 1);
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     if (image->icc_size > 0)

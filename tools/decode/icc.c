@@ -1,0 +1,53 @@
+/* Deciding whether an ICC profile may go with an output (ICC.1, clauses 7.2 and 7.3). This cannot
+ * be left to libpng: recent versions write a malformed profile as it is, or give up on the image.
+ */
+#include "icc.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+/* Offsets in a profile, */
+enum { MAJOR_VERSION = 8, SPACE = 16, PCS = 20, SIGNATURE = 36, TAG_COUNT = 128, TAGS = 132 };
+/* and in an entry of its table of tags. */
+enum { TAG_START = 4, TAG_LENGTH = 8, TAG_SIZE = 12 };
+
+static uint64_t number_at(const uint8_t *at)
+{
+    return (uint32_t)at[0] << 24 | (uint32_t)at[1] << 16 | (uint32_t)at[2] << 8 | at[3];
+}
+
+static bool says(const uint8_t *at, const char *word)
+{
+    return memcmp(at, word, 4) == 0;
+}
+
+static bool tags_are_inside(const uint8_t *icc, size_t size)
+{
+    const uint64_t end = TAGS + TAG_SIZE * number_at(icc + TAG_COUNT);
+    if (end > size)
+        return false;
+    for (const uint8_t *tag = icc + TAGS; tag < icc + end; tag += TAG_SIZE)
+        if (number_at(tag + TAG_START) + number_at(tag + TAG_LENGTH) > size)
+            return false;
+    return true;
+}
+
+static bool is_well_formed(const uint8_t *icc, size_t size)
+{
+    return size >= TAGS && (icc[MAJOR_VERSION] < 4 || size % 4 == 0) &&
+           says(icc + SIGNATURE, "acsp") && (says(icc + PCS, "XYZ ") || says(icc + PCS, "Lab ")) &&
+           tags_are_inside(icc, size);
+}
+
+size_t icc_fitting_size(const uint8_t *icc, size_t size, odct_format format)
+{
+    if (size < TAGS || number_at(icc) > size)
+        return 0;
+    const char *space = "RGB ";
+    if (format == ODCT_FORMAT_GRAY)
+        space = "GRAY";
+    else if (format == ODCT_FORMAT_CMYK)
+        space = "CMYK";
+    const size_t declared = (size_t)number_at(icc);
+    return is_well_formed(icc, declared) && says(icc + SPACE, space) ? declared : 0;
+}
