@@ -154,8 +154,9 @@ INLINE void store_packed(global uchar *to, local const uint *staged, uint first,
 }
 
 /* The same for `count` pixels of a flipped or planar surface. */
-INLINE void store_scattered(global uchar *to, odct_surface surface, local const uint *staged,
-                            uint first, uint count, uint lane)
+INLINE_EXCEPT_ON_POCL void store_scattered(global uchar *to, odct_surface surface,
+                                           local const uint *staged, uint first, uint count,
+                                           uint lane)
 {
     local const uchar *bytes = (local const uchar *)staged + first * surface.channels;
     for (uint x = lane; x < count; x += ROW_ITEMS)

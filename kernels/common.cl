@@ -9,6 +9,13 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* For a function that crashes PoCL 5.0's compiler if it is inlined between barriers. */
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define INLINE_EXCEPT_ON_POCL static __attribute__((noinline))
+#else
+#define INLINE_EXCEPT_ON_POCL INLINE
+#endif
+
 /* The last statement of a kernel that has both barriers and an early return. Without it, PoCL 3.1
  * makes all work-items take the first one's way at the branches that lead to the kernel's end. */
 #define REJOIN() barrier(CLK_LOCAL_MEM_FENCE)
