@@ -76,19 +76,29 @@ test_a_cmyk_profile_is_kept_only_with_cmyk_pixels() {
     json 'map([.colorspace, .icc_size]) == [["ycbcr", 0], ["cmyk", 70000]]'
 }
 
-test_a_malformed_profile_costs_no_image() {
-    local damage # OFFSET:BYTES
-    for damage in '0:\x7f' '0:\x00\x00\x00\x04' '3:\x6fnone\x04' '20:????' '36:????' '128:\xff' \
-        '131:\x01'; do
-        profile 'mntrRGB XYZ ' >bad.icc
-        printf %b "${damage#*:}" | dd of=bad.icc bs=1 seek="${damage%:*}" conv=notrunc status=none
-        jpegtran -icc bad.icc a.jpg >tagged.jpg
+# tag_with_damage OFFSET:BYTES: makes bad.icc, and tagged.jpg with that profile.
+tag_with_damage() {
+    profile 'mntrRGB XYZ ' >bad.icc
+    printf %b "${1#*:}" | dd of=bad.icc bs=1 seek="${1%:*}" conv=notrunc status=none
+    jpegtran -icc bad.icc a.jpg >tagged.jpg
+}
+
+test_a_malformed_profile_costs_no_png() {
+    local damage
+    for damage in '0:\x7f' '0:\x00\x00\x00\x04' '3:\x6fnone\x04' '12:link' '12:????' '20:????' \
+        '36:????' '64:\xff' '128:\xff' '131:\x01'; do
+        tag_with_damage "$damage"
         expect 0 octodct decode tagged.jpg -o out.png
         read-png pixels <out.png | cmp - <(djpeg_samples a.jpg)
-        expect 0 octodct decode tagged.jpg -o out.jpg
-        expect 0 octodct info out.jpg --json
-        json '.[0].icc_size == 0'
+        read-png icc <out.png | cmp - /dev/null
     done
+}
+
+test_jpeg_keeps_a_profile_that_png_would_refuse() {
+    tag_with_damage '131:\x01'
+    expect 0 octodct decode tagged.jpg -o out.jpg
+    djpeg -icc out.icc out.jpg >/dev/null
+    cmp out.icc bad.icc
 }
 
 test_the_orientation_is_reset_once_applied() {

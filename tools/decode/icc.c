@@ -1,13 +1,11 @@
-/* Deciding whether an ICC profile may go with an output (ICC.1, clauses 7.2 and 7.3). This cannot
- * be left to libpng: recent versions write a malformed profile as it is, or give up on the image.
- */
+/* Deciding whether an ICC profile may go with an output (ICC.1, clauses 7.2 and 7.3). */
 #include "icc.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 /* Offsets in a profile, */
-enum { MAJOR_VERSION = 8, SPACE = 16, PCS = 20, SIGNATURE = 36, TAG_COUNT = 128, TAGS = 132 };
+enum { MAJOR_VERSION = 8, CLASS = 12, SPACE = 16, PCS = 20, SIGNATURE = 36, INTENT = 64 };
+enum { TAG_COUNT = 128, TAGS = 132 };
 /* and in an entry of its table of tags. */
 enum { TAG_START = 4, TAG_LENGTH = 8, TAG_SIZE = 12 };
 
@@ -32,13 +30,6 @@ static bool tags_are_inside(const uint8_t *icc, size_t size)
     return true;
 }
 
-static bool is_well_formed(const uint8_t *icc, size_t size)
-{
-    return size >= TAGS && (icc[MAJOR_VERSION] < 4 || size % 4 == 0) &&
-           says(icc + SIGNATURE, "acsp") && (says(icc + PCS, "XYZ ") || says(icc + PCS, "Lab ")) &&
-           tags_are_inside(icc, size);
-}
-
 size_t icc_fitting_size(const uint8_t *icc, size_t size, odct_format format)
 {
     if (size < TAGS || number_at(icc) > size)
@@ -49,5 +40,14 @@ size_t icc_fitting_size(const uint8_t *icc, size_t size, odct_format format)
     else if (format == ODCT_FORMAT_CMYK)
         space = "CMYK";
     const size_t declared = (size_t)number_at(icc);
-    return is_well_formed(icc, declared) && says(icc + SPACE, space) ? declared : 0;
+    return declared >= TAGS && says(icc + SPACE, space) ? declared : 0;
+}
+
+bool icc_suits_png(const uint8_t *icc, size_t size)
+{
+    const bool is_for_images = says(icc + CLASS, "scnr") || says(icc + CLASS, "mntr") ||
+                               says(icc + CLASS, "prtr") || says(icc + CLASS, "spac");
+    return is_for_images && (icc[MAJOR_VERSION] < 4 || size % 4 == 0) &&
+           (says(icc + PCS, "XYZ ") || says(icc + PCS, "Lab ")) && says(icc + SIGNATURE, "acsp") &&
+           number_at(icc + INTENT) < UINT16_MAX && tags_are_inside(icc, size);
 }

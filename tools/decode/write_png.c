@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "formats.h"
+#include "icc.h"
 
 enum { CHUNK_BYTES = 1 << 16 };
 
@@ -38,7 +39,7 @@ static void set_metadata(png_structp png, png_infop info, const picture *image)
     /* A libpng that checks profiles then leaves out one that it dislikes, instead of giving up. */
     png_set_benign_errors(png, 1);
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
-    if (image->icc_size > 0)
+    if (image->icc_size > 0 && icc_suits_png(image->icc, image->icc_size))
         png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, image->icc,
                      (png_uint_32)image->icc_size);
     if (image->exif_size > 0)
