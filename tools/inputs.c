@@ -48,7 +48,7 @@ const char *cli_jpeg_extension(const char *name)
     return NULL;
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
+bool cli_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -131,10 +131,10 @@ static int read_window(folder *listed)
 static bool is_left_out(const cli_walk *walk, const struct stat *identity)
 {
     for (const folder *open = walk->current; open; open = open->parent) {
-        if (same_file(&open->identity, identity))
+        if (cli_same_file(&open->identity, identity))
             return true;
     }
-    return walk->excludes && same_file(&walk->excluded, identity);
+    return walk->excludes && cli_same_file(&walk->excluded, identity);
 }
 
 /* The steps below return true if they have given an input. */

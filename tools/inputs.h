@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/stat.h>
 
 typedef struct cli_input {
     char *path;           /* From malloc(); the caller frees it. "-" is standard input. */
@@ -36,5 +37,7 @@ uint64_t cli_count_inputs(char *const *operands, size_t count);
 
 /* The dot of the name's .jpg, .jpeg, .jpe or .jfif in any letter case, or NULL. */
 const char *cli_jpeg_extension(const char *name);
+
+bool cli_same_file(const struct stat *a, const struct stat *b);
 
 #endif

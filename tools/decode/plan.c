@@ -104,8 +104,7 @@ static char *name_output(const plan *outline, const cli_input *input)
 static bool is_same_file(const char *path, const struct stat *other)
 {
     struct stat status;
-    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
-           status.st_ino == other->st_ino;
+    return stat(path, &status) == 0 && cli_same_file(&status, other);
 }
 
 static void check_output(plan *outline, job *next)
@@ -169,12 +168,11 @@ static bool has_many_inputs(const cli_settings *settings)
 /* "-", or a link such as /dev/stdout, which must not be replaced even if it leads to a file. */
 static bool is_standard_output(const char *target)
 {
-    struct stat link, named, own;
+    struct stat link, own;
     if (is_dash(target))
         return true;
-    return lstat(target, &link) == 0 && S_ISLNK(link.st_mode) && stat(target, &named) == 0 &&
-           fstat(STDOUT_FILENO, &own) == 0 && named.st_dev == own.st_dev &&
-           named.st_ino == own.st_ino;
+    return lstat(target, &link) == 0 && S_ISLNK(link.st_mode) && fstat(STDOUT_FILENO, &own) == 0 &&
+           is_same_file(target, &own);
 }
 
 static target_kind classify(const cli_settings *settings, const char *target)
