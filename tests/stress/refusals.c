@@ -7,6 +7,7 @@
 
 #include "runner.h"
 #include "tools/diagnostics/support.h"
+#include "tools/progress.h"
 
 #define MEMORY_CAP ((size_t)1 << 30)
 
@@ -66,9 +67,9 @@ static odct_result decode(odct_decoder *decoder, image_file file, const odct_opt
 static double refuse(odct_decoder *decoder, image_file file, const odct_options *options,
                      const char *option)
 {
-    const double start = seconds_now();
+    const double start = cli_now();
     const odct_result result = decode(decoder, file, options);
-    const double seconds = seconds_now() - start;
+    const double seconds = cli_now() - start;
     REQUIRE(result.status == ODCT_ERR_LIMIT && strstr(result.message, option),
             "expected a refusal that names %s, but got \"%s\" (%d)", option, result.message,
             result.status);

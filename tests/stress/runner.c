@@ -8,10 +8,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "tools/diagnostics/support.h"
+#include "tools/progress.h"
 #include "tools/values.h"
 
 /* Only a hang takes this long, even in a simulator. A run with --count has no limit. */
@@ -66,7 +66,7 @@ bool child_passed(pid_t child)
 
 static bool run_case(const stress_case *one)
 {
-    const double start = seconds_now();
+    const double start = cli_now();
     const pid_t child = fork_with_alarm();
     if (child == 0) {
         one->run();
@@ -75,7 +75,7 @@ static bool run_case(const stress_case *one)
         exit(EXIT_SUCCESS); /* A sanitizer looks for leaks here. */
     }
     const bool passed = child_passed(child);
-    printf("%s %s (%.1f s)\n", passed ? "PASS" : "FAIL", one->name, seconds_now() - start);
+    printf("%s %s (%.1f s)\n", passed ? "PASS" : "FAIL", one->name, cli_now() - start);
     return passed;
 }
 
@@ -130,13 +130,6 @@ void print_device(odct_decoder *decoder)
 {
     const odct_device_info device = need_device(decoder);
     printf("device: %s\n", device.name);
-}
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 const char *scratch_folder(void)

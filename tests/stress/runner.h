@@ -46,8 +46,6 @@ odct_decoder *decoder_for(odct_route route);
 /* Prints the name of the decoder's device, which this starts. */
 void print_device(odct_decoder *decoder);
 
-double seconds_now(void);
-
 /* A new, empty folder, which is removed with its contents when the case has passed. */
 const char *scratch_folder(void);
 

@@ -136,8 +136,9 @@ static void test_one_batch(void)
 }
 
 /* Transforms more blocks than any step before it. A block with only a DC term comes out flat. */
-static void transform_more_blocks(void *decoder, size_t step)
+static void transform_more_blocks(void *decoders, size_t step)
 {
+    odct_decoder *decoder = ((odct_decoder **)decoders)[step % 2];
     const size_t count = 4096 + 64 * step;
     int16_t *blocks = cli_need(calloc(count, 64 * sizeof *blocks));
     uint8_t *values = cli_need(calloc(count, 64));
@@ -153,18 +154,12 @@ static void transform_more_blocks(void *decoder, size_t step)
     free(blocks);
 }
 
-static void transform_on_either_decoder(void *context, size_t step)
-{
-    odct_decoder **decoders = context;
-    transform_more_blocks(decoders[step % 2], step);
-}
-
 /* Launches of one kernel overlap, each the widest so far: see odct_launches_may_overlap(). */
 static void test_growing_launches(void)
 {
     REQUIRE(setenv("POCL_MAX_PTHREAD_COUNT", "16", 1) == 0, "setenv failed");
     odct_decoder *decoders[] = {decoder_for(ODCT_ROUTE_DEVICE), decoder_for(ODCT_ROUTE_DEVICE)};
-    parallel_for(16, 200, transform_on_either_decoder, decoders);
+    parallel_for(16, 200, transform_more_blocks, decoders);
     for (size_t i = 0; i < COUNT_OF(decoders); i++)
         odct_decoder_destroy(decoders[i]);
 }
