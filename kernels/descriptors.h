@@ -38,12 +38,18 @@ typedef struct odct_flags {
 /* A reader may run this many bytes past a stream: one block of the longest codes. */
 enum { ODCT_STREAM_SLACK = 320 };
 
+/* The walks keep at most this many lookup tables in local memory. */
+enum { ODCT_MAX_TABLES = 8 };
+
+/* A table of leaps is an AC table whose entries pass several symbols at once. */
+enum { ODCT_DC_TABLE, ODCT_AC_TABLE, ODCT_LEAP_TABLE, ODCT_TABLE_KINDS };
+
 /* A Huffman table. Codes are thought of as padded with zeros to 16 bits. */
 typedef struct odct_code {
     uint32_t limit[16]; /* The first such value whose code is longer than i + 1 bits. */
     int32_t base[16];   /* Added to a code of i + 1 bits, gives its place in `symbols`. */
     uint8_t symbols[256];
-    uint32_t is_dc;
+    uint32_t kind;
     odct_offset lookup; /* uint16_t[ODCT_LOOKUP_ENTRIES] */
 } odct_code;
 
@@ -55,9 +61,10 @@ typedef struct odct_stream {
     uint32_t intervals, interval_blocks, blocks;
     odct_offset codes, lookups; /* Arrays of `code_count` tables. */
     uint32_t code_count;
-    uint32_t slots;             /* Blocks in an MCU. */
+    uint32_t set_size; /* Sequential: a DC table, an AC table and maybe leaps. Progressive: one. */
+    uint32_t slots;    /* Blocks in an MCU. */
     uint32_t component_of_slot; /* Two bits each, like the next. */
-    uint32_t tables_of_slot;    /* Sequential: a pair of codes, DC then AC. Progressive: a code. */
+    uint32_t tables_of_slot;    /* The number of a set. */
 } odct_stream;
 
 /* A sequential scan is cut into pieces of `piece_bits`, anew in each restart interval. A work-item

@@ -14,8 +14,9 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
         return;
     const odct_membership member = *AT(odct_membership, plane->source);
     global const odct_sequential *scan = AT(odct_sequential, member.scan);
-    const uint pair = scan->stream.tables_of_slot >> 2 * member.first_slot & 3;
-    global const odct_code *code = AT(odct_code, scan->stream.codes) + 2 * pair + 1;
+    const uint set = scan->stream.tables_of_slot >> 2 * member.first_slot & 3;
+    global const odct_code *code =
+        AT(odct_code, scan->stream.codes) + set * scan->stream.set_size + ODCT_AC_TABLE;
     load_lookups(table, AT(ushort, code->lookup), 1);
     load_factors(factors, plane);
     barrier(CLK_LOCAL_MEM_FENCE);

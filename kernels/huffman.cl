@@ -4,13 +4,20 @@
  *   0-4    the bits that it takes, with those of its value
  *   5-8    the bits of its value, or of the length of a run of ended bands
  *   9-15   how far it moves the zigzag index; END_OF_BAND and BAD_CODE move it past the end
- * A table entry of 0 stands for a code that is too long for the table. */
+ * A table entry of 0 stands for a code that is too long for the table.
+ *
+ * The walks that only look for the starts of blocks need no AC values. They take leaps: as many
+ * symbols as one lookup can see, described like the last of them but with their bits and moves
+ * summed. On photos that saves over a third of the steps. */
 
 #define LOOKUP_ENTRIES ODCT_LOOKUP_ENTRIES(ODCT_LOOKUP_BITS)
 #define LOOKUP_SHIFT (16 - ODCT_LOOKUP_BITS)
 #define LOOKUP_TAIL (65536 - LOOKUP_ENTRIES)
 
 enum { END_OF_BAND = 64, BAD_CODE = 100 };
+
+/* The symbols of a leap before its last move the zigzag index by at most this much. */
+enum { LEAP_REACH = 6 };
 
 INLINE uint symbol_length(uint symbol)
 {
@@ -52,11 +59,24 @@ static uint search_symbol(global const odct_code *code, uint window)
 
     const uint byte = code->symbols[(code->base[length - 1] + (prefix >> (16 - length))) & 255];
     uint size = byte & 15, advance = (byte >> 4) + 1;
-    if (!code->is_dc && size == 0 && advance < 16) {
+    if (code->kind != ODCT_DC_TABLE && size == 0 && advance < 16) {
         size = advance - 1;
         advance = END_OF_BAND;
     }
     return (length + size) | size << 5 | advance << 9;
+}
+
+/* Extends a symbol by the later ones whose codes end within the window's first ODCT_LOOKUP_BITS. */
+static uint search_leap(global const odct_code *code, uint window, uint leap)
+{
+    while (symbol_length(leap) < ODCT_LOOKUP_BITS && symbol_advance(leap) <= LEAP_REACH) {
+        const uint next = search_symbol(code, window << symbol_length(leap));
+        if (symbol_length(leap) + symbol_length(next) - symbol_size(next) > ODCT_LOOKUP_BITS)
+            break;
+        const uint moved = symbol_advance(next) == END_OF_BAND ? 0 : symbol_advance(leap);
+        leap = next + symbol_length(leap) + (moved << 9);
+    }
+    return leap;
 }
 
 /* Most of a table is indexed by the first ODCT_LOOKUP_BITS. Long codes start with many ones, so its
@@ -85,7 +105,10 @@ kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
         const bool in_tail = i + LOOKUP_TAIL < i << LOOKUP_SHIFT;
         const uint prefix = in_tail ? i + LOOKUP_TAIL : i << LOOKUP_SHIFT;
         const bool fits = in_tail || prefix < code->limit[ODCT_LOOKUP_BITS - 1];
-        lookup[i] = fits ? search_symbol(code, prefix << 16) : 0;
+        uint symbol = fits ? search_symbol(code, prefix << 16) : 0;
+        if (symbol && code->kind == ODCT_LEAP_TABLE)
+            symbol = search_leap(code, prefix << 16, symbol);
+        lookup[i] = symbol;
     }
 }
 

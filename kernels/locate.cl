@@ -29,8 +29,8 @@ INLINE int4 locate_piece(global uchar *arena, const odct_sequential *scan,
     uint block = first_block + blocks_before(arena, scan, piece) -
                  blocks_before(arena, scan, bounds.first_piece) - (zigzag != 0);
     uint slot = block % stream->slots;
-    uint ac_table = slot_tables(scan, slot) + LOOKUP_ENTRIES;
-    uint table = zigzag ? ac_table : ac_table - LOOKUP_ENTRIES;
+    uint tables = slot_tables(stream, slot);
+    uint table = tables + (zigzag ? LOOKUP_ENTRIES : 0);
     int4 sums = 0;
     bool regular = true;
     while (in.bit < bounds.end && block < end_block) {
@@ -46,14 +46,13 @@ INLINE int4 locate_piece(global uchar *arena, const odct_sequential *scan,
             index[block] = (uint2)(piece, (in.bit - bounds.bit) | dc << 16);
         }
         zigzag += symbol_advance(symbol);
-        table = ac_table;
+        table = tables + ac_table(stream, zigzag, in.bit, bounds.end);
         if (zigzag >= 64) {
             regular &= zigzag == 64 || symbol >> 5 == END_OF_BAND << 4;
             zigzag = 0;
             block++;
             slot = slot + 1 == stream->slots ? 0 : slot + 1;
-            table = slot_tables(scan, slot);
-            ac_table = table + LOOKUP_ENTRIES;
+            table = tables = slot_tables(stream, slot);
         }
     }
     if (bounds.is_last)

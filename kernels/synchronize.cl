@@ -51,10 +51,18 @@ INLINE uint state_zigzag(uint state)
     return state >> 5 & 63;
 }
 
-/* Where the DC table of a slot starts among the lookup tables. Its AC table is the next. */
-INLINE uint slot_tables(const odct_sequential *scan, uint slot)
+/* Where the tables of a slot start among the lookup tables. */
+INLINE uint slot_tables(const odct_stream *stream, uint slot)
 {
-    return (scan->stream.tables_of_slot >> 2 * slot & 3) * (2 * LOOKUP_ENTRIES);
+    return (stream->tables_of_slot >> 2 * slot & 3) * (stream->set_size * LOOKUP_ENTRIES);
+}
+
+/* Which of them to use for an AC term. A leap must stop at the end of its block, and at the first
+ * symbol to start at or after `end`. */
+INLINE uint ac_table(const odct_stream *stream, uint zigzag, uint bit, uint end)
+{
+    const bool may_leap = zigzag < 64 - LEAP_REACH && (int)bit <= (int)(end - ODCT_LOOKUP_BITS);
+    return (may_leap ? stream->set_size - 1 : ODCT_AC_TABLE) * LOOKUP_ENTRIES;
 }
 
 /* Walks from the edge at `bit` to the one at `end`. Returns the state there, and in the upper half
@@ -65,8 +73,8 @@ static uint walk_piece(global uchar *arena, const odct_sequential *scan,
     global const odct_code *codes = AT(odct_code, scan->stream.codes);
     reader in = reader_at(AT(uint, scan->stream.words), bit + state_overrun(state));
     uint zigzag = state_zigzag(state), slot = state >> 11;
-    uint ac_table = slot_tables(scan, slot) + LOOKUP_ENTRIES;
-    uint table = zigzag ? ac_table : ac_table - LOOKUP_ENTRIES;
+    uint tables = slot_tables(&scan->stream, slot);
+    uint table = tables + (zigzag ? LOOKUP_ENTRIES : 0);
     uint ended = 0;
     while (in.bit < end) {
         const uint window = peek(&in);
@@ -74,13 +82,12 @@ static uint walk_piece(global uchar *arena, const odct_sequential *scan,
         DECODE(symbol, lookups + table, codes + table / LOOKUP_ENTRIES, window);
         skip(&in, symbol_length(symbol));
         zigzag += symbol_advance(symbol);
-        table = ac_table;
+        table = tables + ac_table(&scan->stream, zigzag, in.bit, end);
         if (zigzag >= 64) {
             zigzag = 0;
             ended++;
             slot = slot + 1 == scan->period ? 0 : slot + 1;
-            table = slot_tables(scan, slot);
-            ac_table = table + LOOKUP_ENTRIES;
+            table = tables = slot_tables(&scan->stream, slot);
         }
     }
     const uint started = ended + (zigzag != 0) - (state_zigzag(state) != 0);

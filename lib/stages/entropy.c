@@ -13,9 +13,9 @@
 enum { SLICES = 12, MIN_SLICE_BLOCKS = 64, MAX_SLICE_BLOCKS = 4096 };
 
 /* The canonical codes of T.81, annex C. */
-static void write_code(odct_code *code, const uint8_t *table, bool is_dc, odct_offset lookup)
+static void write_code(odct_code *code, const uint8_t *table, uint32_t kind, odct_offset lookup)
 {
-    *code = (odct_code){.is_dc = is_dc, .lookup = lookup};
+    *code = (odct_code){.kind = kind, .lookup = lookup};
     int32_t next = 0, symbols = 0;
     for (int i = 0; i < 16; i++) {
         code->base[i] = symbols - next;
@@ -64,23 +64,22 @@ static void describe_tables(odct_layout *layout, const odct_image *image, const 
         stream->tables_of_slot |= number[member[slot]] << 2 * slot;
     }
 
+    const bool has_dc = scan->dc_table[0], has_ac = scan->ac_table[0];
+    const bool has_leaps = has_dc && has_ac && distinct * ODCT_TABLE_KINDS <= ODCT_MAX_TABLES;
     const uint32_t lookup_size = image->lookup_entries * (uint32_t)sizeof(uint16_t);
-    stream->code_count = distinct * ((uint32_t) !!scan->dc_table[0] + !!scan->ac_table[0]);
+    stream->set_size = (uint32_t)has_dc + has_ac + has_leaps;
+    stream->code_count = distinct * stream->set_size;
     stream->codes = odct_reserve_upload(layout, stream->code_count * sizeof(odct_code));
     stream->lookups = odct_reserve_work(layout, stream->code_count * lookup_size);
     odct_add_tiles(layout, ODCT_STAGE_LOOKUP, stream->codes, stream->code_count);
     if (!layout->staging)
         return;
     odct_code *codes = (odct_code *)(layout->staging + stream->codes);
-    for (uint32_t n = 0, written = 0; n < distinct; n++) {
-        const uint8_t *pair[] = {scan->dc_table[owner[n]], scan->ac_table[owner[n]]};
-        for (int kind = 0; kind < 2; kind++) {
-            if (!pair[kind])
-                continue;
-            write_code(&codes[written], pair[kind], kind == 0,
-                       stream->lookups + written * lookup_size);
-            written++;
-        }
+    for (uint32_t i = 0; i < stream->code_count; i++) {
+        const uint32_t kind = (has_dc ? ODCT_DC_TABLE : ODCT_AC_TABLE) + i % stream->set_size;
+        const uint32_t user = owner[i / stream->set_size];
+        write_code(&codes[i], kind == ODCT_DC_TABLE ? scan->dc_table[user] : scan->ac_table[user],
+                   kind, stream->lookups + i * lookup_size);
     }
 }
 

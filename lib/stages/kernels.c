@@ -103,7 +103,7 @@ static odct_status find_limits(const odct_context *context, const odct_kernels *
 odct_status odct_program_create(const odct_context *context, odct_program *program,
                                 odct_error *error)
 {
-    /* The walks need the most local memory: eight lookup tables, and 16 bytes per work-item. */
+    /* The walks need the most local memory: ODCT_MAX_TABLES, and 16 bytes per work-item. */
     const uint64_t local_memory = context->info.local_memory;
     const uint32_t lookup_bits = local_memory >= 32 * ODCT_KIB ? 10 : 8;
     const uint32_t max_group = local_memory >= 32 * ODCT_KIB ? 256 : 128;
