@@ -4,8 +4,9 @@
 
 #include "jpeg/script.h"
 
-/* `out` has room for `scan->coded.size` bytes, which is less than 2^29. `starts` gets the bit at
- * which each restart interval begins in `out`, and then the end of the last.
+/* `out` is aligned to 16 bytes, or for speed to 64, and has room for `scan->coded.size`, which is
+ * less than 2^29. `starts` gets the bit at which each restart interval begins in `out`, and then
+ * the end of the last.
  *
  * Returns false unless there are `scan->intervals` of them, none empty, with their markers in
  * sequence, and the scan ends where the script expects. */

@@ -30,8 +30,8 @@ typedef enum odct_stage {
     ODCT_STAGE_COUNT
 } odct_stage;
 
-/* Every region starts at a multiple of this. */
-enum { ODCT_ALIGNMENT = 32 };
+/* Every region starts at a multiple of this, a line of the processor's cache. */
+enum { ODCT_ALIGNMENT = 64 };
 
 typedef struct odct_layout {
     uint8_t *staging; /* The host's copy of the start of the arena. NULL while measuring. */
