@@ -38,7 +38,7 @@ bool odct_pool_poll(odct_pool *pool);
 void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent);
 
 /* Calls `step` for each index below `count`, on this thread and on any that become free, and
- * returns when all have finished. Threads take `grain` indices at a time. */
+ * returns when all have finished. Threads take up to `grain` indices at a time. */
 void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
                    void (*step)(void *argument, size_t index), void *argument);
 
