@@ -80,6 +80,8 @@ class Verify(Case):
         (self.folder / "in/text.jpg").write_text("no picture")
         outcomes = [(line["identical"], line["status"]) for line in self.lines("verify", "in")]
         self.assertEqual(outcomes[2:], [(True, "warning"), (True, "error")])
+        remarks = self.octodct("verify", "in").stderr
+        self.assertIn("in/text.jpg: refused by both: not a JPEG", remarks)
 
     def test_fails_on_one_wrong_bit_and_names_the_sample(self):
         done = self.octodct("verify", "in/a.jpg", fault="last-sample", code=1)
@@ -95,7 +97,7 @@ class Verify(Case):
         for done in (
             self.octodct("verify", "in", fault="fallback", code=1),
             self.octodct("verify", "--route", "host", "in", code=1),
-            self.octodct("verify", "--crop", "999x1+0+0", "in", code=1),
+            self.octodct("verify", "--color", "cmyk", "in", code=1),
         ):
             self.assertIn("no file ran through OpenCL", done.stderr)
 
@@ -104,6 +106,12 @@ class Verify(Case):
         self.assertEqual([line["identical"] for line in lines], [False, True])
         [line] = self.lines("verify", "--max-pixels", "100", "in/a.jpg", code=1)
         self.assertFalse(line["identical"])
+
+    def test_fails_on_a_file_that_the_options_do_not_fit(self):
+        self.call(BUILD / "bench/jpeg-tool", "photo", "16x16", "in/small.jpg")
+        lines = self.lines("verify", "--crop", "20x20+0+0", "in", code=1)
+        self.assertEqual([line["identical"] for line in lines], [True, True, False])
+        self.assertIn("16x16", lines[2]["message"])
 
 
 class Bench(Case):

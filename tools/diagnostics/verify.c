@@ -81,11 +81,11 @@ static size_t read_group(verifier *job, cli_walk *walk)
     return count;
 }
 
-/* These failures say nothing about the file, so there is nothing to compare. */
-static bool is_incomparable(odct_status status)
+/* Any other failure is about the options, a limit or the machine, and leaves nothing to compare. */
+static bool is_comparable(odct_status status)
 {
-    return status == ODCT_ERR_LIMIT || status == ODCT_ERR_MEMORY || status == ODCT_ERR_NO_DEVICE ||
-           status == ODCT_ERR_DEVICE;
+    return status >= ODCT_OK || status == ODCT_ERR_NOT_JPEG || status == ODCT_ERR_CORRUPT ||
+           status == ODCT_ERR_TRUNCATED || status == ODCT_ERR_UNSUPPORTED;
 }
 
 static void compare_entry(void *context, size_t index)
@@ -94,10 +94,10 @@ static void compare_entry(void *context, size_t index)
     entry *item = &job->entries[index];
     if (!item->was_read)
         return;
-    if (is_incomparable(item->result.status))
-        item->problem = as_problem(item->result.message);
-    else
+    if (is_comparable(item->result.status))
         item->problem = reference_check(&job->requests[index], &item->result);
+    else
+        item->problem = as_problem(item->result.message);
 }
 
 static void report_entry(verifier *job, const entry *item)
@@ -122,7 +122,9 @@ static void report_entry(verifier *job, const entry *item)
         cli_json_end_object();
     } else if (item->problem.found) {
         cli_complain("%s: %s", item->input.path, item->problem.text);
-    } else if (result->status >= 0 && job->settings.params.route != ODCT_ROUTE_AUTO &&
+    } else if (result->status < 0) {
+        cli_complain("%s: refused by both: %s", item->input.path, result->message);
+    } else if (job->settings.params.route != ODCT_ROUTE_AUTO &&
                result->route != job->settings.params.route) {
         cli_complain("%s: took the %s route: %s", item->input.path, cli_route_names[result->route],
                      result->reason);
