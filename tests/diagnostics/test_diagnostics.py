@@ -17,6 +17,9 @@ from xml.etree import ElementTree
 BUILD = Path.cwd()
 TABLE = Path(__file__).resolve().parents[2] / "bench" / "table.py"
 BRIEFLY = ("--seconds", "0.01", "--runs", "1", "--batch", "3")
+PEAK_KIB = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 class Case(unittest.TestCase):
@@ -107,6 +110,17 @@ class Verify(Case):
         [line] = self.lines("verify", "--max-pixels", "100", "in/a.jpg", code=1)
         self.assertFalse(line["identical"])
 
+    def test_does_not_decode_a_huge_file_whose_header_strict_refuses(self):
+        data = (self.folder / "in/a.jpg").read_bytes()
+        at = data.index(b"\xff\xc0")
+        size = (30000).to_bytes(2, "big") * 2
+        huge = data[:at] + b"stray" + data[at : at + 5] + size + data[at + 9 :]
+        (self.folder / "huge.jpg").write_bytes(huge)
+        command = (BUILD / "tools/octodct", "verify", "--strict", "--route", "host", "huge.jpg")
+        done = self.call(sys.executable, "-c", PEAK_KIB, *command)
+        self.assertIn("huge.jpg: refused by both", done.stderr)
+        self.assertLess(int(done.stdout.split()[-1]), 1 << 20)
+
     def test_fails_on_a_file_that_the_options_do_not_fit(self):
         self.call(BUILD / "bench/jpeg-tool", "photo", "16x16", "in/small.jpg")
         lines = self.lines("verify", "--crop", "20x20+0+0", "in", code=1)
@@ -153,9 +167,15 @@ class Bench(Case):
             ("--seconds nan in", "'nan'"),
             ("--random-crop in", "--resize"),
             ("in missing.jpg", "missing.jpg"),
-            ("--max-pixels 100 --batch 2 in", "limit"),
         ):
             self.assertIn(cause, self.octodct("bench", *arguments.split(), code=1).stderr)
+
+    def test_refuses_a_file_beyond_a_limit_before_any_measure(self):
+        for limit, name in (("--max-pixels", "in/a.jpg"), ("--max-scans", "in/b.jpg")):
+            for measure in ("limits,device", "libjpeg"):
+                done = self.octodct("bench", limit, "2", "--measure", measure, "in", code=1)
+                self.assertRegex(done.stderr, f"{name}: .*{limit}")
+                self.assertEqual(done.stdout, "")
 
 
 class Selftest(Case):

@@ -106,6 +106,27 @@ static benchmark parse_arguments(int argc, char **argv)
     return job;
 }
 
+/* Asks the library, which given no room for the pixels checks its limits and decodes nothing. */
+static void need_within_limits(const cli_settings *settings, const workload_file *files,
+                               size_t count)
+{
+    odct_decoder_params params = settings->params;
+    params.route = ODCT_ROUTE_HOST;
+    odct_decoder *decoder = need_decoder(&params);
+    for (size_t i = 0; i < count; i++) {
+        uint8_t nowhere;
+        const odct_request request = {.struct_size = sizeof request,
+                                      .data = files[i].data,
+                                      .size = files[i].size,
+                                      .options = &settings->options,
+                                      .pixels = &nowhere};
+        odct_result result = ODCT_RESULT_INIT;
+        if (odct_decode(decoder, &request, &result) == ODCT_ERR_LIMIT)
+            cli_fail("%s: %s", files[i].name, result.message);
+    }
+    odct_decoder_destroy(decoder);
+}
+
 /* A figure for only some of the files would mislead, so a bad one ends the benchmark. */
 static workload_file *read_files(const cli_settings *settings, size_t *count)
 {
@@ -123,6 +144,8 @@ static workload_file *read_files(const cli_settings *settings, size_t *count)
         files[*count] = (workload_file){input.path, file.data, file.size, info};
     }
     cli_walk_close(walk);
+    /* Neither the oracle nor the timing of libjpeg-turbo has limits of its own. */
+    need_within_limits(settings, files, *count);
     return files;
 }
 

@@ -147,6 +147,13 @@ static int is_lossless(const struct jpeg_decompress_struct *decoder)
 #endif
 }
 
+static int fails_strict(const error_trap *trap, const odct_options *options, reference_image *image)
+{
+    if (!options->strict || trap->manager.num_warnings == 0)
+        return 0;
+    return reference_fail(image, ODCT_ERR_CORRUPT, trap->message);
+}
+
 static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, const void *data,
                    size_t size, const odct_options *options, reference_image *image)
 {
@@ -163,6 +170,9 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
         reference_fail(image, ODCT_ERR_UNSUPPORTED, "lossless coding");
         return;
     }
+    /* The library refuses such a header before it looks at its limits, so the image may be huge. */
+    if (fails_strict(trap, options, image))
+        return;
     const uint32_t orientation = exif_orientation(decoder);
     decoder->scale_num = options->scale_num ? options->scale_num : 1;
     decoder->scale_denom = options->scale_denom ? options->scale_denom : 1;
@@ -174,10 +184,8 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
         return;
     jpeg_finish_decompress(decoder);
 
-    if (trap->manager.num_warnings > 0 && options->strict) {
-        reference_fail(image, ODCT_ERR_CORRUPT, trap->message);
+    if (fails_strict(trap, options, image))
         return;
-    }
     image->status = trap->manager.num_warnings > 0 ? ODCT_WARNING : ODCT_OK;
     snprintf(image->message, sizeof image->message, "%s", trap->message);
     if (!as_planes)
