@@ -76,8 +76,11 @@ int main(int argc, char **argv)
         return CLI_EXIT_OK;
     }
     for (size_t i = 0; i < SUBCOMMAND_COUNT; i++) {
-        if (strcmp(name, subcommands[i].name) == 0)
-            return subcommands[i].run(argc - 1, argv + 1);
+        if (strcmp(name, subcommands[i].name) != 0)
+            continue;
+        const int code = subcommands[i].run(argc - 1, argv + 1);
+        /* At exit a driver's handlers may flush first, and the cause of a failure would be lost. */
+        return cli_flush() ? code : CLI_EXIT_FAILURE;
     }
     cli_fail("unknown command '%s'; see 'octodct --help'", name);
 }

@@ -17,7 +17,15 @@ test_help_and_version() {
         expect 0 octodct "$name" --help
         grep -q "^  octodct $name" stdout
     done
-    expect 1 bash -c 'octodct decode --help >/dev/full'
+}
+
+test_a_lost_report_fails_with_its_cause() {
+    local arguments
+    for arguments in 'decode --help' 'info a.jpg' devices 'verify a.jpg' 'verify --json a.jpg' \
+        'bench a.jpg' selftest; do
+        expect 1 bash -c "octodct $arguments >/dev/full"
+        says 'cannot write to standard output: No space left on device'
+    done
 }
 
 test_every_option_is_in_the_manual() {

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "support.h"
 #include "tools/json.h"
 #include "tools/names.h"
 
@@ -19,7 +20,7 @@ void print_limits(const transfer_limits *limits, bool json)
         printf("%-22s %.1f GB/s up, %.1f GB/s down\n", "transfer limits", limits->upload / 1e9,
                limits->download / 1e9);
     }
-    fflush(stdout);
+    need_flush();
 }
 
 static double per_second(const tally *run, uint64_t count)
@@ -122,5 +123,5 @@ void print_speed(const speed_report *report, const transfer_limits *limits, bool
         print_speed_json(report);
     else
         print_speed_text(report, limits);
-    fflush(stdout);
+    need_flush();
 }

@@ -227,7 +227,7 @@ static void print_facts(odct_decoder *decoder, bool json)
         cli_json_end_object();
     else
         printf("\n");
-    fflush(stdout);
+    need_flush();
 }
 
 /* Frees `problem`, and returns whether there was none. */
@@ -245,7 +245,7 @@ static bool report(const char *name, char *problem, bool json)
         cli_put_text(stdout, passed ? "" : problem);
         printf("\n");
     }
-    fflush(stdout);
+    need_flush();
     free(problem);
     return passed;
 }

@@ -14,6 +14,12 @@ void need_ok(odct_status status, const odct_error *error)
     }
 }
 
+void need_flush(void)
+{
+    if (!cli_flush())
+        exit(CLI_EXIT_FAILURE);
+}
+
 void need_cl(cl_int code, const char *call)
 {
     if (code != CL_SUCCESS)

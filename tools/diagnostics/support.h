@@ -8,6 +8,9 @@
 /* `error` is read only if `status` is a failure. */
 void need_ok(odct_status status, const odct_error *error);
 
+/* Flushes standard output. Nobody would see the rest of a report that cannot be written. */
+void need_flush(void);
+
 void need_cl(cl_int code, const char *call);
 
 odct_decoder *need_decoder(const odct_decoder_params *params);

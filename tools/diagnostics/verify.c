@@ -120,6 +120,7 @@ static void report_entry(verifier *job, const entry *item)
         cli_json_string("route", item->was_read ? cli_route_names[result->route] : NULL);
         cli_json_string("reason", item->was_read ? result->reason : "");
         cli_json_end_object();
+        need_flush();
     } else if (item->problem.found) {
         cli_complain("%s: %s", item->input.path, item->problem.text);
     } else if (result->status < 0) {
