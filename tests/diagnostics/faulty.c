@@ -2,10 +2,12 @@
  *
  *     faulty-diagnostics FAULT SUBCOMMAND [ARGUMENT...]
  *
- * The subcommands are compiled again for this program, with the two calls below renamed. */
+ * The subcommands are compiled again for this program, with the calls below renamed. */
+#undef odct_decoder_create
 #undef odct_submit
 #undef odct_batch_result
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +16,8 @@
 #include "tools/text.h"
 #include "tools/values.h"
 
+odct_status faulty_decoder_create(const odct_decoder_params *params, odct_decoder **decoder,
+                                  odct_error *error);
 odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                           odct_batch **batch, odct_error *error);
 odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result);
@@ -24,11 +28,21 @@ static enum {
     FALLBACK,       /* Every image is right, but comes from the host route. */
     MIRRORED,       /* The last image of a batch is mirrored, wherever it goes. */
     MIRRORED_TUNED, /* Likewise, but only under another tuning than the first batch had. */
+    NO_START,       /* The device cannot start. */
 } fault;
 
 static const char *const fault_names[] = {
-    "last-sample", "false-warning", "fallback", "mirrored", "mirrored-tuned", NULL,
+    "last-sample", "false-warning", "fallback", "mirrored", "mirrored-tuned", "no-start", NULL,
 };
+
+odct_status faulty_decoder_create(const odct_decoder_params *params, odct_decoder **decoder,
+                                  odct_error *error)
+{
+    if (fault != NO_START)
+        return odct_decoder_create(params, decoder, error);
+    snprintf(error->message, sizeof error->message, "the kernels do not build");
+    return ODCT_ERR_DEVICE;
+}
 
 static int tuning_has_changed(odct_decoder *decoder)
 {

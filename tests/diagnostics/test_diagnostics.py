@@ -190,6 +190,18 @@ class Selftest(Case):
             _, *decodes, _ = self.lines("selftest", fault=fault, code=1)
             self.assertEqual([cause in check["message"] for check in decodes], [True] * 10)
 
+    def test_describes_a_device_that_cannot_start(self):
+        done = self.octodct("selftest", "--json", fault="no-start", code=1)
+        facts = json.loads(done.stdout)
+        self.assertIn(f" on {facts['device']}: ", self.octodct("verify", "in").stdout)
+        self.assertIn("the kernels do not build", done.stderr)
+
+    def test_takes_the_device_from_the_environment(self):
+        self.env["OCTODCT_DEVICE"] = "no such device"
+        done = self.octodct("selftest", code=1)
+        self.assertIn('matches "no such device"', done.stderr)
+        self.assertEqual(done.stdout, "")
+
     def test_says_what_to_install_without_a_driver(self):
         self.hide_drivers()
         self.assertIn("install", self.octodct("selftest", code=1).stderr.lower())
@@ -209,6 +221,8 @@ class Tune(Case):
         header = saved.read_text().splitlines()[:2]
         saved.write_text("\n".join([*header, "chunk_kib 2048\n"]))
         self.assertIn("chunk_kib 2048", self.octodct("selftest").stdout)
+        [second] = self.lines("tune", "--seconds", "1")
+        self.assertEqual(second["before"]["tuning"]["chunk_kib"], 2048)
 
     def test_discards_candidates_whose_bytes_differ(self):
         [line] = self.lines("tune", "--seconds", "1", fault="mirrored-tuned")

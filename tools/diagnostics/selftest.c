@@ -1,8 +1,9 @@
 /* octodct selftest: runs generated files through every kernel and compares with the oracle. */
 #include <stdlib.h>
 
+#include "cl/devices.h"
+#include "cl/tuning.h"
 #include "commands.h"
-#include "internal.h"
 #include "reference.h"
 #include "selftest_idct.h"
 #include "support.h"
@@ -203,10 +204,23 @@ static char *describe_tuning(const odct_tuning *tuning)
     return text;
 }
 
-static void print_facts(odct_decoder *decoder, bool json)
+/* Describes the device that a decoder would start, without starting it. */
+static odct_device_info find_device(const char *name)
 {
-    const odct_device_info device = need_device(decoder);
-    const odct_tuning tuning = odct_decoder_tuning(decoder);
+    if (!name)
+        name = getenv("OCTODCT_DEVICE");
+    cl_device_id id;
+    odct_device_info device = ODCT_DEVICE_INFO_INIT;
+    odct_error error;
+    need_ok(odct_cl_select(name && *name ? name : "auto", &id, &error), &error);
+    need_ok(odct_cl_describe(id, &device, &error), &error);
+    return device;
+}
+
+static void print_facts(const char *device_name, bool json)
+{
+    const odct_device_info device = find_device(device_name);
+    const odct_tuning tuning = odct_tuning_load(&device);
     if (json)
         cli_json_object(NULL);
     print_fact("octodct", cli_format("%s", odct_version()), json);
@@ -276,9 +290,10 @@ int selftest_main(int argc, char **argv)
         .groups = CLI_DEVICE,
     };
     const cli_settings settings = cli_parse(&command, argc, argv);
+    /* First, because a driver that cannot build the kernels is the one most worth reporting. */
+    print_facts(settings.params.device, settings.json);
     odct_decoder *decoders[DECODER_COUNT] = {0};
     create_decoders(settings.params, decoders);
-    print_facts(decoders[0], settings.json);
 
     int failures = 0;
     for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) {
