@@ -4,6 +4,7 @@
  *
  * The subcommands are compiled again for this program, with the calls below renamed. */
 #undef odct_decoder_create
+#undef odct_decoder_notice
 #undef odct_submit
 #undef odct_batch_result
 
@@ -18,6 +19,7 @@
 
 odct_status faulty_decoder_create(const odct_decoder_params *params, odct_decoder **decoder,
                                   odct_error *error);
+const char *faulty_decoder_notice(odct_decoder *decoder);
 odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                           odct_batch **batch, odct_error *error);
 odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result);
@@ -29,10 +31,12 @@ static enum {
     MIRRORED,       /* The last image of a batch is mirrored, wherever it goes. */
     MIRRORED_TUNED, /* Likewise, but only under another tuning than the first batch had. */
     NO_START,       /* The device cannot start. */
+    GIVEN_UP,       /* The decoder says that it has left a failed device. */
 } fault;
 
 static const char *const fault_names[] = {
-    "last-sample", "false-warning", "fallback", "mirrored", "mirrored-tuned", "no-start", NULL,
+    "last-sample",    "false-warning", "fallback", "mirrored",
+    "mirrored-tuned", "no-start",      "given-up", NULL,
 };
 
 odct_status faulty_decoder_create(const odct_decoder_params *params, odct_decoder **decoder,
@@ -42,6 +46,11 @@ odct_status faulty_decoder_create(const odct_decoder_params *params, odct_decode
         return odct_decoder_create(params, decoder, error);
     snprintf(error->message, sizeof error->message, "the kernels do not build");
     return ODCT_ERR_DEVICE;
+}
+
+const char *faulty_decoder_notice(odct_decoder *decoder)
+{
+    return fault == GIVEN_UP ? "the device was lost" : odct_decoder_notice(decoder);
 }
 
 static int tuning_has_changed(odct_decoder *decoder)

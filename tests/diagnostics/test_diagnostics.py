@@ -104,6 +104,10 @@ class Verify(Case):
         ):
             self.assertIn("no file ran through OpenCL", done.stderr)
 
+    def test_fails_if_the_device_failed_on_the_way(self):
+        done = self.octodct("verify", "in", fault="given-up", code=1)
+        self.assertIn("the device was lost", done.stderr)
+
     def test_fails_on_a_file_that_it_could_not_compare(self):
         lines = self.lines("verify", "missing.jpg", "in/a.jpg", code=1)
         self.assertEqual([line["identical"] for line in lines], [False, True])
@@ -153,6 +157,12 @@ class Bench(Case):
         measures = ("--measure", "device,lent,host")
         lines = self.lines("bench", *measures, *BRIEFLY, "in", fault="mirrored", code=1)
         self.assertEqual([line["identical"] for line in lines], [False] * 3)
+
+    def test_gives_no_figure_once_the_device_has_failed(self):
+        arguments = ("--json", "--measure", "lent", *BRIEFLY, "in")
+        done = self.octodct("bench", *arguments, fault="given-up", code=1)
+        self.assertIn("the device was lost", done.stderr)
+        self.assertEqual(done.stdout, "")
 
     def test_works_without_a_driver_unless_asked_for_the_device(self):
         self.hide_drivers()

@@ -202,6 +202,13 @@ static bool measure_library(const benchmark *job, destination to)
     for (size_t i = 0; i < job->runs; i++)
         runs[i] = run_or_fail(load, job->seconds);
 
+    /* Under --route auto the host takes over from a failed device, and would be timed instead. */
+    const char *notice = job->has_device ? odct_decoder_notice(job->decoder) : NULL;
+    if (notice) {
+        cli_complain_lines(notice);
+        exit(CLI_EXIT_FAILURE);
+    }
+
     char *problem = workload_check(load);
     speed_report report = {
         .measure = measure_names[to],

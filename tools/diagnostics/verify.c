@@ -185,13 +185,16 @@ int verify_main(int argc, char **argv)
     cli_walk_close(walk);
     cli_progress_clear();
 
+    const char *notice = odct_decoder_notice(job->decoder);
+    if (notice)
+        cli_complain_lines(notice);
     if (!settings->json)
         print_summary(job);
     const bool used_opencl =
         job->identical[ODCT_ROUTE_DEVICE] + job->identical[ODCT_ROUTE_HYBRID] > 0;
     if (!used_opencl && job->failed == 0)
         cli_complain("no file ran through OpenCL, so nothing was verified");
-    const bool passed = used_opencl && job->failed == 0;
+    const bool passed = used_opencl && job->failed == 0 && !notice;
     odct_decoder_destroy(job->decoder);
     free(job);
     return passed ? CLI_EXIT_OK : CLI_EXIT_FAILURE;
