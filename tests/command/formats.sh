@@ -26,6 +26,16 @@ test_the_name_picks_the_format() {
     like_djpeg out.png a.jpg
 }
 
+test_an_unknown_extension_needs_a_format() {
+    expect 1 octodct decode a.jpg -o out.tiff
+    says 'out.tiff: no format has this extension'
+    holds . a.jpg stdout stderr
+    expect 0 octodct decode a.jpg -o out.tiff --format pnm
+    like_djpeg out.tiff a.jpg
+    expect 0 octodct decode a.jpg -o ./.hidden
+    read-png pixels <.hidden | cmp - <(djpeg_samples a.jpg)
+}
+
 test_npy() {
     local pair dictionary
     for pair in 'rgb:45, 67, 3' 'gray:45, 67' 'rgb-planar:3, 45, 67' 'ycbcr-planes:4579,'; do

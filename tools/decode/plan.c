@@ -222,6 +222,15 @@ static void create_folder(const char *target)
         cli_fail("cannot create the folder %s: %s", target, strerror(error));
 }
 
+/* The dot of a hidden name starts no extension. */
+static bool has_extension(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    return dot && dot != name;
+}
+
 plan plan_prepare(const cli_settings *settings, const char *target, const file_format *format,
                   bool skip_existing)
 {
@@ -232,6 +241,10 @@ plan plan_prepare(const cli_settings *settings, const char *target, const file_f
                     .target = target};
     if (!outline.format && outline.kind != TARGET_FOLDER)
         outline.format = format_of_path(target);
+    if (!outline.format && outline.kind == TARGET_FILE && has_extension(target))
+        cli_fail("%s: no format has this extension; use .png, .pnm, .raw, .npy or .jpg, or give "
+                 "--format",
+                 target);
     if (!outline.format)
         outline.format = format_named("png");
     return outline;
