@@ -17,7 +17,8 @@ typedef struct job_image {
 typedef struct batch_job {
     Py_ssize_t count;
     odct_batch *batch;
-    PyObject *owner; /* Of the output buffer on the device. */
+    PyObject *owner;   /* Of the output buffer on the device. */
+    PyObject *outcome; /* Kept because Ctrl-C during wait() discards what it returns. */
     pid_t process;
     job_image images[];
 } batch_job;
@@ -45,6 +46,7 @@ static void destroy_job(PyObject *capsule)
 {
     batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
     end_job(job);
+    Py_XDECREF(job->outcome);
     free(job);
 }
 
@@ -200,6 +202,8 @@ PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
         return NULL;
     if (job->process != getpid())
         return PyErr_Format(PyExc_RuntimeError, "this batch belongs to the parent process");
+    if (job->outcome)
+        return Py_NewRef(job->outcome);
     if (job->batch) {
         PyThreadState *thread = PyEval_SaveThread();
         odct_batch_wait(job->batch);
@@ -209,20 +213,21 @@ PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
     PyObject *routes = PyBytes_FromStringAndSize(NULL, job->count);
     PyObject *notes = PyList_New(0);
     if (!routes || !notes)
-        goto fail;
+        goto done;
     char *route = PyBytes_AsString(routes);
     for (Py_ssize_t i = 0; i < job->count; i++) {
         odct_result result = ODCT_RESULT_INIT;
         const odct_status status = odct_batch_result(job->batch, (size_t)i, &result);
         route[i] = (char)result.route;
         if ((status != ODCT_OK || result.reason[0]) && append_note(notes, i, &result) < 0)
-            goto fail;
+            goto done;
     }
-    end_job(job);
-    return Py_BuildValue("NN", routes, notes);
+    job->outcome = PyTuple_Pack(2, routes, notes);
+    if (job->outcome)
+        end_job(job);
 
-fail:
+done:
     Py_XDECREF(notes);
     Py_XDECREF(routes);
-    return NULL;
+    return Py_XNewRef(job->outcome);
 }

@@ -52,7 +52,7 @@ class Work:
     report_notice: Callable[[], None]
 
     def finish(self) -> tuple[Batch | DeviceError, list[str]]:
-        """Wait, and return the outcome with the warnings that it calls for."""
+        """Wait, and return the outcome with the warnings that it calls for. It can be repeated."""
         routes, notes = _core.wait(self.job)
         errors: dict[int, DecodeError | OSError] = {}
         reasons, warnings = {}, []

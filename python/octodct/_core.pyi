@@ -49,7 +49,10 @@ def submit(job: object, decoder: object, places: list[Any], buffer: int, owner: 
     """
 
 def wait(job: object, /) -> tuple[bytes, list[tuple[int, int, str, str]]]:
-    """End a job. Return all routes, and (index, status, message, reason) where there is news."""
+    """End a job. Return all routes, and (index, status, message, reason) where there is news.
+
+    Every further call returns the same.
+    """
 
 def dlpack(
     owner: object, address: int, device: int, shape: tuple[int, ...], versioned: bool, /

@@ -104,7 +104,7 @@ class HostOutput:
         if self._stacked is not None:
             self._stacked[list(failed)] = 0
             return self._stacked
-        images = self.places
+        images = self.places.copy()
         for index, shape in enumerate(self._shapes):
             if index in failed:
                 images[index] = None

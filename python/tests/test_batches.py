@@ -124,6 +124,26 @@ def test_inputs_are_borrowed_until_the_result_is_taken(host):
     assert_pillows(batch.images, FILES[:1])
 
 
+@pytest.mark.parametrize(
+    ("owner", "step"), [(octodct._core, "wait"), (octodct._outputs.HostOutput, "finish")]
+)
+def test_the_result_can_be_asked_for_again_after_ctrl_c(host, monkeypatch, owner, step):
+    run = getattr(owner, step)
+
+    def interrupted(*arguments):
+        run(*arguments)
+        raise KeyboardInterrupt
+
+    grey = jpeg(mode="L")
+    pending = host.submit([grey, PNG], errors="report", format="ycbcr-planes")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(owner, step, interrupted)
+        pending.result()
+    batch = pending.result()
+    assert (list(batch.errors), batch.routes, batch.images[1]) == ([1], ["host"] * 2, None)
+    assert_identical(batch.images[0], [pillow(grey, "L")])
+
+
 def test_results_outlive_their_decoder_and_abandoned_batches(route):
     with octodct.Decoder(route=route) as decoder:
         first = decoder.decode(FILES).images[3]
