@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,7 @@ from ._errors import (
 )
 from ._options import ROUTES
 from ._outputs import CudaOutput, HostOutput
+from ._sources import Files
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,9 +47,7 @@ class Work:
 
     job: object
     output: HostOutput | CudaOutput
-    indices: Sequence[int]  # How messages number the images.
-    paths: dict[int, str | None]
-    unread: dict[int, DecodeError | OSError]  # These went in as empty files.
+    files: Files
     report_notice: Callable[[], None]
 
     def finish(self) -> tuple[Batch | DeviceError, list[str]]:
@@ -57,13 +56,13 @@ class Work:
         errors: dict[int, DecodeError | OSError] = {}
         reasons, warnings = {}, []
         for at, status, message, reason in notes:
-            index, path = self.indices[at], self.paths.get(at)
+            index, path = self.files.indices[at], self.files.paths.get(at)
             if reason:
                 reasons[at] = reason
             if status == WARNING:
                 warnings.append(f"{label(index, path)}: {message}")
-            elif at in self.unread:
-                errors[at] = self.unread[at]
+            elif at in self.files.errors:
+                errors[at] = self.files.errors[at]
             elif status in DEVICE_FAILURES:
                 # It is not the image's fault, so nobody should skip the image and carry on.
                 return DeviceError(message), []

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import functools
-import os
+import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from . import _core
 from ._batch import Batch, Pending, Work
 from ._cuda import ordinal_of
-from ._errors import DecodeError, warn
+from ._errors import warn
 from ._options import IDCTS, ROUTES, ArrayFormat, Options, Steps, check_count, choose, pack
 from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._pool import Pool, opencl_index
-from ._sources import Source, path_of, read
+from ._sources import Files, Source, is_one_source, read_all
 
 if TYPE_CHECKING:
     import numpy as np
@@ -40,7 +40,7 @@ def ahead(items: Iterable[T], distance: int) -> Iterator[T]:
 
 
 def _several(sources: Iterable[Source]) -> Iterator[Source]:
-    if isinstance(sources, str | bytes | bytearray | os.PathLike) or hasattr(sources, "read"):
+    if is_one_source(sources):
         raise TypeError("expected several sources; for one image, use octodct.decode()")
     return iter(sources)
 
@@ -136,8 +136,8 @@ class Decoder:
         **options: Unpack[Options],
     ) -> Pending:
         """Start what decode() does. Buffers must not change until the result has been taken."""
-        batch = list(_several(sources))
-        return self._start(batch, range(len(batch)), {}, per_image, stack, errors, options)
+        files = read_all(_several(sources), range(sys.maxsize), self._max_file_size)
+        return self._start(files, per_image, stack, errors, options)
 
     def stream(
         self,
@@ -158,61 +158,42 @@ class Decoder:
 
         def start_each() -> Iterator[Pending]:
             for first in count(0, batch_size):
-                batch = list(islice(remaining, batch_size))
-                if not batch:
+                indices = range(first, first + batch_size)
+                files = read_all(islice(remaining, batch_size), indices, self._max_file_size)
+                if not files.contents:
                     return
-                own = None if overrides is None else islice(overrides, len(batch))
-                indices = range(first, first + len(batch))
-                yield self._start(batch, indices, {}, own, stack, errors, options)
+                own = None if overrides is None else islice(overrides, len(files.contents))
+                yield self._start(files, own, stack, errors, options)
 
         return map(Pending.result, ahead(start_each(), prefetch))
 
     def _start(
         self,
-        sources: list[Any],
-        indices: Sequence[int],
-        paths: dict[int, str | None],
+        files: Files,
         per_image: Iterable[Options] | None,
         stack: bool,
         errors: Errors,
         options: Options,
     ) -> Pending:
-        """Submit a batch whose images go by `indices` and `paths` in messages."""
         pool, handle = self._pool, self._handle  # close() clears these in the opposite order.
         if handle is None:
             raise ValueError("the decoder is closed")
         choose("errors", errors, ("raise", "report"))
+        length = len(files.contents)
         if per_image is None:
-            packed = [pack(**options)] * len(sources)
+            packed = [pack(**options)] * length
         else:
             packed = [pack(**(options | own)) for own in per_image]
-        if len(packed) != len(sources):
-            raise ValueError(f"per_image has {len(packed)} entries for {len(sources)} images")
+        if len(packed) != length:
+            raise ValueError(f"per_image has {len(packed)} entries for {length} images")
 
-        files = sources.copy()
-        unread: dict[int, DecodeError | OSError] = {}
-        for at, source in enumerate(sources):
-            if type(source) is not bytes:
-                paths.setdefault(at, path_of(source))
-                try:
-                    files[at] = read(source, indices[at], self._max_file_size)
-                except (DecodeError, OSError) as error:
-                    files[at], unread[at] = b"", error.with_traceback(None)
-
-        job, shapes, sizes = _core.prepare(files, b"".join(packed), self._max_pixels)
-        whole = stacked_shape(shapes, indices) if stack else None
+        job, shapes, sizes = _core.prepare(files.contents, b"".join(packed), self._max_pixels)
+        whole = stacked_shape(shapes, files.indices) if stack else None
         output = (
             CudaOutput(pool, shapes, sizes, whole) if pool else HostOutput(shapes, sizes, whole)
         )
         _core.submit(job, handle, output.places, output.buffer, output)
-        work = Work(
-            job=job,
-            output=output,
-            indices=indices,
-            paths=paths,
-            unread=unread,
-            report_notice=self._report_notice,
-        )
+        work = Work(job=job, output=output, files=files, report_notice=self._report_notice)
         return Pending(work, raises=errors == "raise")
 
     def _report_notice(self) -> None:

@@ -2,71 +2,65 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
 
 import torch
 from torch.utils.data import Dataset, default_collate, get_worker_info
 
-from ._errors import DecodeError
-from ._sources import path_of, read
+from ._sources import Files, Source, read_all
 
 
 @dataclass(eq=False)
-class Files:
-    """A batch as it was read. A file that could not be read is empty, and has an error."""
+class Samples:
+    """A batch of files and their collated targets."""
 
-    indices: list[int]
-    paths: dict[int, str | None]
-    errors: dict[int, DecodeError | OSError]
+    files: Files
     targets: Any
-    contents: list[bytes | memoryview]
     joined: tuple[torch.Tensor, list[int]] | None = None
 
     def join(self) -> None:
         """Move the contents into shared memory, which reaches the main process without a pipe."""
-        pieces = [memoryview(piece).cast("B") if len(piece) else b"" for piece in self.contents]
+        contents = self.files.contents
+        pieces = [memoryview(piece).cast("B") if len(piece) else b"" for piece in contents]
         offsets = list(accumulate(map(len, pieces), initial=0))
         tensor = torch.empty(offsets[-1], dtype=torch.uint8).share_memory_()  # type: ignore[no-untyped-call]
         view = tensor.numpy().data
         for piece, (start, end) in zip(pieces, pairwise(offsets), strict=True):
             view[start:end] = piece
-        self.contents, self.joined = [], (tensor, offsets)
+        self.files.contents, self.joined = [], (tensor, offsets)
 
-    def split(self) -> list[bytes | memoryview]:
+    def split(self) -> Files:
         if self.joined is None:
-            return self.contents
+            return self.files
         tensor, offsets = self.joined
         view = tensor.numpy().data
-        return [view[start:end] for start, end in pairwise(offsets)]
+        return replace(self.files, contents=[view[start:end] for start, end in pairwise(offsets)])
 
 
-class Reader(Dataset[Files]):
+class Reader(Dataset[Samples]):
     """Maps a list of indices to the files of a data set of (source, target) pairs."""
 
     def __init__(self, dataset: Any, max_file_size: int) -> None:
         self._dataset = dataset
         self._max_file_size = max_file_size
 
-    def __getitem__(self, indices: list[int]) -> Files:
-        files = Files(indices, {}, {}, None, [])
+    def __getitem__(self, indices: list[int]) -> Samples:
         targets = []
-        for at, index in enumerate(indices):
-            source, target = self._dataset[index]
-            targets.append(target)
-            if type(source) is not bytes:
-                files.paths[at] = path_of(source)
-                try:
-                    source = read(source, index, self._max_file_size)
-                except (DecodeError, OSError) as error:
-                    source, files.errors[at] = b"", error.with_traceback(None)
-            files.contents.append(source)
-        files.targets = default_collate(targets)
+
+        def sources() -> Iterator[Source]:
+            for index in indices:
+                source, target = self._dataset[index]
+                targets.append(target)
+                yield source
+
+        files = read_all(sources(), indices, self._max_file_size)
+        samples = Samples(files, default_collate(targets))
         if get_worker_info() is not None:
-            files.join()
-        return files
+            samples.join()
+        return samples
 
 
 def select(targets: Any, kept: list[int]) -> Any:

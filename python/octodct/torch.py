@@ -19,7 +19,7 @@ from ._decoder import Decoder, ahead
 from ._errors import DecodeError, DecodeWarning, warn
 from ._options import Options, check_count, choose, pack
 from ._outputs import CudaArray
-from ._reading import Files, Reader, select
+from ._reading import Reader, Samples, select
 from ._transforms import CenterCrop, RandomResizedCrop, Transform
 
 __all__ = ["CenterCrop", "Loader", "RandomResizedCrop", "Transform", "image_folder", "tensors"]
@@ -120,37 +120,34 @@ class Loader:
             self.sampler.set_epoch(epoch)
 
     def __iter__(self) -> Iterator[tuple[torch.Tensor, Any]]:
-        for files, pending in ahead(self._start_each(), _BATCHES_AHEAD):
+        for samples, pending in ahead(self._start_each(), _BATCHES_AHEAD):
             batch = pending.result()
-            failed = batch.errors | files.errors
-            for at in sorted(failed):
-                self._skip(files.indices[at], failed[at])
-            if len(failed) == len(files.indices):
+            indices, failed = samples.files.indices, batch.errors
+            for at, error in failed.items():
+                self._skip(indices[at], error)
+            if len(failed) == len(indices):
                 continue
-            images, targets = tensors(batch.images), files.targets
+            images, targets = tensors(batch.images), samples.targets
             if failed:
                 kept = [at for at in range(len(images)) if at not in failed]
                 images, targets = images[kept], select(targets, kept)
             yield images.permute(0, 3, 1, 2) if self._channels_last else images, targets
 
-    def _start_each(self) -> Iterator[tuple[Files, Pending]]:
+    def _start_each(self) -> Iterator[tuple[Samples, Pending]]:
         # Scripts written for DistributedSampler set the epoch on the sampler.
         has_epoch = hasattr(self.sampler, "set_epoch") and hasattr(self.sampler, "epoch")
         epoch = self.sampler.epoch if has_epoch else self._epoch
         self._order.manual_seed(int(np.random.default_rng([self._seed, epoch]).integers(1 << 62)))
         options = self._options | {"format": "rgb" if self._channels_last else "rgb-planar"}
 
-        for number, files in enumerate(self._reader):
+        for number, samples in enumerate(self._reader):
             if number == 0:  # By now the sampler has fixed this epoch's order.
                 self.set_epoch(epoch + 1)
-            contents = files.split()
+            files = samples.split()
             # The index keeps apart the ranks of a distributed job, which share the rest.
             rng = np.random.default_rng([self._seed, epoch, number, files.indices[0]])
-            per_image = self._transform(self._sizes(contents), rng)
-            pending = self._decoder._start(
-                contents, files.indices, files.paths, per_image, True, "report", options
-            )
-            yield files, pending
+            per_image = self._transform(self._sizes(files.contents), rng)
+            yield samples, self._decoder._start(files, per_image, True, "report", options)
 
     def _sizes(self, contents: list[bytes | memoryview]) -> Any:
         """Each image's (width, height). One that is going to fail counts as a single pixel."""

@@ -1,6 +1,7 @@
 """Batches and streams: errors beside good images, lifetimes, threads and processes."""
 
 import gc
+import io
 import itertools
 import os
 import subprocess
@@ -58,10 +59,31 @@ def test_options_per_image_override_the_common_ones(host):
         host.decode(FILES[:3], per_image=[{}])
 
 
-@pytest.mark.parametrize("source", [FILES[0], "photo.jpg"], ids=["bytes", "path"])
+@pytest.mark.parametrize(
+    "source",
+    [FILES[0], memoryview(FILES[0]), np.frombuffer(FILES[0], np.uint8), "photo.jpg", io.BytesIO()],
+    ids=["bytes", "view", "array", "path", "file"],
+)
 def test_one_source_is_not_taken_for_many(host, source):
     with pytest.raises(TypeError, match="several"):
         host.decode(source)
+
+
+def test_an_array_of_sources_is_taken_for_many(host, tmp_path):
+    (tmp_path / "a.jpg").write_bytes(FILES[0])
+    for sources in np.array(FILES[:1], object), np.array([str(tmp_path / "a.jpg")]):
+        assert_pillows(host.decode(sources).images, FILES[:1])
+
+
+def test_a_file_is_read_before_its_generator_closes_it(host):
+    def opened():
+        for contents in FILES:
+            with io.BytesIO(contents) as file:
+                yield file
+
+    assert_pillows(host.decode(opened()).images, FILES)
+    batches = host.stream(opened(), batch_size=3)
+    assert_pillows([image for batch in batches for image in batch.images], FILES)
 
 
 def test_bad_images_are_raised_or_reported(decoder, tmp_path):
