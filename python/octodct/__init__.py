@@ -3,15 +3,16 @@
 `octodct.torch` adds a training loader, and `octodct.ray` a stage for Ray Data.
 """
 
+from . import _core
 from ._batch import Batch, Pending
-from ._core import VERSION, DeviceError
+from ._core import DeviceError
 from ._decoder import Decoder, decode
 from ._errors import DecodeError, DecodeWarning
 from ._info import Device, Info, devices, probe
 from ._options import Options
 from ._outputs import CudaArray
 
-__version__ = VERSION
+__version__ = _core.VERSION
 
 __all__ = [
     "Batch",

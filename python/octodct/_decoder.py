@@ -5,9 +5,9 @@ from __future__ import annotations
 import functools
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
 from . import _core
 from ._batch import Batch, Pending, Work
@@ -45,6 +45,12 @@ def _several(sources: Iterable[Source]) -> Iterator[Source]:
     return iter(sources)
 
 
+def _overrides(per_image: Iterable[Options] | None) -> Iterator[Options] | None:
+    if isinstance(per_image, Mapping):
+        raise TypeError("per_image takes one dictionary for each image, not a single one")
+    return None if per_image is None else iter(per_image)
+
+
 class Decoder:
     """Decodes batches of JPEG files. Any number of threads may share one decoder.
 
@@ -68,7 +74,7 @@ class Decoder:
         device_memory: int | None = None,
         pinned_memory: int | None = None,
         max_pixels: int = 1 << 29,
-        max_scans: int | None = None,
+        max_scans: int = 500,
         max_file_size: int = _core.MAX_FILE_SIZE,
     ) -> None:
         self._max_pixels = check_count("max_pixels", max_pixels, 1, 64)
@@ -77,11 +83,11 @@ class Decoder:
             choose("route", route, ROUTES),
             choose("idct", idct, IDCTS),
             check_count("threads", threads or 0, 0),
-            check_count("max_scans", max_scans or 0, 0),
+            check_count("max_scans", max_scans, 1),
             check_count("device_memory", device_memory or 0, 0, 64),
             check_count("pinned_memory", pinned_memory or 0, 0, 64),
-            max_pixels,
-            max_file_size,
+            self._max_pixels,
+            self._max_file_size,
         )
         name = None if device is None else str(device)
         ordinal = ordinal_of(name)
@@ -107,6 +113,9 @@ class Decoder:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def __reduce__(self) -> str:
+        raise TypeError("a Decoder cannot be pickled or copied; make one in each process")
 
     def decode(
         self,
@@ -137,7 +146,7 @@ class Decoder:
     ) -> Pending:
         """Start what decode() does. Buffers must not change until the result has been taken."""
         files = read_all(_several(sources), range(sys.maxsize), self._max_file_size)
-        return self._start(files, per_image, stack, errors, options)
+        return self._start(files, _overrides(per_image), stack, errors, options)
 
     def stream(
         self,
@@ -151,10 +160,10 @@ class Decoder:
         **options: Unpack[Options],
     ) -> Iterator[Batch]:
         """Decode any number of sources in order, with the next `prefetch` batches in flight."""
-        check_count("batch_size", batch_size, 1)
-        check_count("prefetch", prefetch, 0)
+        batch_size = check_count("batch_size", batch_size, 1)
+        prefetch = check_count("prefetch", prefetch, 0)
         remaining = _several(sources)
-        overrides = None if per_image is None else iter(per_image)
+        overrides = _overrides(per_image)
 
         def start_each() -> Iterator[Pending]:
             for first in count(0, batch_size):
@@ -183,9 +192,10 @@ class Decoder:
         if per_image is None:
             packed = [pack(**options)] * length
         else:
-            packed = [pack(**(options | own)) for own in per_image]
+            packed = [pack(**(options | own)) for own in islice(per_image, length + 1)]
         if len(packed) != length:
-            raise ValueError(f"per_image has {len(packed)} entries for {length} images")
+            found = f"over {length}" if len(packed) > length else len(packed)
+            raise ValueError(f"per_image has {found} entries for {length} images")
 
         job, shapes, sizes = _core.prepare(files.contents, b"".join(packed), self._max_pixels)
         whole = stacked_shape(shapes, files.indices) if stack else None
@@ -240,4 +250,6 @@ def decode(
     name = None if device is None else str(device)
     if name == "cuda":
         name = f"cuda:{ordinal_of(name)}"
-    return _shared_decoder(name, route).decode([source], **options).images[0]
+    # As keywords, the options could include a batch's arguments, such as `errors`.
+    own = cast(Options, options)
+    return _shared_decoder(name, route).decode([source], per_image=[own]).images[0]

@@ -72,10 +72,14 @@ def choose(option: str, value: str, allowed: tuple[str, ...]) -> int:
 
 
 def check_count(option: str, value: int, least: int, bits: int = 32) -> int:
-    """Return `value` if it is a whole number that the library can take."""
-    if not least <= operator.index(value) < 1 << bits:
-        raise ValueError(f"{option} is {value!r}; allowed are {least} to {(1 << bits) - 1}")
-    return value
+    """Return `value` as a plain int, if it is a whole number that the library can take."""
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{option} is {value!r}; expected an integer") from None
+    if not least <= number < 1 << bits:
+        raise ValueError(f"{option} is {number}; allowed are {least} to {(1 << bits) - 1}")
+    return number
 
 
 @functools.cache
@@ -106,8 +110,11 @@ def pack(
     mirror: bool = False,
     strict: bool = False,
     pillow: str | None = None,
+    **unknown: object,
 ) -> bytes:
     """Check the options as far as that needs no image, and pack them."""
+    for name in unknown:
+        raise TypeError(f"{name!r} is no option; there are {', '.join(Options.__annotations__)}")
     if not 0 < scale <= 2:
         raise ValueError(f"scale is {scale!r}; it must be above 0, and 2 at most")
     if (center is None) != (shorter_side is None):
@@ -124,7 +131,7 @@ def pack(
         mode, size = _NO_RESIZE, (0, 0)
     format_code = choose("format", format, FORMATS)
     filter_code = choose("filter", filter, FILTERS)
-    pillow_code = 0 if mode == _NO_RESIZE else _pillow_code(pillow)
+    pillow_code = 0 if mode == _NO_RESIZE and pillow is None else _pillow_code(pillow)
 
     try:
         x, y, crop_width, crop_height = (0, 0, 0, 0) if crop is None else crop

@@ -4,6 +4,7 @@ import gc
 import io
 import itertools
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -57,6 +58,11 @@ def test_options_per_image_override_the_common_ones(host):
     assert [image.shape for image in batch.images] == [(4, 5, 3), (65, 29, 3), (3, 2, 3)]
     with pytest.raises(ValueError, match="1 entries for 3 images"):
         host.decode(FILES[:3], per_image=[{}])
+    with pytest.raises(ValueError, match="over 3 entries for 3 images"):
+        host.decode(FILES[:3], per_image=itertools.repeat({}))
+    for method in host.decode, host.stream:
+        with pytest.raises(TypeError, match="one dictionary for each image"):
+            method(FILES[:1], per_image={"mirror": True})
 
 
 @pytest.mark.parametrize(
@@ -116,6 +122,35 @@ def test_limits(limit, tmp_path):
     sources = [path, path.read_bytes(), jpeg(8, 8, mode="L")]
     batch = octodct.Decoder(route="host", **limit).decode(sources, errors="report")
     assert {at: error.status for at, error in batch.errors.items()} == {0: "limit", 1: "limit"}
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["threads", "device_memory", "pinned_memory", "max_pixels", "max_scans", "max_file_size"],
+)
+def test_a_count_is_an_integer_of_any_type(name):
+    value = 2 if name == "threads" else 1 << 28
+    decoder = octodct.Decoder(route="host", **{name: np.int64(value)})
+    assert_pillows(decoder.decode(FILES).images, FILES)
+    with pytest.raises(TypeError, match=f"{name} is {value}.0; expected an integer"):
+        octodct.Decoder(**{name: float(value)})
+
+
+@pytest.mark.parametrize("name", ["max_pixels", "max_scans", "max_file_size"])
+def test_a_limit_cannot_seem_to_be_switched_off(name):
+    for value, error in (0, ValueError), (None, TypeError):
+        with pytest.raises(error, match=f"{name} is {value};"):
+            octodct.Decoder(**{name: value})
+
+
+def test_a_narrow_batch_size_does_not_overflow_the_numbering(host):
+    *_, last = host.stream([*FILES * 40, PNG], batch_size=np.uint8(100), errors="report")
+    assert last.errors[80].index == 280
+
+
+def test_a_decoder_says_why_it_cannot_be_pickled(host):
+    with pytest.raises(TypeError, match="make one in each process"):
+        pickle.dumps(host)
 
 
 def test_a_stream_keeps_the_order_and_numbers_errors_throughout(decoder):

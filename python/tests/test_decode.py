@@ -116,7 +116,7 @@ def test_orient_then_crop_then_mirror(orientation):
         ({"crop": (0, 0, 0, 0)}, "crop=(0, 0, 0, 0)"),
         ({"crop": (-1, 0, 4, 4)}, "crop=(-1, 0, 4, 4)"),
         ({"crop": (40, 0, 20, 4)}, "crop"),
-        ({"resize": (4, 4), "pillow": "new"}, "pillow is 'new'"),
+        ({"pillow": "new"}, "pillow is 'new'"),
         ({"center": (4, 4)}, "together"),
         ({"center": (4, 4), "shorter_side": 0}, "shorter_side=0"),
         ({"resize": (4, 4), "fit": (4, 4)}, "only one"),
@@ -127,9 +127,16 @@ def test_a_wrong_option_is_named(options, words):
         octodct.decode(FILE, **options)
 
 
-def test_an_unknown_option_is_named():
-    with pytest.raises(TypeError, match="flip"):
-        octodct.decode(FILE, flip=True)
+@pytest.mark.parametrize("function", [octodct.decode, octodct.probe])
+@pytest.mark.parametrize("name", ["flip", "errors", "stack", "per_image"])
+def test_an_unknown_option_is_named(function, name):
+    with pytest.raises(TypeError, match=f"'{name}' is no option; there are scale, .*, format"):
+        function(FILE, **{name: None})
+
+
+def test_every_public_name_is_listed():
+    public = {name for name in vars(octodct) if not name.startswith("_")}
+    assert public - {"ray", "torch"} == set(octodct.__all__)
 
 
 @pytest.mark.parametrize("function", [octodct.decode, octodct.probe])
