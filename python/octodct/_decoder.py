@@ -13,7 +13,17 @@ from . import _core
 from ._batch import Batch, Pending, Work
 from ._cuda import ordinal_of
 from ._errors import warn
-from ._options import IDCTS, ROUTES, ArrayFormat, Options, Steps, check_count, choose, pack
+from ._options import (
+    IDCTS,
+    ROUTES,
+    ArrayFormat,
+    Options,
+    Steps,
+    blank_shape,
+    check_count,
+    choose,
+    pack,
+)
 from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._pool import Pool, opencl_index
 from ._sources import Files, Source, is_one_source, read_all
@@ -190,15 +200,19 @@ class Decoder:
         choose("errors", errors, ("raise", "report"))
         length = len(files.contents)
         if per_image is None:
-            packed = [pack(**options)] * length
+            first = pack(**options)
+            packed = [first] * length
         else:
             packed = [pack(**(options | own)) for own in islice(per_image, length + 1)]
+            first = packed[0] if packed else pack()
         if len(packed) != length:
             found = f"over {length}" if len(packed) > length else len(packed)
             raise ValueError(f"per_image has {found} entries for {length} images")
 
         job, shapes, sizes = _core.prepare(files.contents, b"".join(packed), self._max_pixels)
-        whole = stacked_shape(shapes, files.indices) if stack else None
+        whole = None
+        if stack:
+            whole = stacked_shape(shapes, files.indices, blank_shape(first, self._max_pixels))
         output = (
             CudaOutput(pool, shapes, sizes, whole) if pool else HostOutput(shapes, sizes, whole)
         )

@@ -168,3 +168,23 @@ def pack(
         f"cannot take {given}: a crop is (x, y, width, height) and a size is (width, height), "
         "in whole numbers, with x and y from 0 and all others from 1"
     )
+
+
+def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
+    """Return the shape of the zeros that stand for a bad image under these options.
+
+    It has no pixels unless the options fix the size, and that within the limit.
+    """
+    format_code, *_, crop_width, crop_height, mode, width, height = _PACKED.unpack(packed)[:11]
+    if mode == _NO_RESIZE:
+        width, height = crop_width, crop_height
+    if mode == _FIT or width * height > max_pixels:
+        width = height = 0
+    match FORMATS[format_code]:
+        case "gray":
+            return height, width
+        case "rgb-planar":
+            return 3, height, width
+        case "rgba" | "bgra" | "cmyk":
+            return height, width, 4
+    return height, width, 3

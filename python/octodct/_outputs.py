@@ -62,9 +62,11 @@ class CudaArray:
         return _core.dlpack(lease, self._address, ordinal, self._shape, versioned)
 
 
-def stacked_shape(shapes: list[Shape], indices: Sequence[int]) -> tuple[int, ...]:
-    """Return the shape of one array that holds all the images."""
-    common = next((shape for shape in shapes if shape is not None), (0, 0, 0))
+def stacked_shape(
+    shapes: list[Shape], indices: Sequence[int], blank: tuple[int, ...]
+) -> tuple[int, ...]:
+    """Return the shape of one array for all the images. `blank` serves if none has a shape."""
+    common = next((shape for shape in shapes if shape is not None), blank)
     if isinstance(common, list):
         raise ValueError("YCbCr planes cannot be stacked")
     for index, shape in zip(indices, shapes, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import ray
 from ._core import DeviceError
 from ._decoder import Decoder
 from ._errors import DecodeError
-from ._options import Options, pack
+from ._options import FORMATS, Options, blank_shape, choose, pack
 from ._pool import opencl_index
 
 if TYPE_CHECKING:
@@ -18,16 +19,8 @@ if TYPE_CHECKING:
 
 __all__ = ["Decode"]
 
-# The shape that an image of no pixels has in each format.
-_NO_PIXELS = {
-    "rgb": (0, 0, 3),
-    "bgr": (0, 0, 3),
-    "rgba": (0, 0, 4),
-    "bgra": (0, 0, 4),
-    "cmyk": (0, 0, 4),
-    "gray": (0, 0),
-    "rgb-planar": (3, 0, 0),
-}
+# A column has one form for all its rows.
+_FORMATS = tuple(name for name in FORMATS if name not in ("auto", "ycbcr-planes"))
 
 
 class Decode:
@@ -49,19 +42,11 @@ class Decode:
         decoder: dict[str, Any] | None = None,
         **options: Unpack[Options],
     ) -> None:
-        pack(**options)  # A wrong option should stop the job before it reads anything.
-        pixel_format = options.get("format", "rgb")
-        if pixel_format not in _NO_PIXELS:
-            raise ValueError(f"format is {pixel_format!r}; allowed are {', '.join(_NO_PIXELS)}")
+        packed = pack(**options)  # A wrong option should stop the job before it reads anything.
+        choose("format", options.get("format", "rgb"), _FORMATS)
         self._column = column
         self._options = options
-        self._failed_shape: tuple[int, ...] = _NO_PIXELS[pixel_format]
-
-        size = options.get("resize") or options.get("center")
-        self._stacks = size is not None
-        if size is not None:
-            sides = iter(size[::-1])
-            self._failed_shape = tuple(side or next(sides) for side in self._failed_shape)
+        self._blank = blank_shape(packed, sys.maxsize)
 
         settings = dict(decoder or {})
         if str(settings.get("device")).startswith("cuda"):
@@ -81,16 +66,14 @@ class Decode:
             raise ValueError(f"there is no column {self._column!r}, only {', '.join(rows)}")
         # A sample of a tar shard may lack the file, which leaves None or NaN.
         sources = [b"" if _is_missing(source) else source for source in rows[self._column]]
-        batch = self._decoder.decode(sources, stack=self._stacks, errors="report", **self._options)
+        stack = all(self._blank)
+        batch = self._decoder.decode(sources, stack=stack, errors="report", **self._options)
 
-        if not self._stacks:
+        images = batch.images
+        if not stack:
             images = np.empty(len(sources), object)
             for at, image in enumerate(batch.images):
-                images[at] = np.zeros(self._failed_shape, np.uint8) if image is None else image
-        elif len(batch.errors) == len(sources):
-            images = np.zeros((len(sources), *self._failed_shape), np.uint8)
-        else:
-            images = batch.images
+                images[at] = np.zeros(self._blank, np.uint8) if image is None else image
         errors = np.full(len(sources), "", object)
         for at, error in batch.errors.items():
             errors[at] = error.message if isinstance(error, DecodeError) else str(error)

@@ -47,7 +47,7 @@ def test_a_lower_route_comes_with_its_reason():
 
 def test_an_empty_batch(host):
     assert host.decode([]).images == []
-    assert len(host.decode([], stack=True).images) == 0
+    assert host.decode([], stack=True, resize=(5, 4)).images.shape == (0, 4, 5, 3)
     assert list(host.stream([])) == []
 
 
@@ -108,6 +108,23 @@ def test_a_stack_has_zeros_for_failures(decoder):
     images = decoder.decode(sources, stack=True, errors="report", strict=True, resize=(9, 8)).images
     good = [pillow(file).resize((9, 8)) for file in (FILES[0], FILES[2])]
     assert_identical(images, [np.zeros((8, 9, 3)), good[0], np.zeros((8, 9, 3)), good[1]])
+
+
+@pytest.mark.parametrize(
+    ("options", "shape"),
+    [
+        ({"resize": (5, 4), "crop": (1, 2, 7, 6)}, (4, 5, 3)),
+        ({"shorter_side": 9, "center": (5, 4), "format": "rgb-planar"}, (3, 4, 5)),
+        ({"crop": (1, 2, 7, 6), "format": "gray"}, (6, 7)),
+        ({"per_image": [{"resize": (5, 4)}] * 2, "format": "bgra"}, (4, 5, 4)),
+        ({"fit": (5, 4)}, (0, 0, 3)),
+        ({"resize": (60000, 60000)}, (0, 0, 3)),
+        ({}, (0, 0, 3)),
+    ],
+)
+def test_a_stack_of_nothing_but_failures_has_the_size_that_the_options_fix(host, options, shape):
+    images = host.decode([PNG, b""], stack=True, errors="report", **options).images
+    assert_identical(images, np.zeros((2, *shape)))
 
 
 def test_unequal_images_cannot_be_stacked(host):

@@ -82,7 +82,8 @@ def check_lists_and_stacks(decoder):
     for name in "rgb", "rgb-planar":
         expected = octodct.Decoder(route="host").decode(sources, format=name, **options).images
         assert_identical(view(decoder.decode(sources, format=name, **options).images), expected)
-    assert decoder.decode([PNG], **options).images.shape == (1, 0, 0, 0)
+    assert_identical(view(decoder.decode([PNG], **options).images), np.zeros((1, 7, 9, 3)))
+    assert decoder.decode([PNG], stack=True, errors="report").images.shape == (1, 0, 0, 3)
     assert decoder.decode([]).images == []
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
 os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 
+import numpy as np
 import pytest
 import ray
 from pictures import PNG, assert_identical, jpeg, pillow, run_examples, write_shard
@@ -96,6 +97,12 @@ def test_tar_shards_with_images_of_any_size(tmp_path):
             assert_identical(row["image"], pillow(good[key]))
         else:
             assert row["error"] and row["image"].shape == (0, 0, 3)
+
+
+@pytest.mark.parametrize("options", [{"crop": (1, 2, 5, 4)}, {"resize": np.array([5, 4])}])
+def test_whatever_fixes_the_size_gives_a_bad_image_zeros(options):
+    images = Decode(**options)({"bytes": [jpeg(), PNG]})["image"]
+    assert_identical(images, [octodct.decode(jpeg(), **options), np.zeros((4, 5, 3))])
 
 
 def test_a_batch_of_failures_keeps_the_shape(tmp_path):
