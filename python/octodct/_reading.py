@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -48,6 +49,7 @@ class Reader(Dataset[Samples]):
         self._max_file_size = max_file_size
 
     def __getitem__(self, indices: list[int]) -> Samples:
+        indices = list(map(operator.index, indices))  # A sampler may give tensors.
         targets = []
 
         def sources() -> Iterator[Source]:

@@ -22,7 +22,10 @@ class Transform(Protocol):
 
 
 def _width_and_height(size: int | tuple[int, int]) -> tuple[int, int]:
-    return (size, size) if isinstance(size, int) else (size[1], size[0])
+    sides = np.atleast_1d(size).tolist()
+    if len(sides) not in (1, 2):
+        raise ValueError(f"size is {size!r}; expected one side or (height, width)")
+    return sides[-1], sides[0]
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,12 @@ from ._transforms import CenterCrop, RandomResizedCrop, Transform
 __all__ = ["CenterCrop", "Loader", "RandomResizedCrop", "Transform", "image_folder", "tensors"]
 
 _BATCHES_AHEAD = 2
+# DataLoader's arguments for work that the loader does itself.
+_NOT_TAKEN = {
+    "batch_sampler": "give sampler and batch_size",
+    "collate_fn": "the images are stacked, and the targets go through default_collate",
+    "generator": "give seed",
+}
 
 
 def tensors(images: Any) -> Any:
@@ -57,7 +63,8 @@ class Loader:
     channels_last: Give the images PyTorch's memory format of that name.
     orient, strict, pillow: As in Options.
 
-    The other arguments, and any further ones such as `num_workers`, are DataLoader's.
+    The other arguments, and any further ones such as `num_workers`, are DataLoader's. Its
+    `batch_sampler`, `collate_fn` and `generator` are not taken.
     """
 
     def __init__(
@@ -69,7 +76,7 @@ class Loader:
         shuffle: bool = False,
         sampler: Iterable[int] | None = None,
         drop_last: bool = False,
-        device: str | torch.device | None = None,
+        device: str | int | torch.device | None = None,
         decoder: Decoder | None = None,
         seed: int | None = None,
         errors: Literal["raise", "skip"] = "raise",
@@ -83,6 +90,8 @@ class Loader:
             raise ValueError("give shuffle or a sampler, not both")
         if device is not None and decoder is not None:
             raise ValueError("give a device or a decoder, not both")
+        for name in loader_options.keys() & _NOT_TAKEN:
+            raise TypeError(f"Loader takes no {name}; {_NOT_TAKEN[name]}")
         choose("errors", errors, ("raise", "skip"))
         if seed is None:
             seed = int(torch.randint(1 << 62, ()))
@@ -93,7 +102,7 @@ class Loader:
         self._skips = errors == "skip"
         self._channels_last = channels_last
         self._options: Options = {"orient": orient, "strict": strict, "pillow": pillow}
-        self._decoder = decoder or Decoder(_cuda_name(torch.device(device or "cpu")))
+        self._decoder = decoder or Decoder(_cuda_name("cpu" if device is None else device))
         self._order = torch.Generator()
         if shuffle:
             sampler = RandomSampler(dataset, generator=self._order)
@@ -106,7 +115,7 @@ class Loader:
         self._reader = DataLoader(
             Reader(dataset, self._decoder._max_file_size),
             batch_size=None,
-            sampler=BatchSampler(sampler, batch_size, drop_last),
+            sampler=BatchSampler(sampler, check_count("batch_size", batch_size, 1), drop_last),
             **loader_options,
         )
 
@@ -164,7 +173,8 @@ class Loader:
             warn(f"skipped {error}", DecodeWarning)
 
 
-def _cuda_name(device: torch.device) -> str | None:
+def _cuda_name(name: str | int | torch.device) -> str | None:
+    device = torch.device("cuda", name) if isinstance(name, int) else torch.device(name)
     if device.type == "cpu":
         return None
     if device.type != "cuda":

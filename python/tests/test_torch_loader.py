@@ -115,6 +115,36 @@ def test_the_seed_and_the_epoch_fix_everything():
     assert same(runs[0], runs[1]) and not same(runs[0], runs[2])
 
 
+def test_indices_and_sizes_are_integers_of_any_type():
+    dataset = [*NUMBERED[:2], (PNG, 2)]
+    expected, _ = epoch(Loader(NUMBERED[1::-1], CenterCrop(8, resize=9)))
+    for size in np.int64(8), [8], np.array([8, 8]):
+        settings = {"sampler": torch.tensor([2, 1, 0]), "batch_size": np.int64(2), "errors": "skip"}
+        loader = Loader(dataset, CenterCrop(size, resize=np.int64(9)), **settings)
+        with pytest.warns(octodct.DecodeWarning, match="image 2: "):
+            images, targets = epoch(loader)
+        assert_identical(images, expected)
+        assert (targets, loader.skipped[2].index) == ([1, 0], 2)
+    with pytest.raises(ValueError, match=r"size is \(3, 8, 8\)"):
+        epoch(Loader(dataset, RandomResizedCrop((3, 8, 8))))
+
+
+@pytest.mark.parametrize(
+    ("device", "name"), [(None, None), ("cpu", None), (0, "cuda:0"), ("cuda:1", "cuda:1")]
+)
+def test_a_device_means_what_it_does_in_pytorch(device, name, host, monkeypatch):
+    names = []
+    monkeypatch.setattr(octodct.torch, "Decoder", lambda name: names.append(name) or host)
+    Loader(NUMBERED, RandomResizedCrop(8), device=device)
+    assert names == [name]
+
+
+@pytest.mark.parametrize("name", ["batch_sampler", "collate_fn", "generator"])
+def test_what_the_loader_does_itself_is_not_passed_on(name):
+    with pytest.raises(TypeError, match=f"takes no {name}"):
+        Loader(NUMBERED, RandomResizedCrop(8), **{name: object()})
+
+
 def test_length_and_drop_last():
     for drop_last, sizes in (False, [5, 5, 2]), (True, [5, 5]):
         loader = Loader(NUMBERED, RandomResizedCrop(8), batch_size=5, drop_last=drop_last)
