@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -53,7 +54,8 @@ class Decode:
             raise ValueError("Ray's blocks are in host memory; ask for the GPU with num_gpus")
         context: Any = ray.get_runtime_context()
         if context.get_actor_id() is not None:
-            settings.setdefault("threads", int(context.get_assigned_resources().get("CPU", 0)))
+            cpus = context.get_assigned_resources().get("CPU", 0)
+            settings.setdefault("threads", math.ceil(cpus))  # 0 is one for each processor.
         if "device" not in settings:
             if ray.get_gpu_ids():
                 settings["device"] = _assigned_gpu()

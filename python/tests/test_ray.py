@@ -5,6 +5,7 @@ import signal
 import sys
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 # Ray reads these on import. The first keeps it on the loopback interface.
 os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
@@ -122,6 +123,16 @@ def test_only_an_assigned_gpu_is_used(gpus, expected, monkeypatch):
     monkeypatch.setattr(octodct.ray, "Decoder", chosen.update)
     Decode()
     assert chosen == expected
+
+
+@pytest.mark.parametrize(("cpus", "threads"), [(0.5, 1), (2.0, 2)])
+def test_a_thread_for_each_assigned_cpu(cpus, threads, monkeypatch):
+    chosen = {}
+    actor = SimpleNamespace(get_actor_id=lambda: "1", get_assigned_resources=lambda: {"CPU": cpus})
+    monkeypatch.setattr(ray, "get_runtime_context", lambda: actor)
+    monkeypatch.setattr(octodct.ray, "Decoder", chosen.update)
+    Decode()
+    assert chosen["threads"] == threads
 
 
 def test_the_manual(tmp_path, monkeypatch):
