@@ -57,7 +57,7 @@ class Device:
 
 
 def probe(source: Source, **options: Unpack[Options]) -> Info:
-    """Read a file's header, with no device. Raises DecodeError if decoding would refuse it."""
+    """Read a file's header, with no device. Raises DecodeError if the header is refused."""
     status, message, fields = _core.probe(read(source, 0, _core.MAX_FILE_SIZE), pack(**options))
     if status < 0:
         raise DecodeError(STATUS_NAMES[status], message, 0, path_of(source))
