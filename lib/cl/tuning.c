@@ -105,9 +105,11 @@ odct_status odct_tuning_save(const odct_device_info *device, const odct_tuning *
     char text[64 * (ODCT_KNOB_COUNT + 2)];
     size_t size = (size_t)snprintf(text, sizeof text, FORMAT_NAME " %d\ndevice %016" PRIx64 "\n",
                                    FORMAT_VERSION, odct_hash_device(device));
+    /* What is left out follows the defaults of later releases. */
     for (int knob = 0; knob < ODCT_KNOB_COUNT; knob++)
-        size += (size_t)snprintf(text + size, sizeof text - size, "%s %" PRIu32 "\n",
-                                 odct_knobs[knob].name, tuning->value[knob]);
+        if (tuning->value[knob] != odct_knobs[knob].standard)
+            size += (size_t)snprintf(text + size, sizeof text - size, "%s %" PRIu32 "\n",
+                                     odct_knobs[knob].name, tuning->value[knob]);
 
     char *path = odct_tuning_path(device);
     if (!path)

@@ -225,8 +225,8 @@ class Tune(Case):
         self.assertEqual(first["discarded"], 0)
         saved = Path(first["file"])
         self.assertTrue(saved.is_relative_to(self.folder / "config"))
-        for name, value in first["after"]["tuning"].items():
-            self.assertIn(f"\n{name} {value}\n", saved.read_text())
+        [again] = self.lines("tune", "--seconds", "1")
+        self.assertEqual(again["before"]["tuning"], first["after"]["tuning"])
 
         header = saved.read_text().splitlines()[:2]
         saved.write_text("\n".join([*header, "chunk_kib 2048\n"]))

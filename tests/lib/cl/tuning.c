@@ -43,6 +43,19 @@ START_TEST(every_value_comes_back)
 }
 END_TEST
 
+START_TEST(defaults_are_not_saved)
+{
+    odct_tuning tuning = odct_tuning_default();
+    tuning.value[ODCT_KNOB_WALK_GROUP] = 64;
+    odct_error error;
+    EXPECT_OK(odct_tuning_save(&device, &tuning, &error));
+    size_t size;
+    char *text = read_file(scratch_path("octodct/" HASH ".tuning").text, &size);
+    ck_assert_str_eq(text, HEADER "walk_group 64\n");
+    free(text);
+}
+END_TEST
+
 /* Users have such files, so every later version must read this one. */
 START_TEST(a_version_1_file_is_read)
 {
@@ -145,6 +158,7 @@ END_TEST
 void add_tuning_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_value_comes_back, 0, ODCT_KNOB_COUNT);
+    tcase_add_test(tests, defaults_are_not_saved);
     tcase_add_test(tests, a_version_1_file_is_read);
     ADD_TEST_FOR_EACH(tests, an_edited_file_is_read, readable);
     ADD_TEST_FOR_EACH(tests, a_damaged_file_is_ignored_whole, damaged);
