@@ -20,6 +20,7 @@ static const struct {
     {"batch", add_batch_tests, false},       {"decoder", add_decoder_tests, false},
     {"queue", add_queue_tests, false},       {"knobs", add_knob_tests, false},
     {"memory", add_memory_tests, true},      {"overlap", add_overlap_tests, false},
+    {"unstuff", add_unstuff_tests, false},   {"upload", add_upload_tests, false},
 };
 
 int run_suites(bool only_device_bound)

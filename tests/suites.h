@@ -17,6 +17,8 @@ void add_pool_tests(TCase *tests);
 void add_sized_tests(TCase *tests);
 void add_frame_tests(TCase *tests);
 void add_metadata_tests(TCase *tests);
+void add_unstuff_tests(TCase *tests);
+void add_upload_tests(TCase *tests);
 void add_knob_tests(TCase *tests);
 void add_memory_tests(TCase *tests);
 void add_batch_tests(TCase *tests);

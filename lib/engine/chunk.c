@@ -7,7 +7,6 @@
 #include "engine/chunk.h"
 
 #include "cl/check.h"
-#include "engine/timeline.h"
 #include "util/numbers.h"
 
 #include <string.h>
@@ -19,6 +18,7 @@ typedef struct run {
     const odct_chunk *chunk;
     odct_layout total, start, end;
     uint64_t input_bytes, staged_bytes, downloaded;
+    odct_upload upload;
     odct_timeline timeline;
     odct_error *error;
 } run;
@@ -63,10 +63,12 @@ static void place(run *r)
     r->start =
         odct_layout_start(&r->total, chunk->count * sizeof(odct_flags), chunk->lane->staging.bytes);
     r->end = r->start;
+    odct_upload_begin(&r->upload, chunk->lane, r->start.work);
     uint64_t pixels = r->start.work + r->total.work;
     for (size_t i = 0; i < chunk->count; i++) {
         odct_work *work = chunk->works[i];
         work->start = r->end;
+        work->slice = odct_upload_add(&r->upload, work->start.upload, chunk->alone);
         odct_layout_add(&r->end, &work->needs);
         work->pixels_in_arena = pixels;
         work->pixels_staged = r->start.work + r->staged_bytes;
@@ -76,9 +78,11 @@ static void place(run *r)
     }
 }
 
-static void fill(void *argument, size_t i)
+static void fill(void *argument, size_t from_back)
 {
-    const odct_chunk *chunk = ((const run *)argument)->chunk;
+    run *r = argument;
+    const odct_chunk *chunk = r->chunk;
+    const size_t i = chunk->count - 1 - from_back;
     const double start = odct_profiler_start(chunk->profiler);
     odct_work *work = chunk->works[i];
     odct_layout layout = work->start;
@@ -88,6 +92,7 @@ static void fill(void *argument, size_t i)
     for (int stage = 0; work->outcome != ODCT_DONE && stage < ODCT_STAGE_COUNT; stage++)
         memset(layout.staging + work->start.tiles[stage], 0, work->needs.tiles[stage]);
     odct_profiler_stop(chunk->profiler, ODCT_ROW_FILL, start);
+    odct_upload_note_filled(&r->upload, work->slice);
 }
 
 static odct_status launch(run *r, odct_stage_call call)
@@ -176,10 +181,7 @@ static odct_status download_all(run *r)
 
 static odct_status run_on_device(run *r)
 {
-    const odct_lane *lane = r->chunk->lane;
-    odct_status status = ODCT_CL(r->error, clEnqueueWriteBuffer, lane->queue, lane->arena, CL_FALSE,
-                                 0, (size_t)r->start.work, r->start.staging, 0, NULL,
-                                 odct_timeline_next(&r->timeline, ODCT_ROW_UPLOAD));
+    odct_status status = odct_upload_finish(&r->upload, &r->timeline, r->error);
     for (int stage = 0; stage < ODCT_STAGE_COUNT && status == ODCT_OK; stage++)
         status = launch_stage(r, (odct_stage)stage);
     if (status == ODCT_OK)

@@ -4,6 +4,7 @@
 
 #include "engine/lane.h"
 #include "engine/profiler.h"
+#include "engine/upload.h"
 #include "stages/image.h"
 #include "util/pool.h"
 
@@ -30,12 +31,14 @@ typedef struct odct_work {
     odct_layout start;        /* Its places in the chunk's arena, */
     uint64_t pixels_in_arena; /* if the output is on the host, */
     uint64_t pixels_staged;   /* and in the staging memory, if the output is not pinned. */
+    odct_slice *slice;
 } odct_work;
 
 typedef struct odct_chunk {
     odct_work **works;
     size_t count;
     odct_lane *lane; /* Prepared, and at least as large as the works' footprints together. */
+    bool alone;      /* No other lane was busy when it was cut. */
     const odct_program *program;
     odct_tuning tuning;
     odct_pool *pool;

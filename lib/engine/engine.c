@@ -23,6 +23,7 @@ typedef struct slot {
     odct_lane lane;
     odct_footprint held; /* What the lane has, or is about to have. */
     bool busy;
+    bool alone; /* No other was busy when it began. */
     odct_source source;
     odct_work *works[MAX_CHUNK_IMAGES];
     size_t count;
@@ -130,10 +131,11 @@ static bool take_chunk(odct_engine *engine, slot *to, odct_source source)
 static bool start_chunk(odct_engine *engine)
 {
     slot *idle = NULL;
-    unsigned slow = 0;
+    unsigned busy = 0, slow = 0;
     for (slot *each = engine->slots; each < engine->slots + engine->slot_count; each++) {
         if (!each->busy && !idle)
             idle = each;
+        busy += each->busy;
         slow += each->busy && each->source != ODCT_SOURCE_SEQUENTIAL;
     }
     const bool may_be_slow = slow == 0 || slow + 1 < engine->slot_count;
@@ -146,6 +148,7 @@ static bool start_chunk(odct_engine *engine)
             return false;
         engine->turn++;
         idle->busy = true;
+        idle->alone = busy == 0;
         odct_pool_post(engine->pool, &idle->task, true);
         return true;
     }
@@ -166,6 +169,7 @@ static void run_slot(void *argument)
     const odct_chunk chunk = {.works = mine->works,
                               .count = mine->count,
                               .lane = &mine->lane,
+                              .alone = mine->alone,
                               .program = &engine->program,
                               .tuning = engine->tuning,
                               .pool = engine->pool,
@@ -215,7 +219,10 @@ bool odct_engine_admit(const odct_engine *engine, odct_work *work, uint64_t batc
     odct_image *image = &work->image;
     image->piece_bytes =
         (uint32_t)ODCT_CLAMP(piece_bytes, MIN_PIECE_BYTES, knob[ODCT_KNOB_PIECE_BYTES]);
+    /* Shortened pieces mean that the slowest walk sets the time, and a long lead adds to that. */
     image->lead_bytes = knob[ODCT_KNOB_LEAD_BYTES];
+    if (image->piece_bytes < knob[ODCT_KNOB_PIECE_BYTES])
+        image->lead_bytes = ODCT_MIN(image->lead_bytes, image->piece_bytes);
     image->run_pieces = knob[ODCT_KNOB_WALK_GROUP];
     image->lookup_entries = engine->program.lookup_entries;
     odct_work_measure(work);

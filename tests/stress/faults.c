@@ -10,8 +10,9 @@
 
 enum { SAMPLES = 8, ALONE = 0 };
 
-/* Enough to make "auto" believe that a batch repays the trip to a GPU. */
-enum { TRAILING_BYTES = 200000 };
+/* Enough to make "auto" believe that a batch repays the trip to a GPU, and for a slice of an
+ * upload. */
+enum { TRAILING_BYTES = 1200000 };
 
 typedef struct sweep {
     sample samples[SAMPLES];
@@ -63,6 +64,7 @@ static void make_samples(sample samples[SAMPLES])
     samples[6].options = turned;
     sample_update(&samples[6]);
     samples[7] = sample_of(photo_spec(6, 8, 8), NULL);
+    append_zeros(&samples[2]);
     append_zeros(&samples[7]);
 }
 
