@@ -1,6 +1,8 @@
 /* Running libjpeg-turbo so that its errors and warnings become statuses. */
 #include "jpeg/libjpeg.h"
 
+#include "util/error.h"
+
 #include <jerror.h>
 #include <setjmp.h>
 
@@ -29,9 +31,12 @@ static odct_status classify(const reporter *report)
 static void record(j_common_ptr codec, odct_status status)
 {
     reporter *report = (reporter *)codec->err;
-    report->status = status;
-    if (report->error)
-        report->base.format_message(codec, report->error->message);
+    char text[JMSG_LENGTH_MAX];
+    report->base.format_message(codec, text);
+    /* libjpeg-turbo carries on past the end, and then blames whatever is missing. */
+    const bool hides_cause = status == ODCT_ERR_TRUNCATED && report->base.msg_code != JWRN_JPEG_EOF;
+    report->status =
+        ODCT_FAIL(report->error, status, "%s%s", hides_cause ? "the file ends early: " : "", text);
 }
 
 static void on_error(j_common_ptr codec)

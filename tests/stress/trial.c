@@ -164,6 +164,16 @@ static bool must_quote_libjpeg(const sample *one, odct_status status)
     return status >= ODCT_OK;
 }
 
+/* A message that does not itself say that the file is truncated must have that put before it. */
+static bool quotes(const odct_result *result, const char *theirs)
+{
+    const bool needs_cause =
+        result->status == ODCT_ERR_TRUNCATED && strcmp(theirs, "Premature end of JPEG file") != 0;
+    const char *cause = needs_cause ? "the file ends early: " : "";
+    return strncmp(result->message, cause, strlen(cause)) == 0 &&
+           strcmp(result->message + strlen(cause), theirs) == 0;
+}
+
 static difference compare(const sample *one, const odct_result *result, const uint8_t *pixels,
                           size_t pitch)
 {
@@ -173,7 +183,7 @@ static difference compare(const sample *one, const odct_result *result, const ui
     difference first = reference_compare(&expected, result, pixels, pitch);
     const bool blames_file = result->status >= ODCT_ERR_UNSUPPORTED;
     const bool misquotes =
-        must_quote_libjpeg(one, result->status) && strcmp(result->message, expected.message) != 0;
+        must_quote_libjpeg(one, result->status) && !quotes(result, expected.message);
     if (!first.found && (!blames_file || misquotes)) {
         first.found = 1;
         snprintf(first.text, sizeof first.text,

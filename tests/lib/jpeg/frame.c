@@ -94,6 +94,7 @@ START_TEST(a_header_cut_anywhere_is_truncated)
         const image_file part = {memcpy(filled_memory(size), whole.data, size), size};
         const reference_image expected = reference_decode(part.data, part.size, NULL);
         expect_bad_header(part, NULL, ODCT_ERR_TRUNCATED, expected.message);
+        expect_bad_header(part, NULL, ODCT_ERR_TRUNCATED, "the file ends early");
         free(part.data);
     }
     free(whole.data);
