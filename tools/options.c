@@ -14,6 +14,9 @@
 
 enum { MAX_FLAGS = 64, MAX_THREADS = 1024, HELP_COLUMN = 26, DEFAULT_MAX_PIXELS = 1 << 29 };
 
+/* libjpeg-turbo, which verify consults, multiplies both terms of a scale by 16 in 32 bits. */
+enum { MAX_DENOMINATOR = 100000000 };
+
 /* What getopt_long() returns for the option at index 0. Smaller values are short options. */
 enum { FIRST_CODE = 256 };
 
@@ -130,6 +133,15 @@ static const cli_flag *find_flag(const cli_flag *flags, size_t count, int code)
     return NULL;
 }
 
+/* getopt_long() accepts any unique prefix, which an option added later could make ambiguous. */
+static void refuse_abbreviation(const cli_flag *flag, char **argv)
+{
+    const char *word = argv[optind - (flag->argument && optarg == argv[optind - 1] ? 2 : 1)];
+    const int length = (int)strcspn(word, "=");
+    if ((size_t)length != strlen("--") + strlen(flag->name))
+        cli_fail("unknown option '%.*s'; did you mean --%s?", length, word, flag->name);
+}
+
 /* Stores every option's text through its `value`, and leaves `optind` at the operands. */
 static void read_flags(const char *name, const cli_flag *flags, size_t count, int argc, char **argv)
 {
@@ -150,6 +162,8 @@ static void read_flags(const char *name, const cli_flag *flags, size_t count, in
     while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
         const cli_flag *flag = find_flag(flags, count, code);
         if (flag) {
+            if (code >= FIRST_CODE)
+                refuse_abbreviation(flag, argv);
             *flag->value = flag->argument ? optarg : "";
             continue;
         }
@@ -166,7 +180,7 @@ static void parse_scale(const char *text, odct_options *options)
 {
     uint32_t ratio[2] = {0, 1};
     const bool read = cli_split_numbers(text, "", ratio) || cli_split_numbers(text, "/", ratio);
-    if (!read || ratio[0] == 0 || ratio[0] > 2 * (uint64_t)ratio[1])
+    if (!read || ratio[0] == 0 || ratio[1] > MAX_DENOMINATOR || ratio[0] > 2 * (uint64_t)ratio[1])
         cli_fail("--scale '%s': expected a fraction from 1/8 to 16/8, such as 1/2", text);
     options->scale_num = ratio[0];
     options->scale_denom = ratio[1];

@@ -48,6 +48,9 @@ refuses() {
 test_bad_usage_names_the_cause() {
     refuses "unknown option '--fast'" --fast
     refuses "unknown option '-x'" -x
+    refuses "unknown option '--mirr'; did you mean --mirror?" --mirr
+    refuses "unknown option '--sca'; did you mean --scale?" --sca 1/2
+    refuses "unknown option '--sca'; did you mean --scale?" --sca=1/2
     refuses '--scale needs a value' --scale
     refuses '--orient takes no value' --orient=6
     refuses "--format 'gif': expected png, pnm, raw, npy or jpeg" --format gif
@@ -63,8 +66,9 @@ test_bad_usage_names_the_cause() {
     refuses 'need a folder' a.jpg
     refuses 'cannot both go to standard output' -o - --json
     local pair
-    for pair in scale={0/8,1/0,17/8,0.5,1/2/} crop={0x1+0+0,4x4,4x4+-1+0} resize={0x5,5,4294967297x1} \
-        pillow={new,0.1} threads={0,-1,2x,} max-file-size={0,1X,99999999999T}; do
+    for pair in scale={0/8,1/0,17/8,0.5,1/2/,1000000000/1000000000} crop={0x1+0+0,4x4,4x4+-1+0} \
+        resize={0x5,5,4294967297x1} pillow={new,0.1} threads={0,-1,2x,} \
+        max-file-size={0,1X,99999999999T}; do
         refuses "--${pair%=*} '${pair#*=}': expected" "--$pair"
     done
     expect 1 octodct decode a.jpg
