@@ -160,6 +160,7 @@ static void judge(sweep *all, const life *told, trial *run)
     REQUIRE_AFTER(told->submitted == ODCT_OK || is_excused(all, told, told->submitted, false),
                   "the batch was refused");
     trial_read_back(run);
+    const long errors = all->errors;
     for (size_t i = 0; told->submitted == ODCT_OK && i < SAMPLES; i++)
         judge_attempt(all, told, run, i);
     if (!is_excused(all, told, told->alone.status, false)) {
@@ -167,6 +168,10 @@ static void judge(sweep *all, const life *told, trial *run)
             reference_compare(&all->samples[ALONE].expected, &told->alone, told->alone.pixels, 0);
         REQUIRE_AFTER(!first.found, first.text);
     }
+    /* Kernels that run on what never arrived may flag it, and so end with the right bytes. */
+    if (told->struck && strcmp(told->struck, "clEnqueueWriteBuffer") == 0)
+        REQUIRE_AFTER(all->errors > errors || told->alone.status != ODCT_OK || told->has_notice,
+                      "a failed upload went unnoticed");
     all->notices += told->has_notice;
 }
 
