@@ -76,6 +76,13 @@ static void check_locating(rig *bench, odct_stage expand)
     rig_run(bench, ODCT_STAGE_LOOKUP, expand - 1);
     expect_bytes(bench->arena, before, (size_t)bench->start.upload, bench->label);
     expect_filled(bench->arena + first->samples, bench->size - first->samples, bench->label);
+
+    /* Mending makes up for a piece that was left out, unless an old walk there seems to fit. */
+    const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);
+    for (uint32_t piece = 0; scan && piece < scan->piece_count; piece++)
+        ck_assert_msg(((odct_walk *)(bench->arena + scan->walks))[piece].guessed_entry !=
+                          FILL * 0x101,
+                      "%s: piece %u was not synchronised", bench->label, piece);
 }
 
 /* Frees the file. */
