@@ -21,6 +21,7 @@ static const struct {
     {"queue", add_queue_tests, false},       {"knobs", add_knob_tests, false},
     {"memory", add_memory_tests, true},      {"overlap", add_overlap_tests, false},
     {"unstuff", add_unstuff_tests, false},   {"upload", add_upload_tests, false},
+    {"codes", add_code_tests, true},
 };
 
 int run_suites(bool only_device_bound)

@@ -5,6 +5,7 @@
 #include <check.h>
 #include <stdbool.h>
 
+void add_code_tests(TCase *tests);
 void add_huffman_tests(TCase *tests);
 void add_idct_tests(TCase *tests);
 void add_pixel_tests(TCase *tests);
