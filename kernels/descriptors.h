@@ -74,7 +74,7 @@ typedef struct odct_sequential {
     uint32_t period; /* After this many slots the tables repeat; the bits tell no more than that. */
     uint32_t piece_bits, lead_bits;
     uint32_t piece_count;
-    uint32_t overlap; /* The pieces that a work-group of odct_synchronize shares with the last. */
+    uint32_t run_pieces;      /* A few less than a work-group has items. */
     odct_offset first_pieces; /* uint32_t[intervals + 1] */
     odct_offset walks;        /* odct_walk[piece_count] */
     odct_offset bases;        /* odct_base[piece_count] */

@@ -8,7 +8,7 @@
 /* The blocks that start before a piece, if intervals had just as many as their bits suggest. */
 INLINE uint blocks_before(global uchar *arena, const odct_sequential *scan, uint piece)
 {
-    return AT(odct_run, scan->runs)[piece / (uint)get_local_size(0)].blocks_before +
+    return AT(odct_run, scan->runs)[piece / scan->run_pieces].blocks_before +
            AT(odct_walk, scan->walks)[piece].blocks_before;
 }
 
@@ -76,7 +76,7 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
     load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint piece = tile.number * get_local_size(0) + get_local_id(0);
+    const uint piece = piece_in_run(&scan, tile.number);
     int4 sums = 0;
     if (piece < scan.piece_count)
         sums = locate_piece(arena, &scan, (local const ushort *)tables, piece);
@@ -100,16 +100,17 @@ kernel void odct_predict(global uchar *arena, odct_offset tiles)
     if (!is_located(arena, scan.stream.flags))
         return;
     global const odct_walk *walks = AT(odct_walk, scan.walks);
-    const uint item = get_local_id(0), items = get_local_size(0), run_start = tile.number * items;
+    const uint item = get_local_id(0), items = get_local_size(0);
+    const uint run_start = tile.number * scan.run_pieces;
 
     /* The earlier runs count from the one where the interval that reaches into this run began. */
-    const uint first_run = find_piece(arena, &scan, run_start).first_piece / items;
+    const uint first_run = find_piece(arena, &scan, run_start).first_piece / scan.run_pieces;
     uint4 share = 0, carried;
     for (uint number = first_run + item; number < tile.number; number += items)
         share += convert_uint4(vload4(0, AT(odct_run, scan.runs)[number].dc));
     sum_before(share, partial, &carried);
 
-    const uint piece = run_start + item;
+    const uint piece = piece_in_run(&scan, tile.number);
     if (piece < scan.piece_count) {
         const piece_bounds bounds = find_piece(arena, &scan, piece);
         ushort4 dc =

@@ -5,10 +5,10 @@
  * is not the exit of the one before is walked again from there. The first piece of an interval
  * starts in a known state, so once all entries match, all are right, by induction.
  *
- *   odct_synchronize   a work-group per span of pieces: all of the above, within the span. It
- *                      repeats the last pieces of the span before, so that seams rarely break.
- *   odct_mend          a work-group per run: again, from the last run's exit, and counts its blocks
- *   odct_settle        a work-group per scan: mends what is left in order, and sums the counts
+ *   odct_synchronize   a work-group per run of pieces: all of the above, within the run. Its spare
+ *                      work-items repeat the end of the run before, so that seams rarely break.
+ *   odct_mend          a work-group per run: again, if its entry is not the last run's exit
+ *   odct_settle        a work-group per scan: mends what is left in order, and counts the blocks
  *
  * Work-groups never wait for each other. */
 
@@ -40,6 +40,20 @@ INLINE piece_bounds find_piece(global uchar *arena, const odct_sequential *scan,
     bounds.end = min(bounds.bit + scan->piece_bits, starts[low + 1]);
     bounds.is_last = bounds.end == starts[low + 1];
     return bounds;
+}
+
+/* This work-item's piece, counted back from the end of run `number`. Before the scan's first piece
+ * the count wraps around, to pieces that do not exist. */
+INLINE uint piece_with_overlap(const odct_sequential *scan, uint number)
+{
+    return (number + 1) * scan->run_pieces - (uint)(get_local_size(0) - get_local_id(0));
+}
+
+/* The same, but the spare work-items get a piece that does not exist. */
+INLINE uint piece_in_run(const odct_sequential *scan, uint number)
+{
+    const uint piece = piece_with_overlap(scan, number);
+    return piece >= number * scan->run_pieces ? piece : UINT_MAX;
 }
 
 INLINE uint state_overrun(uint state)
@@ -95,7 +109,7 @@ static uint walk_piece(global uchar *arena, const odct_sequential *scan,
     return (in.bit - end) | zigzag << 5 | slot << 11 | started << 16;
 }
 
-/* The pieces of a work-group, in local memory. */
+/* A run of pieces in local memory. */
 typedef struct run_state {
     union {
         uint4 partial[ODCT_MAX_GROUP];
@@ -140,21 +154,22 @@ INLINE uint recall_guesses(local run_state *run, bool follows, uint first_entry,
     return wanted;
 }
 
-/* Walks pieces again until each one's `latest` passage enters as the one before it exits. The first
- * gets `first_entry`. The whole group must call it. Returns the number of rounds, which is at most
- * the size of the group, because each round fixes one more piece for good. */
-INLINE uint settle_pieces(global uchar *arena, const odct_sequential *scan, uint piece,
-                          local const ushort *lookups, local run_state *run, piece_bounds bounds,
-                          passage guess, passage *latest, uint first_entry)
+/* Walks pieces again until each one enters as the one before it exits, and stores those of the run.
+ * The first work-item gets `first_entry`. The whole group must call it. Returns the number of
+ * rounds, which is at most the size of the group, because each round fixes one more piece for good.
+ */
+INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint number, uint piece,
+                       local const ushort *lookups, local run_state *run, piece_bounds bounds,
+                       passage guess, passage latest, uint first_entry)
 {
     const uint item = get_local_id(0);
     const bool follows = piece < scan->piece_count && piece != bounds.first_piece;
     run->shared.pieces.bit[item] = bounds.bit;
     run->shared.pieces.end[item] = bounds.end;
-    run->shared.pieces.outcome[item] = latest->outcome;
+    run->shared.pieces.outcome[item] = latest.outcome;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint entry = latest->entry, rounds = 0, queued;
+    uint entry = latest.entry, rounds = 0, queued;
     do {
         if (item == 0)
             run->queued = 0;
@@ -177,9 +192,49 @@ INLINE uint settle_pieces(global uchar *arena, const odct_sequential *scan, uint
         rounds += queued != 0;
     } while (queued);
 
-    *latest = (passage){entry, run->shared.pieces.outcome[item]};
+    const uint outcome = run->shared.pieces.outcome[item];
     barrier(CLK_LOCAL_MEM_FENCE);
+    uint4 total;
+    const bool is_in_run = piece_in_run(scan, number) < scan->piece_count;
+    const uint4 blocks = is_in_run ? outcome >> 16 : 0;
+    const uint before = sum_before(blocks, run->shared.partial, &total).x;
+    if (is_in_run) {
+        global odct_walk *walk = AT(odct_walk, scan->walks) + piece;
+        walk->entry = entry;
+        walk->outcome = outcome;
+        walk->guessed_entry = guess.entry;
+        walk->guessed_outcome = guess.outcome;
+        walk->blocks_before = before;
+    }
+    if (item + 1 == get_local_size(0)) {
+        AT(odct_run, scan->runs)[number].exit = outcome;
+        AT(odct_run, scan->runs)[number].blocks = total.x;
+    }
     return rounds;
+}
+
+/* Whether run `number`, which is not the first, fails to continue from `exit`. */
+INLINE bool is_broken(global uchar *arena, const odct_sequential *scan, uint number, uint exit)
+{
+    const uint piece = number * scan->run_pieces;
+    return AT(odct_walk, scan->walks)[piece].entry != exit &&
+           find_piece(arena, scan, piece).first_piece != piece;
+}
+
+/* Settles a stored run again, from a new first entry. */
+INLINE uint mend_run(global uchar *arena, const odct_sequential *scan, uint number,
+                     local const ushort *lookups, local run_state *run, uint first_entry)
+{
+    const uint piece = piece_in_run(scan, number);
+    piece_bounds bounds = {0};
+    passage guess = {0}, latest = {0, first_entry}; /* Spare work-items pass the entry on. */
+    if (piece < scan->piece_count) {
+        global const odct_walk *walk = AT(odct_walk, scan->walks) + piece;
+        bounds = find_piece(arena, scan, piece);
+        guess = (passage){walk->guessed_entry, walk->guessed_outcome};
+        latest = (passage){walk->entry, walk->outcome};
+    }
+    return settle_run(arena, scan, number, piece, lookups, run, bounds, guess, latest, first_entry);
 }
 
 kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4 *tables)
@@ -193,9 +248,7 @@ kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4
     load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* The pieces before the scan's first wrap around, and so do not exist either. */
-    const uint item = get_local_id(0), items = get_local_size(0);
-    const uint piece = tile.number * (items - scan.overlap) + item - scan.overlap;
+    const uint piece = piece_with_overlap(&scan, tile.number);
     piece_bounds bounds = {0};
     passage guess = {0};
     if (piece < scan.piece_count) {
@@ -204,71 +257,29 @@ kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4
         guess.entry = walk_piece(arena, &scan, lookups, 0, bounds.bit - lead, bounds.bit) & 0xFFFF;
         guess.outcome = walk_piece(arena, &scan, lookups, guess.entry, bounds.bit, bounds.end);
     }
-    passage latest = guess;
-    settle_pieces(arena, &scan, piece, lookups, &run, bounds, guess, &latest, guess.entry);
-    if (item >= scan.overlap && piece < scan.piece_count) {
-        global odct_walk *walk = AT(odct_walk, scan.walks) + piece;
-        walk->entry = latest.entry;
-        walk->outcome = latest.outcome;
-        walk->guessed_entry = guess.entry;
-        walk->guessed_outcome = guess.outcome;
-        if (piece % items == items - 1)
-            AT(odct_run, scan.runs)[piece / items].first_exit = latest.outcome;
+    settle_run(arena, &scan, tile.number, piece, lookups, &run, bounds, guess, guess, guess.entry);
+    if (get_local_id(0) + 1 == get_local_size(0)) {
+        global odct_run *stored = AT(odct_run, scan.runs) + tile.number;
+        stored->first_exit = stored->exit;
     }
     REJOIN();
-}
-
-/* Settles a run from a new first entry, and counts its blocks. Returns the number of rounds. */
-INLINE uint mend_run(global uchar *arena, const odct_sequential *scan, uint number,
-                     local const ushort *lookups, local run_state *run, uint first_entry)
-{
-    const uint item = get_local_id(0), piece = number * get_local_size(0) + item;
-    global odct_walk *walks = AT(odct_walk, scan->walks);
-    piece_bounds bounds = {0};
-    passage guess = {0}, latest = {0};
-    if (piece < scan->piece_count) {
-        bounds = find_piece(arena, scan, piece);
-        guess = (passage){walks[piece].guessed_entry, walks[piece].guessed_outcome};
-        latest = (passage){walks[piece].entry, walks[piece].outcome};
-    }
-    const uint rounds =
-        settle_pieces(arena, scan, piece, lookups, run, bounds, guess, &latest, first_entry);
-
-    uint4 total;
-    const uint before = sum_before((uint4)(latest.outcome >> 16), run->shared.partial, &total).x;
-    if (piece < scan->piece_count) {
-        walks[piece].entry = latest.entry;
-        walks[piece].outcome = latest.outcome;
-        walks[piece].blocks_before = before;
-    }
-    if (item + 1 == get_local_size(0)) {
-        AT(odct_run, scan->runs)[number].exit = latest.outcome;
-        AT(odct_run, scan->runs)[number].blocks = total.x;
-    }
-    return rounds;
 }
 
 kernel void odct_mend(global uchar *arena, odct_offset tiles, local uint4 *tables)
 {
     local run_state run;
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
+    if (!tile.descriptor || tile.number == 0)
         return;
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
     /* Not `exit`, which the group before may be changing. */
-    const uint first_entry = tile.number ? AT(odct_run, scan.runs)[tile.number - 1].first_exit : 0;
+    const uint first_entry = AT(odct_run, scan.runs)[tile.number - 1].first_exit;
+    if (!is_broken(arena, &scan, tile.number, first_entry))
+        return;
     load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     mend_run(arena, &scan, tile.number, (local const ushort *)tables, &run, first_entry);
     REJOIN();
-}
-
-/* Whether run `number`, which is not the first, fails to continue from `exit`. */
-INLINE bool is_broken(global uchar *arena, const odct_sequential *scan, uint number, uint exit)
-{
-    const uint piece = number * get_local_size(0);
-    return AT(odct_walk, scan->walks)[piece].entry != exit &&
-           find_piece(arena, scan, piece).first_piece != piece;
 }
 
 /* The first broken run from `first` on, or `count`. The whole group must call it. */
@@ -298,7 +309,7 @@ kernel void odct_settle(global uchar *arena, odct_offset tiles, local uint4 *tab
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
     global odct_run *runs = AT(odct_run, scan.runs);
     const uint item = get_local_id(0), items = get_local_size(0);
-    const uint count = (scan.piece_count + items - 1) / items;
+    const uint count = (scan.piece_count + scan.run_pieces - 1) / scan.run_pieces;
 
     uint broken = find_broken(arena, &scan, 1, count, &found);
     load_lookups(tables, AT(ushort, scan.stream.lookups),

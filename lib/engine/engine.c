@@ -223,7 +223,7 @@ bool odct_engine_admit(const odct_engine *engine, odct_work *work, uint64_t batc
     image->lead_bytes = knob[ODCT_KNOB_LEAD_BYTES];
     if (image->piece_bytes < knob[ODCT_KNOB_PIECE_BYTES])
         image->lead_bytes = ODCT_MIN(image->lead_bytes, image->piece_bytes);
-    image->run_pieces = knob[ODCT_KNOB_WALK_GROUP];
+    image->walk_group = knob[ODCT_KNOB_WALK_GROUP];
     image->lookup_entries = engine->program.lookup_entries;
     odct_work_measure(work);
     return fits(odct_work_footprint(work), engine->largest) &&

@@ -12,7 +12,8 @@
  * slices let the scans of a component overlap more. */
 enum { SLICES = 12, MIN_SLICE_BLOCKS = 64, MAX_SLICE_BLOCKS = 4096 };
 
-/* Within this many bytes, nearly every walk of a photo falls into step. */
+/* Runs overlap by this much as they synchronise. Nearly every walk of a photo is in step by then.
+ */
 enum { OVERLAP_BYTES = 1024 };
 
 /* The canonical codes of T.81, annex C. */
@@ -144,17 +145,17 @@ static odct_outcome describe_sequential(odct_layout *layout, const odct_image *i
                                         odct_offset flags, odct_plane *planes)
 {
     const odct_scan *from = image->script.scans;
-    odct_sequential scan = {
-        .piece_bits = 8 * image->piece_bytes,
-        .lead_bits = 8 * image->lead_bytes,
-        .overlap = ODCT_MIN(OVERLAP_BYTES / image->piece_bytes, image->run_pieces / 16)};
+    const uint32_t overlap = ODCT_MIN(OVERLAP_BYTES / image->piece_bytes, image->walk_group / 16);
+    odct_sequential scan = {.piece_bits = 8 * image->piece_bytes,
+                            .lead_bits = 8 * image->lead_bytes,
+                            .run_pieces = image->walk_group - overlap};
     if (!describe_stream(layout, image, from, flags, &scan.stream))
         return ODCT_IRREGULAR;
     layout->tables = ODCT_MAX(layout->tables, scan.stream.code_count);
 
     /* The true count is known only once the scan has been copied. */
     const uint64_t most_pieces = from->coded.size / image->piece_bytes + from->intervals;
-    const uint64_t most_runs = ODCT_DIV_UP(most_pieces, image->run_pieces);
+    const uint64_t most_runs = ODCT_DIV_UP(most_pieces, scan.run_pieces);
     scan.period = period_of(&scan.stream);
     scan.first_pieces =
         odct_reserve_upload(layout, (from->intervals + UINT64_C(1)) * sizeof(uint32_t));
@@ -166,14 +167,12 @@ static odct_outcome describe_sequential(odct_layout *layout, const odct_image *i
         scan.piece_count = cut_pieces(layout->staging, &scan);
     const odct_offset descriptor = odct_put(layout, &scan, sizeof scan);
 
-    static const odct_stage walks[] = {ODCT_STAGE_SYNCHRONIZE, ODCT_STAGE_MEND, ODCT_STAGE_LOCATE,
-                                       ODCT_STAGE_PREDICT};
-    for (size_t i = 0; i < ODCT_COUNT(walks); i++) {
-        const uint32_t own =
-            image->run_pieces - (walks[i] == ODCT_STAGE_SYNCHRONIZE ? scan.overlap : 0);
-        const uint32_t groups = ODCT_DIV_UP(scan.piece_count, own);
-        odct_add_tiles(layout, walks[i], descriptor, groups);
-        odct_add_tiles(layout, walks[i], 0, ODCT_DIV_UP(most_pieces, own) - groups);
+    static const odct_stage per_run[] = {ODCT_STAGE_SYNCHRONIZE, ODCT_STAGE_MEND, ODCT_STAGE_LOCATE,
+                                         ODCT_STAGE_PREDICT};
+    const uint32_t runs = ODCT_DIV_UP(scan.piece_count, scan.run_pieces);
+    for (size_t i = 0; i < ODCT_COUNT(per_run); i++) {
+        odct_add_tiles(layout, per_run[i], descriptor, runs);
+        odct_add_tiles(layout, per_run[i], 0, most_runs - runs);
     }
     odct_add_tiles(layout, ODCT_STAGE_SETTLE, descriptor, 1);
 

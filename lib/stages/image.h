@@ -34,7 +34,7 @@ typedef struct odct_image {
     odct_source source;
     bool fuse;
     uint32_t piece_bytes, lead_bytes;
-    uint32_t run_pieces;     /* The size of the groups that walk. */
+    uint32_t walk_group;     /* The size of the groups that walk. */
     uint32_t lookup_entries; /* In a table, on this device. */
 } odct_image;
 

@@ -246,7 +246,7 @@ static loop **find_link(odct_pool *pool, const loop *work)
 void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
                    void (*step)(void *argument, size_t index), void *argument)
 {
-    /* Threads that are polling cost little to call on. */
+    /* While the pool is kept awake, latency counts and threads cost little to call on. */
     if (odct_now() < pool->awake_until)
         grain = ODCT_DIV_UP(grain, 8);
     loop work = {.step = step, .argument = argument, .count = count, .grain = grain};

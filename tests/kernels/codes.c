@@ -171,7 +171,7 @@ static odct_image plan_image(image_file file)
                         .source = ODCT_SOURCE_SEQUENTIAL,
                         .piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min,
                         .lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min,
-                        .run_pieces = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
+                        .walk_group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
                         .lookup_entries = rig_program()->lookup_entries};
     const odct_options options = ODCT_OPTIONS_INIT;
     odct_error error;

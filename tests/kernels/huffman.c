@@ -27,7 +27,7 @@ static odct_image plan_image(image_file file, uint64_t seed, bool fuse)
     odct_image image = {
         .file = {file.data, file.size},
         .fuse = fuse,
-        .run_pieces = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
+        .walk_group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
         .lookup_entries = rig_program()->lookup_entries,
     };
     image.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
@@ -77,7 +77,7 @@ static void check_locating(rig *bench, odct_stage expand)
     expect_bytes(bench->arena, before, (size_t)bench->start.upload, bench->label);
     expect_filled(bench->arena + first->samples, bench->size - first->samples, bench->label);
 
-    /* Mending makes up for a piece that was left out, unless an old walk there seems to fit. */
+    /* A piece that was left out would keep an old walk, which might seem to fit. */
     const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);
     for (uint32_t piece = 0; scan && piece < scan->piece_count; piece++)
         ck_assert_msg(((odct_walk *)(bench->arena + scan->walks))[piece].guessed_entry !=

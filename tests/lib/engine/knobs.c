@@ -80,7 +80,12 @@ START_TEST(the_densest_noise_synchronises)
     spec.content = CONTENT_NOISE;
     spec.quality = 100;
     const image_file file = make_jpeg(&spec);
-    expect_decode(shared_decoder(WAY_FUSED), file, NULL, ODCT_ROUTE_DEVICE, "");
+    for (uint32_t group = 32; group <= 256; group *= 2) {
+        odct_tuning tuning = standard;
+        tuning.value[ODCT_KNOB_WALK_GROUP] = group;
+        odct_decoder_set_tuning(shared_decoder(WAY_FUSED), &tuning);
+        expect_decode(shared_decoder(WAY_FUSED), file, NULL, ODCT_ROUTE_DEVICE, "");
+    }
     free(file.data);
 }
 END_TEST
