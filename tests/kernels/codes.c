@@ -39,7 +39,7 @@ static void put_bytes(writer *out, const uint8_t *bytes, size_t size)
 static void put_bits(writer *out, uint32_t bits, uint32_t count)
 {
     while (count-- > 0) {
-        out->byte = (uint8_t)(out->byte << 1 | (bits >> count & 1));
+        out->byte = (uint8_t)((uint32_t)out->byte << 1 | (bits >> count & 1));
         if (++out->bit % 8 == 0)
             put_bytes(out, (uint8_t[]){out->byte, 0}, out->byte == 0xFF ? 2 : 1);
     }
