@@ -7,7 +7,6 @@
 #include "tests/twins/twins.h"
 
 enum { MAX_SYMBOLS = 16, MAX_MCUS = 100, ROOM = 1 << 18 };
-enum { MARKER_DHT = 0xC4, MARKER_SOI = 0xD8, MARKER_DRI = 0xDD };
 enum { END_OF_BLOCK = 0x00, END_OF_BANDS = 0x10, SIXTEEN_ZEROS = 0xF0 };
 
 typedef enum flaw { NO_FLAW, RUN_PAST_THE_END, RUN_OF_BANDS, UNDEFINED_CODE, FLAW_COUNT } flaw;
@@ -158,29 +157,6 @@ static void put_file(writer *out)
     PUT(out, 0xFF, MARKER_EOI);
 }
 
-static void describe(odct_layout *layout, void *argument)
-{
-    const odct_image *image = argument;
-    const odct_target target = {.origin = odct_reserve_work(layout, image->recipe.shape.size)};
-    ck_assert_int_eq(odct_describe_image(layout, image, RIG_FLAGS, target), ODCT_DONE);
-}
-
-static odct_image plan_image(image_file file)
-{
-    odct_image image = {.file = {file.data, file.size},
-                        .source = ODCT_SOURCE_SEQUENTIAL,
-                        .piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min,
-                        .lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min,
-                        .walk_group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
-                        .lookup_entries = rig_program()->lookup_entries};
-    const odct_options options = ODCT_OPTIONS_INIT;
-    odct_error error;
-    EXPECT_OK(odct_read_frame(image.file, true, &image.frame, &error));
-    ck_assert(odct_script_read(image.file, &image.frame, &image.script));
-    EXPECT_OK(odct_recipe_make(&image.frame, &options, 1, &image.recipe, &error));
-    return image;
-}
-
 /* Walks that are in step would not be seen to agree, if they could stop at different symbols. */
 static void expect_entries(const rig *bench, const writer *out)
 {
@@ -220,10 +196,13 @@ START_TEST(drawn_codes)
     const bool flawed = out->pending != wanted;
 
     const image_file file = {out->bytes, out->size};
-    odct_image image = plan_image(file);
+    odct_image image = rig_read_image(file);
+    image.piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min;
+    image.lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min;
+    const odct_options options = ODCT_OPTIONS_INIT;
     char label[32];
     snprintf(label, sizeof label, "seed %d", _i);
-    rig bench = rig_open(describe, &image, label);
+    rig bench = rig_open_image(&image, &options, label);
     rig_run(&bench, ODCT_STAGE_LOOKUP, ODCT_STAGE_EXPAND_SEQUENTIAL);
     const odct_flags *flags = (const odct_flags *)(bench.arena + RIG_FLAGS);
     ck_assert_uint_eq(flags->unsettled, 0);

@@ -7,13 +7,6 @@
 #include "tests/support/rig.h"
 #include "tests/twins/twins.h"
 
-static void describe(odct_layout *layout, void *argument)
-{
-    const odct_image *image = argument;
-    const odct_target target = {.origin = odct_reserve_work(layout, image->recipe.shape.size)};
-    ck_assert_int_eq(odct_describe_image(layout, image, RIG_FLAGS, target), ODCT_DONE);
-}
-
 static uint32_t draw_knob(rng *random, odct_knob knob)
 {
     const uint32_t value = odct_knobs[knob].min << rng_between(random, 0, 4);
@@ -21,31 +14,16 @@ static uint32_t draw_knob(rng *random, odct_knob knob)
 }
 
 /* One image in three is cropped, so that its planes start inside the scan. */
-static odct_image plan_image(image_file file, uint64_t seed, bool fuse)
+static odct_options draw_options(rng *random, const odct_frame *frame)
 {
-    rng random = {seed};
-    odct_image image = {
-        .file = {file.data, file.size},
-        .fuse = fuse,
-        .walk_group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
-        .lookup_entries = rig_program()->lookup_entries,
-    };
-    image.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
-    image.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
-    odct_error error;
-    EXPECT_OK(odct_read_frame(image.file, true, &image.frame, &error));
-    ck_assert(odct_script_read(image.file, &image.frame, &image.script));
-    image.source = image.frame.multi_scan ? ODCT_SOURCE_PROGRESSIVE : ODCT_SOURCE_SEQUENTIAL;
-
     odct_options options = ODCT_OPTIONS_INIT;
-    if (rng_one_in(&random, 3)) {
-        options.crop_x = rng_between(&random, 0, image.frame.width - 1);
-        options.crop_y = rng_between(&random, 0, image.frame.height - 1);
-        options.crop_width = rng_between(&random, 1, image.frame.width - options.crop_x);
-        options.crop_height = rng_between(&random, 1, image.frame.height - options.crop_y);
+    if (rng_one_in(random, 3)) {
+        options.crop_x = rng_between(random, 0, frame->width - 1);
+        options.crop_y = rng_between(random, 0, frame->height - 1);
+        options.crop_width = rng_between(random, 1, frame->width - options.crop_x);
+        options.crop_height = rng_between(random, 1, frame->height - options.crop_y);
     }
-    EXPECT_OK(odct_recipe_make(&image.frame, &options, 1, &image.recipe, &error));
-    return image;
+    return options;
 }
 
 static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file)
@@ -88,11 +66,16 @@ static void check_locating(rig *bench, odct_stage expand)
 /* Frees the file. */
 static void check_file(const image_spec *spec, image_file file, bool fuse)
 {
-    odct_image image = plan_image(file, spec->seed, fuse);
+    rng random = {spec->seed};
+    odct_image image = rig_read_image(file);
+    image.fuse = fuse;
+    image.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
+    image.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
+    const odct_options options = draw_options(&random, &image.frame);
     const odct_stage expand = image.source == ODCT_SOURCE_SEQUENTIAL
                                   ? ODCT_STAGE_EXPAND_SEQUENTIAL
                                   : ODCT_STAGE_EXPAND_PROGRESSIVE;
-    rig bench = rig_open(describe, &image, describe_spec(spec).text);
+    rig bench = rig_open_image(&image, &options, describe_spec(spec).text);
     check_locating(&bench, expand);
 
     uint8_t *expected = rig_expect(&bench);

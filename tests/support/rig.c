@@ -36,6 +36,32 @@ rig rig_open(void (*describe)(odct_layout *layout, void *argument), void *argume
     return bench;
 }
 
+odct_image rig_read_image(image_file file)
+{
+    odct_image image = {.file = {file.data, file.size},
+                        .walk_group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
+                        .lookup_entries = rig_program()->lookup_entries};
+    odct_error error;
+    EXPECT_OK(odct_read_frame(image.file, true, &image.frame, &error));
+    ck_assert(odct_script_read(image.file, &image.frame, &image.script));
+    image.source = image.frame.multi_scan ? ODCT_SOURCE_PROGRESSIVE : ODCT_SOURCE_SEQUENTIAL;
+    return image;
+}
+
+static void describe_image(odct_layout *layout, void *argument)
+{
+    const odct_image *image = argument;
+    const odct_target target = {.origin = odct_reserve_work(layout, image->recipe.shape.size)};
+    ck_assert_int_eq(odct_describe_image(layout, image, RIG_FLAGS, target), ODCT_DONE);
+}
+
+rig rig_open_image(odct_image *image, const odct_options *options, const char *label)
+{
+    odct_error error;
+    EXPECT_OK(odct_recipe_make(&image->frame, options, 1, &image->recipe, &error));
+    return rig_open(describe_image, image, label);
+}
+
 void rig_close(rig *bench)
 {
     free(bench->arena);

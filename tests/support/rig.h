@@ -6,6 +6,7 @@
 #ifndef ODCT_TESTS_RIG_H
 #define ODCT_TESTS_RIG_H
 
+#include "stages/image.h"
 #include "stages/kernels.h"
 #include "tests/support/fixtures.h"
 
@@ -26,6 +27,12 @@ odct_tuning rig_tuning(void);
 /* Calls `describe` twice, to measure and then to write. What it does not write is FILL. */
 rig rig_open(void (*describe)(odct_layout *layout, void *argument), void *argument,
              const char *label);
+
+/* Reads a file's frame and script. The test sets the pieces and leads, and clears the script. */
+odct_image rig_read_image(image_file file);
+
+/* Gives the image the recipe of `options`, and describes all its stages. */
+rig rig_open_image(odct_image *image, const odct_options *options, const char *label);
 
 void rig_close(rig *bench);
 
