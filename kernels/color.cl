@@ -3,14 +3,10 @@
  * 16-byte words whatever the alignment of the row.
  *
  * Loads are aligned, and may take in up to 16 samples beside those that are needed. */
+#include "kernels/surface.cl"
 
 #define ROW_ITEMS (ODCT_COLOR_TILE_WIDTH / 8)
 #define ROW_WORDS (ODCT_COLOR_TILE_WIDTH + 2)
-
-INLINE int4 unpack_bytes(uint word)
-{
-    return (int4)(word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24);
-}
 
 INLINE int8 load_samples(global uchar *arena, odct_offset at)
 {
@@ -126,9 +122,8 @@ INLINE void stage_pixels(local uint *to, uint8 pixels, uint channels)
     if (channels == 4) {
         vstore8(pixels, 0, to);
     } else if (channels == 3) {
-        const uint8 p = pixels & 0xFFFFFF;
-        vstore3((uint3)(p.s0 | p.s1 << 24, p.s1 >> 8 | p.s2 << 16, p.s2 >> 16 | p.s3 << 8), 0, to);
-        vstore3((uint3)(p.s4 | p.s5 << 24, p.s5 >> 8 | p.s6 << 16, p.s6 >> 16 | p.s7 << 8), 1, to);
+        vstore3(pack_triples(pixels.lo), 0, to);
+        vstore3(pack_triples(pixels.hi), 1, to);
     } else {
         const int8 gray = as_int8(pixels & 255);
         vstore2((uint2)(pack_bytes(gray.lo), pack_bytes(gray.hi)), 0, to);
@@ -168,8 +163,6 @@ kernel void odct_color(global uchar *arena, odct_offset tiles, global uchar *ext
 {
     local uint rows[ODCT_MAX_GROUP / ROW_ITEMS][ROW_WORDS];
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     global const odct_coloring *job = AT(odct_coloring, tile.descriptor);
     if (!is_exact(arena, job->flags))
         return;

@@ -1,8 +1,8 @@
-/* What every kernel uses. The program is all the files of this folder, joined in the order that
- * lib/local.am gives, and built with these macros:
+/* What every kernel uses. A program is built with these macros:
  *
  *   ODCT_MAX_GROUP    no work-group is larger; groups are powers of two, and at least 16
  *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce */
+#include "kernels/arena.h"
 
 /* The array or descriptor of `type` at an offset in the arena. */
 #define AT(type, offset) ((global type *)(arena + (odct_offset)(offset)))
@@ -45,39 +45,48 @@ INLINE bool is_exact(global uchar *arena, odct_offset flags)
     return is_located(arena, flags) && !AT(odct_flags, flags)->out_of_range;
 }
 
+/* Room for sum_before(). */
+typedef struct partial_sums {
+    uint of_item[ODCT_MAX_GROUP], of_row[ODCT_MAX_GROUP / 16];
+} partial_sums;
+
 /* Returns the sum of `value` over the earlier work-items, and gives that over all in `total`.
- * The whole group must call it. `partial` has an element for each work-item. */
-INLINE uint4 sum_before(uint4 value, local uint4 *partial, uint4 *total)
+ * The whole group must call it. */
+INLINE uint sum_before(uint value, local partial_sums *partial, uint *total)
 {
-    const uint item = get_local_id(0), items = get_local_size(0);
-    uint4 sum = value;
-    partial[item] = sum;
+    const uint item = get_local_id(0), rows = get_local_size(0) / 16;
+    const uint place = item % 16 * rows + item / 16; /* Rows of 16 items, interleaved. */
+    partial->of_item[place] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint distance = 1; distance < items; distance *= 2) {
-        sum += item >= distance ? partial[item - distance] : 0;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        partial[item] = sum;
-        barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < rows) {
+        uint values[16], sum = 0;
+#pragma unroll
+        for (uint i = 0; i < 16; i++)
+            values[i] = partial->of_item[i * rows + item];
+#pragma unroll
+        for (uint i = 0; i < 16; i++) {
+            partial->of_item[i * rows + item] = sum;
+            sum += values[i];
+        }
+        partial->of_row[item] = sum;
     }
-    *total = partial[items - 1];
     barrier(CLK_LOCAL_MEM_FENCE);
-    return sum - value;
+    uint before = partial->of_item[place], all = 0;
+    for (uint row = 0; row < rows; row++) {
+        before += row == item / 16 ? all : 0;
+        all += partial->of_row[row];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    *total = all;
+    return before;
 }
 
-INLINE global uchar *surface_at(global uchar *arena, global uchar *external, odct_surface surface,
-                                uint x, uint y)
+INLINE int4 unpack_bytes(uint word)
 {
-    return (surface.external ? external : arena) +
-           (surface.origin + x * surface.x_step + y * surface.y_step);
+    return (int4)(word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24);
 }
 
-/* Stores the low `surface.channels` bytes of `pixel`. */
-INLINE void store_pixel(global uchar *to, odct_surface surface, uint pixel)
+INLINE uint pack_bytes(int4 bytes)
 {
-    if (surface.channels == 4 && surface.channel_step == 1 && (size_t)to % 4 == 0) {
-        *(global uint *)to = pixel;
-        return;
-    }
-    for (uint c = 0; c < surface.channels; c++)
-        to[c * surface.channel_step] = pixel >> 8 * c;
+    return bytes.x | bytes.y << 8 | bytes.z << 16 | (uint)bytes.w << 24;
 }

@@ -1,5 +1,7 @@
 /* Decoding blocks whose starts are known: a work-item per block, a work-group per tile of a plane.
  * The scans have been checked by now, so every code is valid and every run ends inside its band. */
+#include "kernels/fused.cl"
+#include "kernels/trace.cl"
 
 kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
                                    local local_block *blocks)
@@ -7,17 +9,15 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
     local uint4 table[LOOKUP_ENTRIES / 8];
     local uint8 factors[8];
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     global const odct_plane *plane = AT(odct_plane, tile.descriptor);
     if (!is_located(arena, plane->flags))
         return;
     const odct_membership member = *AT(odct_membership, plane->source);
     global const odct_sequential *scan = AT(odct_sequential, member.scan);
-    const uint set = scan->stream.tables_of_slot >> 2 * member.first_slot & 3;
-    global const odct_code *code =
-        AT(odct_code, scan->stream.codes) + set * scan->stream.set_size + ODCT_AC_TABLE;
-    load_lookups(table, AT(ushort, code->lookup), 1);
+    const uint set = scan->stream.set_of_slot >> 2 * member.first_slot & 3;
+    global const odct_lookup *lookup =
+        AT(odct_lookup, scan->stream.lookups) + set * scan->stream.set_size + ODCT_AC_SYMBOLS;
+    load_lookups(table, AT(ushort, lookup->entries), 1);
     load_factors(factors, plane);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -37,7 +37,7 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
         for (uint zigzag = 0; zigzag < 63;) {
             const uint window = peek(&in);
             uint symbol;
-            DECODE(symbol, (local const ushort *)table, code, window);
+            DECODE(symbol, (local const ushort *)table, lookup, window);
             skip(&in, symbol_length(symbol));
             zigzag += symbol_advance(symbol);
             block->term[min(zigzag, 64u)] = symbol_value(symbol, window);
@@ -63,8 +63,8 @@ INLINE void correct_terms(local local_block *block, reader *in, ulong passed, ui
 INLINE ulong expand_band(global uchar *arena, global const odct_progressive *scan, uint start,
                          local local_block *block, ulong known)
 {
-    global const odct_code *code = AT(odct_code, scan->stream.codes);
-    global const ushort *lookup = AT(ushort, scan->stream.lookups);
+    global const odct_lookup *lookup = AT(odct_lookup, scan->stream.lookups);
+    global const ushort *entries = AT(ushort, scan->stream.entries);
     const uint shift = scan->shift, last = scan->last;
     const ulong band = band_mask(scan->first, last);
     reader in = reader_at(AT(uint, scan->stream.words), start & ~ODCT_IN_END_RUN);
@@ -72,7 +72,7 @@ INLINE ulong expand_band(global uchar *arena, global const odct_progressive *sca
     for (uint next = start & ODCT_IN_END_RUN ? 64 : scan->first; next <= last;) {
         const uint window = peek(&in);
         uint symbol;
-        DECODE(symbol, lookup, code, window);
+        DECODE(symbol, entries, lookup, window);
         skip(&in, symbol_length(symbol));
         if (symbol_advance(symbol) >= END_OF_BAND)
             break;
@@ -98,8 +98,6 @@ kernel void odct_expand_progressive(global uchar *arena, odct_offset tiles,
 {
     local uint8 factors[8];
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     global const odct_plane *plane = AT(odct_plane, tile.descriptor);
     if (!is_located(arena, plane->flags))
         return;

@@ -1,5 +1,6 @@
 /* The last step for a block that a work-item has decoded into local memory: either out to global
  * memory for the two-pass IDCT, or through both passes of size 8 at once, in registers. */
+#include "kernels/idct.cl"
 
 /* In zigzag order. The spare terms take stores past the end, and spread the blocks over the banks
  * of local memory. */
@@ -21,27 +22,6 @@ INLINE short8 block_row(local const local_block *block, uint row)
     local const short *term = block->term;
     return (short8)(term[place[0]], term[place[8]], term[place[16]], term[place[24]],
                     term[place[32]], term[place[40]], term[place[48]], term[place[56]]);
-}
-
-/* The matrix of size 8, factorised as Loeffler, Ligtenberg and Moschytz do, with `bias` added to
- * each output. Nothing is rounded inside, so the result is exactly the matrix's. */
-INLINE uint8 transform8(uint8 x, uint bias)
-{
-    const uint sum = 8192 * (x.s0 + x.s4) + bias, difference = 8192 * (x.s0 - x.s4) + bias;
-    const uint wide = 10703 * x.s2 + 4433 * x.s6, narrow = 4433 * x.s2 - 10704 * x.s6;
-    const uint4 even = (uint4)(sum + wide, difference + narrow, difference - narrow, sum - wide);
-
-    const uint p = 9633 * (x.s3 + x.s7) + 6437 * (x.s1 + x.s5);
-    const uint q = 9633 * (x.s1 + x.s5) - 6436 * (x.s3 + x.s7);
-    const uint r = 7373 * (x.s1 + x.s7), s = 20995 * (x.s3 + x.s5);
-    const uint4 odd = (uint4)(p - r + 12299 * x.s1, q - s + 25172 * x.s3, p - s + 16819 * x.s5,
-                              q - r + 2446 * x.s7);
-    return (uint8)(even + odd, (even - odd).wzyx);
-}
-
-INLINE uint pack_bytes(int4 bytes)
-{
-    return bytes.x | bytes.y << 8 | bytes.z << 16 | (uint)bytes.w << 24;
 }
 
 /* Returns whether the block stayed in range. */

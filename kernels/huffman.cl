@@ -4,17 +4,20 @@
  *   0-4    the bits that it takes, with those of its value
  *   5-8    the bits of its value, or of the length of a run of ended bands
  *   9-15   how far it moves the zigzag index; END_OF_BAND and BAD_CODE move it past the end
- * A table entry of 0 stands for a code that is too long for the table.
+ * A table entry of 0 stands for a code that is bad, or too long for the table.
  *
- * The walks that only look for the starts of blocks need no AC values. They take leaps: as many
+ * The walks that only look for the starts of blocks need no values. They take leaps: as many
  * symbols as one lookup can see, described like the last of them but with their bits and moves
- * summed. On photos that saves over a third of the steps. */
+ * summed. On photos that saves about half of the steps. */
+#include "kernels/common.cl"
+#include "kernels/scans.h"
 
 #define LOOKUP_ENTRIES ODCT_LOOKUP_ENTRIES(ODCT_LOOKUP_BITS)
 #define LOOKUP_SHIFT (16 - ODCT_LOOKUP_BITS)
 #define LOOKUP_TAIL (65536 - LOOKUP_ENTRIES)
 
-enum { END_OF_BAND = 64, BAD_CODE = 100 };
+/* A run that overshoots its block leaves the index from 65 to 79, and nothing else does. */
+enum { END_OF_BAND = 80, BAD_CODE = 100 };
 
 /* The symbols of a leap before its last move the zigzag index by at most this much. */
 enum { LEAP_REACH = 6 };
@@ -40,11 +43,19 @@ INLINE uint symbol_bits(uint symbol, uint window)
     return window >> (32 - symbol_length(symbol)) & ((1u << symbol_size(symbol)) - 1);
 }
 
-/* Those bits as a signed value (T.81, F.2.2.1). */
+/* The 32 bits from bit `shift` of two words on. */
+INLINE uint bits_from(uint high, uint low, uint shift)
+{
+    return upsample(high, low) << (shift & 31) >> 32;
+}
+
+/* The bits after the code as a signed value (T.81, F.2.2.1): with a first bit of 0 they are
+ * extended with ones, and one is added. */
 INLINE int symbol_value(uint symbol, uint window)
 {
-    const uint bits = symbol_bits(symbol, window), all = (1u << symbol_size(symbol)) - 1;
-    return 2 * bits > all ? (int)bits : (int)bits - (int)all;
+    const uint rest = window << (symbol_length(symbol) - symbol_size(symbol));
+    const int extension = ~((int)rest >> 31);
+    return (int)bits_from(extension, rest, symbol_size(symbol)) - extension;
 }
 
 /* Decodes without a lookup table. */
@@ -59,9 +70,9 @@ static uint search_symbol(global const odct_code *code, uint window)
 
     const uint byte = code->symbols[(code->base[length - 1] + (prefix >> (16 - length))) & 255];
     uint size = byte & 15, advance = (byte >> 4) + 1;
-    if (code->kind != ODCT_DC_TABLE && size == 0 && advance < 16) {
+    if (code->kind != ODCT_DC_CODE && size == 0 && advance < 16) {
         size = advance - 1;
-        advance = END_OF_BAND;
+        advance = size && code->kind == ODCT_AC_CODE ? BAD_CODE : END_OF_BAND;
     }
     return (length + size) | size << 5 | advance << 9;
 }
@@ -71,7 +82,8 @@ static uint search_leap(global const odct_code *code, uint window, uint leap)
 {
     while (symbol_length(leap) < ODCT_LOOKUP_BITS && symbol_advance(leap) <= LEAP_REACH) {
         const uint next = search_symbol(code, window << symbol_length(leap));
-        if (symbol_length(leap) + symbol_length(next) - symbol_size(next) > ODCT_LOOKUP_BITS)
+        if (symbol_advance(next) == BAD_CODE ||
+            symbol_length(leap) + symbol_length(next) - symbol_size(next) > ODCT_LOOKUP_BITS)
             break;
         const uint moved = symbol_advance(next) == END_OF_BAND ? 0 : symbol_advance(leap);
         leap = next + symbol_length(leap) + (moved << 9);
@@ -86,29 +98,29 @@ INLINE uint lookup_index(uint window)
     return max((int)(window >> (16 + LOOKUP_SHIFT)), (int)(window >> 16) - LOOKUP_TAIL);
 }
 
-/* Sets `symbol` from a table in either address space. */
-#define DECODE(symbol, lookup, code, window)                                                       \
+/* Sets `symbol` from a table's entries, in either address space. `lookup` is its odct_lookup. */
+#define DECODE(symbol, entries, lookup, window)                                                    \
     do {                                                                                           \
-        (symbol) = (lookup)[lookup_index(window)];                                                 \
+        (symbol) = (entries)[lookup_index(window)];                                                \
         if (!(symbol))                                                                             \
-            (symbol) = search_symbol(code, window);                                                \
+            (symbol) = search_symbol(AT(odct_code, (lookup)->code), window);                       \
     } while (0)
 
 kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
 {
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
-    global const odct_code *code = AT(odct_code, tile.descriptor) + tile.number;
-    global ushort *lookup = AT(ushort, code->lookup);
+    const odct_lookup lookup = AT(odct_lookup, tile.descriptor)[tile.number];
+    global const odct_code *code = AT(odct_code, lookup.code);
     for (uint i = get_local_id(0); i < LOOKUP_ENTRIES; i += get_local_size(0)) {
         const bool in_tail = i + LOOKUP_TAIL < i << LOOKUP_SHIFT;
         const uint prefix = in_tail ? i + LOOKUP_TAIL : i << LOOKUP_SHIFT;
         const bool fits = in_tail || prefix < code->limit[ODCT_LOOKUP_BITS - 1];
         uint symbol = fits ? search_symbol(code, prefix << 16) : 0;
-        if (symbol && code->kind == ODCT_LEAP_TABLE)
-            symbol = search_leap(code, prefix << 16, symbol);
-        lookup[i] = symbol;
+        if (symbol_advance(symbol) == BAD_CODE)
+            symbol = 0;
+        if (symbol && lookup.leap_code)
+            symbol = search_leap(AT(odct_code, lookup.leap_code), prefix << 16, symbol);
+        AT(ushort, lookup.entries)[i] = symbol;
     }
 }
 
@@ -126,22 +138,17 @@ typedef struct reader {
     uint high, low, next;
 } reader;
 
-INLINE uint big_endian(uint word)
-{
-    return as_uint(as_uchar4(word).wzyx);
-}
-
 INLINE reader reader_at(global const uint *words, uint bit)
 {
     global const uint *at = words + bit / 32;
-    const reader result = {words, bit, big_endian(at[0]), big_endian(at[1]), at[2]};
+    const reader result = {words, bit, at[0], at[1], at[2]};
     return result;
 }
 
 /* The next 32 bits. */
 INLINE uint peek(const reader *in)
 {
-    return upsample(in->high, in->low) << (in->bit & 31) >> 32;
+    return bits_from(in->high, in->low, in->bit);
 }
 
 /* `count` is at most 32. */
@@ -151,7 +158,7 @@ INLINE void skip(reader *in, uint count)
     in->bit += count;
     if ((in->bit ^ before) & 32) {
         in->high = in->low;
-        in->low = big_endian(in->next);
+        in->low = in->next;
         in->next = in->words[in->bit / 32 + 2];
     }
 }

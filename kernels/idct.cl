@@ -7,6 +7,9 @@
  *
  * Each work-item writes only its own values. Sums are unsigned, so that input outside the exact
  * range wraps around instead of being undefined; such an image is flagged. */
+#include "kernels/common.cl"
+#include "kernels/planes.h"
+#include "kernels/tables.h"
 
 /* Values are in range if `value + range` is below twice the range, which is a power of two. So
  * these sums can be joined by OR and tested once. */
@@ -36,6 +39,33 @@ INLINE int2 transform_pair(int8 terms, uint size, uint i, uint shift)
     return as_int2((uint2)(even + odd, even - odd)) >> (int)shift;
 }
 
+/* The matrix of size 8, factorised as Loeffler, Ligtenberg and Moschytz do, with `bias` added to
+ * each output. Nothing is rounded inside, so the result is exactly the matrix's. */
+INLINE uint8 transform8(uint8 x, uint bias)
+{
+    const uint sum = 8192 * (x.s0 + x.s4) + bias, difference = 8192 * (x.s0 - x.s4) + bias;
+    const uint wide = 10703 * x.s2 + 4433 * x.s6, narrow = 4433 * x.s2 - 10704 * x.s6;
+    const uint4 even = (uint4)(sum + wide, difference + narrow, difference - narrow, sum - wide);
+
+    const uint p = 9633 * (x.s3 + x.s7) + 6437 * (x.s1 + x.s5);
+    const uint q = 9633 * (x.s1 + x.s5) - 6436 * (x.s3 + x.s7);
+    const uint r = 7373 * (x.s1 + x.s7), s = 20995 * (x.s3 + x.s5);
+    const uint4 odd = (uint4)(p - r + 12299 * x.s1, q - s + 25172 * x.s3, p - s + 16819 * x.s5,
+                              q - r + 2446 * x.s7);
+    return (uint8)(even + odd, (even - odd).wzyx);
+}
+
+/* All outputs of the 1-D transform, for sizes 4 and 8. Those of size 4 come twice. */
+INLINE int8 transform_whole(int8 terms, uint size, uint shift)
+{
+    if (size == 8)
+        return as_int8(transform8(as_uint8(terms), 1u << (shift - 1))) >> (int)shift;
+    const int2 outer = transform_pair(terms, 4, 0, shift),
+               inner = transform_pair(terms, 4, 1, shift);
+    const int4 all = (int4)(outer.x, inner, outer.y);
+    return (int8)(all, all);
+}
+
 INLINE uint join8(uint8 values)
 {
     const uint4 half_joined = values.lo | values.hi;
@@ -45,8 +75,6 @@ INLINE uint join8(uint8 values)
 kernel void odct_import(global uchar *arena, odct_offset tiles)
 {
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     global const odct_plane *plane = AT(odct_plane, tile.descriptor);
     global const short *source = AT(short, plane->source);
     global short8 *rows = AT(short8, plane->coefficients);
@@ -61,17 +89,14 @@ kernel void odct_import(global uchar *arena, odct_offset tiles)
     }
 }
 
-kernel void odct_idct_rows(global uchar *arena, odct_offset tiles)
+/* Here and below, `whole` is a constant: the size if it is 4 or 8, whose rows are stored at once,
+ * and otherwise 0. They return their values joined, for all_within(). */
+INLINE uint pass_rows(global uchar *arena, global const odct_plane *plane, odct_tile tile,
+                      uint whole)
 {
-    const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
-    global const odct_plane *plane = AT(odct_plane, tile.descriptor);
-    if (!is_located(arena, plane->flags))
-        return;
     global const short8 *rows = AT(short8, plane->coefficients);
     global short *halfway = AT(short, plane->halfway);
-    const uint size = plane->size, end = 8 * tile_end(tile, plane);
+    const uint size = whole ? whole : plane->size, end = 8 * tile_end(tile, plane);
     /* The group's size is a multiple of 8, so a work-item keeps to one row of the quantiser. */
     const int8 factors = convert_int8(vload8(get_local_id(0) % 8, plane->quantizer));
 
@@ -81,28 +106,43 @@ kernel void odct_idct_rows(global uchar *arena, odct_offset tiles)
         const int8 terms = convert_int8(rows[row]) * factors;
         joined |= join8(as_uint8(terms) + ODCT_TERM_RANGE);
         global short *out = halfway + row * size;
-        for (uint i = 0; 2 * i < size; i++) {
+        if (whole) {
+            const int8 values = transform_whole(terms, size, ODCT_ROW_SHIFT(size));
+            joined |= join8(as_uint8(values) + ODCT_TERM_RANGE);
+            if (size == 8)
+                *(global short8 *)out = convert_short8(values);
+            else
+                *(global short4 *)out = convert_short4(values.lo);
+        }
+        for (uint i = 0; !whole && 2 * i < size; i++) {
             const int2 pair = transform_pair(terms, size, i, ODCT_ROW_SHIFT(size));
             joined |= (pair.x + ODCT_TERM_RANGE) | (pair.y + ODCT_TERM_RANGE);
             out[i] = pair.x;
             out[size - 1 - i] = pair.y;
         }
     }
+    return joined;
+}
+
+kernel void odct_idct_rows(global uchar *arena, odct_offset tiles)
+{
+    const odct_tile tile = my_tile(arena, tiles);
+    global const odct_plane *plane = AT(odct_plane, tile.descriptor);
+    if (!is_located(arena, plane->flags))
+        return;
+    const uint joined = plane->size == 8   ? pass_rows(arena, plane, tile, 8)
+                        : plane->size == 4 ? pass_rows(arena, plane, tile, 4)
+                                           : pass_rows(arena, plane, tile, 0);
     if (!all_within(joined, ODCT_TERM_RANGE))
         flag_out_of_range(arena, plane->flags);
 }
 
-kernel void odct_idct_columns(global uchar *arena, odct_offset tiles)
+INLINE uint pass_columns(global uchar *arena, global const odct_plane *plane, odct_tile tile,
+                         uint whole)
 {
-    const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
-    global const odct_plane *plane = AT(odct_plane, tile.descriptor);
-    if (!is_located(arena, plane->flags))
-        return;
     global const short *halfway = AT(short, plane->halfway);
     global uchar *samples = AT(uchar, plane->samples);
-    const uint size = plane->size, wide = plane->blocks_wide, pitch = plane->pitch;
+    const uint size = whole ? whole : plane->size, wide = plane->blocks_wide, pitch = plane->pitch;
     const uint end = size * tile_end(tile, plane);
     const bool residuals = plane->residuals;
 
@@ -115,7 +155,16 @@ kernel void odct_idct_columns(global uchar *arena, odct_offset tiles)
                                   in[5 * size], in[6 * size], in[7 * size]);
         global uchar *row = samples + (block / wide * size + y) * pitch;
         const uint left = block % wide * size, right = left + size - 1;
-        for (uint i = 0; 2 * i < size; i++) {
+        if (whole) {
+            const int8 values = transform_whole(terms, size, ODCT_COLUMN_SHIFT(size));
+            const int8 bytes = CLAMP_TO_BYTE(int8, values + 128);
+            joined |= join8(as_uint8(values) + ODCT_RESULT_RANGE);
+            if (size == 8)
+                *(global uint2 *)(row + left) = (uint2)(pack_bytes(bytes.lo), pack_bytes(bytes.hi));
+            else
+                *(global uint *)(row + left) = pack_bytes(bytes.lo);
+        }
+        for (uint i = 0; !whole && 2 * i < size; i++) {
             const int2 pair = transform_pair(terms, size, i, ODCT_COLUMN_SHIFT(size));
             joined |= (pair.x + ODCT_RESULT_RANGE) | (pair.y + ODCT_RESULT_RANGE);
             if (residuals) {
@@ -127,6 +176,19 @@ kernel void odct_idct_columns(global uchar *arena, odct_offset tiles)
             }
         }
     }
+    return joined;
+}
+
+kernel void odct_idct_columns(global uchar *arena, odct_offset tiles)
+{
+    const odct_tile tile = my_tile(arena, tiles);
+    global const odct_plane *plane = AT(odct_plane, tile.descriptor);
+    if (!is_located(arena, plane->flags))
+        return;
+    const uint size = plane->residuals ? 0 : plane->size;
+    const uint joined = size == 8   ? pass_columns(arena, plane, tile, 8)
+                        : size == 4 ? pass_columns(arena, plane, tile, 4)
+                                    : pass_columns(arena, plane, tile, 0);
     if (!all_within(joined, ODCT_RESULT_RANGE))
         flag_out_of_range(arena, plane->flags);
 }

@@ -1,9 +1,10 @@
 /* Finding where each block of a synchronised scan starts, and its DC term. Both kernels have a
  * work-item per piece and a work-group per run.
  *
- *   odct_locate   walks the piece once more, now from its true state; writes the index, with DC
+ *   odct_locate   decodes the DC difference at each of the piece's marks; writes the index, with DC
  *                 terms relative to the piece; and checks all that libjpeg-turbo would warn about
  *   odct_predict  sums up the DC differences before each piece */
+#include "kernels/walk.cl"
 
 /* The blocks that start before a piece, if intervals had just as many as their bits suggest. */
 INLINE uint blocks_before(global uchar *arena, const odct_sequential *scan, uint piece)
@@ -12,92 +13,147 @@ INLINE uint blocks_before(global uchar *arena, const odct_sequential *scan, uint
            AT(odct_walk, scan->walks)[piece].blocks_before;
 }
 
-/* Returns the sums of the piece's DC differences. */
-INLINE int4 locate_piece(global uchar *arena, const odct_sequential *scan,
-                         local const ushort *lookups, uint piece)
+typedef struct locator {
+    uint piece, piece_bit;
+    uint block, end_block, slot; /* Of the next block to start, and the interval's end. */
+    int4 sums;                   /* Of the piece's DC differences. */
+} locator;
+
+/* Notes a block that starts at `bit`, and returns where its AC terms do. */
+INLINE uint note_block(global uchar *arena, const odct_sequential *scan,
+                       local const ushort *entries, locator *l, uint bit, uint window)
 {
     const odct_stream *stream = &scan->stream;
-    global const odct_code *codes = AT(odct_code, stream->codes);
-    global uint2 *index = AT(uint2, scan->index); /* Each an odct_block_start, stored at once. */
-    const piece_bounds bounds = find_piece(arena, scan, piece);
-    const uint state = AT(odct_walk, scan->walks)[piece].entry;
-    const uint first_block = bounds.interval * stream->interval_blocks;
-    const uint end_block = min(first_block + stream->interval_blocks, stream->blocks);
+    const uint set = set_of(stream, l->slot);
+    uint symbol;
+    DECODE(symbol, entries + set * LOOKUP_ENTRIES,
+           AT(odct_lookup, stream->lookups) + set * stream->set_size, window);
+    bit += symbol_length(symbol);
+    const int component = stream->component_of_slot >> 2 * l->slot & 3;
+    l->sums += ((int4)(0, 1, 2, 3) == component) & symbol_value(symbol, window);
+    const uint dc = component & 2 ? (component & 1 ? l->sums.w : l->sums.z)
+                                  : (component & 1 ? l->sums.y : l->sums.x);
+    if (l->block < l->end_block) /* Each is an odct_block_start, stored at once. */
+        AT(uint2, scan->index)[l->block] = (uint2)(l->piece, (bit - l->piece_bit) | dc << 16);
+    l->block++;
+    l->slot = l->slot + 1 == stream->slots ? 0 : l->slot + 1;
+    return bit;
+}
 
-    reader in = reader_at(AT(uint, stream->words), bounds.bit + state_overrun(state));
-    uint zigzag = state_zigzag(state);
-    uint block = first_block + blocks_before(arena, scan, piece) -
-                 blocks_before(arena, scan, bounds.first_piece) - (zigzag != 0);
-    uint slot = block % stream->slots;
-    uint tables = slot_tables(stream, slot);
-    uint table = tables + (zigzag ? LOOKUP_ENTRIES : 0);
-    int4 sums = 0;
-    bool regular = true;
-    while (in.bit < bounds.end && block < end_block) {
-        const uint window = peek(&in);
-        uint symbol;
-        DECODE(symbol, lookups + table, codes + table / LOOKUP_ENTRIES, window);
-        skip(&in, symbol_length(symbol));
-        if (zigzag == 0) {
-            const int component = stream->component_of_slot >> 2 * slot & 3;
-            sums += ((int4)(0, 1, 2, 3) == component) & symbol_value(symbol, window);
-            const uint dc = component & 2 ? (component & 1 ? sums.w : sums.z)
-                                          : (component & 1 ? sums.y : sums.x);
-            index[block] = (uint2)(piece, (in.bit - bounds.bit) | dc << 16);
-        }
-        zigzag += symbol_advance(symbol);
-        table = tables + ac_table(stream, zigzag, in.bit, bounds.end);
-        if (zigzag >= 64) {
-            regular &= zigzag == 64 || symbol >> 5 == END_OF_BAND << 4;
-            zigzag = 0;
-            block++;
-            slot = slot + 1 == stream->slots ? 0 : slot + 1;
-            table = tables = slot_tables(stream, slot);
-        }
+INLINE void note_word(global uchar *arena, const odct_sequential *scan, local const ushort *entries,
+                      locator *l, uint bit, uint marks, uint high, uint low)
+{
+    while (marks) {
+        const uint shift = clz(marks);
+        marks ^= 0x80000000 >> shift;
+        note_block(arena, scan, entries, l, bit + shift, bits_from(high, low, shift));
     }
-    if (bounds.is_last)
-        regular &= block == end_block && zigzag == 0 && ends_cleanly(in.bit, bounds.end);
-    else
-        regular &= in.bit >= bounds.end;
-    if (!regular)
+}
+
+/* Takes the last bits of an interval, which no walk has, a symbol at a time. Returns whether the
+ * interval's last block ends in them. */
+INLINE bool finish_interval(global uchar *arena, const odct_sequential *scan,
+                            local const ushort *entries, locator *l, uint bit, uint zigzag,
+                            uint end)
+{
+    const odct_stream *stream = &scan->stream;
+    global const uint *words = AT(uint, stream->words);
+    while (bit < end && (zigzag || l->block < l->end_block)) {
+        const uint window = bits_from(words[bit / 32], words[bit / 32 + 1], bit);
+        const uint slot = zigzag ? (l->slot ? l->slot : stream->slots) - 1 : l->slot;
+        global const odct_lookup *lookup = AT(odct_lookup, stream->lookups) +
+                                           set_of(stream, slot) * stream->set_size +
+                                           (zigzag ? ODCT_AC_SYMBOLS : ODCT_DC_LEAPS);
+        const uint symbol = search_symbol(AT(odct_code, lookup->code), window);
+        if (!zigzag)
+            note_block(arena, scan, entries, l, bit, window);
+        bit += symbol_length(symbol);
+        zigzag = symbol_advance(symbol) == END_OF_BAND ? 64 : zigzag + symbol_advance(symbol);
+        if (zigzag > 64)
+            return false;
+        zigzag %= 64;
+    }
+    return !zigzag && l->block == l->end_block && ends_cleanly(bit, end);
+}
+
+/* Returns the sums of the piece's DC differences. */
+INLINE int4 locate_piece(global uchar *arena, const odct_sequential *scan,
+                         local const ushort *entries, uint piece)
+{
+    const odct_stream *stream = &scan->stream;
+    const piece_bounds bounds = find_piece(arena, scan, piece);
+    global const odct_walk *walk = AT(odct_walk, scan->walks) + piece;
+    const uint first_block = bounds.interval * stream->interval_blocks, outcome = walk->outcome;
+    locator l = {piece, bounds.bit};
+    l.block = first_block + blocks_before(arena, scan, piece) -
+              blocks_before(arena, scan, bounds.first_piece);
+    l.end_block = min(first_block + stream->interval_blocks, stream->blocks);
+    l.slot = l.block % stream->slots;
+
+    const odct_offset bitmap =
+        walk->entry == walk->guessed_entry ? scan->guessed_marks : scan->marks;
+    global const uint4 *marks = AT(uint4, marks_of(bitmap, bounds.interval));
+    global const uint4 *words = AT(uint4, stream->words);
+    uint4 next = words[bounds.bit / 128];
+    for (uint at = bounds.bit / 128 * 128; at < bounds.stop; at += 128) {
+        const uint4 now = next, found = marks[at / 128];
+        next = words[at / 128 + 1];
+        note_word(arena, scan, entries, &l, at, found.x, now.x, now.y);
+        note_word(arena, scan, entries, &l, at + 32, found.y, now.y, now.z);
+        note_word(arena, scan, entries, &l, at + 64, found.z, now.z, now.w);
+        note_word(arena, scan, entries, &l, at + 96, found.w, now.w, next.x);
+    }
+    if (outcome & FLAWED ||
+        (bounds.is_last &&
+         !finish_interval(arena, scan, entries, &l, bounds.stop + state_overrun(outcome),
+                          state_zigzag(outcome), AT(uint, stream->starts)[bounds.interval + 1])))
         atomic_or(&AT(odct_flags, stream->flags)->irregular, 1);
-    return sums;
+    return l.sums;
+}
+
+/* sum_before() for four terms, modulo 2^16. */
+INLINE ushort4 sum_terms_before(uint4 terms, local partial_sums *partial, ushort4 *totals)
+{
+    uint all[4];
+    const uint4 before =
+        (uint4)(sum_before(terms.x, partial, all), sum_before(terms.y, partial, all + 1),
+                sum_before(terms.z, partial, all + 2), sum_before(terms.w, partial, all + 3));
+    *totals = convert_ushort4(vload4(0, all));
+    return convert_ushort4(before);
 }
 
 kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tables)
 {
-    local uint4 partial[ODCT_MAX_GROUP];
+    local partial_sums partial;
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
-    if (AT(odct_flags, scan.stream.flags)->unsettled)
+    if (!has_run(&scan, tile.number) || AT(odct_flags, scan.stream.flags)->unsettled)
         return;
-    load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
+    const uint walked_tables = scan.stream.sets * scan.stream.set_size;
+    load_lookups(tables, AT(ushort, scan.stream.entries) + walked_tables * LOOKUP_ENTRIES,
+                 scan.stream.sets);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint piece = piece_in_run(&scan, tile.number);
     int4 sums = 0;
     if (piece < scan.piece_count)
         sums = locate_piece(arena, &scan, (local const ushort *)tables, piece);
-    uint4 total;
-    const uint4 before = sum_before(as_uint4(sums), partial, &total);
+    ushort4 total;
+    const ushort4 before = sum_terms_before(as_uint4(sums), &partial, &total);
     if (piece < scan.piece_count)
-        vstore4(convert_ushort4(before), 0, AT(odct_walk, scan.walks)[piece].dc_before);
+        vstore4(before, 0, AT(odct_walk, scan.walks)[piece].dc_before);
     if (get_local_id(0) == 0)
-        vstore4(convert_ushort4(total), 0, AT(odct_run, scan.runs)[tile.number].dc);
+        vstore4(total, 0, AT(odct_run, scan.runs)[tile.number].dc);
     REJOIN();
 }
 
 /* libjpeg-turbo keeps the low 16 bits of a DC term, so sums modulo 2^16 are exact. */
 kernel void odct_predict(global uchar *arena, odct_offset tiles)
 {
-    local uint4 partial[ODCT_MAX_GROUP];
+    local partial_sums partial;
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
-    if (!is_located(arena, scan.stream.flags))
+    if (!has_run(&scan, tile.number) || !is_located(arena, scan.stream.flags))
         return;
     global const odct_walk *walks = AT(odct_walk, scan.walks);
     const uint item = get_local_id(0), items = get_local_size(0);
@@ -105,10 +161,11 @@ kernel void odct_predict(global uchar *arena, odct_offset tiles)
 
     /* The earlier runs count from the one where the interval that reaches into this run began. */
     const uint first_run = find_piece(arena, &scan, run_start).first_piece / scan.run_pieces;
-    uint4 share = 0, carried;
+    uint4 share = 0;
     for (uint number = first_run + item; number < tile.number; number += items)
         share += convert_uint4(vload4(0, AT(odct_run, scan.runs)[number].dc));
-    sum_before(share, partial, &carried);
+    ushort4 carried;
+    sum_terms_before(share, &partial, &carried);
 
     const uint piece = piece_in_run(&scan, tile.number);
     if (piece < scan.piece_count) {
@@ -116,7 +173,7 @@ kernel void odct_predict(global uchar *arena, odct_offset tiles)
         ushort4 dc =
             vload4(0, walks[piece].dc_before) - vload4(0, walks[bounds.first_piece].dc_before);
         if (bounds.first_piece < run_start)
-            dc += convert_ushort4(carried);
+            dc += carried;
         global odct_base *base = AT(odct_base, scan.bases) + piece;
         base->bit = bounds.bit;
         vstore4(dc, 0, base->dc);

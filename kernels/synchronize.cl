@@ -11,110 +11,19 @@
  *   odct_settle        a work-group per scan: mends what is left in order, and counts the blocks
  *
  * Work-groups never wait for each other. */
+#include "kernels/walk.cl"
 
 /* How much odct_settle may walk, one piece after another, before it gives up on a scan. Flat areas
  * repeat one pattern of bits, on which a decoder can stay out of step for good. */
 #define SETTLE_BITS (8u << 17)
 
-typedef struct piece_bounds {
-    uint interval, interval_bit;
-    uint first_piece; /* Of the interval. */
-    uint bit, end;
-    bool is_last; /* In the interval. */
-} piece_bounds;
-
-INLINE piece_bounds find_piece(global uchar *arena, const odct_sequential *scan, uint piece)
-{
-    global const uint *first_pieces = AT(uint, scan->first_pieces);
-    global const uint *starts = AT(uint, scan->stream.starts);
-    uint low = 0;
-    for (uint high = scan->stream.intervals; high - low > 1;) {
-        const uint middle = (low + high) / 2;
-        if (first_pieces[middle] <= piece)
-            low = middle;
-        else
-            high = middle;
-    }
-    piece_bounds bounds = {low, starts[low], first_pieces[low]};
-    bounds.bit = bounds.interval_bit + (piece - bounds.first_piece) * scan->piece_bits;
-    bounds.end = min(bounds.bit + scan->piece_bits, starts[low + 1]);
-    bounds.is_last = bounds.end == starts[low + 1];
-    return bounds;
-}
-
-/* This work-item's piece, counted back from the end of run `number`. Before the scan's first piece
- * the count wraps around, to pieces that do not exist. */
-INLINE uint piece_with_overlap(const odct_sequential *scan, uint number)
-{
-    return (number + 1) * scan->run_pieces - (uint)(get_local_size(0) - get_local_id(0));
-}
-
-/* The same, but the spare work-items get a piece that does not exist. */
-INLINE uint piece_in_run(const odct_sequential *scan, uint number)
-{
-    const uint piece = piece_with_overlap(scan, number);
-    return piece >= number * scan->run_pieces ? piece : UINT_MAX;
-}
-
-INLINE uint state_overrun(uint state)
-{
-    return state & 31;
-}
-
-INLINE uint state_zigzag(uint state)
-{
-    return state >> 5 & 63;
-}
-
-/* Where the tables of a slot start among the lookup tables. */
-INLINE uint slot_tables(const odct_stream *stream, uint slot)
-{
-    return (stream->tables_of_slot >> 2 * slot & 3) * (stream->set_size * LOOKUP_ENTRIES);
-}
-
-/* Which of them to use for an AC term. A leap must stop at the end of its block, and at the first
- * symbol to start at or after `end`. */
-INLINE uint ac_table(const odct_stream *stream, uint zigzag, uint bit, uint end)
-{
-    const bool may_leap = zigzag < 64 - LEAP_REACH && (int)bit <= (int)(end - ODCT_LOOKUP_BITS);
-    return (may_leap ? stream->set_size - 1 : ODCT_AC_TABLE) * LOOKUP_ENTRIES;
-}
-
-/* Walks from the edge at `bit` to the one at `end`. Returns the state there, and in the upper half
- * how many blocks started. */
-static uint walk_piece(global uchar *arena, const odct_sequential *scan,
-                       local const ushort *lookups, uint state, uint bit, uint end)
-{
-    global const odct_code *codes = AT(odct_code, scan->stream.codes);
-    reader in = reader_at(AT(uint, scan->stream.words), bit + state_overrun(state));
-    uint zigzag = state_zigzag(state), slot = state >> 11;
-    uint tables = slot_tables(&scan->stream, slot);
-    uint table = tables + (zigzag ? LOOKUP_ENTRIES : 0);
-    uint ended = 0;
-    while (in.bit < end) {
-        const uint window = peek(&in);
-        uint symbol;
-        DECODE(symbol, lookups + table, codes + table / LOOKUP_ENTRIES, window);
-        skip(&in, symbol_length(symbol));
-        zigzag += symbol_advance(symbol);
-        table = tables + ac_table(&scan->stream, zigzag, in.bit, end);
-        if (zigzag >= 64) {
-            zigzag = 0;
-            ended++;
-            slot = slot + 1 == scan->period ? 0 : slot + 1;
-            table = tables = slot_tables(&scan->stream, slot);
-        }
-    }
-    const uint started = ended + (zigzag != 0) - (state_zigzag(state) != 0);
-    return (in.bit - end) | zigzag << 5 | slot << 11 | started << 16;
-}
-
 /* A run of pieces in local memory. */
 typedef struct run_state {
     union {
-        uint4 partial[ODCT_MAX_GROUP];
+        partial_sums partial;
         struct {
-            uint bit[ODCT_MAX_GROUP], end[ODCT_MAX_GROUP];
+            uint bit[ODCT_MAX_GROUP], stop[ODCT_MAX_GROUP];
+            odct_offset marks[ODCT_MAX_GROUP];
             uint outcome[ODCT_MAX_GROUP]; /* From walk_piece(). */
             ushort entry[ODCT_MAX_GROUP];
             ushort queue[ODCT_MAX_GROUP]; /* The pieces to walk again. */
@@ -140,7 +49,7 @@ INLINE uint recall_guesses(local run_state *run, bool follows, uint first_entry,
     do {
         if (item == 0)
             run->recalled = 0;
-        wanted = item ? run->shared.pieces.outcome[item - 1] & 0xFFFF : first_entry;
+        wanted = item ? run->shared.pieces.outcome[item - 1] & STATE_MASK : first_entry;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (follows && wanted != *entry && wanted == guess.entry) {
             *entry = wanted;
@@ -159,13 +68,15 @@ INLINE uint recall_guesses(local run_state *run, bool follows, uint first_entry,
  * rounds, which is at most the size of the group, because each round fixes one more piece for good.
  */
 INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint number, uint piece,
-                       local const ushort *lookups, local run_state *run, piece_bounds bounds,
+                       local const ushort *entries, local run_state *run, piece_bounds bounds,
                        passage guess, passage latest, uint first_entry)
 {
     const uint item = get_local_id(0);
     const bool follows = piece < scan->piece_count && piece != bounds.first_piece;
     run->shared.pieces.bit[item] = bounds.bit;
-    run->shared.pieces.end[item] = bounds.end;
+    const bool is_in_run = piece_in_run(scan, number) < scan->piece_count;
+    run->shared.pieces.stop[item] = bounds.stop;
+    run->shared.pieces.marks[item] = is_in_run ? marks_of(scan->marks, bounds.interval) : 0;
     run->shared.pieces.outcome[item] = latest.outcome;
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -184,20 +95,18 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
         queued = run->queued;
         if (item < queued) {
             const uint i = run->shared.pieces.queue[item];
-            run->shared.pieces.outcome[i] =
-                walk_piece(arena, scan, lookups, run->shared.pieces.entry[i],
-                           run->shared.pieces.bit[i], run->shared.pieces.end[i]);
+            run->shared.pieces.outcome[i] = walk_piece(
+                arena, scan, entries, run->shared.pieces.entry[i], run->shared.pieces.bit[i],
+                run->shared.pieces.stop[i], run->shared.pieces.marks[i]);
         }
-        barrier(CLK_LOCAL_MEM_FENCE);
+        barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         rounds += queued != 0;
     } while (queued);
 
     const uint outcome = run->shared.pieces.outcome[item];
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint4 total;
-    const bool is_in_run = piece_in_run(scan, number) < scan->piece_count;
-    const uint4 blocks = is_in_run ? outcome >> 16 : 0;
-    const uint before = sum_before(blocks, run->shared.partial, &total).x;
+    uint total;
+    const uint before = sum_before(is_in_run ? outcome >> 16 : 0, &run->shared.partial, &total);
     if (is_in_run) {
         global odct_walk *walk = AT(odct_walk, scan->walks) + piece;
         walk->entry = entry;
@@ -207,8 +116,8 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
         walk->blocks_before = before;
     }
     if (item + 1 == get_local_size(0)) {
-        AT(odct_run, scan->runs)[number].exit = outcome;
-        AT(odct_run, scan->runs)[number].blocks = total.x;
+        AT(odct_run, scan->runs)[number].exit = outcome & STATE_MASK;
+        AT(odct_run, scan->runs)[number].blocks = total;
     }
     return rounds;
 }
@@ -223,7 +132,7 @@ INLINE bool is_broken(global uchar *arena, const odct_sequential *scan, uint num
 
 /* Settles a stored run again, from a new first entry. */
 INLINE uint mend_run(global uchar *arena, const odct_sequential *scan, uint number,
-                     local const ushort *lookups, local run_state *run, uint first_entry)
+                     local const ushort *entries, local run_state *run, uint first_entry)
 {
     const uint piece = piece_in_run(scan, number);
     piece_bounds bounds = {0};
@@ -234,18 +143,18 @@ INLINE uint mend_run(global uchar *arena, const odct_sequential *scan, uint numb
         guess = (passage){walk->guessed_entry, walk->guessed_outcome};
         latest = (passage){walk->entry, walk->outcome};
     }
-    return settle_run(arena, scan, number, piece, lookups, run, bounds, guess, latest, first_entry);
+    return settle_run(arena, scan, number, piece, entries, run, bounds, guess, latest, first_entry);
 }
 
 kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4 *tables)
 {
     local run_state run;
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
-    local const ushort *lookups = (local const ushort *)tables;
-    load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
+    if (!has_run(&scan, tile.number))
+        return;
+    local const ushort *entries = (local const ushort *)tables;
+    load_lookups(tables, AT(ushort, scan.stream.entries), scan.stream.sets * scan.stream.set_size);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     const uint piece = piece_with_overlap(&scan, tile.number);
@@ -254,10 +163,13 @@ kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4
     if (piece < scan.piece_count) {
         bounds = find_piece(arena, &scan, piece);
         const uint lead = min(scan.lead_bits, bounds.bit - bounds.interval_bit);
-        guess.entry = walk_piece(arena, &scan, lookups, 0, bounds.bit - lead, bounds.bit) & 0xFFFF;
-        guess.outcome = walk_piece(arena, &scan, lookups, guess.entry, bounds.bit, bounds.end);
+        const bool is_spare = piece != piece_in_run(&scan, tile.number);
+        guess.entry =
+            walk_piece(arena, &scan, entries, 0, bounds.bit - lead, bounds.bit, 0) & STATE_MASK;
+        guess.outcome = walk_piece(arena, &scan, entries, guess.entry, bounds.bit, bounds.stop,
+                                   is_spare ? 0 : marks_of(scan.guessed_marks, bounds.interval));
     }
-    settle_run(arena, &scan, tile.number, piece, lookups, &run, bounds, guess, guess, guess.entry);
+    settle_run(arena, &scan, tile.number, piece, entries, &run, bounds, guess, guess, guess.entry);
     if (get_local_id(0) + 1 == get_local_size(0)) {
         global odct_run *stored = AT(odct_run, scan.runs) + tile.number;
         stored->first_exit = stored->exit;
@@ -269,14 +181,14 @@ kernel void odct_mend(global uchar *arena, odct_offset tiles, local uint4 *table
 {
     local run_state run;
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor || tile.number == 0)
-        return;
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
+    if (tile.number == 0 || !has_run(&scan, tile.number))
+        return;
     /* Not `exit`, which the group before may be changing. */
     const uint first_entry = AT(odct_run, scan.runs)[tile.number - 1].first_exit;
     if (!is_broken(arena, &scan, tile.number, first_entry))
         return;
-    load_lookups(tables, AT(ushort, scan.stream.lookups), scan.stream.code_count);
+    load_lookups(tables, AT(ushort, scan.stream.entries), scan.stream.sets * scan.stream.set_size);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     mend_run(arena, &scan, tile.number, (local const ushort *)tables, &run, first_entry);
     REJOIN();
@@ -304,16 +216,14 @@ kernel void odct_settle(global uchar *arena, odct_offset tiles, local uint4 *tab
     local run_state run;
     local uint found;
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
     global odct_run *runs = AT(odct_run, scan.runs);
     const uint item = get_local_id(0), items = get_local_size(0);
     const uint count = (scan.piece_count + scan.run_pieces - 1) / scan.run_pieces;
 
     uint broken = find_broken(arena, &scan, 1, count, &found);
-    load_lookups(tables, AT(ushort, scan.stream.lookups),
-                 broken < count ? scan.stream.code_count : 0);
+    load_lookups(tables, AT(ushort, scan.stream.entries),
+                 broken < count ? scan.stream.sets * scan.stream.set_size : 0);
     for (uint spent = 0; broken < count && spent < SETTLE_BITS;) {
         spent += scan.piece_bits * mend_run(arena, &scan, broken, (local const ushort *)tables,
                                             &run, runs[broken - 1].exit);
@@ -325,12 +235,12 @@ kernel void odct_settle(global uchar *arena, odct_offset tiles, local uint4 *tab
     uint carried = 0;
     for (uint first = 0; first < count; first += items) {
         const uint number = first + item;
-        uint4 total;
-        const uint4 blocks = number < count ? runs[number].blocks : 0;
-        const uint before = sum_before(blocks, run.shared.partial, &total).x;
+        uint total;
+        const uint before =
+            sum_before(number < count ? runs[number].blocks : 0, &run.shared.partial, &total);
         if (number < count)
             runs[number].blocks_before = carried + before;
-        carried += total.x;
+        carried += total;
     }
     REJOIN();
 }

@@ -7,6 +7,7 @@
  *
  * A launch takes one slice of each scan, which keeps it short. The AC scans of a component follow
  * each other one slice apart, so each finds the masks that it needs and none shares a block. */
+#include "kernels/huffman.cl"
 
 /* A term may use this many bits, so that none overflows 16 bits or is shifted away. */
 enum { MAX_TERM_BITS = 14, MAX_DC = 32767 };
@@ -39,25 +40,25 @@ INLINE void skip_far(reader *in, uint count)
 
 typedef struct tracer {
     reader in;
-    global const odct_code *codes;
-    global const ushort *lookups;
+    global const odct_lookup *lookups;
+    global const ushort *entries;
     uint end_run; /* Blocks still to come whose band has no new term. */
     int4 dc;
     bool regular;
 } tracer;
 
 /* Returns the block's share of its DC term. */
-INLINE uint trace_dc(tracer *t, const odct_progressive *scan, uint slot)
+INLINE uint trace_dc(global uchar *arena, tracer *t, const odct_progressive *scan, uint slot)
 {
     const uint window = peek(&t->in);
     if (scan->refines) {
         skip(&t->in, 1);
         return window >> 31 << scan->shift;
     }
-    const uint table = scan->stream.tables_of_slot >> 2 * slot & 3;
+    const uint table = scan->stream.set_of_slot >> 2 * slot & 3;
     const int4 mine = (int4)(0, 1, 2, 3) == (int)(scan->stream.component_of_slot >> 2 * slot & 3);
     uint symbol;
-    DECODE(symbol, t->lookups + table * LOOKUP_ENTRIES, t->codes + table, window);
+    DECODE(symbol, t->entries + table * LOOKUP_ENTRIES, t->lookups + table, window);
     skip(&t->in, symbol_length(symbol));
     t->dc += mine & symbol_value(symbol, window);
     const int4 only = mine & t->dc;
@@ -77,14 +78,14 @@ INLINE bool ends_band(tracer *t, uint symbol, uint window)
 }
 
 /* Returns the mask of the block's new terms. */
-INLINE ulong trace_first(tracer *t, const odct_progressive *scan)
+INLINE ulong trace_first(global uchar *arena, tracer *t, const odct_progressive *scan)
 {
     ulong fresh = 0;
     uint next = scan->first, largest = 0;
     while (!t->end_run && next <= scan->last) {
         const uint window = peek(&t->in);
         uint symbol;
-        DECODE(symbol, t->lookups, t->codes, window);
+        DECODE(symbol, t->entries, t->lookups, window);
         skip(&t->in, symbol_length(symbol));
         if (ends_band(t, symbol, window))
             break;
@@ -99,7 +100,8 @@ INLINE ulong trace_first(tracer *t, const odct_progressive *scan)
 
 /* Likewise. A run counts only terms that are zero, and each other term that it passes has a
  * correction bit. */
-INLINE ulong trace_refinement(tracer *t, const odct_progressive *scan, ulong known)
+INLINE ulong trace_refinement(global uchar *arena, tracer *t, const odct_progressive *scan,
+                              ulong known)
 {
     const ulong band = band_mask(scan->first, scan->last);
     ulong zeros = band & ~known, fresh = 0;
@@ -107,7 +109,7 @@ INLINE ulong trace_refinement(tracer *t, const odct_progressive *scan, ulong kno
     while (!t->end_run && next <= scan->last) {
         const uint window = peek(&t->in);
         uint symbol;
-        DECODE(symbol, t->lookups, t->codes, window);
+        DECODE(symbol, t->entries, t->lookups, window);
         if (ends_band(t, symbol, window)) {
             skip(&t->in, symbol_length(symbol));
             break;
@@ -137,7 +139,7 @@ INLINE void trace_blocks(global uchar *arena, const odct_progressive *scan, trac
     global uint *index = AT(uint, scan->index);
     if (scan->first == 0) {
         for (uint slot = block % scan->stream.slots; block < end_block && t->regular; block++) {
-            index[block] = trace_dc(t, scan, slot);
+            index[block] = trace_dc(arena, t, scan, slot);
             slot = slot + 1 == scan->stream.slots ? 0 : slot + 1;
             t->regular &= t->in.bit <= end_bit;
         }
@@ -150,7 +152,8 @@ INLINE void trace_blocks(global uchar *arena, const odct_progressive *scan, trac
         if (scan->delay && block + 1 < end_block) /* Early, to hide its latency. */
             upcoming = masks[block + 1];
         index[block] = t->in.bit | (t->end_run ? ODCT_IN_END_RUN : 0);
-        const ulong fresh = scan->refines ? trace_refinement(t, scan, known) : trace_first(t, scan);
+        const ulong fresh =
+            scan->refines ? trace_refinement(arena, t, scan, known) : trace_first(arena, t, scan);
         masks[block] = known | fresh;
         t->regular &= t->in.bit <= end_bit;
     }
@@ -159,20 +162,18 @@ INLINE void trace_blocks(global uchar *arena, const odct_progressive *scan, trac
 kernel void odct_trace(global uchar *arena, odct_offset tiles, uint step)
 {
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     const odct_progressive scan = *AT(odct_progressive, tile.descriptor);
     const odct_stream *stream = &scan.stream;
     if (step < scan.delay || (ulong)(step - scan.delay) * scan.slice_blocks >= stream->blocks)
         return;
-    global odct_pause *paused = AT(odct_pause, scan.paused);
+    global odct_pause *paused = &AT(odct_progressive, tile.descriptor)->paused;
     if (paused->stopped)
         return;
 
     global const uint *words = AT(uint, stream->words), *starts = AT(uint, stream->starts);
-    tracer t = {reader_at(words, paused->bit), AT(odct_code, stream->codes),
-                AT(ushort, stream->lookups),   paused->end_run,
-                vload4(0, paused->dc),         true};
+    tracer t = {reader_at(words, paused->bit), AT(odct_lookup, stream->lookups),
+                AT(ushort, stream->entries),   paused->end_run,
+                vload4(0, paused->dc),         stream->markers == ODCT_WELL_CLOSED};
     uint block = (step - scan.delay) * scan.slice_blocks;
     const uint slice_end = min(block + scan.slice_blocks, stream->blocks);
     while (block < slice_end && t.regular) {

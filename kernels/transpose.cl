@@ -1,5 +1,6 @@
 /* Transposing pixels, for EXIF orientations 5 to 8. A work-group reads a tile row by row into local
  * memory and writes it column by column, so that both sides touch consecutive addresses. */
+#include "kernels/surface.cl"
 
 #define TILE_WORDS (ODCT_TRANSPOSE_TILE_BYTES / 4)
 
@@ -37,8 +38,6 @@ kernel void odct_transpose(global uchar *arena, odct_offset tiles, global uchar 
 {
     local tile_row staged[ODCT_TRANSPOSE_TILE_ROWS];
     const odct_tile tile = my_tile(arena, tiles);
-    if (!tile.descriptor)
-        return;
     const odct_transposition job = *AT(odct_transposition, tile.descriptor);
     if (!is_exact(arena, job.flags))
         return;

@@ -54,7 +54,8 @@ typedef enum odct_status {
     ODCT_ERR_LIMIT = -6,       /* Beyond a limit of odct_decoder_params. */
     ODCT_ERR_MEMORY = -7,      /* The host has run out of memory or threads. */
     ODCT_ERR_NO_DEVICE = -8,   /* No such OpenCL device, or OpenCL is unusable after fork(). */
-    ODCT_ERR_DEVICE = -9       /* An OpenCL call failed. */
+    ODCT_ERR_DEVICE = -9,      /* An OpenCL call failed. */
+    ODCT_ERR_FILE = -10        /* A path or descriptor could not be read. */
 } odct_status;
 
 /* Why a call failed, in words for a person. It has room for the start of a build log. */
@@ -265,6 +266,31 @@ ODCT_API const char *odct_decoder_notice(odct_decoder *decoder);
 
 struct _cl_mem; /* NOLINT: OpenCL's name; a cl_mem points to one. */
 
+/* Where a request's image comes from. The library's threads read files, ahead of the device. */
+typedef enum odct_source {
+    ODCT_SOURCE_MEMORY = 0, /* `size` bytes at `data`. */
+    ODCT_SOURCE_PATH = 1,   /* All of the file, pipe or device at `path`. */
+    /* `size` bytes of `descriptor` from `position` on, or with a `size` of SIZE_MAX all that
+     * follow. It must stay open until the image is decoded. Its own offset is left alone, unless it
+     * cannot seek; then `position` must be 0. */
+    ODCT_SOURCE_DESCRIPTOR = 2,
+    /* The image of the request before this one, which is read and Huffman-decoded once for both.
+     * That request's `strict` applies, and if both name a `buffer`, it must be the same. */
+    ODCT_SOURCE_PREVIOUS = 3
+} odct_source;
+
+struct odct_request;
+
+/* Is called on one of the library's threads, once the image's header has been read. `request` is a
+ * copy whose `data` and `size` give the file, until the call returns; `info` points into it. Its
+ * shape is that of `options`, or zero if they do not suit this image or a limit forbids it.
+ *
+ * It may change `options`, and the request's `pixels`, `capacity`, `offset` and `pitch`. If it
+ * returns a failure, with a message in `error`, that is the request's result. It must not wait for
+ * the decoder. */
+typedef odct_status odct_prepare(struct odct_request *request, odct_options *options,
+                                 const odct_info *info, odct_error *error);
+
 /* One image to decode, and where it goes: to `pixels`, to `buffer`, or with neither to host memory
  * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched. */
 typedef struct odct_request {
@@ -277,6 +303,12 @@ typedef struct odct_request {
     struct _cl_mem *buffer;      /* A cl_mem in the context of odct_decoder_queue(), */
     size_t offset;               /* and where in it the image starts. */
     size_t pitch;                /* Bytes from one row to the next. 0: no gaps. */
+    odct_source source;
+    int descriptor;
+    uint64_t position;
+    const char *path;      /* Copied on submission. */
+    odct_prepare *prepare; /* May be NULL. */
+    void *context;         /* The caller's own, for `prepare`. */
 } odct_request;
 #define ODCT_REQUEST_INIT ODCT_INIT(odct_request)
 
@@ -288,6 +320,8 @@ typedef struct odct_result {
     uint8_t *pixels;    /* The image if it is in host memory. NULL after a failure. */
     odct_shape shape;   /* Zero after a failure. */
     char message[512];  /* The first warning or the error, or "". */
+    int error_number;   /* With ODCT_ERR_FILE, the system's errno. */
+    int reserved;
 } odct_result;
 #define ODCT_RESULT_INIT ODCT_INIT(odct_result)
 
@@ -316,6 +350,15 @@ ODCT_API odct_status odct_batch_result(odct_batch *batch, size_t index, odct_res
 
 /* Waits likewise, then frees the batch and takes back the memory that it lent. Accepts NULL. */
 ODCT_API void odct_batch_release(odct_batch *batch);
+
+/* Lends memory to receive files in. Once the decoder has started a device, it is pinned, and
+ * requests whose `data` lies in it are uploaded with no copy. It is aligned to 64 bytes, and may
+ * outlive the decoder. Returns ODCT_ERR_ARGUMENT or ODCT_ERR_MEMORY if it fails. */
+ODCT_API odct_status odct_borrow(odct_decoder *decoder, size_t size, void **memory,
+                                 odct_error *error);
+
+/* Returns what odct_borrow() lent, in the process that borrowed it. Accepts NULL. */
+ODCT_API void odct_give_back(void *memory);
 
 /* ---- The IDCT alone -------------------------------------------------------------------------- */
 

@@ -9,8 +9,8 @@
 
 #include <jpeglib.h>
 
+#include "device/idct.h"
 #include "sample.h"
-#include "stages/idct.h"
 
 /* Only the first column is set. A row with nothing but its first term transforms to a constant. */
 static const int16_t block[64] = {
@@ -27,28 +27,28 @@ static void run_row_pass(const sample *device, int16_t rows[64])
     for (int i = 0; i < 64; i++)
         plane.quantizer[i] = 1;
 
-    /* The library's kernels find everything in one buffer, the arena. Describing the work once
-     * measures it, and doing so again fills it in. */
-    odct_layout needs = {0};
-    odct_describe_plane(&needs, &plane, ODCT_STAGE_IMPORT);
-    odct_layout start = odct_layout_start(&needs, sizeof(odct_flags), NULL);
-    const size_t arena_size = (size_t)(start.work + needs.work);
-    start.staging = sample_allocate(arena_size, 1);
-    odct_layout end = start;
-    odct_describe_plane(&end, &plane, ODCT_STAGE_IMPORT);
-    memcpy(start.staging + plane.coefficients, block, sizeof block);
+    /* The library's kernels find everything in one buffer, the arena. Reserving from zero measures
+     * it, and reserving again gives the true places. */
+    odct_order order;
+    odct_booking booking = {.orders = &order};
+    odct_reserve_plane(&booking, &plane, ODCT_STAGE_IMPORT);
+    const sample_arena arena = sample_arena_for(&booking.layout);
+    booking = (odct_booking){.layout = arena.start, .orders = &order};
+    odct_reserve_plane(&booking, &plane, ODCT_STAGE_IMPORT);
+    odct_order_stage(&order, arena.bytes);
+    memcpy(arena.bytes + order.plane.coefficients, block, sizeof block);
 
     sample_stages stages = sample_stages_open(device);
     const odct_stage_call call = {.stage = ODCT_STAGE_ROWS,
-                                  .arena = sample_buffer(device, start.staging, arena_size),
-                                  .tiles = start.tiles[ODCT_STAGE_ROWS],
-                                  .tiles_end = end.tiles[ODCT_STAGE_ROWS]};
+                                  .arena = sample_buffer(device, arena.bytes, arena.size),
+                                  .tiles = arena.start.tiles[ODCT_STAGE_ROWS],
+                                  .tiles_end = booking.layout.tiles[ODCT_STAGE_ROWS]};
     sample_run_stage(device, &stages, &call);
-    sample_read(device, call.arena, plane.halfway, rows, sizeof block);
+    sample_read(device, call.arena, order.plane.halfway, rows, sizeof block);
 
     CHECK(clReleaseMemObject, call.arena);
     sample_stages_close(&stages);
-    free(start.staging);
+    free(arena.bytes);
 }
 
 static void check_row_pass(const sample *device)

@@ -188,13 +188,33 @@ void sample_stages_close(sample_stages *stages)
     odct_program_destroy(&stages->program);
 }
 
+sample_arena sample_arena_for(const odct_layout *measured)
+{
+    sample_arena arena = {.start = odct_layout_start(measured, sizeof(odct_flags))};
+    const uint64_t size = arena.start.part[ODCT_PART_SCRATCH] + measured->part[ODCT_PART_SCRATCH];
+    if (size > UINT32_MAX)
+        sample_fail("the library's kernels take less than 4 GiB at a time");
+    arena.size = (size_t)size;
+    arena.bytes = sample_allocate(arena.size, 1);
+    return arena;
+}
+
+static void keep_time(void *seconds, int tag, double taken)
+{
+    (void)tag;
+    *(double *)seconds = taken;
+}
+
 double sample_run_stage(const sample *device, const sample_stages *stages,
                         const odct_stage_call *call)
 {
-    cl_event event;
+    double seconds = 0;
+    odct_commands commands;
     odct_error error;
-    sample_require(odct_stage_launch(&stages->program, &stages->kernels, &stages->tuning,
-                                     device->queue, call, &event, &error),
-                   &error);
-    return sample_wait(event);
+    odct_commands_begin(&commands, device->queue);
+    commands.timer = keep_time;
+    commands.timer_context = &seconds;
+    odct_stage_launch(&stages->program, &stages->kernels, &stages->tuning, call, &commands);
+    sample_require(odct_commands_finish(&commands, &error), &error);
+    return seconds;
 }

@@ -4,7 +4,7 @@
 #define ODCT_SAMPLE_H
 
 #include "cl/check.h"
-#include "stages/kernels.h"
+#include "device/kernels.h"
 
 typedef struct sample {
     odct_context cl;
@@ -65,6 +65,15 @@ typedef struct sample_stages {
 
 sample_stages sample_stages_open(const sample *device);
 void sample_stages_close(sample_stages *stages);
+
+/* An arena for one order: the host's copy of it, zeroed, and where the order's places start. */
+typedef struct sample_arena {
+    odct_layout start;
+    size_t size;
+    uint8_t *bytes;
+} sample_arena;
+
+sample_arena sample_arena_for(const odct_layout *measured);
 
 /* sample_run() for one of them. */
 double sample_run_stage(const sample *device, const sample_stages *stages,

@@ -11,9 +11,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "device/pixels.h"
 #include "sample.h"
-#include "stages/pixels.h"
-#include "stages/surface.h"
 
 static const char source[] =
     "kernel void transpose(global const uchar *in, global uchar *out, uint width, uint height)\n"
@@ -127,43 +126,40 @@ static void measure_naive(contest *job)
 }
 
 /* The library's kernel reads from its arena, and here writes to our own buffer. */
-static odct_raster describe_tiled(odct_layout *layout, const contest *job)
+static odct_raster reserve_tiled(odct_booking *booking, const contest *job)
 {
-    const odct_raster from = odct_reserve_raster(layout, job->width, job->height, 1);
+    const odct_raster from = odct_reserve_raster(booking, job->width, job->height, 1);
     odct_surface to = odct_packed_surface(0, job->height, 1);
     to.external = 1;
-    odct_describe_transposition(layout, from, to, 0);
+    odct_reserve_transposition(booking, from, to);
     return from;
 }
 
 static double measure_tiled(contest *job)
 {
-    /* Describing the work once measures the arena, and doing so again fills it in. */
-    odct_layout needs = {0};
-    describe_tiled(&needs, job);
-    odct_layout start = odct_layout_start(&needs, sizeof(odct_flags), NULL);
-    const size_t arena_size = (size_t)(start.work + needs.work);
-    if (start.work + needs.work > UINT32_MAX)
-        sample_fail("the tiled kernel takes matrices of less than 4 GiB");
-    start.staging = sample_allocate(arena_size, 1);
-    odct_layout end = start;
-    const odct_raster from = describe_tiled(&end, job);
+    /* Reserving from zero measures the arena, and reserving again gives the true places. */
+    odct_order order;
+    odct_booking booking = {.orders = &order};
+    reserve_tiled(&booking, job);
+    const sample_arena arena = sample_arena_for(&booking.layout);
+    booking = (odct_booking){.layout = arena.start, .orders = &order};
+    const odct_raster from = reserve_tiled(&booking, job);
+    odct_order_stage(&order, arena.bytes);
     for (size_t y = 0; y < job->height; y++)
-        memcpy(start.staging + from.origin + y * from.pitch, job->input + y * job->width,
-               job->width);
+        memcpy(arena.bytes + from.origin + y * from.pitch, job->input + y * job->width, job->width);
 
     job->stages = sample_stages_open(&job->device);
     job->tiled = (odct_stage_call){.stage = ODCT_STAGE_TRANSPOSE,
-                                   .arena = sample_buffer(&job->device, start.staging, arena_size),
+                                   .arena = sample_buffer(&job->device, arena.bytes, arena.size),
                                    .external = job->out,
-                                   .tiles = start.tiles[ODCT_STAGE_TRANSPOSE],
-                                   .tiles_end = end.tiles[ODCT_STAGE_TRANSPOSE]};
+                                   .tiles = arena.start.tiles[ODCT_STAGE_TRANSPOSE],
+                                   .tiles_end = booking.layout.tiles[ODCT_STAGE_TRANSPOSE]};
     const double seconds = sample_median(run_tiled, job);
     report(job, "the library's tiled kernel", seconds, job->expected);
 
     CHECK(clReleaseMemObject, job->tiled.arena);
     sample_stages_close(&job->stages);
-    free(start.staging);
+    free(arena.bytes);
     return seconds;
 }
 

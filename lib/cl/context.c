@@ -61,14 +61,26 @@ odct_status odct_context_adopt(odct_context *context, cl_command_queue queue, od
     return complete(context, error);
 }
 
+void odct_queue_destroy(cl_command_queue *queue)
+{
+    if (*queue)
+        clReleaseCommandQueue(*queue);
+    *queue = NULL;
+}
+
 void odct_context_close(odct_context *context)
 {
-    if (context->transfer)
-        clReleaseCommandQueue(context->transfer);
-    if (context->application)
-        clReleaseCommandQueue(context->application);
+    odct_queue_destroy(&context->transfer);
+    odct_queue_destroy(&context->application);
     if (context->context)
         clReleaseContext(context->context);
+}
+
+void odct_buffer_destroy(cl_mem *buffer)
+{
+    if (*buffer)
+        clReleaseMemObject(*buffer);
+    *buffer = NULL;
 }
 
 odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem *buffer,

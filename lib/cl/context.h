@@ -33,6 +33,10 @@ odct_status odct_queue_create(const odct_context *context, cl_command_queue_prop
 odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem *buffer,
                                odct_error *error);
 
+/* These two leave NULL, and accept it. */
+void odct_queue_destroy(cl_command_queue *queue);
+void odct_buffer_destroy(cl_mem *buffer);
+
 /* The size of a buffer of the application's, which must belong to this context. */
 odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is_output,
                              size_t *size, odct_error *error);

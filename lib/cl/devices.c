@@ -3,7 +3,6 @@
 
 #include "cl/check.h"
 #include "util/numbers.h"
-#include "util/sized.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -214,17 +213,15 @@ odct_status odct_cl_describe(cl_device_id device, odct_device_info *info, odct_e
     return status;
 }
 
-odct_status odct_device_describe(uint32_t index, odct_device_info *info, odct_error *error)
+odct_status odct_cl_describe_listed(uint32_t index, odct_device_info *info, odct_error *error)
 {
-    if (!odct_sized_valid(info))
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "initialise `info` with ODCT_DEVICE_INFO_INIT");
     device_list *list;
     odct_status status = list_devices(&list, error);
     if (status == ODCT_OK && index >= list->count)
         status = ODCT_FAIL(error, ODCT_ERR_NO_DEVICE,
                            "there is no OpenCL device %u: the last is %u", index, list->count - 1);
     if (status == ODCT_OK)
-        odct_sized_write(info, &list->infos[index], sizeof *info);
+        *info = list->infos[index];
     free(list);
     return status;
 }

@@ -20,4 +20,7 @@ odct_status odct_cl_select(const char *name, cl_device_id *device, odct_error *e
 /* Describes a device, which may also be one that the application made by partitioning. */
 odct_status odct_cl_describe(cl_device_id device, odct_device_info *info, odct_error *error);
 
+/* As odct_device_describe(), into a struct of our own layout. */
+odct_status odct_cl_describe_listed(uint32_t index, odct_device_info *info, odct_error *error);
+
 #endif

@@ -97,3 +97,23 @@ odct_status odct_program_build(cl_context context, cl_device_id device,
     free(path);
     return status;
 }
+
+odct_status odct_kernel_create(cl_program program, const char *name, cl_kernel *kernel,
+                               odct_error *error)
+{
+    cl_int code;
+    *kernel = clCreateKernel(program, name, &code);
+    return odct_cl_check(code, "clCreateKernel", error);
+}
+
+void odct_program_release(cl_program program)
+{
+    if (program)
+        clReleaseProgram(program);
+}
+
+void odct_kernel_release(cl_kernel kernel)
+{
+    if (kernel)
+        clReleaseKernel(kernel);
+}

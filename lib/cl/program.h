@@ -10,4 +10,11 @@ odct_status odct_program_build(cl_context context, cl_device_id device,
                                const odct_device_info *info, const char *source,
                                const char *options, cl_program *program, odct_error *error);
 
+odct_status odct_kernel_create(cl_program program, const char *name, cl_kernel *kernel,
+                               odct_error *error);
+
+/* These two accept NULL. */
+void odct_program_release(cl_program program);
+void odct_kernel_release(cl_kernel kernel);
+
 #endif

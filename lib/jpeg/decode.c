@@ -5,8 +5,9 @@
 #include "jpeg/libjpeg.h"
 #include "util/numbers.h"
 
-#include <stdlib.h>
 #include <string.h>
+
+enum { BAND_ROWS = 16 };
 
 static J_COLOR_SPACE color_space_of(odct_format format)
 {
@@ -26,17 +27,66 @@ static J_COLOR_SPACE color_space_of(odct_format format)
     }
 }
 
-static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
+static void read_into_plane(j_decompress_ptr from, const odct_pixel_request *request)
 {
-    from->out_color_space = color_space_of(request->format);
-    jpeg_start_decompress(from);
     while (from->output_scanline < from->output_height) {
-        JSAMPROW rows[16];
-        const JDIMENSION count = ODCT_MIN(from->output_height - from->output_scanline, 16);
+        JSAMPROW rows[BAND_ROWS];
+        const JDIMENSION count = ODCT_MIN(from->output_height - from->output_scanline, BAND_ROWS);
         for (JDIMENSION i = 0; i < count; i++)
             rows[i] = request->plane[0] + (from->output_scanline + i) * request->pitch[0];
         jpeg_read_scanlines(from, rows, count);
     }
+}
+
+/* Returns the first column that will be decoded. libjpeg-turbo takes the edges of a crop for the
+ * image's, so the crop reaches past all that upsampling and the smoothing of blocks look at. */
+static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_request *request)
+{
+    const odct_rect window = request->window;
+    const JDIMENSION mcu_width = (JDIMENSION)from->max_h_samp_factor * request->scale;
+    const JDIMENSION margin = ODCT_MAX((from->progressive_mode ? 3 : 1) * mcu_width, 16);
+    JDIMENSION left = window.left - ODCT_MIN(window.left, margin);
+    JDIMENSION width = ODCT_MIN(window.left + window.width + margin, from->output_width) - left;
+    jpeg_crop_scanline(from, &left, &width);
+    return left;
+}
+
+/* Rows outside the window are still read, so that damage in them is reported, but libjpeg-turbo is
+ * told that it need not transform their blocks. jpeg_skip_scanlines() would not read the last rows,
+ * and some releases lose their place in it. */
+static void read_in_bands(j_decompress_ptr from, const odct_pixel_request *request)
+{
+    const odct_rect window = request->window;
+    const JDIMENSION pixel_size = (JDIMENSION)from->output_components;
+    JSAMPARRAY band = from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE,
+                                              from->output_width * pixel_size, BAND_ROWS);
+    const size_t indent = (size_t)(window.left - narrow_to_window(from, request)) * pixel_size;
+    bool is_needed[ODCT_MAX_COMPONENTS];
+    for (int c = 0; c < from->num_components; c++)
+        is_needed[c] = from->comp_info[c].component_needed;
+
+    /* It works up to two rows of MCUs ahead of its output. */
+    const JDIMENSION lead = 2 * (JDIMENSION)from->max_v_samp_factor * request->scale + BAND_ROWS;
+    const JDIMENSION bottom = window.top + window.height;
+    while (from->output_scanline < from->output_height) {
+        const JDIMENSION first = from->output_scanline;
+        const bool is_near = first + lead >= window.top && first < bottom;
+        for (int c = 0; c < from->num_components; c++)
+            from->comp_info[c].component_needed = is_needed[c] && is_near;
+        const JDIMENSION end = first + jpeg_read_scanlines(from, band, BAND_ROWS);
+        for (JDIMENSION y = ODCT_MAX(first, window.top); y < ODCT_MIN(end, bottom); y++)
+            request->take_row(request->context, y, band[y - first] + indent);
+    }
+}
+
+static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
+{
+    from->out_color_space = color_space_of(request->format);
+    jpeg_start_decompress(from);
+    if (request->take_row)
+        read_in_bands(from, request);
+    else
+        read_into_plane(from, request);
 }
 
 static JDIMENSION idct_size(const jpeg_component_info *component)
@@ -161,25 +211,4 @@ odct_status odct_decode_coefficients(odct_bytes file, odct_coefficients *coeffic
 {
     coefficient_reader reader = {.result = coefficients};
     return odct_libjpeg_run(file, ODCT_STOP, read_coefficients, &reader, NULL);
-}
-
-static void copy_tables(j_compress_ptr from, void *argument)
-{
-    const JHUFF_TBL *tables[] = {from->dc_huff_tbl_ptrs[0], from->dc_huff_tbl_ptrs[1],
-                                 from->ac_huff_tbl_ptrs[0], from->ac_huff_tbl_ptrs[1]};
-    for (size_t i = 0; i < ODCT_COUNT(tables); i++) {
-        uint8_t *to = (uint8_t *)argument + i * ODCT_STANDARD_TABLE_SIZE;
-        memcpy(to, tables[i]->bits + 1, 16);
-        memcpy(to + 16, tables[i]->huffval, 256);
-    }
-}
-
-uint8_t *odct_standard_tables(void)
-{
-    uint8_t *tables = malloc(4 * (size_t)ODCT_STANDARD_TABLE_SIZE);
-    if (tables && odct_libjpeg_defaults(copy_tables, tables) != ODCT_OK) {
-        free(tables);
-        return NULL;
-    }
-    return tables;
 }

@@ -13,8 +13,16 @@ typedef struct odct_pixel_request {
     odct_format format;
     uint32_t scale; /* In eighths. */
     bool smooth, strict;
-    uint8_t *plane[3]; /* Only the first, unless the format is ODCT_FORMAT_YCBCR_PLANES. */
+
+    /* The whole image goes here. Only ODCT_FORMAT_YCBCR_PLANES has more than the first. */
+    uint8_t *plane[3];
     size_t pitch[3];
+
+    /* Or else each row of `window` goes to this, from the top, and only the blocks near it are
+     * transformed. `y` counts from the top of the image. */
+    void (*take_row)(void *context, uint32_t y, const uint8_t *pixels);
+    void *context;
+    odct_rect window;
 } odct_pixel_request;
 
 odct_status odct_decode_pixels(odct_bytes file, const odct_pixel_request *request,
@@ -29,11 +37,5 @@ typedef struct odct_coefficients {
 
 /* Fills `coefficients`, whose `blocks` the caller has set. A warning is an error here. */
 odct_status odct_decode_coefficients(odct_bytes file, odct_coefficients *coefficients);
-
-enum { ODCT_STANDARD_TABLE_SIZE = 16 + 256 };
-
-/* The Huffman tables of T.81, annex K, in the form of a DHT segment: luminance and chrominance DC,
- * then AC. From malloc(), or NULL. */
-uint8_t *odct_standard_tables(void);
 
 #endif

@@ -13,6 +13,10 @@ typedef struct odct_bytes {
     size_t size;
 } odct_bytes;
 
+typedef struct odct_rect {
+    uint32_t left, top, width, height;
+} odct_rect;
+
 typedef struct odct_component {
     uint32_t id;
     uint32_t h, v;                     /* Sampling factors. */
@@ -22,6 +26,7 @@ typedef struct odct_component {
 
 typedef struct odct_frame {
     uint32_t width, height;
+    uint32_t precision; /* Bits a sample. */
     uint32_t max_h, max_v;
     uint32_t mcus_wide, mcus_high; /* Of an interleaved scan. */
     uint32_t components;
@@ -33,7 +38,11 @@ typedef struct odct_frame {
     uint32_t density_unit, x_density, y_density;
 } odct_frame;
 
-/* Reads the markers up to the first scan. `frame` is filled for ODCT_OK and ODCT_WARNING. */
-odct_status odct_read_frame(odct_bytes file, bool strict, odct_frame *frame, odct_error *error);
+/* Derives the counts of MCUs and blocks from the size and the sampling factors. */
+void odct_frame_measure(odct_frame *frame);
+
+/* Has libjpeg-turbo read the header. With ODCT_OK and ODCT_WARNING, all but `process` is filled. */
+odct_status odct_frame_ask_libjpeg(odct_bytes file, bool strict, odct_frame *frame,
+                                   odct_error *error);
 
 #endif

@@ -66,28 +66,17 @@ static struct jpeg_error_mgr *install(reporter *report)
     return &report->base;
 }
 
-/* The two functions that call setjmp() have no variables of their own for longjmp() to spoil. */
+/* It has no variables of its own for longjmp() to spoil. */
 static void guard_decompress(reporter *report, j_decompress_ptr decompressor, odct_bytes file,
                              void (*work)(j_decompress_ptr, void *), void *argument)
 {
     if (setjmp(report->escape))
         return;
     jpeg_create_decompress(decompressor);
+    decompressor->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_mem_src(decompressor, file.data, file.size);
     jpeg_read_header(decompressor, TRUE);
     work(decompressor, argument);
-}
-
-static void guard_compress(reporter *report, j_compress_ptr compressor,
-                           void (*work)(j_compress_ptr, void *), void *argument)
-{
-    if (setjmp(report->escape))
-        return;
-    jpeg_create_compress(compressor);
-    compressor->in_color_space = JCS_RGB;
-    compressor->input_components = 3;
-    jpeg_set_defaults(compressor);
-    work(compressor, argument);
 }
 
 odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
@@ -98,15 +87,5 @@ odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
     struct jpeg_decompress_struct decompressor = {.err = install(&report)};
     guard_decompress(&report, &decompressor, file, work, argument);
     jpeg_destroy_decompress(&decompressor);
-    return report.status;
-}
-
-odct_status odct_libjpeg_defaults(void (*work)(j_compress_ptr compressor, void *argument),
-                                  void *argument)
-{
-    reporter report = {0};
-    struct jpeg_compress_struct compressor = {.err = install(&report)};
-    guard_compress(&report, &compressor, work, argument);
-    jpeg_destroy_compress(&compressor);
     return report.status;
 }

@@ -18,8 +18,4 @@ odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error);
 
-/* Calls `work` on a compressor that is set to its defaults. Fails only without memory. */
-odct_status odct_libjpeg_defaults(void (*work)(j_compress_ptr compressor, void *argument),
-                                  void *argument);
-
 #endif

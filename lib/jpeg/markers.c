@@ -40,6 +40,33 @@ bool odct_next_header_marker(odct_bytes *rest, odct_marker *marker)
     return odct_next_marker(rest, marker) && marker->code != ODCT_SOS && marker->code != ODCT_EOI;
 }
 
+bool odct_is_labelled(const odct_marker *marker, uint32_t n, const char *label, size_t length,
+                      odct_bytes *payload)
+{
+    if (marker->code != ODCT_APP0 + n || marker->body.size < length ||
+        memcmp(marker->body.data, label, length) != 0)
+        return false;
+    *payload = (odct_bytes){marker->body.data + length, marker->body.size - length};
+    return true;
+}
+
+uint32_t odct_scan_members(const odct_frame *frame, odct_bytes body,
+                           uint32_t members[ODCT_MAX_COMPONENTS])
+{
+    const uint32_t count = body.size ? body.data[0] : 0;
+    if (count > ODCT_MAX_COMPONENTS || body.size != 2 * count + 4)
+        return 0;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t c = i;
+        while (c < frame->components && frame->component[c].id != body.data[1 + 2 * i])
+            c++;
+        if (c >= frame->components || (i && c <= members[i - 1]))
+            return 0;
+        members[i] = c;
+    }
+    return count;
+}
+
 uint64_t odct_count_scans(odct_bytes file, uint32_t limit)
 {
     uint64_t scans = 0;

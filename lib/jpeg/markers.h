@@ -31,6 +31,15 @@ bool odct_next_marker(odct_bytes *rest, odct_marker *marker);
 /* Like odct_next_marker(), but returns false from the first scan header on. */
 bool odct_next_header_marker(odct_bytes *rest, odct_marker *marker);
 
+/* If the segment is APPn and starts with `label`, gives what follows the label. */
+bool odct_is_labelled(const odct_marker *marker, uint32_t n, const char *label, size_t length,
+                      odct_bytes *payload);
+
+/* Gives the components that the body of a scan header names, and returns their count. Returns 0 if
+ * it is malformed, or if they are not in the frame's order. */
+uint32_t odct_scan_members(const odct_frame *frame, odct_bytes body,
+                           uint32_t members[ODCT_MAX_COMPONENTS]);
+
 /* Counts the scans before EOI, but no further than one above `limit`. */
 uint64_t odct_count_scans(odct_bytes file, uint32_t limit);
 

@@ -1,19 +1,16 @@
 /* Finding a file's EXIF block and ICC profile. Of EXIF only the orientation tag is read. */
 #include "jpeg/metadata.h"
 
-#include "jpeg/markers.h"
-
 #include <string.h>
 
-/* If the segment is APPn and starts with `label`, gives what follows the label. */
-static bool is_labelled(const odct_marker *marker, uint32_t n, const char *label, size_t length,
-                        odct_bytes *payload)
+bool odct_is_exif(const odct_marker *marker, odct_bytes *block)
 {
-    if (marker->code != ODCT_APP0 + n || marker->body.size < length ||
-        memcmp(marker->body.data, label, length) != 0)
-        return false;
-    *payload = (odct_bytes){marker->body.data + length, marker->body.size - length};
-    return true;
+    return odct_is_labelled(marker, 1, "Exif\0", 6, block);
+}
+
+bool odct_is_icc(const odct_marker *marker, odct_bytes *chunk)
+{
+    return odct_is_labelled(marker, 2, "ICC_PROFILE", 12, chunk) && chunk->size >= 2;
 }
 
 /* A number of `length` bytes in the block's byte order. Past the end it is 0. */
@@ -50,25 +47,21 @@ static void read_orientation(odct_exif *exif)
     }
 }
 
-odct_exif odct_find_exif(odct_bytes file)
+odct_exif odct_exif_read(odct_bytes block)
 {
-    odct_exif exif = {.orientation = 1};
-    odct_marker marker;
-    while (odct_next_header_marker(&file, &marker))
-        if (is_labelled(&marker, 1, "Exif\0", 6, &exif.block))
-            break;
+    odct_exif exif = {.block = block, .orientation = 1};
     read_orientation(&exif);
     return exif;
 }
 
 /* Each chunk starts with its number, from 1, and the count of chunks (ICC.1, annex B.4). */
-size_t odct_read_icc(const void *data, size_t size, void *profile, size_t capacity)
+size_t odct_icc_join(odct_bytes file, void *profile, size_t capacity)
 {
-    odct_bytes file = {data, data ? size : 0}, chunks[256] = {{0}}, payload;
+    odct_bytes chunks[256] = {{0}}, payload;
     uint32_t count = 0;
     odct_marker marker;
     while (file.size && odct_next_header_marker(&file, &marker)) {
-        if (!is_labelled(&marker, 2, "ICC_PROFILE", 12, &payload) || payload.size < 2)
+        if (!odct_is_icc(&marker, &payload))
             continue;
         const uint32_t number = payload.data[0];
         if (!count)

@@ -4,12 +4,18 @@
 #include "util/clock.h"
 #include "util/numbers.h"
 
-#include <pthread.h>
+#include <math.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* A watch is asked again after this share of its age, within these bounds, in seconds. */
+#define WATCH_SHARE (1.0 / 16)
+#define MIN_WATCH_PAUSE 50e-6
+#define MAX_WATCH_PAUSE 10e-3
+#define AWAKE_WATCH_PAUSE 4e-6
 
 typedef struct task_list {
     odct_task *first, *last;
@@ -27,12 +33,15 @@ typedef struct loop {
 
 struct odct_pool {
     _Atomic double awake_until;
-    atomic_uint postings; /* Changes whenever there is new work. */
+    _Atomic double next_due;    /* Of the first watch, or infinity. */
+    atomic_bool has_timekeeper; /* An idle thread that will see to it. */
+    atomic_uint postings;       /* Changes whenever there is new work. */
 
     pthread_mutex_t lock; /* Guards all below, and each loop's `next`. */
-    pthread_cond_t work, helper_left;
+    pthread_cond_t work, helper_left, alarm;
     task_list urgent, ordinary;
-    loop *loops; /* Oldest first. */
+    odct_task *watches; /* In the order in which they are due. */
+    loop *loops;        /* Oldest first. */
     unsigned limit, started;
     unsigned polling; /* Idle threads that will notice new work by themselves. */
     unsigned asleep;  /* Waiting threads for which no signal has been sent. */
@@ -75,34 +84,117 @@ static void lock(odct_pool *pool)
     }
 }
 
-static void run_loop(loop *work)
+bool odct_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
 {
-    size_t first;
-    while ((first = atomic_fetch_add(&work->taken, work->grain)) < work->count)
-        for (size_t i = first; i < ODCT_MIN(first + work->grain, work->count); i++)
-            work->step(work->argument, i);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }
 
-static odct_task *pop(task_list *list)
+static void *serve(void *argument);
+
+/* Puts up to `wanted` more threads to work, the timekeeper last. If none can start, the work only
+ * waits longer. */
+static void wake(odct_pool *pool, size_t wanted)
 {
-    odct_task *task = list->first;
-    if (task)
-        list->first = task->next;
-    return task;
+    wanted -= ODCT_MIN(wanted, pool->polling);
+    pool->polling = 0;
+    pool->postings++;
+    const unsigned sleepers = (unsigned)ODCT_MIN(wanted, pool->asleep);
+    pool->asleep -= sleepers;
+    pool->woken += sleepers;
+    wanted -= sleepers;
+    for (; wanted && pool->started < pool->limit && !pool->closing; wanted--, pool->started++)
+        if (!odct_thread_start(&pool->threads[pool->started], serve, pool))
+            break;
+    if (sleepers > 1 && !pool->asleep)
+        pthread_cond_broadcast(&pool->work);
+    else
+        for (unsigned i = 0; i < sleepers; i++)
+            pthread_cond_signal(&pool->work);
+    if (wanted && pool->has_timekeeper)
+        pthread_cond_signal(&pool->alarm);
 }
 
-static bool run_task(odct_pool *pool, task_list *list)
+/* For a thread that is about to work: leaves the watches to one that has nothing to do. */
+static void unlock_to_work(odct_pool *pool)
 {
-    const odct_task *task = pop(list);
-    if (!task)
-        return false;
-    const odct_task copy = *task;
+    if (pool->watches && !pool->has_timekeeper && !pool->woken)
+        wake(pool, 1);
     pthread_mutex_unlock(&pool->lock);
+}
+
+static void add_watch(odct_pool *pool, odct_task *task)
+{
+    odct_task **link = &pool->watches;
+    while (*link && (*link)->due <= task->due)
+        link = &(*link)->next;
+    task->next = *link;
+    *link = task;
+    pool->next_due = pool->watches->due;
+    if (pool->watches == task && pool->has_timekeeper)
+        pthread_cond_signal(&pool->alarm);
+}
+
+static void run_task(odct_pool *pool, const odct_task *task)
+{
+    const odct_task copy = *task;
+    unlock_to_work(pool);
     copy.run(copy.argument);
     lock(pool);
+}
+
+static bool check_watch(odct_pool *pool)
+{
+    odct_task *task = pool->watches;
+    if (!task || pool->closing || odct_now() < task->due)
+        return false;
+    pool->watches = task->next;
+    pool->next_due = task->next ? task->next->due : (double)INFINITY;
+    pthread_mutex_unlock(&pool->lock);
+    const bool is_ready = !task->is_ready || task->is_ready(task->argument);
+    lock(pool);
+    if (is_ready) {
+        run_task(pool, task);
+        return true;
+    }
+    const double now = odct_now(), pause = (now - task->since) * WATCH_SHARE;
+    task->due =
+        now + (now < pool->awake_until ? AWAKE_WATCH_PAUSE
+                                       : ODCT_CLAMP(pause, MIN_WATCH_PAUSE, MAX_WATCH_PAUSE));
+    add_watch(pool, task);
     return true;
 }
 
+static bool run_next(odct_pool *pool, task_list *list)
+{
+    const odct_task *task = list->first;
+    if (!task)
+        return false;
+    list->first = task->next;
+    run_task(pool, task);
+    return true;
+}
+
+/* Returns false if there were no indices left. */
+static bool take_steps(loop *work)
+{
+    const size_t first = atomic_fetch_add(&work->taken, work->grain);
+    for (size_t i = first; i < ODCT_MIN(first + work->grain, work->count); i++)
+        work->step(work->argument, i);
+    return first < work->count;
+}
+
+static void run_loop(loop *work)
+{
+    while (take_steps(work))
+        continue;
+}
+
+/* A helper leaves early for a watch that nobody else would see to. */
 static bool help_loop(odct_pool *pool)
 {
     loop *work = pool->loops;
@@ -111,8 +203,9 @@ static bool help_loop(odct_pool *pool)
     if (!work)
         return false;
     work->helpers++;
-    pthread_mutex_unlock(&pool->lock);
-    run_loop(work);
+    unlock_to_work(pool);
+    while (take_steps(work) && (pool->has_timekeeper || odct_now() < pool->next_due))
+        continue;
     const bool was_last = --work->helpers == 0; /* The loop may be gone from here on. */
     lock(pool);
     if (was_last)
@@ -126,14 +219,36 @@ static bool poll_for_work(odct_pool *pool)
     if (odct_now() >= pool->awake_until)
         return false;
     const unsigned seen = pool->postings;
+    const bool keeps_time = !atomic_exchange(&pool->has_timekeeper, true);
     pool->polling++;
     pthread_mutex_unlock(&pool->lock);
-    while (pool->postings == seen && odct_pool_poll(pool))
+    while (pool->postings == seen && !(keeps_time && odct_now() >= pool->next_due) &&
+           odct_pool_poll(pool))
         continue;
     lock(pool);
+    if (keeps_time)
+        pool->has_timekeeper = false;
     if (pool->postings == seen) /* Otherwise the poster has counted us as busy. */
         pool->polling--;
     return true;
+}
+
+static void keep_time(odct_pool *pool)
+{
+    const double due = pool->next_due;
+    const struct timespec until = {(time_t)due, (long)((due - floor(due)) * 1e9)};
+    pool->has_timekeeper = true;
+    pthread_cond_timedwait(&pool->alarm, &pool->lock, &until);
+    pool->has_timekeeper = false;
+}
+
+static void sleep_until_woken(odct_pool *pool)
+{
+    pool->asleep++;
+    while (!pool->woken && !pool->closing)
+        pthread_cond_wait(&pool->work, &pool->lock);
+    if (pool->woken)
+        pool->woken--;
 }
 
 static void *serve(void *argument)
@@ -141,52 +256,32 @@ static void *serve(void *argument)
     odct_pool *pool = argument;
     lock(pool);
     for (;;) {
-        if (run_task(pool, &pool->urgent) || help_loop(pool) || run_task(pool, &pool->ordinary))
+        if (check_watch(pool) || help_loop(pool) || run_next(pool, &pool->urgent) ||
+            run_next(pool, &pool->ordinary))
             continue;
         if (pool->closing)
             break;
         if (poll_for_work(pool))
             continue;
-        pool->asleep++;
-        while (!pool->woken && !pool->closing)
-            pthread_cond_wait(&pool->work, &pool->lock);
-        if (pool->woken)
-            pool->woken--;
+        if (pool->watches && !pool->has_timekeeper)
+            keep_time(pool);
+        else
+            sleep_until_woken(pool);
     }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
-/* Signals are the application's business, so our threads block them all. */
-static bool start_thread(odct_pool *pool)
+/* The alarm goes by the clock of odct_now(). */
+static bool init_alarm(pthread_cond_t *alarm)
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&pool->threads[pool->started], NULL, serve, pool) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pool->started += started;
-    return started;
-}
-
-/* Puts up to `wanted` more threads to work and unlocks. If none can start, the work only waits
- * longer. */
-static void wake_and_unlock(odct_pool *pool, size_t wanted)
-{
-    wanted -= ODCT_MIN(wanted, pool->polling);
-    pool->polling = 0;
-    pool->postings++;
-    const unsigned sleepers = (unsigned)ODCT_MIN(wanted, pool->asleep);
-    pool->asleep -= sleepers;
-    pool->woken += sleepers;
-    for (size_t i = sleepers; i < wanted && pool->started < pool->limit && !pool->closing; i++)
-        if (!start_thread(pool))
-            break;
-    if (sleepers > 1)
-        pthread_cond_broadcast(&pool->work);
-    else if (sleepers)
-        pthread_cond_signal(&pool->work);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_condattr_t attributes;
+    if (pthread_condattr_init(&attributes) != 0)
+        return false;
+    const bool made = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0 &&
+                      pthread_cond_init(alarm, &attributes) == 0;
+    pthread_condattr_destroy(&attributes);
+    return made;
 }
 
 odct_pool *odct_pool_create(unsigned threads)
@@ -198,7 +293,9 @@ odct_pool *odct_pool_create(unsigned threads)
     pool->work = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pool->helper_left = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
     pool->limit = threads;
-    if (!start_thread(pool)) {
+    pool->next_due = INFINITY;
+    pool->started = 1;
+    if (!init_alarm(&pool->alarm) || !odct_thread_start(pool->threads, serve, pool)) {
         free(pool);
         return NULL;
     }
@@ -213,6 +310,7 @@ void odct_pool_close(odct_pool *pool)
     lock(pool);
     pool->closing = true;
     pthread_cond_broadcast(&pool->work);
+    pthread_cond_signal(&pool->alarm);
     pthread_mutex_unlock(&pool->lock);
     for (unsigned i = 0; i < pool->started; i++)
         pthread_join(pool->threads[i], NULL);
@@ -231,7 +329,19 @@ void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent)
     task->next = NULL;
     *(list->first ? &list->last->next : &list->first) = task;
     list->last = task;
-    wake_and_unlock(pool, 1);
+    wake(pool, 1);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void odct_pool_watch(odct_pool *pool, odct_task *task, double delay,
+                     bool (*is_ready)(void *argument))
+{
+    task->is_ready = is_ready;
+    task->since = odct_now();
+    task->due = task->since + delay;
+    lock(pool);
+    add_watch(pool, task);
+    unlock_to_work(pool);
 }
 
 /* The link that points to `work`; for NULL, the end of the list. */
@@ -256,7 +366,8 @@ void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
     }
     lock(pool);
     *find_link(pool, NULL) = &work;
-    wake_and_unlock(pool, (count - 1) / grain);
+    wake(pool, (count - 1) / grain);
+    pthread_mutex_unlock(&pool->lock);
 
     run_loop(&work);
 

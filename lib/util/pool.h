@@ -1,8 +1,9 @@
-/* A pool of threads that runs tasks, and loops on behalf of tasks. Threads start as work arrives.
- */
+/* A pool of threads that runs tasks, and loops on behalf of tasks. Threads start as work arrives,
+ * and a task that waits for something holds none. */
 #ifndef ODCT_UTIL_POOL_H
 #define ODCT_UTIL_POOL_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -12,16 +13,23 @@ typedef struct odct_pool odct_pool;
 typedef struct odct_task {
     void (*run)(void *argument);
     void *argument;
-    struct odct_task *next;
+
+    struct odct_task *next; /* The rest is the pool's. */
+    bool (*is_ready)(void *argument);
+    double since, due;
 } odct_task;
 
 /* The processors that this process may use. */
 unsigned odct_processor_count(void);
 
+/* Starts a thread that blocks all signals, since they are the application's business. */
+bool odct_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
+
 /* Returns NULL without memory or a first thread. */
 odct_pool *odct_pool_create(unsigned threads);
 
-/* Runs what has been posted, then ends the threads. Accepts NULL, as the next does. */
+/* Runs what has been posted, except for watches, then ends the threads. Accepts NULL, as the next
+ * does. */
 void odct_pool_close(odct_pool *pool);
 
 /* Closes the pool if it is open, and frees it. */
@@ -36,6 +44,12 @@ bool odct_pool_poll(odct_pool *pool);
 
 /* Tasks start in order, the urgent ones before all others. */
 void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent);
+
+/* Posts a watch: a task that runs, before all others, once `delay` seconds have passed and
+ * `is_ready`, unless that is NULL, has returned true for its argument. One thread asks for all
+ * watches, ever less often as they age, and sleeps in between. */
+void odct_pool_watch(odct_pool *pool, odct_task *task, double delay,
+                     bool (*is_ready)(void *argument));
 
 /* Calls `step` for each index below `count`, on this thread and on any that become free, and
  * returns when all have finished. Threads take up to `grain` indices at a time. */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "stages/resize.h"
+#include "plan/resize.h"
 
 int reference_fail(reference_image *image, odct_status status, const char *message)
 {
@@ -119,17 +119,55 @@ static int crop(reference_image *image, uint32_t left, uint32_t top, uint32_t wi
     return 0;
 }
 
+static uint8_t weigh(const uint8_t *samples, size_t step, const int32_t *weights, uint32_t count)
+{
+    int32_t sum = 1 << (ODCT_WEIGHT_BITS - 1);
+    for (size_t tap = 0; tap < count; tap++)
+        sum += weights[tap] * samples[tap * step];
+    sum >>= ODCT_WEIGHT_BITS;
+    return (uint8_t)(sum < 0 ? 0 : sum > 255 ? 255 : sum);
+}
+
+/* One pass of a resize, a sample at a time. Only the weights are the library's. */
+static int resample_axis(reference_image *image, const odct_axis *axis, bool vertical)
+{
+    if (axis->inputs == axis->outputs)
+        return 0;
+    const size_t taps = odct_longest_span(axis);
+    odct_span *spans = calloc(axis->count, sizeof *spans);
+    int32_t *weights = calloc(axis->count, taps * sizeof *weights);
+    reference_image old = {0};
+    const int failed = !spans || !weights ? reference_fail(image, ODCT_ERR_MEMORY, "out of memory")
+                                          : renew(image, &old, image->shape.format,
+                                                  vertical ? image->shape.width : axis->count,
+                                                  vertical ? axis->count : image->shape.height);
+    if (!failed) {
+        odct_axis_weights(axis, spans, weights, taps, 1);
+        const size_t channels = old.shape.channels, pitch = old.shape.width * channels;
+        const size_t along = vertical ? pitch : channels, across = vertical ? channels : pitch;
+        uint8_t *out = image->pixels;
+        for (size_t y = 0; y < image->shape.height; y++) {
+            for (size_t x = 0; x < image->shape.width; x++) {
+                const size_t i = vertical ? y : x;
+                const uint8_t *in = old.pixels + spans[i].first * along + (x + y - i) * across;
+                for (size_t c = 0; c < channels; c++)
+                    *out++ = weigh(in + c, along, weights + i * taps, spans[i].count);
+            }
+        }
+        free(old.pixels);
+    }
+    free(weights);
+    free(spans);
+    return failed;
+}
+
 static int resample(reference_image *image, uint32_t width, uint32_t height,
                     const odct_options *options)
 {
-    reference_image old;
-    if (renew(image, &old, image->shape.format, width, height))
-        return -1;
-    const int failed =
-        odct_resize_pixels(old.pixels, old.shape.width, old.shape.height, old.shape.channels,
-                           image->pixels, width, height, options->filter, options->pillow);
-    free(old.pixels);
-    return failed ? reference_fail(image, ODCT_ERR_MEMORY, "out of memory") : 0;
+    const odct_axis axes[2] = {{image->shape.width, width, 0, width, options->filter, false},
+                               {image->shape.height, height, 0, height, options->filter, false}};
+    const bool down = odct_resizes_down_first(&axes[0], &axes[1], options->pillow);
+    return resample_axis(image, &axes[down], down) || resample_axis(image, &axes[!down], !down);
 }
 
 /* As ImageOps.contain. Python rounds halves to even, and so does rint(). */

@@ -1,0 +1,32 @@
+/* The arena: the one buffer in which all data of a chunk of images lies. The host writes
+ * descriptors into it, which the other headers of this folder define. Each work-group of a kernel
+ * takes one tile from a list, and the tile leads it to a descriptor. */
+#ifndef ODCT_KERNELS_ARENA_H
+#define ODCT_KERNELS_ARENA_H
+
+#ifdef __OPENCL_VERSION__
+typedef uchar uint8_t;
+typedef ushort uint16_t;
+typedef int int32_t;
+typedef uint uint32_t;
+typedef long int64_t;
+#else
+#include <stdint.h>
+#endif
+
+typedef uint32_t odct_offset; /* A place in the arena. */
+
+typedef struct odct_tile {
+    odct_offset descriptor;
+    uint32_t number; /* Which part of the described work. */
+} odct_tile;
+
+/* Why an image must be decoded again by another route. Each has a word of its own, because a
+ * kernel may only read what earlier launches wrote: its work-items must all take one decision. */
+typedef struct odct_flags {
+    uint32_t unsettled;    /* The scan did not synchronise within the bounded effort. */
+    uint32_t irregular;    /* A bad code, run or marker, or too few or many bits. */
+    uint32_t out_of_range; /* The IDCT left the range in which it is exact. */
+} odct_flags;
+
+#endif

@@ -1,0 +1,10 @@
+/* The decoder's program. lib/embed.awk puts each file in the place of its first #include. */
+#include "kernels/color.cl"
+#include "kernels/expand.cl"
+#include "kernels/idct.cl"
+#include "kernels/locate.cl"
+#include "kernels/resample.cl"
+#include "kernels/synchronize.cl"
+#include "kernels/trace.cl"
+#include "kernels/transpose.cl"
+#include "kernels/unstuff.cl"

@@ -1,0 +1,88 @@
+/* The descriptors of the steps that make and move pixels. */
+#ifndef ODCT_KERNELS_PIXELS_H
+#define ODCT_KERNELS_PIXELS_H
+
+#include "kernels/arena.h"
+
+/* Where pixels go. Negative steps flip the image, and a large channel step makes it planar. */
+typedef struct odct_surface {
+    int64_t origin, x_step, y_step, channel_step;
+    uint32_t channels;
+    uint32_t external; /* In the application's buffer instead of the arena. */
+} odct_surface;
+
+enum { ODCT_COPY, ODCT_FANCY_H2V1, ODCT_FANCY_H1V2, ODCT_FANCY_H2V2, ODCT_REPLICATE };
+
+typedef struct odct_samples {
+    odct_offset origin; /* Where sample (0, 0) would be, modulo 2^32. Aligned to 8, like `pitch`. */
+    uint32_t pitch, width, height;
+    uint32_t upsampling, x_ratio, y_ratio;
+} odct_samples;
+
+/* The steps of colour conversion, in their order. */
+enum {
+    ODCT_YCC_TO_RGB = 1,
+    ODCT_INVERT = 2, /* With the above, YCCK to CMYK. */
+    ODCT_CMYK_TO_RGB = 4,
+    ODCT_RGB_TO_GRAY = 8,
+    ODCT_SWAP_RED_BLUE = 16
+};
+
+/* Tiles start at a multiple of 8 pixels in the whole image. */
+enum { ODCT_COLOR_TILE_WIDTH = 128, ODCT_COLOR_TILE_HEIGHT = 64 };
+
+typedef struct odct_coloring {
+    odct_surface to;
+    odct_offset flags;
+    uint32_t left, top, width, height; /* The part of the image to produce. */
+    uint32_t tiles_wide;
+    uint32_t conversion;
+    uint32_t components;
+    odct_samples from[4];
+    /* If the first component is copied and the next two share a method, that one. Otherwise
+     * ODCT_REPLICATE, which has no shortcut. */
+    uint32_t usual_chroma;
+    uint32_t unused;
+} odct_coloring;
+
+/* Pixels between two stages. Rows are aligned to 16 bytes. */
+typedef struct odct_raster {
+    odct_offset origin;
+    uint32_t pitch, width, height;
+    uint32_t pixel_size; /* 1, or 4 whether three or four channels are used. */
+} odct_raster;
+
+enum { ODCT_TRANSPOSE_TILE_BYTES = 128, ODCT_TRANSPOSE_TILE_ROWS = 64 };
+
+typedef struct odct_transposition {
+    odct_surface to;
+    odct_raster from;
+    odct_offset flags;
+    uint32_t tiles_wide;
+    uint32_t unused;
+} odct_transposition;
+
+/* A work-item makes a quad: four pixels that have the same weights, so side by side when resizing
+ * vertically and one above the other otherwise. */
+enum { ODCT_RESAMPLE_TILE = 1024 }; /* Quads, at most. */
+enum { ODCT_WEIGHT_BITS = 22 };
+
+/* The inputs that make one output along an axis. */
+typedef struct odct_span {
+    uint32_t first, count;
+} odct_span;
+
+typedef struct odct_resampling {
+    odct_surface to;
+    odct_raster from;
+    odct_offset flags;
+    uint32_t vertical;
+    uint32_t channels; /* That are in use. */
+    uint32_t unused;
+    uint32_t outputs;    /* Along the axis. */
+    odct_offset weights; /* odct_span[outputs], then int32_t[longest span][outputs] */
+    uint32_t quads_wide, quads_high;
+    uint32_t tile_width, tile_height, tiles_wide; /* The first two in quads. */
+} odct_resampling;
+
+#endif

@@ -1,0 +1,170 @@
+/* The exported calls that submit requests and hand out their results. */
+#include "sched/batch.h"
+
+#include "util/error.h"
+#include "util/process.h"
+#include "util/sized.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static odct_status accept_source(odct_job *job, const odct_request *request, odct_error *error)
+{
+    job->source = request->source;
+    job->file = (odct_bytes){request->data, request->size};
+    switch (request->source) {
+    case ODCT_SOURCE_MEMORY:
+        if (request->size && !request->data)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the request has a size but no data");
+        return ODCT_OK;
+    case ODCT_SOURCE_PATH:
+        if (!request->path)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                             "the request's source is a path, but it has none");
+        job->file.size = SIZE_MAX;
+        job->path = strdup(request->path);
+        return job->path ? ODCT_OK : ODCT_NO_MEMORY(error);
+    case ODCT_SOURCE_DESCRIPTOR:
+        job->descriptor = request->descriptor;
+        job->position = request->position;
+        return ODCT_OK;
+    case ODCT_SOURCE_PREVIOUS:
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the first request has no previous one");
+    }
+    return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "unknown source %d: odct_source goes from 0 to %d",
+                     (int)request->source, ODCT_SOURCE_PREVIOUS);
+}
+
+static odct_status accept_output(odct_entry *entry, const odct_request *request, odct_error *error)
+{
+    const odct_status status = odct_sized_read(&entry->options, sizeof entry->options,
+                                               request->options, "odct_options", error);
+    if (status != ODCT_OK)
+        return status;
+    if (request->pixels && request->buffer)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the request has both pixels and a buffer");
+    for (const odct_entry *earlier = entry; request->buffer && earlier-- > entry->job->entries;) {
+        if (earlier->output.place.buffer == request->buffer)
+            break;
+        if (earlier->output.place.buffer)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                             "the outputs of one image cannot go to two buffers");
+    }
+    entry->prepare = request->prepare;
+    entry->context = request->context;
+    entry->capacity = request->capacity;
+    entry->output.place = (odct_place){.bytes = request->pixels,
+                                       .buffer = request->buffer,
+                                       .offset = request->offset,
+                                       .pitch = request->pitch};
+    return ODCT_OK;
+}
+
+static void accept_request(odct_batch *batch, const odct_request *theirs)
+{
+    odct_entry *entry = &batch->entries[batch->entry_count++];
+    odct_request request;
+    odct_error error;
+    odct_status status = odct_sized_read(&request, sizeof request, theirs, "odct_request", &error);
+    if (request.source != ODCT_SOURCE_PREVIOUS || !batch->job_count) {
+        odct_job *job = &batch->jobs[batch->job_count++];
+        job->decoder = batch->decoder;
+        job->remaining = &batch->remaining;
+        job->entries = entry;
+        job->route = ODCT_ROUTE_HOST;
+        odct_job_judge(job, status == ODCT_OK ? accept_source(job, &request, &error) : status,
+                       &error);
+    }
+    entry->job = &batch->jobs[batch->job_count - 1];
+    entry->job->entry_count++;
+    odct_verdict_set(&entry->verdict, accept_output(entry, &request, &error), &error);
+}
+
+static odct_status submit(odct_decoder *decoder, const odct_request *requests, size_t count,
+                          bool allocates, odct_batch **result, odct_error *error)
+{
+    if (result)
+        *result = NULL;
+    if (!decoder || !result || (count && !odct_sized_valid(requests)))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "give a decoder, and requests initialised with ODCT_REQUEST_INIT");
+    odct_batch *batch = *result = odct_batch_create(decoder, count);
+    if (!batch)
+        return ODCT_NO_MEMORY(error);
+    batch->allocates = allocates;
+    /* The caller's layout of the struct, not ours, gives the array's stride. */
+    for (size_t i = 0; i < count; i++)
+        accept_request(batch, (const void *)((const char *)requests + i * requests->struct_size));
+    odct_batch_begin(batch);
+    return ODCT_OK;
+}
+
+odct_status odct_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
+                        odct_batch **batch, odct_error *error)
+{
+    return submit(decoder, requests, count, false, batch, error);
+}
+
+/* A child cannot finish its parent's batch, and may not even be able to read pinned memory. */
+static bool is_parents(const odct_batch *batch)
+{
+    return batch->process != odct_process_id();
+}
+
+odct_status odct_batch_wait(odct_batch *batch)
+{
+    if (!batch)
+        return ODCT_ERR_ARGUMENT;
+    if (is_parents(batch))
+        return ODCT_ERR_NO_DEVICE;
+    odct_decoder_wait(batch->decoder, &batch->remaining);
+    odct_status worst = ODCT_OK;
+    for (size_t i = 0; i < batch->entry_count && worst >= ODCT_OK; i++)
+        if (odct_entry_status(&batch->entries[i]) != ODCT_OK)
+            worst = odct_entry_status(&batch->entries[i]);
+    return worst;
+}
+
+static odct_status give_failure(odct_result *result, odct_status status, const char *message)
+{
+    odct_result ours = {.status = status, .route = ODCT_ROUTE_HOST, .reason = ""};
+    snprintf(ours.message, sizeof ours.message, "%.511s", message);
+    odct_sized_write(result, &ours, sizeof ours);
+    return status;
+}
+
+odct_status odct_batch_result(odct_batch *batch, size_t index, odct_result *result)
+{
+    if (!odct_sized_valid(result))
+        return ODCT_ERR_ARGUMENT;
+    if (!batch || index >= batch->entry_count)
+        return give_failure(result, ODCT_ERR_ARGUMENT, "the batch has no image of this index");
+    if (is_parents(batch))
+        return give_failure(result, ODCT_ERR_NO_DEVICE, "the batch was submitted before fork()");
+    odct_decoder_wait(batch->decoder, &batch->remaining);
+    const odct_result ours = odct_entry_result(&batch->entries[index]);
+    odct_sized_write(result, &ours, sizeof ours);
+    return ours.status;
+}
+
+void odct_batch_release(odct_batch *batch)
+{
+    if (batch && !is_parents(batch))
+        odct_batch_destroy(batch);
+}
+
+odct_status odct_decode(odct_decoder *decoder, const odct_request *request, odct_result *result)
+{
+    if (!odct_sized_valid(result))
+        return ODCT_ERR_ARGUMENT;
+    odct_batch *batch;
+    odct_error error;
+    odct_status status = submit(decoder, request, 1, true, &batch, &error);
+    if (status != ODCT_OK)
+        return give_failure(result, status, error.message);
+    status = odct_batch_result(batch, 0, result);
+    if (status >= ODCT_OK)
+        batch->entries[0].allocated = NULL; /* They are the caller's now. */
+    odct_batch_release(batch);
+    return status;
+}

@@ -1,0 +1,158 @@
+/* All the device's work on one image: its scans, the planes of each scale, and each output's steps.
+ */
+#include "device/booking.h"
+
+#include "device/idct.h"
+#include "device/pixels.h"
+#include "device/scans.h"
+#include "jpeg/decode.h"
+#include "util/numbers.h"
+
+#include <string.h>
+
+static bool has_scans(const odct_image *image)
+{
+    return image->supply == ODCT_SUPPLY_SEQUENTIAL || image->supply == ODCT_SUPPLY_PROGRESSIVE;
+}
+
+size_t odct_image_order_limit(const odct_image *image)
+{
+    size_t count = has_scans(image) ? 2 * (size_t)image->script->count : 1;
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        count += output->plan.planes.count +
+                 ODCT_MAX(output->plan.step_count, output->plan.shape.planes);
+    return count;
+}
+
+odct_bytes odct_image_input(const odct_image *image)
+{
+    if (image->supply == ODCT_SUPPLY_BLOCKS)
+        return (odct_bytes){(const uint8_t *)image->blocks->terms,
+                            (size_t)image->blocks->plane.blocks * ODCT_BLOCK_SIZE};
+    if (!has_scans(image))
+        return (odct_bytes){0};
+    const odct_bytes first = image->script->scans[0].coded;
+    const odct_bytes last = image->script->scans[image->script->count - 1].coded;
+    return (odct_bytes){first.data, (size_t)(last.data - first.data) + last.size};
+}
+
+bool odct_is_left_in_arena(const odct_output *output)
+{
+    return !output->place.buffer || !output->plan.step_count;
+}
+
+uint64_t odct_output_room(const odct_output *output)
+{
+    return ODCT_ROUND_UP((uint64_t)output->plan.shape.size, ODCT_OUTPUT_ALIGNMENT);
+}
+
+static odct_target reserve_target(odct_booking *booking, const odct_output *output)
+{
+    if (odct_is_left_in_arena(output))
+        return (odct_target){odct_reserve(booking, ODCT_PART_OUTPUT, odct_output_room(output)), 0,
+                             false};
+    return (odct_target){output->place.offset, output->place.pitch, true};
+}
+
+/* libjpeg-turbo's blocks of a component, with those that fill up its MCUs. */
+static odct_plane_source reserve_coefficients(odct_booking *booking, const odct_frame *frame,
+                                              uint32_t c)
+{
+    const uint32_t wide = frame->mcus_wide * frame->component[c].h;
+    const uint64_t blocks = (uint64_t)wide * frame->mcus_high * frame->component[c].v;
+    return (odct_plane_source){odct_reserve(booking, ODCT_PART_UPLOAD, blocks * ODCT_BLOCK_SIZE),
+                               wide};
+}
+
+/* Widens `planes` to serve the outputs that follow at the same scale, and returns the next other.
+ */
+static const odct_output *share_planes(const odct_output *output, odct_planes *planes)
+{
+    *planes = output->plan.planes;
+    while ((output = output->next) && output->plan.planes.scale == planes->scale)
+        odct_planes_join(planes, &output->plan.planes);
+    return output;
+}
+
+static void reserve_outputs(odct_booking *booking, const odct_image *image,
+                            const odct_plane_source *sources)
+{
+    static const odct_stage producers[ODCT_SUPPLY_COUNT] = {
+        [ODCT_SUPPLY_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
+        [ODCT_SUPPLY_PROGRESSIVE] = ODCT_STAGE_EXPAND_PROGRESSIVE,
+        [ODCT_SUPPLY_LIBJPEG] = ODCT_STAGE_IMPORT,
+    };
+    for (const odct_output *output = image->outputs; output;) {
+        odct_planes planes;
+        const odct_output *end = share_planes(output, &planes);
+        odct_samples samples[ODCT_MAX_COMPONENTS] = {{0}};
+        for (uint32_t c = 0; c < planes.count; c++)
+            samples[c] = odct_reserve_component(booking, &planes.sampling[c], c, sources[c],
+                                                producers[image->supply], image->fuse);
+        for (; output != end; output = output->next)
+            odct_reserve_steps(booking, &output->plan, samples, reserve_target(booking, output));
+    }
+}
+
+void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gait gait,
+                        odct_offset input)
+{
+    if (image->supply == ODCT_SUPPLY_BLOCKS) {
+        odct_plane plane = image->blocks->plane;
+        plane.source = input;
+        plane.samples = (odct_offset)reserve_target(booking, image->outputs).origin;
+        odct_reserve_plane(booking, &plane, ODCT_STAGE_IMPORT);
+        return;
+    }
+    odct_plane_source sources[ODCT_MAX_COMPONENTS];
+    const odct_frame *frame = &image->header->frame;
+    if (has_scans(image))
+        odct_reserve_scans(booking, image, gait, input, sources);
+    for (uint32_t c = 0; !has_scans(image) && c < frame->components; c++)
+        sources[c] = reserve_coefficients(booking, frame, c);
+    reserve_outputs(booking, image, sources);
+}
+
+/* The first order is the plane of component 0, whose coefficients the others follow. */
+static odct_outcome fill_coefficients(const odct_booking *booking, odct_filling *filling)
+{
+    const odct_header *header = filling->image->header;
+    odct_booking again = {.layout.part[ODCT_PART_UPLOAD] = booking->orders->plane.source};
+    odct_coefficients read = {0};
+    for (uint32_t c = 0; c < header->frame.components; c++)
+        read.blocks[c] =
+            (int16_t *)(filling->staging + reserve_coefficients(&again, &header->frame, c).at);
+    const odct_status status = odct_decode_coefficients(header->file, &read);
+    memcpy(filling->quantizers, read.quantizer, sizeof read.quantizer);
+    if (status != ODCT_OK)
+        return status == ODCT_ERR_MEMORY ? ODCT_NO_HOST_MEMORY : ODCT_DAMAGED;
+    return read.complete ? ODCT_DONE : ODCT_INCOMPLETE;
+}
+
+odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling)
+{
+    const odct_image *image = filling->image;
+    const odct_outcome outcome =
+        image->supply == ODCT_SUPPLY_LIBJPEG ? fill_coefficients(booking, filling) : ODCT_DONE;
+    for (uint32_t c = 0; has_scans(image) && c < image->header->frame.components; c++)
+        odct_quantizer_factors(image->script->quantizer[c], filling->quantizers[c]);
+
+    *(odct_flags *)(filling->staging + booking->flags) =
+        (odct_flags){.irregular = outcome != ODCT_DONE};
+    for (const odct_order *order = booking->orders; order < booking->orders + booking->count;
+         order++) {
+        odct_order_stage(order, filling->staging);
+        if (order->fill)
+            order->fill(order, filling);
+    }
+    return outcome;
+}
+
+odct_outcome odct_outcome_of(odct_flags flags)
+{
+    if (flags.unsettled)
+        return ODCT_UNSETTLED;
+    if (flags.irregular)
+        return ODCT_IRREGULAR;
+    return flags.out_of_range ? ODCT_OUT_OF_RANGE : ODCT_DONE;
+}

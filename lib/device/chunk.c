@@ -1,0 +1,306 @@
+/* Running a chunk: place its images, fill the staging memory, upload, launch the stages, download.
+ *
+ *     arena     | weights | flags | tiles | descriptors | inputs        | work | outputs | scratch
+ * | staging   | weights | flags | tiles | descriptors | copied inputs | staged outputs |
+ *
+ * The host never waits in between. */
+#include "device/chunk.h"
+
+#include "util/numbers.h"
+
+#include <string.h>
+
+/* Bytes of output that are worth waking a thread for. */
+#define COPY_GRAIN_BYTES (256 * ODCT_KIB)
+
+/* Filling takes a microsecond or two for a small image's orders, and longer for all else. */
+enum { TICKETS_A_STEP = 32 };
+
+static bool add_weights(odct_weights *weights, const odct_ticket *ticket)
+{
+    for (const odct_output *output = ticket->image.outputs; output; output = output->next)
+        for (uint32_t i = 0; i < output->plan.step_count; i++)
+            if (output->plan.steps[i].kind == ODCT_STEP_RESAMPLE &&
+                !odct_weights_add(weights, &output->plan.steps[i].resample.axis))
+                return false;
+    return true;
+}
+
+/* The footprint counts all the chunk's weights, so those of earlier chunks stay if there is room
+ * beside it. */
+static bool place_weights(odct_chunk *chunk)
+{
+    odct_lane *lane = chunk->lane;
+    odct_weights *weights = &lane->weights;
+    if (weights->size + chunk->footprint.device > lane->arena_size ||
+        weights->size + chunk->footprint.pinned > lane->staging.size)
+        odct_weights_clear(weights);
+    chunk->kept_axes = weights->count;
+    for (size_t i = 0; i < chunk->count; i++) {
+        if (chunk->tickets[i]->needs.weights && !add_weights(weights, chunk->tickets[i])) {
+            odct_weights_clear(weights);
+            return false;
+        }
+    }
+    chunk->flags = weights->size;
+    return true;
+}
+
+static void place_images(odct_chunk *chunk)
+{
+    chunk->total = (odct_layout){0};
+    for (size_t i = 0; i < chunk->count; i++)
+        odct_layout_add(&chunk->total, &chunk->tickets[i]->needs);
+    const uint64_t flags_end = chunk->flags + chunk->count * sizeof(odct_flags);
+    odct_upload *upload = &chunk->upload;
+    upload->lane = chunk->lane;
+    upload->commands = &chunk->commands;
+    upload->tickets =
+        memcpy(chunk->by_input, chunk->tickets, chunk->count * sizeof *chunk->tickets);
+    upload->count = chunk->count;
+    odct_upload_place(upload, odct_layout_start(&chunk->total, flags_end).part[ODCT_PART_INPUT],
+                      chunk->alone);
+    chunk->total.part[ODCT_PART_INPUT] = upload->end - upload->start;
+
+    odct_layout *next = &chunk->end;
+    *next = odct_layout_start(&chunk->total, flags_end);
+    const uint64_t scratch = next->part[ODCT_PART_SCRATCH];
+    chunk->staged = 0;
+    for (size_t i = 0; i < chunk->count; i++) {
+        odct_ticket *ticket = chunk->tickets[i];
+        if (next->part[ODCT_PART_SCRATCH] + ticket->needs.part[ODCT_PART_SCRATCH] >
+            scratch + chunk->scratch)
+            next->part[ODCT_PART_SCRATCH] = scratch;
+        ticket->start = *next;
+        ticket->staged_at = upload->copied_end + chunk->staged;
+        odct_layout_add(next, &ticket->needs);
+        chunk->staged += ticket->staged;
+    }
+}
+
+static void fill_image(odct_chunk *chunk, size_t i)
+{
+    odct_ticket *ticket = chunk->tickets[i];
+    odct_booking booking = {.layout = ticket->start,
+                            .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
+                            .orders = ticket->orders};
+    odct_filling filling = {.staging = chunk->lane->staging.bytes,
+                            .image = &ticket->image,
+                            .weights = &chunk->lane->weights};
+    odct_image_reserve(&booking, &ticket->image, ticket->gait, (odct_offset)ticket->input_at);
+    ticket->outcome = odct_image_fill(&booking, &filling);
+}
+
+static size_t tickets_a_step(const odct_chunk *chunk)
+{
+    if (chunk->tickets[0]->image.supply == ODCT_SUPPLY_LIBJPEG)
+        return 1;
+    return chunk->alone ? TICKETS_A_STEP / 4 : TICKETS_A_STEP;
+}
+
+static size_t new_axes(const odct_chunk *chunk)
+{
+    return chunk->lane->weights.count - chunk->kept_axes;
+}
+
+/* The steps are the segments of input, the new weights, and the images. */
+static void fill_step(void *argument, size_t step)
+{
+    odct_chunk *chunk = argument;
+    const odct_lane *lane = chunk->lane;
+    const size_t segments = chunk->upload.segments, each = tickets_a_step(chunk);
+    const double start = odct_profiler_start(chunk->profiler);
+    if (step < segments) {
+        odct_upload_copy(&chunk->upload, step);
+    } else if (step - segments < new_axes(chunk)) {
+        odct_weights_fill(&lane->weights.axes[chunk->kept_axes + step - segments],
+                          lane->staging.bytes);
+    } else {
+        const size_t first = (step - segments - new_axes(chunk)) * each;
+        for (size_t i = first; i < ODCT_MIN(first + each, chunk->count); i++)
+            fill_image(chunk, i);
+    }
+    odct_profiler_stop(chunk->profiler, ODCT_ROW_FILL, start);
+}
+
+static uint64_t tiles_of(const odct_chunk *chunk, size_t image, odct_stage stage)
+{
+    return (image < chunk->count ? &chunk->tickets[image]->start : &chunk->end)->tiles[stage];
+}
+
+static void launch(odct_chunk *chunk, odct_stage_call call)
+{
+    call.arena = chunk->lane->arena;
+    call.tables = chunk->total.tables;
+    if (call.tiles != call.tiles_end)
+        odct_stage_launch(chunk->program, &chunk->lane->kernels, &chunk->tuning, &call,
+                          &chunk->commands);
+}
+
+/* The application's buffer that an image's kernels write to, or NULL. It has at most one. */
+static cl_mem external_of(const odct_ticket *ticket)
+{
+    for (const odct_output *output = ticket->image.outputs; output; output = output->next)
+        if (!odct_is_left_in_arena(output))
+            return output->place.buffer;
+    return NULL;
+}
+
+/* A launch can name one buffer of the application's, so there is one for each in turn. */
+static void launch_stage(odct_chunk *chunk, odct_stage stage, size_t first, size_t end)
+{
+    odct_stage_call call = {.stage = stage, .tiles = tiles_of(chunk, first, stage)};
+    if (call.tiles == tiles_of(chunk, end, stage))
+        return;
+    for (size_t i = first; stage >= ODCT_STAGE_COLOR && i < end; i++) {
+        cl_mem buffer = external_of(chunk->tickets[i]);
+        if (buffer && call.external && call.external != buffer) {
+            call.tiles_end = tiles_of(chunk, i, stage);
+            launch(chunk, call);
+            call.tiles = call.tiles_end;
+        }
+        call.external = buffer ? buffer : call.external;
+    }
+    call.tiles_end = tiles_of(chunk, end, stage);
+    const uint32_t steps = stage == ODCT_STAGE_TRACE ? chunk->total.trace_steps : 1;
+    for (; call.step < steps; call.step++)
+        launch(chunk, call);
+}
+
+static void launch_all(odct_chunk *chunk)
+{
+    for (odct_stage stage = 0; stage < ODCT_STAGE_EXPAND_SEQUENTIAL; stage++)
+        launch_stage(chunk, stage, 0, chunk->count);
+    const uint64_t scratch = chunk->tickets[0]->start.part[ODCT_PART_SCRATCH];
+    for (size_t first = 0, end; first < chunk->count; first = end) {
+        end = first + 1;
+        while (end < chunk->count && chunk->tickets[end]->start.part[ODCT_PART_SCRATCH] != scratch)
+            end++;
+        for (odct_stage stage = ODCT_STAGE_EXPAND_SEQUENTIAL; stage < ODCT_STAGE_COUNT; stage++)
+            launch_stage(chunk, stage, first, end);
+    }
+}
+
+typedef struct transfer {
+    uint64_t from, size;
+    uint8_t *to;
+} transfer;
+
+/* Joins parts that follow each other on both sides, and fetches `pending` when one does not. */
+static void download(odct_chunk *chunk, transfer *pending, transfer part)
+{
+    if (part.from != pending->from + pending->size || part.to != pending->to + pending->size) {
+        odct_commands_read(&chunk->commands, ODCT_ROW_DOWNLOAD, pending->to,
+                           (odct_at){chunk->lane->arena, pending->from}, pending->size);
+        chunk->downloaded += pending->size;
+        *pending = (transfer){part.from, 0, part.to};
+    }
+    pending->size += part.size;
+}
+
+static void download_all(odct_chunk *chunk)
+{
+    uint8_t *staging = chunk->lane->staging.bytes;
+    transfer pending = {chunk->flags, chunk->count * sizeof(odct_flags), staging + chunk->flags};
+    chunk->downloaded = 0;
+    for (size_t i = 0; i < chunk->count; i++) {
+        const odct_ticket *ticket = chunk->tickets[i];
+        uint64_t from = ticket->start.part[ODCT_PART_OUTPUT], staged = ticket->staged_at;
+        const odct_output *output = ticket->outcome == ODCT_DONE ? ticket->image.outputs : NULL;
+        for (; output; output = output->next) {
+            const odct_place *place = &output->place;
+            const uint64_t room = odct_is_left_in_arena(output) ? odct_output_room(output) : 0;
+            if (!place->buffer)
+                download(chunk, &pending,
+                         (transfer){from, room, place->pinned ? place->bytes : staging + staged});
+            else if (room)
+                odct_commands_copy(&chunk->commands, ODCT_ROW_DOWNLOAD,
+                                   (odct_at){place->buffer, place->offset},
+                                   (odct_at){chunk->lane->arena, from}, output->plan.shape.size);
+            from += room;
+            staged += odct_is_staged(output) ? room : 0;
+        }
+    }
+    download(chunk, &pending, (transfer){0});
+}
+
+bool odct_chunk_start(odct_chunk *chunk)
+{
+    if (!place_weights(chunk))
+        return false;
+    const odct_weights *weights = &chunk->lane->weights;
+    odct_commands_begin(&chunk->commands, chunk->lane->queue);
+    chunk->commands.timer = chunk->lane->timed ? odct_profiler_add : NULL;
+    chunk->commands.timer_context = chunk->profiler;
+    place_images(chunk);
+    odct_upload_send_direct(&chunk->upload);
+    const size_t steps =
+        chunk->upload.segments + new_axes(chunk) + ODCT_DIV_UP(chunk->count, tickets_a_step(chunk));
+    const bool is_slow = tickets_a_step(chunk) == 1;
+    /* Waking a thread costs as much as a few steps. */
+    odct_pool_for(chunk->pool, steps, is_slow || chunk->alone ? 1 : 8, fill_step, chunk);
+
+    const double start = odct_profiler_start(chunk->profiler);
+    const uint64_t filled = new_axes(chunk) ? weights->axes[chunk->kept_axes].at : chunk->flags;
+    odct_upload_finish(&chunk->upload, filled);
+    launch_all(chunk);
+    download_all(chunk);
+    odct_commands_flush(&chunk->commands);
+    odct_profiler_stop(chunk->profiler, ODCT_ROW_ENQUEUE, start);
+    const odct_profile counts = {
+        .chunks = 1, .uploaded = chunk->upload.end - filled, .downloaded = chunk->downloaded};
+    odct_profiler_count(chunk->profiler, &counts);
+    return true;
+}
+
+static void copy_rows(const odct_output *output, const uint8_t *from)
+{
+    const odct_shape *shape = &output->plan.shape;
+    const size_t pitch = output->place.pitch;
+    uint8_t *to = output->place.bytes;
+    if (!pitch)
+        memcpy(to, from, shape->size);
+    for (uint32_t plane = 0; pitch && plane < shape->planes; plane++) {
+        const size_t row_size = odct_shape_row_size(shape, plane);
+        for (uint32_t y = 0; y < shape->plane_height[plane]; y++)
+            memcpy(to + y * pitch, from + y * row_size, row_size);
+        from += shape->plane_height[plane] * row_size;
+        to += shape->plane_height[plane] * pitch;
+    }
+}
+
+static void copy_out(void *argument, size_t i)
+{
+    const odct_chunk *chunk = argument;
+    const odct_ticket *ticket = chunk->tickets[i];
+    /* Of blocks that are out of range, the others are still wanted. */
+    if (ticket->outcome != ODCT_DONE && ticket->image.supply != ODCT_SUPPLY_BLOCKS)
+        return;
+    const double start = odct_profiler_start(chunk->profiler);
+    const uint8_t *from = chunk->lane->staging.bytes + ticket->staged_at;
+    for (const odct_output *output = ticket->image.outputs; output; output = output->next) {
+        if (odct_is_staged(output)) {
+            copy_rows(output, from);
+            from += odct_output_room(output);
+        }
+    }
+    odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);
+}
+
+odct_status odct_chunk_finish(odct_chunk *chunk, odct_error *error)
+{
+    const odct_status status = odct_commands_finish(&chunk->commands, error);
+    if (status != ODCT_OK) {
+        odct_weights_clear(&chunk->lane->weights);
+        return status;
+    }
+    const odct_flags *flags = (const odct_flags *)(chunk->lane->staging.bytes + chunk->flags);
+    for (size_t i = 0; i < chunk->count; i++)
+        if (chunk->tickets[i]->outcome == ODCT_DONE)
+            chunk->tickets[i]->outcome = odct_outcome_of(flags[i]);
+    if (chunk->staged) {
+        const uint64_t grain = chunk->count * COPY_GRAIN_BYTES / chunk->staged;
+        odct_pool_for(chunk->pool, chunk->count, (size_t)ODCT_CLAMP(grain, 1, 64), copy_out, chunk);
+    }
+    return ODCT_OK;
+}

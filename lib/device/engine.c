@@ -1,0 +1,373 @@
+/* Cutting the queued images into chunks, and giving each a lane. A lane holds a thread only while
+ * the host has work to do for it. */
+#include "device/engine.h"
+
+#include "device/budget.h"
+#include "device/chunk.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+#include <stdlib.h>
+
+enum { MIN_PIECE_BYTES = 64 };
+
+/* Positions in a stream have 31 bits. */
+#define MAX_STREAM_SIZE (255 * ODCT_MIB)
+
+/* The images of a chunk take turns in this much scratch memory. It is enough to fill a device. */
+#define SCRATCH_SIZE (64 * ODCT_MIB)
+
+/* Room for the weights of earlier chunks: all that random crops of small photos come to. */
+#define KEPT_WEIGHTS_SIZE (8 * ODCT_MIB)
+
+enum { MAX_SLOW_CHUNKS = 3 };
+
+typedef struct ticket_queue {
+    odct_ticket *first, *last;
+} ticket_queue;
+
+/* A lane and its chunk. While it is busy, only its task touches it. */
+typedef struct carrier {
+    odct_engine *engine;
+    unsigned number;
+    odct_lane lane;
+    odct_chunk chunk;
+    odct_footprint sizes; /* That the lane is to have. */
+    bool resizes;
+    unsigned evicted; /* A bit for each lane whose memory it frees first. */
+    odct_task task;
+} carrier;
+
+struct odct_engine {
+    odct_context context;
+    odct_program program;
+    odct_tuning tuning;
+    odct_pool *pool;
+    odct_profiler *profiler;
+
+    pthread_mutex_t lock; /* Guards all below. */
+    odct_budget budget;
+    ticket_queue queues[ODCT_SUPPLY_COUNT];
+    unsigned turn;       /* The queue to try first. */
+    unsigned busy, slow; /* A bit for each lane. */
+    bool resizing; /* One lane at a time does, so that all it frees is free before the next. */
+    carrier carriers[ODCT_LANES];
+};
+
+/* Such a chunk lasts as long as its slowest image, so it takes all that fits. The others stay small
+ * enough to overlap. */
+static bool is_slow(odct_supply supply)
+{
+    return supply == ODCT_SUPPLY_PROGRESSIVE || supply == ODCT_SUPPLY_LIBJPEG;
+}
+
+/* Moves as much of a queue into the chunk as makes one. Returns the bytes of its weights. */
+static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_supply supply)
+{
+    const uint64_t enough =
+        is_slow(supply) ? UINT64_MAX : engine->tuning.value[ODCT_KNOB_CHUNK_KIB] * ODCT_KIB;
+    const uint64_t usual_scratch = ODCT_MIN(SCRATCH_SIZE, engine->budget.share.device / 2);
+    odct_footprint own = {0};
+    uint64_t bytes = 0, all_scratch = 0, most_scratch = usual_scratch, weights = 0;
+    chunk->count = 0;
+    for (odct_ticket *ticket = engine->queues[supply].first;
+         ticket && bytes < enough && chunk->count < ODCT_MAX_CHUNK_IMAGES; ticket = ticket->next) {
+        own = odct_footprint_sum(own, ticket->footprint);
+        all_scratch += ticket->needs.part[ODCT_PART_SCRATCH];
+        most_scratch = ODCT_MAX(most_scratch, ticket->needs.part[ODCT_PART_SCRATCH]);
+        const uint64_t scratch = ODCT_MIN(all_scratch, most_scratch);
+        const odct_footprint all = {own.device + scratch, own.pinned};
+        if (chunk->count && !odct_footprint_fits(all, engine->budget.share))
+            break;
+        chunk->tickets[chunk->count++] = ticket;
+        chunk->scratch = scratch;
+        chunk->footprint = all;
+        bytes += ticket->input.size;
+        weights += ticket->needs.weights;
+    }
+    return weights;
+}
+
+/* Returns false if the lane has to wait for its memory. */
+static bool claim_memory(odct_engine *engine, carrier *to, bool has_weights)
+{
+    odct_budget *budget = &engine->budget;
+    to->sizes = odct_budget_sizes(budget, to->number, to->chunk.footprint,
+                                  has_weights ? KEPT_WEIGHTS_SIZE : 0);
+    const odct_footprint held = budget->held[to->number];
+    to->resizes = to->sizes.device != held.device || to->sizes.pinned != held.pinned;
+    to->evicted = 0;
+    if (to->resizes && (engine->resizing || !odct_budget_claim(budget, to->number, to->sizes,
+                                                               engine->busy, &to->evicted)))
+        return false;
+    engine->resizing |= to->resizes;
+    engine->busy |= to->evicted;
+    const odct_footprint used = odct_budget_used(budget);
+    const odct_profile counts = {.device_bytes = used.device, .pinned_bytes = used.pinned};
+    odct_profiler_count(engine->profiler, &counts);
+    return true;
+}
+
+static void start_chunk(void *argument);
+static void refuse_chunk(void *argument);
+
+/* Returns false if the queue has to wait. */
+static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
+{
+    odct_chunk *chunk = &to->chunk;
+    const bool has_memory = claim_memory(engine, to, cut_chunk(engine, chunk, supply) > 0);
+    if (!has_memory && engine->busy)
+        return false;
+    engine->queues[supply].first = chunk->tickets[chunk->count - 1]->next;
+    chunk->tickets[chunk->count - 1]->next = NULL;
+    chunk->alone = engine->busy == 0 && !engine->queues[supply].first;
+    chunk->tuning = engine->tuning;
+    engine->busy |= 1u << to->number;
+    engine->slow |= (unsigned)is_slow(supply) << to->number;
+    to->task.run = has_memory ? start_chunk : refuse_chunk;
+    odct_pool_post(engine->pool, &to->task, true);
+    return true;
+}
+
+/* Assigns one chunk if it can. The queues take turns, and slow chunks leave lanes to the others. */
+static bool assign_next(odct_engine *engine)
+{
+    const unsigned idle = (unsigned)__builtin_ctz(~engine->busy);
+    const bool may_be_slow = __builtin_popcount(engine->slow) < MAX_SLOW_CHUNKS;
+    for (unsigned i = 0; idle < ODCT_LANES && i < ODCT_SUPPLY_COUNT; i++) {
+        const odct_supply supply = (odct_supply)((engine->turn + i) % ODCT_SUPPLY_COUNT);
+        if (!engine->queues[supply].first || (is_slow(supply) && !may_be_slow))
+            continue;
+        const bool assigned = assign_chunk(engine, &engine->carriers[idle], supply);
+        engine->turn = supply + assigned;
+        return assigned;
+    }
+    return false;
+}
+
+static void assign_and_unlock(odct_engine *engine)
+{
+    while (assign_next(engine))
+        continue;
+    pthread_mutex_unlock(&engine->lock);
+}
+
+/* Frees the lane, then ends the tickets: each with its own outcome, if `failure` is ODCT_DONE. */
+static void end_chunk(carrier *mine, odct_outcome failure, const odct_error *error)
+{
+    odct_engine *engine = mine->engine;
+    odct_ticket *ticket = mine->chunk.tickets[0];
+    pthread_mutex_lock(&engine->lock);
+    engine->busy &= ~(1u << mine->number);
+    engine->slow &= ~(1u << mine->number);
+    assign_and_unlock(engine);
+    while (ticket) {
+        odct_ticket *next = ticket->next;
+        odct_ending *end = ticket->end;
+        void *context = ticket->context;
+        const odct_outcome outcome = failure == ODCT_DONE ? ticket->outcome : failure;
+        free(ticket);
+        end(context, outcome, error);
+        ticket = next;
+    }
+}
+
+/* For a chunk that does not fit beside what is set aside, even with all lanes idle. */
+static void refuse_chunk(void *argument)
+{
+    end_chunk(argument, ODCT_TOO_LARGE, NULL);
+}
+
+static bool is_through(void *argument)
+{
+    return odct_commands_are_done(&((carrier *)argument)->chunk.commands);
+}
+
+static void finish_chunk(void *argument)
+{
+    carrier *mine = argument;
+    odct_error error;
+    const odct_status status = odct_chunk_finish(&mine->chunk, &error);
+    end_chunk(mine, status == ODCT_OK ? ODCT_DONE : ODCT_DEVICE_FAILED, &error);
+}
+
+/* Freeing waits for the device, so it happens here and not under the lock. */
+static odct_status resize(carrier *mine, odct_error *error)
+{
+    odct_engine *engine = mine->engine;
+    odct_profile counts = {0};
+    for (unsigned i = 0; i < ODCT_LANES; i++)
+        if (mine->evicted >> i & 1)
+            odct_lane_resize(&engine->carriers[i].lane, &engine->context, (odct_footprint){0},
+                             &counts.allocations, NULL);
+    const odct_status status =
+        odct_lane_resize(&mine->lane, &engine->context, mine->sizes, &counts.allocations, error);
+    odct_profiler_count(engine->profiler, &counts);
+    pthread_mutex_lock(&engine->lock);
+    engine->budget.held[mine->number] =
+        (odct_footprint){mine->lane.arena_size, mine->lane.staging.size};
+    engine->busy &= ~mine->evicted;
+    engine->resizing = false;
+    assign_and_unlock(engine);
+    return status;
+}
+
+static void start_chunk(void *argument)
+{
+    carrier *mine = argument;
+    odct_engine *engine = mine->engine;
+    odct_error error;
+    odct_status status = mine->resizes ? resize(mine, &error) : ODCT_OK;
+    if (status == ODCT_OK)
+        status = odct_lane_prepare(&mine->lane, &engine->context, &engine->program,
+                                   engine->profiler->timing, &error);
+    if (status != ODCT_OK) {
+        end_chunk(mine, ODCT_DEVICE_FAILED, &error);
+    } else if (!odct_chunk_start(&mine->chunk)) {
+        end_chunk(mine, ODCT_NO_HOST_MEMORY, NULL);
+    } else {
+        mine->task.run = finish_chunk;
+        odct_pool_watch(engine->pool, &mine->task, 0, is_through);
+    }
+}
+
+void odct_engine_enqueue(odct_engine *engine, odct_ticket *list)
+{
+    pthread_mutex_lock(&engine->lock);
+    while (list) {
+        odct_ticket *ticket = list;
+        ticket_queue *queue = &engine->queues[ticket->image.supply];
+        list = ticket->next;
+        ticket->next = NULL;
+        *(queue->first ? &queue->last->next : &queue->first) = ticket;
+        queue->last = ticket;
+    }
+    assign_and_unlock(engine);
+}
+
+static odct_gait choose_gait(const odct_engine *engine, uint64_t batch_bytes)
+{
+    /* Short pieces waste more on falling into step, but keep the device busy with little data. */
+    const uint32_t *knob = engine->tuning.value;
+    const uint64_t wanted_pieces = 1024 * (uint64_t)ODCT_MAX(engine->context.info.compute_units, 1);
+    const uint64_t piece_bytes = odct_power_of_two(batch_bytes / wanted_pieces);
+    odct_gait gait = {
+        .piece_bytes =
+            (uint32_t)ODCT_CLAMP(piece_bytes, MIN_PIECE_BYTES, knob[ODCT_KNOB_PIECE_BYTES]),
+        .lead_bytes = knob[ODCT_KNOB_LEAD_BYTES],
+        .group = knob[ODCT_KNOB_WALK_GROUP],
+        .lookup_entries = engine->program.lookup_entries,
+    };
+    /* Shortened pieces mean that the slowest walk sets the time, and a long lead adds to that. */
+    if (gait.piece_bytes < knob[ODCT_KNOB_PIECE_BYTES])
+        gait.lead_bytes = ODCT_MIN(gait.lead_bytes, gait.piece_bytes);
+    return gait;
+}
+
+odct_outcome odct_engine_admit(const odct_engine *engine, const odct_image *image,
+                               uint64_t batch_bytes, odct_ticket **ticket)
+{
+    *ticket = odct_ticket_create(image, choose_gait(engine, batch_bytes));
+    if (!*ticket)
+        return ODCT_NO_HOST_MEMORY;
+    if ((*ticket)->input.size <= MAX_STREAM_SIZE &&
+        odct_footprint_fits(odct_ticket_footprint(*ticket), engine->budget.largest))
+        return ODCT_DONE;
+    free(*ticket);
+    *ticket = NULL;
+    return ODCT_TOO_LARGE;
+}
+
+/* Half always stays with the lanes. While one resizes, the accounts are ahead of what is freed. */
+bool odct_engine_set_aside(odct_engine *engine, uint64_t size)
+{
+    odct_budget *budget = &engine->budget;
+    pthread_mutex_lock(&engine->lock);
+    const odct_profile counts = {.pinned_bytes = odct_budget_used(budget).pinned + size};
+    const bool has_room = !engine->resizing && budget->aside + size <= budget->total.pinned / 2 &&
+                          counts.pinned_bytes <= budget->total.pinned;
+    if (has_room) {
+        budget->aside += size;
+        odct_profiler_count(engine->profiler, &counts);
+    }
+    pthread_mutex_unlock(&engine->lock);
+    return has_room;
+}
+
+void odct_engine_take_back(odct_engine *engine, uint64_t size)
+{
+    pthread_mutex_lock(&engine->lock);
+    engine->budget.aside -= size;
+    pthread_mutex_unlock(&engine->lock);
+}
+
+odct_status odct_engine_create(const odct_engine_params *params, odct_engine **result,
+                               odct_error *error)
+{
+    odct_engine *engine = calloc(1, sizeof *engine);
+    if (!engine)
+        return ODCT_NO_MEMORY(error);
+    engine->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    engine->pool = params->pool;
+    engine->profiler = params->profiler;
+    for (unsigned i = 0; i < ODCT_LANES; i++) {
+        carrier *each = &engine->carriers[i];
+        each->engine = engine;
+        each->number = i;
+        each->task.argument = each;
+        each->chunk.lane = &each->lane;
+        each->chunk.program = &engine->program;
+        each->chunk.pool = engine->pool;
+        each->chunk.profiler = engine->profiler;
+    }
+
+    odct_status status = params->application
+                             ? odct_context_adopt(&engine->context, params->application, error)
+                             : odct_context_open(&engine->context, params->device, error);
+    if (status == ODCT_OK)
+        status = odct_program_create(&engine->context, &engine->program, error);
+    if (status != ODCT_OK) {
+        odct_engine_destroy(engine);
+        return status;
+    }
+    odct_engine_set_tuning(engine, odct_tuning_load(&engine->context.info));
+    engine->budget = odct_budget_for(&engine->context.info, params->budget);
+    *result = engine;
+    return ODCT_OK;
+}
+
+void odct_engine_destroy(odct_engine *engine)
+{
+    if (!engine)
+        return;
+    for (unsigned i = 0; i < ODCT_LANES; i++)
+        odct_lane_destroy(&engine->carriers[i].lane, &engine->context);
+    odct_program_destroy(&engine->program);
+    odct_context_close(&engine->context);
+    free(engine);
+}
+
+const odct_context *odct_engine_context(const odct_engine *engine)
+{
+    return &engine->context;
+}
+
+const odct_program *odct_engine_program(const odct_engine *engine)
+{
+    return &engine->program;
+}
+
+odct_footprint odct_engine_budget(const odct_engine *engine)
+{
+    return engine->budget.total;
+}
+
+odct_tuning odct_engine_tuning(const odct_engine *engine)
+{
+    return engine->tuning;
+}
+
+void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning)
+{
+    engine->tuning = odct_program_fit(&engine->program, tuning);
+}

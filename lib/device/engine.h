@@ -1,0 +1,47 @@
+/* The device executor: it cuts the queued images into chunks and runs them through its lanes,
+ * within a bounded working set. Every function may be called from any thread. */
+#ifndef ODCT_DEVICE_ENGINE_H
+#define ODCT_DEVICE_ENGINE_H
+
+#include "device/profiler.h"
+#include "device/ticket.h"
+#include "util/pool.h"
+
+typedef struct odct_engine odct_engine;
+
+typedef struct odct_engine_params {
+    cl_device_id device; /* Or else */
+    cl_command_queue application;
+    odct_footprint budget; /* A zero means the default. */
+    odct_pool *pool;
+    odct_profiler *profiler;
+} odct_engine_params;
+
+odct_status odct_engine_create(const odct_engine_params *params, odct_engine **result,
+                               odct_error *error);
+
+/* No image may be left. Accepts NULL. */
+void odct_engine_destroy(odct_engine *engine);
+
+const odct_context *odct_engine_context(const odct_engine *engine);
+const odct_program *odct_engine_program(const odct_engine *engine);
+odct_footprint odct_engine_budget(const odct_engine *engine);
+
+/* These two need an idle engine. */
+odct_tuning odct_engine_tuning(const odct_engine *engine);
+void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);
+
+/* Makes the ticket of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else ODCT_TOO_LARGE
+ * or ODCT_NO_HOST_MEMORY and no ticket. All its outputs in buffers must be in the same one. */
+odct_outcome odct_engine_admit(const odct_engine *engine, const odct_image *image,
+                               uint64_t batch_bytes, odct_ticket **ticket);
+
+/* Takes over a list of tickets whose `end` and `context` are set. Each `end` is called once. */
+void odct_engine_enqueue(odct_engine *engine, odct_ticket *list);
+
+/* Takes pinned memory for another use out of the working set, if it has that much to spare, or
+ * gives it back. */
+bool odct_engine_set_aside(odct_engine *engine, uint64_t size);
+void odct_engine_take_back(odct_engine *engine, uint64_t size);
+
+#endif

@@ -1,0 +1,64 @@
+/* Reserving the planes of samples, and the kernels that make them. */
+#include "device/idct.h"
+
+#include "util/numbers.h"
+
+/* The colour kernel loads this far before the first sample that it needs, and after the last. */
+enum { SAMPLE_MARGIN = 32 };
+
+void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64])
+{
+    for (int i = 0; i < 64; i++)
+        plane->quantizer[i] = factors[i % 8 * 8 + i / 8];
+}
+
+odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, odct_stage producer)
+{
+    const uint64_t blocks = plane->blocks, tiles = ODCT_DIV_UP(blocks, ODCT_BLOCK_TILE);
+    odct_order *order = odct_reserve_order(booking, sizeof *plane);
+    order->plane = *plane;
+    order->plane.flags = booking->flags;
+    odct_reserve_tiles(booking, order, producer, tiles);
+    if (plane->fused)
+        return order;
+    order->plane.coefficients = odct_reserve(booking, ODCT_PART_SCRATCH, blocks * ODCT_BLOCK_SIZE);
+    order->plane.halfway =
+        odct_reserve(booking, ODCT_PART_SCRATCH, blocks * 8 * plane->size * sizeof(int16_t));
+    odct_reserve_tiles(booking, order, ODCT_STAGE_ROWS, tiles);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_COLUMNS, tiles);
+    return order;
+}
+
+static void fill_quantizer(const odct_order *order, const odct_filling *filling)
+{
+    odct_set_quantizer((odct_plane *)(filling->staging + order->at),
+                       filling->quantizers[order->plane.component]);
+}
+
+odct_samples odct_reserve_component(odct_booking *booking, const odct_sampling *sampling,
+                                    uint32_t component, odct_plane_source source,
+                                    odct_stage producer, bool fuse)
+{
+    const odct_rect blocks = sampling->blocks;
+    const uint32_t size = sampling->idct_size;
+    /* A sample's address is aligned as its column in the whole plane is. */
+    const uint32_t indent = blocks.left * size % 8;
+    const uint32_t pitch = ODCT_ROUND_UP(indent + blocks.width * size, ODCT_ALIGNMENT);
+    const uint64_t bytes = (uint64_t)pitch * blocks.height * size + 2 * (uint64_t)SAMPLE_MARGIN;
+    const odct_plane plane = {
+        .component = component,
+        .left = blocks.left,
+        .top = blocks.top,
+        .blocks_wide = blocks.width,
+        .blocks = blocks.width * blocks.height,
+        .source = source.at,
+        .source_count = source.count,
+        .fused = fuse && size == 8 && producer != ODCT_STAGE_IMPORT,
+        .samples = odct_reserve(booking, ODCT_PART_SCRATCH, bytes) + SAMPLE_MARGIN + indent,
+        .pitch = pitch,
+        .size = size,
+    };
+    odct_reserve_plane(booking, &plane, producer)->fill = fill_quantizer;
+    return (odct_samples){.origin = plane.samples - (blocks.left + blocks.top * pitch) * size,
+                          .pitch = pitch};
+}

@@ -1,0 +1,25 @@
+/* Reserving the planes of samples, and the kernels that make them. */
+#ifndef ODCT_DEVICE_IDCT_H
+#define ODCT_DEVICE_IDCT_H
+
+#include "device/image.h"
+
+/* The `source` and `source_count` of an odct_plane. */
+typedef struct odct_plane_source {
+    odct_offset at;
+    uint32_t count;
+} odct_plane_source;
+
+/* `factors` are row by row. */
+void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64]);
+
+/* Orders a plane that lacks only its flags and the room between its kernels. `producer` is the
+ * stage that makes its blocks. */
+odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, odct_stage producer);
+
+/* Orders the plane of a component, and returns its `origin` and `pitch`. */
+odct_samples odct_reserve_component(odct_booking *booking, const odct_sampling *sampling,
+                                    uint32_t component, odct_plane_source source,
+                                    odct_stage producer, bool fuse);
+
+#endif

@@ -1,0 +1,65 @@
+/* An image as the device executor takes it. */
+#ifndef ODCT_DEVICE_IMAGE_H
+#define ODCT_DEVICE_IMAGE_H
+
+#include "device/layout.h"
+#include "jpeg/script.h"
+#include "plan/output.h"
+
+/* Where the coefficients come from. */
+typedef enum odct_supply {
+    ODCT_SUPPLY_SEQUENTIAL,  /* The device route, for a file with one scan. */
+    ODCT_SUPPLY_PROGRESSIVE, /* The device route. */
+    ODCT_SUPPLY_LIBJPEG,     /* The hybrid route. */
+    ODCT_SUPPLY_BLOCKS,      /* The caller of odct_idct(). */
+    ODCT_SUPPLY_COUNT
+} odct_supply;
+
+/* How an attempt on the device ended. */
+typedef enum odct_outcome {
+    ODCT_DONE,
+    ODCT_UNSETTLED, /* These three as in odct_flags. */
+    ODCT_IRREGULAR,
+    ODCT_OUT_OF_RANGE,
+    ODCT_DAMAGED,    /* libjpeg-turbo warned or failed. */
+    ODCT_INCOMPLETE, /* It would smooth the image, or a component has no scan. */
+    ODCT_TOO_LARGE,  /* For the working set. */
+    ODCT_NO_HOST_MEMORY,
+    ODCT_DEVICE_FAILED
+} odct_outcome;
+
+/* Blocks for the IDCT alone. Their one output has a plan without steps, with only its size set. */
+typedef struct odct_blocks {
+    odct_plane plane;       /* One block wide, so that they come out one after another. */
+    const int16_t *terms;   /* In host memory, */
+    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. Or else here, */
+    size_t offset;          /* from this byte on. */
+} odct_blocks;
+
+/* The executor only reads all of this. */
+typedef struct odct_image {
+    odct_supply supply;
+    const odct_header *header; /* Or, for ODCT_SUPPLY_BLOCKS, */
+    const odct_blocks *blocks;
+    const odct_script *script; /* For the device route. */
+    const void *pinned;        /* Names the allocation that holds the file, if that is pinned. */
+    const odct_output *outputs;
+    bool fuse; /* The IDCT with the Huffman decoding, where that applies. */
+} odct_image;
+
+/* How a sequential scan is to be walked, on this device and in this batch. */
+typedef struct odct_gait {
+    uint32_t piece_bytes, lead_bytes;
+    uint32_t group;          /* Work-items. */
+    uint32_t lookup_entries; /* In a table. */
+} odct_gait;
+
+/* What filling an image's orders draws on. */
+struct odct_filling {
+    uint8_t *staging; /* The host's copy of the start of the arena. */
+    const odct_image *image;
+    const struct odct_weights *weights;
+    uint16_t quantizers[ODCT_MAX_COMPONENTS][64]; /* Row by row. */
+};
+
+#endif

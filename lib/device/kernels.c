@@ -1,0 +1,182 @@
+/* The library's OpenCL program, and launching its kernels. */
+#include "device/kernels.h"
+
+#include "cl/overlap.h"
+#include "cl/program.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+#include <stdio.h>
+
+/* The files of kernels/ as one string, which the build generates. */
+extern const unsigned char odct_kernel_source[];
+
+/* The kernels share out rows of 8 terms and of 16 lanes within a group. */
+enum { MIN_GROUP = 16 };
+
+/* Every kernel takes the arena and its list of tiles. Some take one more argument. */
+typedef enum extra { NOTHING, LOCAL_TABLES, LOCAL_BLOCKS, STEP, EXTERNAL } extra;
+
+#define ALONE ODCT_KNOB_COUNT /* In place of a knob: groups of one work-item. */
+
+static const struct {
+    const char *name, *kernel;
+    odct_knob group;
+    extra argument;
+} stages[ODCT_STAGE_COUNT] = {
+    [ODCT_STAGE_LOOKUP] = {"lookup tables", "odct_build_lookup", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_COUNT_BYTES] = {"count", "odct_count", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_UNSTUFF] = {"unstuff", "odct_unstuff", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_CUT] = {"cut", "odct_cut", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_SYNCHRONIZE] = {"synchronize", "odct_synchronize", ODCT_KNOB_WALK_GROUP,
+                                LOCAL_TABLES},
+    [ODCT_STAGE_MEND] = {"mend", "odct_mend", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
+    [ODCT_STAGE_SETTLE] = {"settle", "odct_settle", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
+    [ODCT_STAGE_LOCATE] = {"locate", "odct_locate", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
+    [ODCT_STAGE_PREDICT] = {"predict", "odct_predict", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_EXPAND_SEQUENTIAL] = {"expand", "odct_expand_sequential", ODCT_KNOB_BLOCK_GROUP,
+                                      LOCAL_BLOCKS},
+    [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ALONE, STEP},
+    [ODCT_STAGE_EXPAND_PROGRESSIVE] = {"expand progressive", "odct_expand_progressive",
+                                       ODCT_KNOB_BLOCK_GROUP, LOCAL_BLOCKS},
+    [ODCT_STAGE_IMPORT] = {"import", "odct_import", ODCT_KNOB_PIXEL_GROUP, NOTHING},
+    [ODCT_STAGE_ROWS] = {"row pass", "odct_idct_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING},
+    [ODCT_STAGE_COLUMNS] = {"column pass", "odct_idct_columns", ODCT_KNOB_PIXEL_GROUP, NOTHING},
+    [ODCT_STAGE_COLOR] = {"color", "odct_color", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
+    [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
+    [ODCT_STAGE_FIRST_RESAMPLE] = {"first resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
+                                   EXTERNAL},
+    [ODCT_STAGE_SECOND_RESAMPLE] = {"second resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
+                                    EXTERNAL},
+};
+
+const char *odct_stage_name(odct_stage stage)
+{
+    return stages[stage].name;
+}
+
+odct_status odct_kernels_create(const odct_program *program, odct_kernels *kernels,
+                                odct_error *error)
+{
+    odct_status status = ODCT_OK;
+    for (int stage = 0; stage < ODCT_STAGE_COUNT && status == ODCT_OK; stage++)
+        status = odct_kernel_create(program->program, stages[stage].kernel, &kernels->kernel[stage],
+                                    error);
+    return status;
+}
+
+void odct_kernels_destroy(odct_kernels *kernels)
+{
+    for (int stage = 0; stage < ODCT_STAGE_COUNT; stage++)
+        odct_kernel_release(kernels->kernel[stage]);
+    *kernels = (odct_kernels){0};
+}
+
+static size_t local_blocks_size(size_t group)
+{
+    return group * ODCT_LOCAL_BLOCK_TERMS * sizeof(int16_t);
+}
+
+/* Kernels that share a knob get the same size of group, so its limit is the least of theirs. */
+static odct_status find_limits(const odct_context *context, const odct_kernels *kernels,
+                               odct_program *program, odct_error *error)
+{
+    const uint64_t beside_blocks = program->lookup_entries * sizeof(uint16_t) + ODCT_KIB;
+    for (int stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
+        odct_launch_limits *limits = &program->limits[stage];
+        const odct_status status =
+            odct_launch_limits_query(kernels->kernel[stage], context->device, limits, error);
+        if (status != ODCT_OK)
+            return status;
+        if (stages[stage].group == ALONE)
+            continue;
+        uint32_t *group = &program->max_group[stages[stage].group];
+        while (*group >= MIN_GROUP &&
+               (*group > limits->group || *group > limits->items[0] ||
+                (stages[stage].argument == LOCAL_BLOCKS &&
+                 local_blocks_size(*group) + beside_blocks > context->info.local_memory)))
+            *group /= 2;
+        if (*group < MIN_GROUP)
+            return ODCT_FAIL(error, ODCT_ERR_NO_DEVICE, "%s cannot run %s in groups of %d",
+                             context->info.name, stages[stage].kernel, MIN_GROUP);
+    }
+    return ODCT_OK;
+}
+
+odct_status odct_program_create(const odct_context *context, odct_program *program,
+                                odct_error *error)
+{
+    /* The walks need the most local memory: ODCT_MAX_TABLES, and 20 bytes per work-item. */
+    const uint64_t local_memory = context->info.local_memory;
+    const uint32_t lookup_bits = local_memory >= 32 * ODCT_KIB ? 10 : 8;
+    const uint32_t max_group = local_memory >= 32 * ODCT_KIB ? 256 : 128;
+    program->may_overlap = odct_launches_may_overlap(&context->info);
+    program->lookup_entries = ODCT_LOOKUP_ENTRIES(lookup_bits);
+    for (int knob = 0; knob < ODCT_KNOB_COUNT; knob++)
+        program->max_group[knob] = max_group;
+
+    char options[96];
+    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u",
+             max_group, lookup_bits);
+    odct_kernels kernels = {0};
+    odct_status status =
+        odct_program_build(context->context, context->device, &context->info,
+                           (const char *)odct_kernel_source, options, &program->program, error);
+    if (status == ODCT_OK)
+        status = odct_kernels_create(program, &kernels, error);
+    if (status == ODCT_OK)
+        status = find_limits(context, &kernels, program, error);
+    odct_kernels_destroy(&kernels);
+    return status;
+}
+
+void odct_program_destroy(odct_program *program)
+{
+    odct_program_release(program->program);
+}
+
+odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning)
+{
+    for (int stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
+        const odct_knob knob = stages[stage].group;
+        if (knob != ALONE)
+            tuning.value[knob] = ODCT_MIN(tuning.value[knob], program->max_group[knob]);
+    }
+    return tuning;
+}
+
+static odct_argument extra_argument(const odct_program *program, size_t group,
+                                    const odct_stage_call *call)
+{
+    switch (stages[call->stage].argument) {
+    case LOCAL_TABLES:
+        return (odct_argument){NULL, call->tables * program->lookup_entries * sizeof(uint16_t)};
+    case LOCAL_BLOCKS:
+        return (odct_argument){NULL, local_blocks_size(group)};
+    case STEP:
+        return (odct_argument){&call->step, sizeof call->step};
+    case EXTERNAL:
+        return (odct_argument){call->external ? &call->external : &call->arena, sizeof call->arena};
+    default:
+        return (odct_argument){0};
+    }
+}
+
+void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
+                       const odct_tuning *tuning, const odct_stage_call *call,
+                       odct_commands *commands)
+{
+    const odct_knob knob = stages[call->stage].group;
+    const size_t group = knob == ALONE ? 1 : tuning->value[knob];
+    const size_t items = (size_t)(call->tiles_end - call->tiles) / sizeof(odct_tile) * group;
+    const odct_offset tiles = (odct_offset)call->tiles;
+    const odct_call launch = {
+        .kernel = kernels->kernel[call->stage],
+        .launch = odct_launch_plan(&program->limits[call->stage], 1, &items, &group),
+        .arguments = {{&call->arena, sizeof call->arena},
+                      {&tiles, sizeof tiles},
+                      extra_argument(program, group, call)},
+        .alone = !program->may_overlap,
+    };
+    odct_commands_call(commands, (int)call->stage, &launch);
+}

@@ -1,0 +1,55 @@
+/* The library's OpenCL program, and launching its kernels. */
+#ifndef ODCT_DEVICE_KERNELS_H
+#define ODCT_DEVICE_KERNELS_H
+
+#include "cl/commands.h"
+#include "cl/context.h"
+#include "cl/tuning.h"
+#include "device/layout.h"
+
+typedef struct odct_program {
+    cl_program program;
+    bool may_overlap; /* Its launches, on this driver. */
+    uint32_t lookup_entries;
+    odct_launch_limits limits[ODCT_STAGE_COUNT];
+    uint32_t max_group[ODCT_KNOB_COUNT]; /* For the knobs that are sizes of groups. */
+} odct_program;
+
+/* Kernel objects hold their arguments, so each thread that launches needs a set of its own. */
+typedef struct odct_kernels {
+    cl_kernel kernel[ODCT_STAGE_COUNT];
+} odct_kernels;
+
+/* One launch of a stage. */
+typedef struct odct_stage_call {
+    odct_stage stage;
+    cl_mem arena;
+    cl_mem external;           /* The application's buffer, or NULL. */
+    uint64_t tiles, tiles_end; /* Its part of the list, as offsets. It must not be empty. */
+    uint32_t tables;           /* As in odct_layout. */
+    uint32_t step;             /* Of ODCT_STAGE_TRACE. */
+} odct_stage_call;
+
+/* Both fill a zeroed struct, which needs destroying even after a failure. */
+odct_status odct_program_create(const odct_context *context, odct_program *program,
+                                odct_error *error);
+odct_status odct_kernels_create(const odct_program *program, odct_kernels *kernels,
+                                odct_error *error);
+
+void odct_program_destroy(odct_program *program);
+
+/* Leaves `kernels` zeroed. */
+void odct_kernels_destroy(odct_kernels *kernels);
+
+/* Lowers the sizes of groups to what this device can run. */
+odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning);
+
+const char *odct_stage_name(odct_stage stage);
+
+/* `tuning` has been fitted. The command's tag is the stage. Unless `may_overlap`, it waits for the
+ * kernel. */
+void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
+                       const odct_tuning *tuning, const odct_stage_call *call,
+                       odct_commands *commands);
+
+#endif

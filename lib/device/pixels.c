@@ -1,0 +1,161 @@
+/* Reserving the kernels that run a plan's steps. Each writes either a raster for the next one or,
+ * if it is the last, the target. */
+#include "device/pixels.h"
+
+#include "device/weights.h"
+#include "util/numbers.h"
+
+/* A tile of quads is at most this wide, so that its rows share their inputs. */
+enum { MAX_TILE_QUADS_WIDE = 256 };
+
+odct_raster odct_reserve_raster(odct_booking *booking, uint32_t width, uint32_t height,
+                                uint32_t channels)
+{
+    const uint32_t pixel_size = channels > 1 ? 4 : 1;
+    const uint64_t pitch = ODCT_ROUND_UP((uint64_t)width * pixel_size, ODCT_ALIGNMENT);
+    return (odct_raster){odct_reserve(booking, ODCT_PART_SCRATCH, pitch * height), (uint32_t)pitch,
+                         width, height, pixel_size};
+}
+
+static odct_samples complete_samples(odct_samples samples, const odct_sampling *sampling)
+{
+    samples.width = sampling->width;
+    samples.height = sampling->height;
+    samples.upsampling = sampling->upsampling;
+    samples.x_ratio = sampling->x_ratio;
+    samples.y_ratio = sampling->y_ratio;
+    return samples;
+}
+
+static odct_coloring *reserve_coloring(odct_booking *booking, odct_rect window, odct_surface to)
+{
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_coloring));
+    order->coloring = (odct_coloring){
+        .to = to,
+        .flags = booking->flags,
+        .left = window.left,
+        .top = window.top,
+        .width = window.width,
+        .height = window.height,
+        .tiles_wide = ODCT_DIV_UP(window.left % 8 + window.width, ODCT_COLOR_TILE_WIDTH),
+        .components = 1,
+        .usual_chroma = ODCT_REPLICATE,
+    };
+    const uint64_t tiles_high = ODCT_DIV_UP(window.height, ODCT_COLOR_TILE_HEIGHT);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_COLOR, order->coloring.tiles_wide * tiles_high);
+    return &order->coloring;
+}
+
+static void reserve_color(odct_booking *booking, const odct_plan *plan, const odct_samples *samples,
+                          odct_surface to)
+{
+    const odct_step *step = plan->steps;
+    odct_coloring *job = reserve_coloring(
+        booking, (odct_rect){step->color.left, step->color.top, step->width, step->height}, to);
+    job->conversion = step->color.conversion;
+    job->components = plan->planes.count;
+    for (uint32_t c = 0; c < job->components; c++)
+        job->from[c] = complete_samples(samples[c], &plan->planes.sampling[c]);
+    if (job->components > 1 && job->from[0].upsampling == ODCT_COPY &&
+        job->from[1].upsampling == job->from[2].upsampling)
+        job->usual_chroma = job->from[1].upsampling;
+}
+
+static void fill_resampling(const odct_order *order, const odct_filling *filling)
+{
+    ((odct_resampling *)(filling->staging + order->at))->weights =
+        odct_weights_find(filling->weights, order->subject);
+}
+
+static void reserve_resampling(odct_booking *booking, const odct_step *step, uint32_t channels,
+                               odct_raster from, odct_surface to)
+{
+    const bool vertical = step->resample.vertical;
+    const uint32_t wide = vertical ? (uint32_t)ODCT_DIV_UP((uint64_t)step->width, 4) : step->width;
+    const uint32_t high =
+        vertical ? step->height : (uint32_t)ODCT_DIV_UP((uint64_t)step->height, 4);
+    const uint32_t tile_width = ODCT_MIN(wide, MAX_TILE_QUADS_WIDE);
+    const uint32_t tile_height = ODCT_RESAMPLE_TILE / tile_width;
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_resampling));
+    order->resampling = (odct_resampling){
+        .to = to,
+        .from = from,
+        .flags = booking->flags,
+        .vertical = vertical,
+        .channels = channels,
+        .outputs = step->resample.axis.count,
+        .quads_wide = wide,
+        .quads_high = high,
+        .tile_width = tile_width,
+        .tile_height = tile_height,
+        .tiles_wide = (uint32_t)ODCT_DIV_UP((uint64_t)wide, tile_width),
+    };
+    order->fill = fill_resampling;
+    order->subject = &step->resample.axis;
+    booking->layout.weights += odct_weights_size(&step->resample.axis);
+    const bool is_second = step[-1].kind == ODCT_STEP_RESAMPLE;
+    odct_reserve_tiles(booking, order,
+                       is_second ? ODCT_STAGE_SECOND_RESAMPLE : ODCT_STAGE_FIRST_RESAMPLE,
+                       order->resampling.tiles_wide * ODCT_DIV_UP((uint64_t)high, tile_height));
+}
+
+void odct_reserve_transposition(odct_booking *booking, odct_raster from, odct_surface to)
+{
+    const uint64_t wide =
+        ODCT_DIV_UP((uint64_t)from.width * from.pixel_size, ODCT_TRANSPOSE_TILE_BYTES);
+    const uint64_t high = ODCT_DIV_UP((uint64_t)from.height, ODCT_TRANSPOSE_TILE_ROWS);
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_transposition));
+    order->transposition = (odct_transposition){
+        .to = to, .from = from, .flags = booking->flags, .tiles_wide = (uint32_t)wide};
+    odct_reserve_tiles(booking, order, ODCT_STAGE_TRANSPOSE, wide * high);
+}
+
+static odct_surface target_surface(const odct_plan *plan, uint32_t plane, odct_target target)
+{
+    odct_surface surface = odct_plan_surface(plan, plane, target.origin, target.pitch);
+    surface.external = target.external;
+    return surface;
+}
+
+static void reserve_own_planes(odct_booking *booking, const odct_plan *plan,
+                               const odct_samples *samples, odct_target target)
+{
+    for (uint32_t c = 0; c < plan->planes.count; c++) {
+        const odct_samples plane = complete_samples(samples[c], &plan->planes.sampling[c]);
+        reserve_coloring(booking, (odct_rect){0, 0, plane.width, plane.height},
+                         target_surface(plan, c, target))
+            ->from[0] = plane;
+    }
+}
+
+void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
+                        const odct_samples samples[ODCT_MAX_COMPONENTS], odct_target target)
+{
+    const odct_step *last = &plan->steps[plan->step_count - 1];
+    last -= last->kind == ODCT_STEP_FLIP;
+    odct_raster made = {0};
+    for (const odct_step *step = plan->steps; step <= last; step++) {
+        const odct_raster from = made;
+        if (step != last)
+            made = odct_reserve_raster(booking, step->width, step->height, plan->channels);
+        const odct_surface to = step == last
+                                    ? target_surface(plan, 0, target)
+                                    : odct_packed_surface(made.origin, made.pitch, made.pixel_size);
+        switch (step->kind) {
+        case ODCT_STEP_PLANES:
+            reserve_own_planes(booking, plan, samples, target);
+            break;
+        case ODCT_STEP_COLOR:
+            reserve_color(booking, plan, samples, to);
+            break;
+        case ODCT_STEP_RESAMPLE:
+            reserve_resampling(booking, step, plan->channels, from, to);
+            break;
+        case ODCT_STEP_TRANSPOSE:
+            odct_reserve_transposition(booking, from, to);
+            break;
+        case ODCT_STEP_FLIP:
+            break;
+        }
+    }
+}

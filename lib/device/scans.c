@@ -1,0 +1,161 @@
+/* Reserving and filling what the kernels need to find the blocks of an image's scans. The host does
+ * not look at their bytes. */
+#include "device/scans.h"
+
+#include "device/codes.h"
+#include "util/numbers.h"
+
+/* A progressive scan is walked in about this many launches, of at most this many blocks. More
+ * slices let the scans of a component overlap more. */
+enum { SLICES = 12, MIN_SLICE_BLOCKS = 64, MAX_SLICE_BLOCKS = 4096 };
+
+/* Runs overlap by this much as they synchronise. Nearly every walk of a photo is in step by then.
+ */
+enum { OVERLAP_BYTES = 1024 };
+
+/* What the scans of an image share. */
+typedef struct listing {
+    odct_booking *booking;
+    const odct_image *image;
+    odct_gait gait;
+    odct_offset input;
+    odct_plane_source *sources;
+    struct chain {
+        odct_offset masks;
+        uint32_t length;
+    } chains[ODCT_MAX_COMPONENTS]; /* Of each component's AC scans. */
+} listing;
+
+static void fill_memberships(const odct_order *order, const odct_filling *filling)
+{
+    const odct_frame *frame = &filling->image->header->frame;
+    const odct_scan *scan = order->subject;
+    for (uint32_t i = 0, slot = 0; i < scan->components; i++) {
+        const uint32_t c = scan->component[i];
+        const odct_component *own = &frame->component[c];
+        *(odct_membership *)(filling->staging + order->memberships[c]) =
+            scan->components == 1
+                ? (odct_membership){order->at, 1, 1, own->blocks_wide, 0}
+                : (odct_membership){order->at, own->h, own->v, frame->mcus_wide, slot};
+        slot += own->h * own->v;
+    }
+}
+
+static odct_order *reserve_stream(listing *list, const odct_scan *scan, size_t descriptor_size)
+{
+    odct_booking *booking = list->booking;
+    const odct_frame *frame = &list->image->header->frame;
+    const uint64_t size = scan->coded.size;
+    /* Wherever they come to lie, the bytes start less than 16 into their first tile. */
+    const uint64_t tiles = ODCT_DIV_UP(size + 15, ODCT_UNSTUFF_TILE);
+    odct_order *order = odct_reserve_order(booking, descriptor_size);
+    odct_stream *stream = &order->stream;
+    stream->flags = booking->flags;
+    stream->coded =
+        list->input + (odct_offset)(scan->coded.data - list->image->script->scans->coded.data);
+    stream->coded_size = (uint32_t)size;
+    stream->ends_image = !frame->multi_scan;
+    stream->tallies = odct_reserve(booking, ODCT_PART_WORK, tiles * 2 * sizeof(uint32_t));
+    stream->words = odct_reserve(booking, ODCT_PART_WORK, size + ODCT_STREAM_SLACK);
+    stream->starts =
+        odct_reserve(booking, ODCT_PART_WORK, (scan->intervals + UINT64_C(1)) * sizeof(uint32_t));
+    stream->intervals = scan->intervals;
+    stream->interval_blocks = scan->interval_blocks;
+    stream->blocks = scan->blocks;
+    stream->slots = scan->slots;
+    odct_reserve_codes(booking, frame, scan, list->gait.lookup_entries, stream);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_COUNT_BYTES, tiles);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_UNSTUFF, tiles);
+
+    for (uint32_t i = 0; i < scan->components; i++) {
+        odct_plane_source *source = &list->sources[scan->component[i]];
+        order->memberships[scan->component[i]] =
+            source->at + source->count++ * (uint32_t)sizeof(odct_membership);
+    }
+    order->fill = fill_memberships;
+    order->subject = scan;
+    return order;
+}
+
+static uint32_t period_of(const odct_stream *stream)
+{
+    const uint32_t pattern = stream->set_of_slot, slots = stream->slots;
+    for (uint32_t period = 1; period < slots; period++)
+        if (slots % period == 0 && pattern >> 2 * period == pattern % (1u << 2 * (slots - period)))
+            return period;
+    return slots;
+}
+
+static void reserve_sequential(listing *list, const odct_scan *from)
+{
+    odct_booking *booking = list->booking;
+    const odct_gait gait = list->gait;
+    odct_order *order = reserve_stream(list, from, sizeof(odct_sequential));
+    odct_sequential *scan = &order->sequential;
+    scan->period = period_of(&scan->stream);
+    scan->piece_bits = 8 * gait.piece_bytes;
+    scan->lead_bits = 8 * gait.lead_bytes;
+    scan->run_pieces = gait.group - ODCT_MIN(OVERLAP_BYTES / gait.piece_bytes, gait.group / 16);
+    booking->layout.tables =
+        ODCT_MAX(booking->layout.tables, scan->stream.sets * scan->stream.set_size);
+
+    /* Only the kernels learn the true counts. */
+    const uint64_t intervals = from->intervals;
+    const uint64_t pieces = from->coded.size / gait.piece_bytes + intervals;
+    const uint64_t runs = ODCT_DIV_UP(pieces, scan->run_pieces);
+    const uint64_t bitmap_size = from->coded.size + 16 * (intervals + 1);
+    scan->first_pieces = odct_reserve(booking, ODCT_PART_WORK, (intervals + 1) * sizeof(uint32_t));
+    scan->guessed_marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
+    scan->marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
+    scan->walks = odct_reserve(booking, ODCT_PART_WORK, pieces * sizeof(odct_walk));
+    scan->bases = odct_reserve(booking, ODCT_PART_WORK, pieces * sizeof(odct_base));
+    scan->runs = odct_reserve(booking, ODCT_PART_WORK, runs * sizeof(odct_run));
+    scan->index =
+        odct_reserve(booking, ODCT_PART_WORK, (uint64_t)from->blocks * sizeof(odct_block_start));
+    for (odct_stage stage = ODCT_STAGE_CUT; stage <= ODCT_STAGE_PREDICT; stage++)
+        odct_reserve_tiles(booking, order, stage,
+                           stage == ODCT_STAGE_CUT || stage == ODCT_STAGE_SETTLE ? 1 : runs);
+}
+
+static void reserve_progressive(listing *list, const odct_scan *from)
+{
+    odct_booking *booking = list->booking;
+    const uint64_t blocks = from->blocks;
+    odct_order *order = reserve_stream(list, from, sizeof(odct_progressive));
+    odct_progressive *scan = &order->progressive;
+    scan->first = from->first;
+    scan->last = from->last;
+    scan->shift = from->shift;
+    scan->refines = from->refines;
+    if (from->first > 0) {
+        struct chain *earlier = &list->chains[from->component[0]];
+        if (!earlier->length)
+            earlier->masks = odct_reserve(booking, ODCT_PART_WORK, blocks * sizeof(uint64_t));
+        scan->masks = earlier->masks;
+        scan->delay = earlier->length++;
+    }
+    const uint32_t even_slice = ODCT_DIV_UP(from->blocks, SLICES);
+    scan->slice_blocks = ODCT_CLAMP(even_slice, MIN_SLICE_BLOCKS, MAX_SLICE_BLOCKS);
+    scan->index = odct_reserve(booking, ODCT_PART_WORK, blocks * sizeof(uint32_t));
+    odct_reserve_tiles(booking, order, ODCT_STAGE_TRACE, 1);
+    const uint32_t steps = scan->delay + ODCT_DIV_UP(from->blocks, scan->slice_blocks);
+    booking->layout.trace_steps = ODCT_MAX(booking->layout.trace_steps, steps);
+}
+
+/* Scans that no output needs are walked too: a fault in them is a warning. */
+void odct_reserve_scans(odct_booking *booking, const odct_image *image, odct_gait gait,
+                        odct_offset input, odct_plane_source sources[ODCT_MAX_COMPONENTS])
+{
+    const odct_script *script = image->script;
+    listing list = {
+        .booking = booking, .image = image, .gait = gait, .input = input, .sources = sources};
+    for (uint32_t c = 0; c < image->header->frame.components; c++)
+        sources[c] = (odct_plane_source){
+            odct_reserve(booking, ODCT_PART_UPLOAD, script->count * sizeof(odct_membership)), 0};
+    for (const odct_scan *scan = script->scans; scan < script->scans + script->count; scan++) {
+        if (image->supply == ODCT_SUPPLY_SEQUENTIAL)
+            reserve_sequential(&list, scan);
+        else
+            reserve_progressive(&list, scan);
+    }
+}

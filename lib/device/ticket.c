@@ -1,0 +1,47 @@
+/* Measuring what an image will take of a lane. */
+#include "device/ticket.h"
+
+#include "util/numbers.h"
+
+#include <stdlib.h>
+
+bool odct_ticket_is_copied(const odct_ticket *ticket)
+{
+    return ticket->input.data && !ticket->image.pinned;
+}
+
+bool odct_is_staged(const odct_output *output)
+{
+    return !output->place.buffer && !output->place.pinned;
+}
+
+odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait)
+{
+    odct_ticket *ticket =
+        malloc(sizeof *ticket + odct_image_order_limit(image) * sizeof(odct_order));
+    if (!ticket)
+        return NULL;
+    odct_booking booking = {.orders = ticket->orders};
+    odct_image_reserve(&booking, image, gait, 0);
+    *ticket = (odct_ticket){
+        .image = *image, .gait = gait, .input = odct_image_input(image), .needs = booking.layout};
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        ticket->staged += odct_is_staged(output) ? odct_output_room(output) : 0;
+
+    /* One alignment covers the flags and all rounding, and a second one that of the input. */
+    const odct_layout start = odct_layout_start(&ticket->needs, 0);
+    const uint64_t filled = ticket->needs.weights + start.part[ODCT_PART_INPUT] + ODCT_ALIGNMENT;
+    const uint64_t input = ticket->input.size + ODCT_ALIGNMENT;
+    ticket->footprint = (odct_footprint){
+        .device = filled + input + (image->pinned ? ODCT_MAX_INPUT_GAP : 0) +
+                  ticket->needs.part[ODCT_PART_WORK] + ticket->needs.part[ODCT_PART_OUTPUT],
+        .pinned = filled + (odct_ticket_is_copied(ticket) ? input : 0) + ticket->staged,
+    };
+    return ticket;
+}
+
+odct_footprint odct_ticket_footprint(const odct_ticket *ticket)
+{
+    return (odct_footprint){ticket->footprint.device + ticket->needs.part[ODCT_PART_SCRATCH],
+                            ticket->footprint.pinned};
+}

@@ -1,0 +1,46 @@
+/* A ticket: what the executor keeps about an image, from its admission until it is through. */
+#ifndef ODCT_DEVICE_TICKET_H
+#define ODCT_DEVICE_TICKET_H
+
+#include "device/booking.h"
+#include "device/lane.h"
+
+/* Is told how an image ended, on a thread of the pool. `error` goes with ODCT_DEVICE_FAILED. */
+typedef void odct_ending(void *context, odct_outcome outcome, const odct_error *error);
+
+/* Pinned inputs that are at most this far apart are uploaded as one, with what lies between. */
+enum { ODCT_MAX_INPUT_GAP = 32768 };
+
+typedef struct odct_ticket {
+    struct odct_ticket *next;
+    odct_image image;
+    odct_ending *end;
+    void *context;
+
+    odct_gait gait;
+    odct_bytes input;
+    odct_layout needs; /* Without the input. */
+    uint64_t staged;   /* Bytes of output that go through the staging memory. */
+    odct_footprint
+        footprint; /* Without the scratch memory, which a chunk's images take in turns. */
+
+    odct_layout start; /* Its places in its chunk: in the arena, */
+    uint64_t input_at;
+    uint64_t staged_at; /* and in the staging memory. */
+    odct_outcome outcome;
+    odct_order orders[];
+} odct_ticket;
+
+/* Measures the image. Returns NULL without memory, and otherwise what free() ends. */
+odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait);
+
+/* What the image takes in a chunk of its own. */
+odct_footprint odct_ticket_footprint(const odct_ticket *ticket);
+
+/* Whether its input is copied into the staging memory, and not uploaded from where it lies. */
+bool odct_ticket_is_copied(const odct_ticket *ticket);
+
+/* Whether an output is fetched into the staging memory, and copied from there. */
+bool odct_is_staged(const odct_output *output);
+
+#endif

@@ -1,0 +1,163 @@
+/* Bringing the inputs of a chunk to the device. */
+#include "device/upload.h"
+
+#include "device/profiler.h"
+#include "util/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
+/* Bytes that are worth waking a thread for. */
+#define SEGMENT_SIZE (256 * ODCT_KIB)
+
+/* Fewer segments arrive sooner than another call returns. */
+enum { MIN_SLICE_SEGMENTS = 4 };
+
+static int compare_inputs(const void *a, const void *b)
+{
+    const uintptr_t first = (uintptr_t)(*(odct_ticket *const *)a)->input.data;
+    const uintptr_t second = (uintptr_t)(*(odct_ticket *const *)b)->input.data;
+    return (first > second) - (first < second);
+}
+
+static const uint8_t *end_of(const odct_ticket *ticket)
+{
+    return ticket->input.data + ticket->input.size;
+}
+
+/* Of the direct inputs, those from `first` on that go as one. Returns the index after them, and
+ * gives their bytes. */
+static size_t find_range(const odct_upload *upload, size_t first, odct_bytes *range)
+{
+    const odct_ticket *head = upload->tickets[first];
+    *range = head->input;
+    size_t next = first + 1;
+    for (; range->data && next < upload->count; next++) {
+        const odct_ticket *ticket = upload->tickets[next];
+        if (ticket->image.pinned != head->image.pinned ||
+            (size_t)(ticket->input.data - range->data) > range->size + ODCT_MAX_INPUT_GAP)
+            break;
+        range->size = ODCT_MAX(range->size, (size_t)(end_of(ticket) - range->data));
+    }
+    return next;
+}
+
+void odct_upload_place(odct_upload *upload, uint64_t start, bool is_urgent)
+{
+    odct_ticket **tickets = upload->tickets;
+    uint64_t next = upload->start = start;
+    upload->copied_count = 0;
+    for (size_t i = 0; i < upload->count; i++) {
+        odct_ticket *ticket = tickets[i];
+        if (!odct_ticket_is_copied(ticket))
+            continue;
+        tickets[i] = tickets[upload->copied_count];
+        tickets[upload->copied_count++] = ticket;
+        ticket->input_at = next;
+        next += ODCT_ROUND_UP(ticket->input.size, ODCT_ALIGNMENT);
+    }
+    upload->copied_end = next;
+
+    qsort(tickets + upload->copied_count, upload->count - upload->copied_count, sizeof *tickets,
+          compare_inputs);
+    for (size_t i = upload->copied_count; i < upload->count;) {
+        odct_bytes range;
+        for (const size_t end = find_range(upload, i, &range); i < end; i++)
+            tickets[i]->input_at =
+                next + ((uintptr_t)tickets[i]->input.data - (uintptr_t)range.data);
+        next += ODCT_ROUND_UP(range.size, ODCT_ALIGNMENT);
+    }
+    upload->end = next;
+
+    upload->segments = (size_t)ODCT_DIV_UP(upload->copied_end - start, SEGMENT_SIZE);
+    const size_t slices = ODCT_MIN(upload->segments / MIN_SLICE_SEGMENTS, ODCT_MAX_SLICES);
+    upload->slice_segments = is_urgent && slices > 1 ? ODCT_DIV_UP(upload->segments, slices) : 0;
+    for (size_t i = 0; i < ODCT_MAX_SLICES; i++)
+        upload->copied[i] = 0;
+}
+
+void odct_upload_send_direct(const odct_upload *upload)
+{
+    for (size_t i = upload->copied_count; i < upload->count;) {
+        const odct_ticket *head = upload->tickets[i];
+        const odct_at to = {upload->lane->arena, head->input_at};
+        odct_bytes range;
+        i = find_range(upload, i, &range);
+        if (range.data)
+            odct_commands_write(upload->commands, ODCT_ROW_UPLOAD, to, range.data, range.size);
+        else if (range.size)
+            odct_commands_copy(upload->commands, ODCT_ROW_UPLOAD, to,
+                               (odct_at){head->image.blocks->buffer, head->image.blocks->offset},
+                               range.size);
+    }
+    if (upload->end > upload->copied_end)
+        odct_commands_flush(upload->commands);
+}
+
+/* `to` is aligned. The stores bypass the processor's caches, from which a device reads only half as
+ * fast. */
+static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
+{
+    size_t done = 0;
+#ifdef __SSE2__
+    /* NOLINTBEGIN(portability-simd-intrinsics): other processors use memcpy() for all of it. */
+    for (; done + ODCT_ALIGNMENT <= size; done += ODCT_ALIGNMENT) {
+        __builtin_prefetch(from + done + 2048); /* The processor's own stops at each page. */
+#pragma GCC unroll 4
+        for (size_t i = done; i < done + ODCT_ALIGNMENT; i += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    }
+    _mm_sfence();
+    /* NOLINTEND(portability-simd-intrinsics) */
+#endif
+    memcpy(to + done, from + done, size - done);
+}
+
+static void send_staged(const odct_upload *upload, uint64_t from, uint64_t to)
+{
+    odct_commands_write(upload->commands, ODCT_ROW_UPLOAD, (odct_at){upload->lane->arena, from},
+                        upload->lane->staging.bytes + from, to - from);
+}
+
+static uint64_t segment_start(const odct_upload *upload, size_t segment)
+{
+    return ODCT_MIN(upload->start + segment * SEGMENT_SIZE, upload->copied_end);
+}
+
+/* The thread that copies the last segment of a slice sends it. */
+static void note_copied(odct_upload *upload, size_t segment)
+{
+    const size_t slice = segment / upload->slice_segments, first = slice * upload->slice_segments;
+    const size_t count = ODCT_MIN(upload->slice_segments, upload->segments - first);
+    if (++upload->copied[slice] == count) {
+        send_staged(upload, segment_start(upload, first), segment_start(upload, first + count));
+        odct_commands_flush(upload->commands);
+    }
+}
+
+void odct_upload_copy(odct_upload *upload, size_t segment)
+{
+    const uint64_t start = segment_start(upload, segment), end = segment_start(upload, segment + 1);
+    size_t first = 0;
+    for (size_t after = upload->copied_count; after - first > 1;) {
+        const size_t middle = (first + after) / 2;
+        *(upload->tickets[middle]->input_at <= start ? &first : &after) = middle;
+    }
+    for (size_t i = first; i < upload->copied_count && upload->tickets[i]->input_at < end; i++) {
+        const odct_ticket *ticket = upload->tickets[i];
+        const uint64_t from = ODCT_MAX(ticket->input_at, start);
+        const uint64_t to = ODCT_MIN(ticket->input_at + ticket->input.size, end);
+        copy_past_caches(upload->lane->staging.bytes + from,
+                         ticket->input.data + (from - ticket->input_at), (size_t)(to - from));
+    }
+    if (upload->slice_segments)
+        note_copied(upload, segment);
+}
+
+void odct_upload_finish(const odct_upload *upload, uint64_t from)
+{
+    send_staged(upload, from, upload->slice_segments ? upload->start : upload->copied_end);
+}

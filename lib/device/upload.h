@@ -1,0 +1,37 @@
+/* Bringing the inputs of a chunk to the device. Pinned ones go from where they lie. The others are
+ * copied into the staging memory, by any threads, and go with what was filled in before them. */
+#ifndef ODCT_DEVICE_UPLOAD_H
+#define ODCT_DEVICE_UPLOAD_H
+
+#include "device/ticket.h"
+
+#include <stdatomic.h>
+
+enum { ODCT_MAX_SLICES = 4 };
+
+typedef struct odct_upload {
+    const odct_lane *lane;
+    odct_commands *commands;
+    odct_ticket **tickets; /* The copied ones first, and all in the order of their places. */
+    size_t count, copied_count;
+    uint64_t start, copied_end, end; /* In the arena. */
+
+    size_t segments;       /* Of copying, each a step for one thread. */
+    size_t slice_segments; /* With this many, a slice is sent at once. 0: all waits for the end. */
+    atomic_size_t copied[ODCT_MAX_SLICES];
+} odct_upload;
+
+/* Given the first three fields and `count`, reorders the tickets and places their inputs from
+ * `start` on. `is_urgent` lets slices go early, which hides most of the copying when there is no
+ * other chunk to overlap with. */
+void odct_upload_place(odct_upload *upload, uint64_t start, bool is_urgent);
+
+/* Sends the inputs that need no copying. */
+void odct_upload_send_direct(const odct_upload *upload);
+
+void odct_upload_copy(odct_upload *upload, size_t segment);
+
+/* Sends the staging memory from `from` on, once it is filled and all segments are copied. */
+void odct_upload_finish(const odct_upload *upload, uint64_t from);
+
+#endif

@@ -1,0 +1,99 @@
+/* The host executor. libjpeg-turbo does a plan's IDCT and colour step, except from CMYK. */
+#include "host/execute.h"
+
+#include "host/pipeline.h"
+#include "jpeg/decode.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+enum { MAX_SHARING = 16 };
+
+/* The pipelines that one decoding feeds. */
+typedef struct audience {
+    odct_pipeline pipelines[MAX_SHARING];
+    size_t count;
+    uint32_t left, pixel_size; /* Of the rows that arrive. */
+} audience;
+
+static odct_rect window_of(const odct_plan *plan)
+{
+    const odct_step *step = plan->steps;
+    return (odct_rect){step->color.left, step->color.top, step->width, step->height};
+}
+
+static bool starts_alike(const odct_plan *a, const odct_plan *b)
+{
+    return a->steps[0].kind == ODCT_STEP_COLOR && a->planes.scale == b->planes.scale &&
+           a->planes.smooth == b->planes.smooth &&
+           odct_pipeline_format(a) == odct_pipeline_format(b);
+}
+
+static bool libjpeg_does_it_all(const odct_plan *plan)
+{
+    return plan->step_count == 1 && plan->shape.width == plan->planes.width &&
+           plan->shape.height == plan->planes.height &&
+           odct_pipeline_format(plan) == plan->shape.format;
+}
+
+static odct_status decode_in_place(odct_bytes file, const odct_output *output,
+                                   odct_pixel_request *request, odct_error *error)
+{
+    for (uint32_t i = 0; i < output->plan.shape.planes; i++) {
+        const odct_surface plane = odct_plan_surface(&output->plan, i, 0, output->place.pitch);
+        request->plane[i] = output->place.bytes + plane.origin;
+        request->pitch[i] = (size_t)plane.y_step;
+    }
+    return odct_decode_pixels(file, request, error);
+}
+
+static void share_row(void *context, uint32_t y, const uint8_t *pixels)
+{
+    audience *all = context;
+    for (odct_pipeline *each = all->pipelines; each < all->pipelines + all->count; each++) {
+        const odct_rect window = window_of(each->plan);
+        if (y - window.top < window.height)
+            odct_pipeline_take(each, pixels + (size_t)(window.left - all->left) * all->pixel_size);
+    }
+}
+
+static odct_status decode_in_bands(odct_bytes file, const odct_output *first,
+                                   const odct_output *end, odct_pixel_request *request,
+                                   odct_error *error)
+{
+    audience all = {.pixel_size = odct_format_channels(request->format)};
+    bool ready = true;
+    request->window = window_of(&first->plan);
+    for (const odct_output *each = first; ready && each != end; each = each->next) {
+        request->window = odct_enclosing(request->window, window_of(&each->plan));
+        ready = odct_pipeline_open(&all.pipelines[all.count++], &each->plan, each->place.bytes,
+                                   each->place.pitch);
+    }
+    all.left = request->window.left;
+    request->take_row = share_row;
+    request->context = &all;
+    const odct_status status =
+        ready ? odct_decode_pixels(file, request, error) : ODCT_NO_MEMORY(error);
+    for (size_t i = 0; i < all.count; i++)
+        odct_pipeline_close(&all.pipelines[i]);
+    return status;
+}
+
+odct_status odct_host_execute(odct_bytes file, const odct_output *outputs, bool strict,
+                              odct_error *error)
+{
+    odct_status status = ODCT_OK;
+    for (const odct_output *first = outputs, *end; first && status >= ODCT_OK; first = end) {
+        const odct_plan *plan = &first->plan;
+        end = first->next;
+        for (int n = 1; end && n < MAX_SHARING && starts_alike(&end->plan, plan); n++)
+            end = end->next;
+        odct_pixel_request request = {.format = odct_pipeline_format(plan),
+                                      .scale = plan->planes.scale,
+                                      .smooth = plan->planes.smooth,
+                                      .strict = strict};
+        status = end == first->next && libjpeg_does_it_all(plan)
+                     ? decode_in_place(file, first, &request, error)
+                     : decode_in_bands(file, first, end, &request, error);
+    }
+    return status;
+}

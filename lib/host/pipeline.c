@@ -1,0 +1,129 @@
+/* Passing rows through the steps that libjpeg-turbo lacks, and into the output. */
+#include "host/pipeline.h"
+
+#include "util/numbers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A transposition writes this many pixels of each row at a time, which fill whole cache lines. */
+enum { BAND_ROWS = 64 };
+
+odct_format odct_pipeline_format(const odct_plan *plan)
+{
+    if (plan->steps[0].color.conversion & ODCT_CMYK_TO_RGB)
+        return ODCT_FORMAT_CMYK;
+    return plan->shape.format == ODCT_FORMAT_RGB_PLANAR ? ODCT_FORMAT_RGB : plan->shape.format;
+}
+
+static bool open_step(odct_pipeline *pipeline, const odct_step *step)
+{
+    const uint32_t channels = pipeline->plan->channels;
+    odct_surface *surface = &pipeline->surface;
+    switch (step->kind) {
+    case ODCT_STEP_COLOR:
+        pipeline->width = step->width;
+        pipeline->height = step->height;
+        return !(step->color.conversion & ODCT_CMYK_TO_RGB) ||
+               (pipeline->converted = calloc(step->width, channels));
+    case ODCT_STEP_RESAMPLE:
+        pipeline->width = step->width;
+        pipeline->height = step->height;
+        return odct_resampler_open(&pipeline->resamplers[pipeline->resampler_count++], step,
+                                   channels);
+    case ODCT_STEP_TRANSPOSE:
+        *surface = (odct_surface){surface->origin,       surface->y_step,   surface->x_step,
+                                  surface->channel_step, surface->channels, false};
+        pipeline->band =
+            calloc(ODCT_MIN(pipeline->height, BAND_ROWS), (size_t)pipeline->width * channels);
+        return pipeline->band;
+    case ODCT_STEP_PLANES:
+    case ODCT_STEP_FLIP:
+        break;
+    }
+    return true;
+}
+
+bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t *pixels,
+                        size_t pitch)
+{
+    *pipeline = (odct_pipeline){
+        .plan = plan, .base = pixels, .surface = odct_plan_surface(plan, 0, 0, pitch)};
+    for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (!open_step(pipeline, step))
+            return false;
+    return true;
+}
+
+void odct_pipeline_close(odct_pipeline *pipeline)
+{
+    for (uint32_t i = 0; i < pipeline->resampler_count; i++)
+        odct_resampler_close(&pipeline->resamplers[i]);
+    free(pipeline->converted);
+    free(pipeline->band);
+}
+
+/* The formulas are djpeg's and libjpeg-turbo's. */
+static const uint8_t *convert_cmyk(const odct_pipeline *pipeline, const uint8_t *in)
+{
+    const odct_step *step = pipeline->plan->steps;
+    const uint32_t channels = pipeline->plan->channels;
+    const int red = step->color.conversion & ODCT_SWAP_RED_BLUE ? 2 : 0;
+    for (size_t x = 0; x < step->width; x++, in += 4) {
+        uint8_t out[4] = {0, 0, 0, 255};
+        out[red] = (uint8_t)((in[0] * in[3] + 127) / 255);
+        out[1] = (uint8_t)((in[1] * in[3] + 127) / 255);
+        out[2 - red] = (uint8_t)((in[2] * in[3] + 127) / 255);
+        if (step->color.conversion & ODCT_RGB_TO_GRAY)
+            out[0] = (uint8_t)((19595 * out[0] + 38470 * out[1] + 7471 * out[2] + 32768) >> 16);
+        memcpy(pipeline->converted + x * channels, out, channels);
+    }
+    return pipeline->converted;
+}
+
+/* Copies `count` pixels, which are `in_step` and `out_step` bytes apart. */
+static void scatter(uint8_t *out, int64_t out_step, odct_surface surface, const uint8_t *in,
+                    size_t in_step, uint32_t count)
+{
+    for (uint32_t c = 0; c < surface.channels; c++, in++, out += surface.channel_step)
+        for (uint32_t i = 0; i < count; i++)
+            out[i * out_step] = in[i * in_step];
+}
+
+static void store(odct_pipeline *pipeline, const uint8_t *row)
+{
+    const odct_surface to = pipeline->surface;
+    const uint32_t y = pipeline->stored++, width = pipeline->width;
+    const size_t row_size = (size_t)width * to.channels;
+    if (!pipeline->band) {
+        uint8_t *out = pipeline->base + (to.origin + y * to.y_step);
+        if (to.x_step == to.channels && to.channel_step == 1)
+            memcpy(out, row, row_size);
+        else
+            scatter(out, to.x_step, to, row, to.channels, width);
+        return;
+    }
+    const uint32_t held = y % BAND_ROWS + 1, top = y + 1 - held;
+    memcpy(pipeline->band + (held - 1) * row_size, row, row_size);
+    if (held < BAND_ROWS && y + 1 < pipeline->height)
+        return;
+    for (uint32_t x = 0; x < width; x++)
+        scatter(pipeline->base + (to.origin + x * to.x_step + top * to.y_step), to.y_step, to,
+                pipeline->band + (size_t)x * to.channels, row_size, held);
+}
+
+void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row)
+{
+    if (pipeline->converted)
+        row = convert_cmyk(pipeline, row);
+    /* A row goes down as far as it can. Then the lowest resampler that has another gives it. */
+    for (uint32_t depth = 0; row || depth > 0;) {
+        if (row && depth == pipeline->resampler_count)
+            store(pipeline, row);
+        else if (row)
+            odct_resampler_take(&pipeline->resamplers[depth++], row);
+        else
+            depth--;
+        row = depth ? odct_resampler_next(&pipeline->resamplers[depth - 1]) : NULL;
+    }
+}

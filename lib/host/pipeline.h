@@ -1,0 +1,34 @@
+/* The steps of one plan on the host. Rows go in at the top and are passed down as they become
+ * ready, so nothing of the source's height is ever held. */
+#ifndef ODCT_HOST_PIPELINE_H
+#define ODCT_HOST_PIPELINE_H
+
+#include "host/resample.h"
+
+typedef struct odct_pipeline {
+    const odct_plan *plan;
+    uint8_t *converted; /* A row, if the file is CMYK and the output is not. */
+    uint32_t resampler_count;
+    odct_resampler resamplers[2];
+
+    uint8_t *base;
+    odct_surface surface;   /* As the rows see it, so with the transposition applied too. */
+    uint32_t width, height; /* Of those rows. */
+    uint32_t stored;
+    uint8_t *band; /* When transposing: rows that wait to be written as columns. */
+} odct_pipeline;
+
+/* For a plan that starts with ODCT_STEP_COLOR, and memory with room for its shape at this pitch.
+ * Returns false without memory. It needs closing in any case. */
+bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t *pixels,
+                        size_t pitch);
+
+void odct_pipeline_close(odct_pipeline *pipeline);
+
+/* The interleaved format in which a plan's pipeline wants its rows. */
+odct_format odct_pipeline_format(const odct_plan *plan);
+
+/* Takes the next row of the colour step's window. */
+void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row);
+
+#endif

@@ -1,0 +1,25 @@
+/* A file's header: all that comes before the data of its first scan. It is parsed once, and
+ * read-only from then on. */
+#ifndef ODCT_JPEG_HEADER_H
+#define ODCT_JPEG_HEADER_H
+
+#include "jpeg/metadata.h"
+#include "jpeg/tables.h"
+
+typedef struct odct_header {
+    odct_bytes file;
+    odct_frame frame;
+    odct_exif exif;
+    bool has_icc;       /* At least a chunk of a profile. */
+    odct_tables tables; /* In force at the first scan. */
+    odct_bytes scans;   /* From the first SOS marker on. Empty if the tables are malformed. */
+} odct_header;
+
+/* `header` is filled for ODCT_OK and ODCT_WARNING, and points into the file. Statuses and messages
+ * are libjpeg-turbo's. */
+odct_status odct_header_read(odct_bytes file, bool strict, odct_header *header, odct_error *error);
+
+/* What it says, in the API's terms. The shape is left zero. */
+odct_info odct_header_info(const odct_header *header);
+
+#endif

@@ -1,0 +1,20 @@
+/* The sizes that a crop and a resize lead to, by the rules of Pillow and torchvision. */
+#ifndef ODCT_PLAN_GEOMETRY_H
+#define ODCT_PLAN_GEOMETRY_H
+
+#include "jpeg/frame.h"
+#include "plan/resize.h"
+
+/* All in the upright image. */
+typedef struct odct_geometry {
+    odct_rect cut;     /* The pixels that the output depends on. */
+    odct_axis axis[2]; /* x and y. One with as many outputs as inputs needs no pass. */
+    bool down_first;
+    uint64_t peak_pixels; /* The most that Pillow would hold after a pass. */
+} odct_geometry;
+
+/* Checks the options against an upright image of this size. */
+odct_status odct_geometry_choose(const odct_options *options, uint32_t width, uint32_t height,
+                                 odct_geometry *geometry, odct_error *error);
+
+#endif

@@ -1,0 +1,199 @@
+/* Turning a frame and the options into steps.
+ *
+ * The options speak of the upright image, but the steps work on it as it is stored, and turn it
+ * last, when it is smallest. That changes no byte, since a resize only sums whole numbers. */
+#include "plan/plan.h"
+
+#include "plan/geometry.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+/* How the stored image becomes the upright one. */
+typedef struct turn {
+    bool transpose;
+    bool flip[2]; /* Along x and y, after transposing. */
+} turn;
+
+static turn turn_of(uint32_t orientation)
+{
+    static const turn turns[9] = {
+        [2] = {false, {true, false}}, [3] = {false, {true, true}}, [4] = {false, {false, true}},
+        [5] = {true, {false, false}}, [6] = {true, {true, false}}, [7] = {true, {true, true}},
+        [8] = {true, {false, true}},
+    };
+    return turns[orientation];
+}
+
+static bool has_luma(const odct_frame *frame)
+{
+    return frame->colorspace == ODCT_COLORSPACE_GRAY || frame->colorspace == ODCT_COLORSPACE_YCBCR;
+}
+
+static odct_status check_options(const odct_frame *frame, const odct_options *options,
+                                 odct_error *error)
+{
+    const odct_format format = options->format;
+    if (format == ODCT_FORMAT_YCBCR_PLANES &&
+        (options->orient || options->mirror || options->resize || options->crop_x ||
+         options->crop_y || options->crop_width || options->crop_height))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "YCbCr planes take a scale, but no orientation, crop, resize or mirror");
+    if (options->reserved)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "odct_options sets a field that needs a newer version of octodct");
+    if ((unsigned)format > ODCT_FORMAT_AUTO)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown format %d: odct_format goes from 0 to %d", (int)format,
+                         ODCT_FORMAT_AUTO);
+    if (format == ODCT_FORMAT_CMYK && frame->components != 4)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: only CMYK and YCCK files decode to CMYK");
+    if (format == ODCT_FORMAT_YCBCR_PLANES && !has_luma(frame))
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: only YCbCr and grey files have YCbCr planes");
+    return ODCT_OK;
+}
+
+static uint32_t conversion_of(odct_colorspace space, odct_format format)
+{
+    const bool has_black = space == ODCT_COLORSPACE_CMYK || space == ODCT_COLORSPACE_YCCK;
+    uint32_t conversion = 0;
+    if (space == ODCT_COLORSPACE_YCBCR || space == ODCT_COLORSPACE_YCCK)
+        conversion |= ODCT_YCC_TO_RGB;
+    if (space == ODCT_COLORSPACE_YCCK)
+        conversion |= ODCT_INVERT;
+    if (has_black && format != ODCT_FORMAT_CMYK)
+        conversion |= ODCT_CMYK_TO_RGB;
+    if (format == ODCT_FORMAT_GRAY)
+        conversion |= ODCT_RGB_TO_GRAY;
+    if (format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA)
+        conversion |= ODCT_SWAP_RED_BLUE;
+    return conversion;
+}
+
+/* The new step starts with the size that the last one left. */
+static odct_step *add_step(odct_plan *plan, odct_step_kind kind)
+{
+    odct_step *step = &plan->steps[plan->step_count++];
+    step->kind = kind;
+    step->width = step == plan->steps ? plan->planes.width : step[-1].width;
+    step->height = step == plan->steps ? plan->planes.height : step[-1].height;
+    return step;
+}
+
+static void add_color(odct_plan *plan, const odct_frame *frame, odct_rect cut, turn how)
+{
+    const uint32_t size[2] = {plan->planes.width, plan->planes.height};
+    if (how.flip[0])
+        cut.left = size[how.transpose] - cut.left - cut.width;
+    if (how.flip[1])
+        cut.top = size[!how.transpose] - cut.top - cut.height;
+    const odct_rect window =
+        how.transpose ? (odct_rect){cut.top, cut.left, cut.height, cut.width} : cut;
+    if (window.width < size[0] || window.height < size[1])
+        odct_planes_narrow(&plan->planes, window);
+
+    odct_step *step = add_step(plan, ODCT_STEP_COLOR);
+    step->width = window.width;
+    step->height = window.height;
+    step->color.left = window.left;
+    step->color.top = window.top;
+    if (plan->planes.count > 1)
+        step->color.conversion = conversion_of(frame->colorspace, plan->shape.format);
+}
+
+static void add_resampling(odct_plan *plan, const odct_geometry *geometry, bool down, turn how)
+{
+    const odct_axis *axis = &geometry->axis[down];
+    if (axis->inputs == axis->outputs)
+        return;
+    odct_step *step = add_step(plan, ODCT_STEP_RESAMPLE);
+    step->resample.axis = *axis;
+    step->resample.axis.reversed = how.flip[down];
+    step->resample.vertical = down != how.transpose;
+    *(step->resample.vertical ? &step->height : &step->width) = axis->count;
+}
+
+static void add_turn(odct_plan *plan, turn how, bool mirror)
+{
+    if (how.transpose) {
+        odct_step *step = add_step(plan, ODCT_STEP_TRANSPOSE);
+        step->width = step[-1].height;
+        step->height = step[-1].width;
+    }
+    if (how.flip[0] != mirror || how.flip[1]) {
+        odct_step *step = add_step(plan, ODCT_STEP_FLIP);
+        step->flip.x = how.flip[0] != mirror;
+        step->flip.y = how.flip[1];
+    }
+}
+
+static void set_shape(odct_plan *plan)
+{
+    odct_shape *shape = &plan->shape;
+    const bool own_planes = shape->format == ODCT_FORMAT_YCBCR_PLANES;
+    const bool planar = shape->format == ODCT_FORMAT_RGB_PLANAR;
+    shape->width = plan->steps[plan->step_count - 1].width;
+    shape->height = plan->steps[plan->step_count - 1].height;
+    shape->channels = planar ? 1 : plan->channels;
+    shape->planes = own_planes ? plan->planes.count : planar ? 3 : 1;
+    for (uint32_t i = 0; i < shape->planes; i++) {
+        shape->plane_width[i] = own_planes ? plan->planes.sampling[i].width : shape->width;
+        shape->plane_height[i] = own_planes ? plan->planes.sampling[i].height : shape->height;
+    }
+    shape->size = (size_t)odct_shape_extent(shape, 0);
+}
+
+odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
+                           uint32_t orientation, odct_plan *plan, odct_error *error)
+{
+    odct_status status = check_options(frame, options, error);
+    if (status != ODCT_OK)
+        return status;
+    odct_format format = options->format;
+    if (format == ODCT_FORMAT_AUTO)
+        format = frame->colorspace == ODCT_COLORSPACE_GRAY ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
+    *plan = (odct_plan){.shape = {.format = format, .bits = frame->precision},
+                        .channels = odct_format_channels(format)};
+    const uint32_t count = format == ODCT_FORMAT_GRAY && has_luma(frame) ? 1 : frame->components;
+    status = odct_planes_choose(frame, options, count, &plan->planes, error);
+
+    const turn how = turn_of(options->orient ? orientation : 1);
+    const uint32_t size[2] = {plan->planes.width, plan->planes.height};
+    odct_geometry geometry;
+    if (status == ODCT_OK)
+        status = odct_geometry_choose(options, size[how.transpose], size[!how.transpose], &geometry,
+                                      error);
+    if (status != ODCT_OK)
+        return status;
+    plan->peak_pixels = ODCT_MAX((uint64_t)size[0] * size[1], geometry.peak_pixels);
+    if (plan->peak_pixels > SIZE_MAX / 4)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the image is too large for this address space");
+
+    if (format == ODCT_FORMAT_YCBCR_PLANES) {
+        add_step(plan, ODCT_STEP_PLANES);
+    } else {
+        add_color(plan, frame, geometry.cut, how);
+        add_resampling(plan, &geometry, geometry.down_first, how);
+        add_resampling(plan, &geometry, !geometry.down_first, how);
+        add_turn(plan, how, options->mirror);
+    }
+    set_shape(plan);
+    return ODCT_OK;
+}
+
+const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind)
+{
+    for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind == kind)
+            return step;
+    return NULL;
+}
+
+odct_surface odct_plan_surface(const odct_plan *plan, uint32_t plane, uint64_t origin, size_t pitch)
+{
+    const odct_surface surface = odct_shape_surface(&plan->shape, plane, origin, pitch);
+    const odct_step *step = odct_plan_find(plan, ODCT_STEP_FLIP);
+    return step ? odct_flip_surface(surface, step->width, step->height, step->flip.x, step->flip.y)
+                : surface;
+}

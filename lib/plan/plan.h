@@ -1,0 +1,59 @@
+/* A plan: the steps from an image's blocks to one output. It is a plain value, made without a
+ * device or any pixels, and both executors run it. */
+#ifndef ODCT_PLAN_PLAN_H
+#define ODCT_PLAN_PLAN_H
+
+#include "plan/planes.h"
+#include "plan/resize.h"
+#include "plan/surface.h"
+
+/* The steps that follow the IDCT, in their order. A plan starts with one of the first two. */
+typedef enum odct_step_kind {
+    ODCT_STEP_PLANES,    /* Gives out the planes as they are. No other step goes with it. */
+    ODCT_STEP_COLOR,     /* Upsamples a window of the planes, and converts it to pixels. */
+    ODCT_STEP_RESAMPLE,  /* Resizes along one axis. It can come twice. */
+    ODCT_STEP_TRANSPOSE, /* Makes columns of the rows. */
+    ODCT_STEP_FLIP       /* Costs nothing: the step before it writes with negative strides. */
+} odct_step_kind;
+
+enum { ODCT_MAX_STEPS = 5 };
+
+typedef struct odct_step {
+    odct_step_kind kind;
+    uint32_t width, height; /* Of what it makes. */
+    union {
+        struct {
+            uint32_t left, top;  /* Of the window in the scaled image. */
+            uint32_t conversion; /* ODCT_YCC_TO_RGB and so on. */
+        } color;
+        struct {
+            odct_axis axis;
+            bool vertical;
+        } resample;
+        struct {
+            bool x, y;
+        } flip;
+    };
+} odct_step;
+
+typedef struct odct_plan {
+    odct_planes planes; /* What the IDCT makes. */
+    uint32_t step_count;
+    odct_step steps[ODCT_MAX_STEPS];
+    uint32_t channels;    /* Of a pixel between the steps, even if the output is planar. */
+    odct_shape shape;     /* Of the output. */
+    uint64_t peak_pixels; /* What `max_pixels` applies to. */
+} odct_plan;
+
+/* Checks the options against the frame. `orientation` is the file's, from 1 to 8. */
+odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
+                           uint32_t orientation, odct_plan *plan, odct_error *error);
+
+/* The first step of this kind, or NULL. */
+const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind);
+
+/* Where the last step that moves pixels writes: odct_shape_surface(), with the flip applied. */
+odct_surface odct_plan_surface(const odct_plan *plan, uint32_t plane, uint64_t origin,
+                               size_t pitch);
+
+#endif

@@ -1,0 +1,37 @@
+/* The first step of a plan: the planes of samples that the IDCT makes of a frame's blocks. */
+#ifndef ODCT_PLAN_PLANES_H
+#define ODCT_PLAN_PLANES_H
+
+#include "jpeg/frame.h"
+
+/* One component after the IDCT. */
+typedef struct odct_sampling {
+    uint32_t idct_size;
+    uint32_t width, height;
+    uint32_t x_ratio, y_ratio;
+    uint32_t upsampling; /* ODCT_COPY and so on. */
+    odct_rect blocks;    /* Those that the output needs. */
+} odct_sampling;
+
+typedef struct odct_planes {
+    uint32_t scale;         /* In eighths. */
+    uint32_t width, height; /* Of the scaled image, as stored. */
+    bool smooth;
+    uint32_t count; /* Of the components, those that the output needs. */
+    odct_sampling sampling[ODCT_MAX_COMPONENTS];
+} odct_planes;
+
+/* Chooses the first `count` planes as libjpeg-turbo would, with all their blocks. */
+odct_status odct_planes_choose(const odct_frame *frame, const odct_options *options, uint32_t count,
+                               odct_planes *planes, odct_error *error);
+
+/* Keeps only the blocks that this part of the scaled image depends on. */
+void odct_planes_narrow(odct_planes *planes, odct_rect window);
+
+/* The smallest rectangle that holds both. */
+odct_rect odct_enclosing(odct_rect a, odct_rect b);
+
+/* Adds the components and blocks of other planes of the same frame and scale. */
+void odct_planes_join(odct_planes *planes, const odct_planes *other);
+
+#endif

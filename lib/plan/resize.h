@@ -1,0 +1,34 @@
+/* Resizing along one axis exactly as Pillow's Image.resize does: which inputs make an output, and
+ * with what weights. */
+#ifndef ODCT_PLAN_RESIZE_H
+#define ODCT_PLAN_RESIZE_H
+
+#include "kernels/pixels.h"
+#include "octodct.h"
+
+#include <stdbool.h>
+
+/* Of `inputs` pixels resized to `outputs`, the `count` from `first` on are wanted. Equal axes have
+ * equal weights, and can be compared as bytes. */
+typedef struct odct_axis {
+    uint32_t inputs, outputs, first, count;
+    odct_filter filter;
+    uint32_t reversed; /* Inputs and outputs both lie in memory from the last to the first. */
+} odct_axis;
+
+/* Whether the pass along y comes first. `pillow` is as in odct_options. */
+bool odct_resizes_down_first(const odct_axis *x, const odct_axis *y, uint32_t pillow);
+
+/* The inputs that the wanted outputs depend on. A step is given only those. */
+odct_span odct_axis_window(const odct_axis *axis);
+
+/* No span of this axis is longer. */
+uint32_t odct_longest_span(const odct_axis *axis);
+
+/* Fills a span for each wanted output, and its weights. All three are in the order of memory, and
+ * spans count from the window's start there. Weight `tap` of output `i` goes to
+ * `weights[i * output_step + tap * tap_step]`. */
+void odct_axis_weights(const odct_axis *axis, odct_span *spans, int32_t *weights,
+                       size_t output_step, size_t tap_step);
+
+#endif

@@ -1,0 +1,79 @@
+/* Where the pixels of an output lie in memory. */
+#include "plan/surface.h"
+
+#include "util/numbers.h"
+
+uint32_t odct_format_channels(odct_format format)
+{
+    switch (format) {
+    case ODCT_FORMAT_GRAY:
+    case ODCT_FORMAT_YCBCR_PLANES:
+        return 1;
+    case ODCT_FORMAT_RGBA:
+    case ODCT_FORMAT_BGRA:
+    case ODCT_FORMAT_CMYK:
+        return 4;
+    default:
+        return 3;
+    }
+}
+
+size_t odct_shape_row_size(const odct_shape *shape, uint32_t plane)
+{
+    return (size_t)shape->plane_width[plane] * shape->channels * ODCT_DIV_UP(shape->bits, 8);
+}
+
+static size_t row_step(const odct_shape *shape, uint32_t plane, size_t pitch)
+{
+    return pitch ? pitch : odct_shape_row_size(shape, plane);
+}
+
+static uint64_t plane_start(const odct_shape *shape, uint32_t plane, size_t pitch)
+{
+    uint64_t start = 0;
+    for (uint32_t i = 0; i < plane; i++)
+        start += (uint64_t)row_step(shape, i, pitch) * shape->plane_height[i];
+    return start;
+}
+
+uint64_t odct_shape_extent(const odct_shape *shape, size_t pitch)
+{
+    const uint32_t last = shape->planes - 1;
+    return plane_start(shape, shape->planes, pitch) - row_step(shape, last, pitch) +
+           odct_shape_row_size(shape, last);
+}
+
+odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_t origin,
+                                size_t pitch)
+{
+    odct_surface surface = odct_packed_surface(origin + plane_start(shape, plane, pitch),
+                                               row_step(shape, plane, pitch), shape->channels);
+    if (shape->format == ODCT_FORMAT_RGB_PLANAR) {
+        surface.channels = 3;
+        surface.channel_step = surface.y_step * shape->height;
+    }
+    return surface;
+}
+
+odct_surface odct_packed_surface(uint64_t origin, size_t pitch, uint32_t channels)
+{
+    return (odct_surface){.origin = (int64_t)origin,
+                          .x_step = channels,
+                          .y_step = (int64_t)pitch,
+                          .channel_step = 1,
+                          .channels = channels};
+}
+
+odct_surface odct_flip_surface(odct_surface surface, uint32_t width, uint32_t height, bool flip_x,
+                               bool flip_y)
+{
+    if (flip_x) {
+        surface.origin += surface.x_step * (width - 1);
+        surface.x_step = -surface.x_step;
+    }
+    if (flip_y) {
+        surface.origin += surface.y_step * (height - 1);
+        surface.y_step = -surface.y_step;
+    }
+    return surface;
+}

@@ -1,0 +1,31 @@
+/* Where the pixels of an output lie in memory. */
+#ifndef ODCT_PLAN_SURFACE_H
+#define ODCT_PLAN_SURFACE_H
+
+#include "kernels/pixels.h"
+#include "octodct.h"
+
+#include <stdbool.h>
+
+/* The channels of a pixel. YCbCr planes count as three grey images. */
+uint32_t odct_format_channels(odct_format format);
+
+/* In all of these, a `pitch` of 0 means rows without gaps. */
+
+size_t odct_shape_row_size(const odct_shape *shape, uint32_t plane);
+
+/* The bytes from an image's first to its last. */
+uint64_t odct_shape_extent(const odct_shape *shape, size_t pitch);
+
+/* One plane of an image that starts at `origin`. For planar RGB, plane 0 gives all three. */
+odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_t origin,
+                                size_t pitch);
+
+/* Pixels of `channels` bytes, one after another. */
+odct_surface odct_packed_surface(uint64_t origin, size_t pitch, uint32_t channels);
+
+/* The same `width` by `height` pixels, seen from another corner. */
+odct_surface odct_flip_surface(odct_surface surface, uint32_t width, uint32_t height, bool flip_x,
+                               bool flip_y);
+
+#endif

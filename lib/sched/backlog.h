@@ -1,0 +1,30 @@
+/* Keeping reading and planning from running too far ahead of decoding. */
+#ifndef ODCT_SCHED_BACKLOG_H
+#define ODCT_SCHED_BACKLOG_H
+
+#include "util/pool.h"
+
+#include <stdint.h>
+
+/* A wish to add to the backlog. */
+typedef struct odct_waiter {
+    odct_task task;
+    uint64_t bytes;
+    uint64_t rank; /* The lower goes first. */
+    struct odct_waiter *next;
+} odct_waiter;
+
+typedef struct odct_backlog {
+    odct_pool *pool;
+    uint64_t limit;
+    pthread_mutex_t lock; /* Guards the rest. */
+    uint64_t bytes;
+    odct_waiter *waiters;
+} odct_backlog;
+
+/* Adds the waiter's bytes and posts its task, as soon as the backlog is below its limit. */
+void odct_backlog_await(odct_backlog *backlog, odct_waiter *waiter);
+
+void odct_backlog_change(odct_backlog *backlog, uint64_t added, uint64_t removed);
+
+#endif

@@ -1,0 +1,288 @@
+/* Taking a batch's jobs through reading, planning and routing, a wave at a time. So decoding starts
+ * early, and the memory for files and tickets does not grow with the batch. */
+#include "sched/batch.h"
+
+#include "sched/planning.h"
+#include "sched/route.h"
+#include "util/error.h"
+#include "util/numbers.h"
+#include "util/process.h"
+
+#include <stdlib.h>
+
+/* A wave ends after this many jobs, or once it has read this much. */
+enum { WAVE_JOBS = 4096 };
+#define WAVE_BYTES (32 * ODCT_MIB)
+
+/* What a file that has not been read yet is taken to weigh. */
+#define USUAL_FILE_SIZE ODCT_MIB
+
+/* Jobs that are worth waking a thread for: to read or list progressive scans, and otherwise. */
+enum { SLOW_GRAIN = 4, QUICK_GRAIN = 128 };
+
+odct_batch *odct_batch_create(odct_decoder *decoder, size_t room)
+{
+    const size_t each = sizeof(odct_job) + sizeof(odct_entry);
+    odct_batch *batch =
+        room <= (SIZE_MAX - sizeof *batch) / each ? calloc(1, sizeof *batch + room * each) : NULL;
+    if (!batch)
+        return NULL;
+    batch->decoder = decoder;
+    batch->process = odct_process_id();
+    batch->inherited = batch->process != decoder->process;
+    batch->jobs = (odct_job *)(batch + 1);
+    batch->entries = (odct_entry *)(batch->jobs + room);
+    return batch;
+}
+
+/* Finds the size of each of the application's buffers, and marks the point in its queue after which
+ * they may be written. */
+static void accept_buffers(odct_batch *batch)
+{
+    odct_engine *engine = NULL;
+    odct_error error;
+    odct_status status = ODCT_OK;
+    cl_mem known = NULL;
+    size_t size = 0;
+    for (odct_entry *entry = batch->entries; entry < batch->entries + batch->entry_count; entry++) {
+        cl_mem buffer = entry->output.place.buffer;
+        if (!buffer || odct_entry_status(entry) != ODCT_OK)
+            continue;
+        if (buffer != known) {
+            status = odct_decoder_start(batch->decoder, &engine, &error);
+            if (status == ODCT_OK)
+                status = odct_buffer_size(odct_engine_context(engine), buffer, true, &size, &error);
+            known = buffer;
+        }
+        entry->capacity = size;
+        odct_verdict_set(&entry->verdict, status, &error);
+    }
+    batch->is_gated = engine != NULL;
+    odct_commands_begin(&batch->gate, engine ? odct_engine_context(engine)->application : NULL);
+    if (engine) {
+        odct_commands_mark(&batch->gate);
+        odct_commands_flush(&batch->gate);
+    }
+}
+
+static bool is_gate_open(void *argument)
+{
+    return odct_commands_are_done(&((odct_batch *)argument)->gate);
+}
+
+/* Goes on with `next`: here if the gate is open, and otherwise on the pool once it is. */
+static void await_gate(odct_batch *batch, void (*next)(void *argument))
+{
+    const bool was_gated = batch->is_gated;
+    batch->is_gated = false;
+    batch->task = (odct_task){.run = next, .argument = batch};
+    if (was_gated && !is_gate_open(batch))
+        odct_pool_watch(batch->decoder->pool, &batch->task, 0, is_gate_open);
+    else
+        next(batch);
+}
+
+static uint64_t unplaced_size(const odct_entry *entry)
+{
+    const odct_place *place = &entry->output.place;
+    const bool is_wanted =
+        entry->job->state == ODCT_JOB_PLANNED && entry->verdict.status == ODCT_OK;
+    return is_wanted && !place->bytes && !place->buffer ? odct_output_room(&entry->output) : 0;
+}
+
+static void refuse_unplaced(odct_entry *entry)
+{
+    odct_error error;
+    if (unplaced_size(entry)) {
+        odct_verdict_set(&entry->verdict, ODCT_NO_MEMORY(&error), &error);
+        odct_job_list_outputs(entry->job);
+    }
+}
+
+static void allocate_places(odct_job *job)
+{
+    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
+        if (unplaced_size(entry))
+            entry->output.place.bytes = entry->allocated = malloc(entry->output.plan.shape.size);
+        refuse_unplaced(entry);
+    }
+}
+
+static void lend_places(odct_decoder *decoder, odct_entry *first, const odct_entry *end)
+{
+    odct_engine *engine = odct_decoder_engine(decoder);
+    odct_cutter cutter = {0};
+    uint64_t remaining = 0;
+    for (const odct_entry *entry = first; entry < end; entry++)
+        remaining += unplaced_size(entry);
+    for (odct_entry *entry = first; remaining && entry < end; entry++) {
+        const uint64_t size = unplaced_size(entry);
+        if (!size)
+            continue;
+        const odct_loan loan =
+            odct_lend_next(&decoder->lenders[ODCT_FOR_OUTPUTS], &cutter, engine, size, remaining);
+        entry->loan = loan.block;
+        entry->output.place.bytes = loan.bytes;
+        entry->output.place.pinned = odct_block_if_pinned(loan.block);
+        refuse_unplaced(entry);
+        remaining -= size;
+    }
+    odct_block_release(cutter.block);
+}
+
+/* Each step takes the next job, so that the wave has no gaps when it ends early. */
+static void plan_next(void *argument, size_t step)
+{
+    (void)step;
+    odct_batch *batch = argument;
+    odct_decoder *decoder = batch->decoder;
+    if (batch->wave_bytes >= WAVE_BYTES)
+        return;
+    odct_job *job = &batch->jobs[batch->taken++];
+    const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
+    odct_job_plan(job, &decoder->lenders[ODCT_FOR_READING],
+                  may_upload ? odct_decoder_engine(decoder) : NULL);
+    if (job->loan)
+        batch->wave_bytes += job->file.size;
+}
+
+static void plan_one(void *argument, size_t i)
+{
+    odct_batch *batch = argument;
+    odct_job_plan(&batch->jobs[batch->wave + i], NULL, NULL);
+}
+
+static void route_one(void *argument, size_t i)
+{
+    odct_batch *batch = argument;
+    odct_job *job = &batch->jobs[batch->wave + i];
+    const double start = odct_profiler_start(&batch->decoder->profiler);
+    job->load = odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
+    if (job->state == ODCT_JOB_PLANNED)
+        odct_route_choose(job);
+    odct_profiler_stop(&batch->decoder->profiler, ODCT_ROW_PLAN, start);
+}
+
+static void await_wave(void *argument);
+
+static void start_wave(void *argument)
+{
+    odct_batch *batch = argument;
+    odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
+    odct_error error;
+    const odct_status passed = odct_commands_finish(&batch->gate, &error);
+    uint64_t weight = 0;
+    for (odct_job *job = first; job < end; job++) {
+        if (passed != ODCT_OK && job->state == ODCT_JOB_PLANNED && odct_job_buffer(job))
+            odct_job_judge(job, passed, &error);
+        weight += odct_job_weight(job);
+    }
+    odct_backlog_change(&batch->decoder->backlog, weight, batch->waiter.bytes);
+    odct_route_start(first, (size_t)(end - first));
+
+    batch->wave = batch->taken;
+    if (batch->wave < batch->job_count)
+        await_wave(batch);
+    else
+        odct_decoder_count_down(batch->decoder, &batch->remaining);
+}
+
+static void plan_wave(void *argument)
+{
+    odct_batch *batch = argument;
+    odct_decoder *decoder = batch->decoder;
+    const size_t most = ODCT_MIN(batch->job_count - batch->wave, WAVE_JOBS);
+    batch->wave_bytes = 0;
+    if (batch->reads) {
+        odct_pool_for(decoder->pool, most, most > WAVE_JOBS / 32 ? SLOW_GRAIN : 1, plan_next,
+                      batch);
+    } else {
+        odct_pool_for(decoder->pool, most, QUICK_GRAIN / 2, plan_one, batch);
+        batch->taken += most;
+    }
+
+    odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
+    for (odct_job *job = first; job < end; job++) {
+        if (batch->allocates)
+            allocate_places(job);
+        if (job->state == ODCT_JOB_PLANNED)
+            odct_load_add(&batch->load, &job->header, job->outputs);
+    }
+    if (batch->wave == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED) {
+        const odct_load all =
+            odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
+        odct_decoder_note_host_work(decoder, &all, batch->job_count);
+    }
+    lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
+    odct_pool_for(decoder->pool, (size_t)(end - first),
+                  batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN, route_one, batch);
+    await_gate(batch, start_wave);
+}
+
+/* Only a batch whose gate is open adds to the backlog, which therefore always clears. */
+static void await_wave(void *argument)
+{
+    odct_batch *batch = argument;
+    const uint64_t files = batch->reads ? batch->job_count - batch->wave : 0;
+    batch->waiter.task = (odct_task){.run = plan_wave, .argument = batch};
+    batch->waiter.bytes = ODCT_MIN(files * USUAL_FILE_SIZE, WAVE_BYTES);
+    odct_backlog_await(&batch->decoder->backlog, &batch->waiter);
+}
+
+/* With a lender of its own, since the decoder's locks may be held for good. */
+static void decode_inherited(odct_batch *batch)
+{
+    odct_lender lender;
+    odct_lender_init(&lender, NULL, false);
+    for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
+        odct_job_plan(job, &lender, NULL);
+        allocate_places(job);
+        if (job->state == ODCT_JOB_PLANNED)
+            odct_route_inherited(job);
+        odct_job_shed(job);
+    }
+    odct_lender_clear(&lender);
+}
+
+static void find_pinned_files(odct_batch *batch)
+{
+    const odct_block *hint = NULL;
+    for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
+        batch->reads |= job->source != ODCT_SOURCE_MEMORY;
+        if (job->source == ODCT_SOURCE_MEMORY)
+            hint = job->pinned =
+                odct_lender_find(&batch->decoder->lenders[ODCT_FOR_BORROWERS], job->file, hint);
+    }
+}
+
+void odct_batch_begin(odct_batch *batch)
+{
+    accept_buffers(batch);
+    if (batch->inherited) {
+        decode_inherited(batch);
+        return;
+    }
+    find_pinned_files(batch);
+    batch->remaining = batch->job_count + 1;
+    batch->waiter.rank = odct_decoder_begin_batch(batch->decoder);
+    batch->task = (odct_task){.run = plan_wave, .argument = batch};
+    if (!batch->job_count)
+        odct_decoder_count_down(batch->decoder, &batch->remaining);
+    else if (batch->reads)
+        await_gate(batch, await_wave);
+    else
+        odct_pool_post(batch->decoder->pool, &batch->task, true);
+}
+
+void odct_batch_destroy(odct_batch *batch)
+{
+    odct_decoder *decoder = batch->decoder;
+    odct_decoder_wait(decoder, &batch->remaining);
+    for (size_t i = 0; i < batch->job_count; i++)
+        odct_job_clear(&batch->jobs[i]);
+    for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)
+        odct_lender_age(&decoder->lenders[i]);
+    if (!batch->inherited)
+        odct_decoder_unref(decoder);
+    free(batch);
+}

@@ -1,0 +1,38 @@
+/* A batch: the jobs of one submission. They are read, planned, routed and started in waves. */
+#ifndef ODCT_SCHED_BATCH_H
+#define ODCT_SCHED_BATCH_H
+
+#include "sched/job.h"
+
+struct odct_batch {
+    odct_decoder *decoder;
+    pid_t process;
+    bool inherited; /* Its decoder came through fork(), so it is decoded on submission. */
+    bool allocates; /* Outputs without a place get one from malloc(), instead of a loan. */
+    size_t entry_count, job_count;
+    odct_entry *entries;
+    odct_job *jobs;
+
+    atomic_size_t remaining; /* The jobs, and their planning. */
+    bool reads;              /* Some of its sources are files. */
+    bool is_gated;
+    odct_commands gate; /* Behind what the application had queued, if any output is a buffer. */
+    odct_load load;     /* Of the waves so far. */
+
+    size_t wave;         /* Its first job. */
+    atomic_size_t taken; /* The job after its last. */
+    _Atomic uint64_t wave_bytes;
+    odct_waiter waiter;
+    odct_task task;
+};
+
+/* Returns a batch with room for this many jobs and entries, all zeroed, or NULL. */
+odct_batch *odct_batch_create(odct_decoder *decoder, size_t room);
+
+/* Starts a batch whose jobs have been accepted. */
+void odct_batch_begin(odct_batch *batch);
+
+/* Waits for it, and frees it. */
+void odct_batch_destroy(odct_batch *batch);
+
+#endif

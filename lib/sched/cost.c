@@ -1,0 +1,90 @@
+/* The cost model. Its figures are from an H100 and server cores. */
+#include "sched/cost.h"
+
+#include "util/numbers.h"
+
+/* About what finding the platforms, a context and a cached program take together. Starting after
+ * that much work on the host, a job of any length loses at most this long. */
+#define START_SECONDS 0.6
+
+/* A round trip to the device takes about this long, however little it carries. */
+#define ROUND_TRIP_SECONDS 300e-6
+
+/* The device walks all of a batch's progressive scans at once, but takes about this many times as
+ * long over a byte as a host thread does: 430 ns against 70 to 110. */
+#define TRACE_SLOWDOWN 5
+
+/* With no other batch to fill the gaps, each wake-up adds to a batch's time. A GPU finishes a few
+ * megabytes within this long; a batch that takes longer hardly notices them. */
+#define AWAKE_SECONDS 2e-3
+
+/* Fitted to libjpeg-turbo: about 150 MP/s at 1.5 bits a pixel, 70 at 4. */
+static double host_seconds(const odct_header *header, const odct_output *output)
+{
+    const double per_byte = header->frame.multi_scan || header->frame.arithmetic ? 90e-9 : 23e-9;
+    double seconds = per_byte * (double)header->file.size;
+    for (; output; output = output->next)
+        seconds += (odct_plan_find(&output->plan, ODCT_STEP_RESAMPLE) ? 15e-9 : 2.3e-9) *
+                   (double)output->plan.peak_pixels;
+    return seconds;
+}
+
+void odct_load_add(odct_load *load, const odct_header *header, const odct_output *outputs)
+{
+    const double seconds = host_seconds(header, outputs);
+    load->bytes += header->file.size;
+    if (header->frame.process == ODCT_PROCESS_PROGRESSIVE && !header->frame.arithmetic)
+        load->progressive_bytes += header->file.size;
+    load->seconds += seconds;
+    load->longest = ODCT_MAX(load->longest, seconds);
+}
+
+odct_load odct_load_scaled(odct_load load, double factor)
+{
+    return (odct_load){(uint64_t)((double)load.bytes * factor),
+                       (uint64_t)((double)load.progressive_bytes * factor), load.seconds * factor,
+                       load.longest};
+}
+
+static double wall_seconds(const odct_load *load, unsigned threads)
+{
+    return ODCT_MAX(load->seconds / threads, load->longest);
+}
+
+double odct_share_of_start(const odct_load *load, size_t images, unsigned threads,
+                           unsigned batches_in_flight)
+{
+    /* Small batches that are in flight together run side by side. */
+    const size_t room = ODCT_MAX(threads / ODCT_MAX(images, 1), 1);
+    const double share =
+        wall_seconds(load, threads) / (double)ODCT_MIN(batches_in_flight, room) / START_SECONDS;
+    /* A lone image is no reason: it would be on its way through the host by then. */
+    return images == 1 ? ODCT_MIN(share, 0.5) : share;
+}
+
+bool odct_round_trip_pays(const odct_load *load, unsigned threads)
+{
+    return wall_seconds(load, threads) >= ROUND_TRIP_SECONDS;
+}
+
+/* Whether the device would be through the file's longest scan before the threads were through all
+ * of the batch's progressive files. So a batch near the limit is shared between them. */
+bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_script *script)
+{
+    size_t longest = 0;
+    for (uint32_t i = 0; i < script->count; i++)
+        longest = ODCT_MAX(longest, script->scans[i].coded.size);
+    return TRACE_SLOWDOWN * (uint64_t)longest < load->progressive_bytes / threads;
+}
+
+/* If few images' coefficients fit in the working set, most threads would stand idle. */
+bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned threads)
+{
+    return ticket->footprint.pinned <= budget.pinned / threads;
+}
+
+/* Only a caller who does little but wait for one batch after another wants to pay for it. */
+double odct_awake_seconds(double pause, double duration)
+{
+    return pause < duration / 2 ? AWAKE_SECONDS : 0;
+}

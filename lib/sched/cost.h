@@ -1,0 +1,35 @@
+/* The cost model: all that "auto" believes about how long things take. */
+#ifndef ODCT_SCHED_COST_H
+#define ODCT_SCHED_COST_H
+
+#include "device/ticket.h"
+
+/* What the images of a batch come to. */
+typedef struct odct_load {
+    uint64_t bytes;             /* Of all files. */
+    uint64_t progressive_bytes; /* Of those that the device could take. */
+    double seconds, longest;    /* On the host route: of all images, and of the slowest. */
+} odct_load;
+
+void odct_load_add(odct_load *load, const odct_header *header, const odct_output *outputs);
+
+/* The load of a batch that is `factor` times as long as the part that has been seen. */
+odct_load odct_load_scaled(odct_load load, double factor);
+
+/* How much nearer a batch on the host brings the start of a GPU, which pays from a sum of 1 on. */
+double odct_share_of_start(const odct_load *load, size_t images, unsigned threads,
+                           unsigned batches_in_flight);
+
+bool odct_round_trip_pays(const odct_load *load, unsigned threads);
+
+/* Whether the device route is the faster one for a progressive file. */
+bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_script *script);
+
+/* Whether the hybrid route beats the host for this ticket. */
+bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned threads);
+
+/* How long the pool's threads should poll for a lone batch that comes `pause` seconds after one
+ * that took `duration`. */
+double odct_awake_seconds(double pause, double duration);
+
+#endif

@@ -1,0 +1,240 @@
+/* A decoder's life: creating it, starting or giving up its device, and destroying it. */
+#include "sched/decoder.h"
+
+#include "cl/devices.h"
+#include "cl/room.h"
+#include "util/clock.h"
+#include "util/error.h"
+#include "util/numbers.h"
+#include "util/process.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* Files are read this far ahead of their decoding. With the last reads and the ends of blocks, that
+ * stays in the half of the default pinned memory that they may have. */
+#define MAX_BACKLOG (160 * ODCT_MIB)
+
+bool odct_decoder_is_inherited(const odct_decoder *decoder)
+{
+    return decoder->process != odct_process_id();
+}
+
+static void record_failure(odct_decoder *decoder, odct_status status, const odct_error *why)
+{
+    decoder->failure_status = status;
+    decoder->failure = *why;
+    decoder->state = ODCT_DEVICE_GIVEN_UP;
+}
+
+/* Needs `start_lock`, unless the decoder is still being created. */
+static void start_engine(odct_decoder *decoder, cl_command_queue application, bool only_gpu)
+{
+    odct_engine_params params = {
+        .application = application,
+        .budget = {decoder->params.device_memory, decoder->params.pinned_memory},
+        .pool = decoder->pool,
+        .profiler = &decoder->profiler,
+    };
+    odct_error why;
+    odct_device_info info = {.type = ODCT_DEVICE_GPU};
+    odct_status status = ODCT_OK;
+    if (!application)
+        status = odct_cl_select(decoder->params.device, &params.device, &why);
+    if (status == ODCT_OK && only_gpu)
+        status = odct_cl_describe(params.device, &info, &why);
+    if (status == ODCT_OK && info.type != ODCT_DEVICE_GPU) {
+        decoder->state = ODCT_DEVICE_NO_GPU;
+        return;
+    }
+    odct_engine *engine = NULL;
+    if (status == ODCT_OK)
+        status = odct_engine_create(&params, &engine, &why);
+    decoder->engine = engine;
+    if (status == ODCT_OK)
+        decoder->state = ODCT_DEVICE_READY;
+    else
+        record_failure(decoder, status, &why);
+}
+
+static void hold_back(odct_decoder *decoder)
+{
+    odct_device_state untried = ODCT_DEVICE_UNTRIED;
+    atomic_compare_exchange_strong(&decoder->state, &untried, ODCT_DEVICE_HELD_BACK);
+}
+
+static void *start_in_background(void *argument)
+{
+    odct_decoder *decoder = argument;
+    if (!odct_cl_has_threads())
+        hold_back(decoder);
+    pthread_mutex_lock(&decoder->start_lock);
+    if (decoder->state == ODCT_DEVICE_UNTRIED)
+        start_engine(decoder, NULL, true);
+    pthread_mutex_unlock(&decoder->start_lock);
+    return NULL;
+}
+
+static odct_status report_failure(const odct_decoder *decoder, odct_error *error)
+{
+    return ODCT_FAIL(error, decoder->failure_status, "%s", decoder->failure.message);
+}
+
+odct_status odct_decoder_start(odct_decoder *decoder, odct_engine **engine, odct_error *error)
+{
+    if (odct_decoder_is_inherited(decoder))
+        return ODCT_FAIL(error, ODCT_ERR_NO_DEVICE,
+                         "a decoder that came through fork() cannot use OpenCL: spawn the process "
+                         "instead");
+    if (decoder->state < ODCT_DEVICE_READY) {
+        pthread_mutex_lock(&decoder->start_lock);
+        if (decoder->state < ODCT_DEVICE_READY)
+            start_engine(decoder, NULL, false);
+        pthread_mutex_unlock(&decoder->start_lock);
+    }
+    *engine = decoder->engine;
+    return decoder->state == ODCT_DEVICE_READY ? ODCT_OK : report_failure(decoder, error);
+}
+
+/* The start has a thread of its own, so that even a pool of one goes on decoding meanwhile. */
+void odct_decoder_note_host_work(odct_decoder *decoder, const odct_load *load, size_t images)
+{
+    pthread_mutex_lock(&decoder->lock);
+    const bool has_paid = decoder->share_of_start >= 1;
+    decoder->share_of_start +=
+        odct_share_of_start(load, images, decoder->params.threads, decoder->batches_in_flight);
+    if (!has_paid && decoder->share_of_start >= 1) {
+        decoder->has_starter = odct_cl_has_memory_and_files() &&
+                               odct_thread_start(&decoder->starter, start_in_background, decoder);
+        if (!decoder->has_starter)
+            hold_back(decoder);
+    }
+    pthread_mutex_unlock(&decoder->lock);
+}
+
+void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why)
+{
+    pthread_mutex_lock(&decoder->start_lock);
+    if (decoder->state != ODCT_DEVICE_GIVEN_UP)
+        record_failure(decoder, ODCT_ERR_DEVICE, why);
+    pthread_mutex_unlock(&decoder->start_lock);
+}
+
+odct_status odct_decoder_open(const odct_decoder_params *params, cl_command_queue application,
+                              odct_decoder **result, odct_error *error)
+{
+    odct_decoder *decoder = malloc(sizeof *decoder);
+    if (!decoder)
+        return ODCT_NO_MEMORY(error);
+    odct_pool *pool = odct_pool_create(params->threads);
+    *decoder = (odct_decoder){
+        .params = *params,
+        .automatic =
+            params->route == ODCT_ROUTE_AUTO && !application && !strcasecmp(params->device, "auto"),
+        .process = odct_process_id(),
+        .references = 1,
+        .pool = pool,
+        .backlog = {.pool = pool, .limit = MAX_BACKLOG, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .profiler.lock = PTHREAD_MUTEX_INITIALIZER,
+        .start_lock = PTHREAD_MUTEX_INITIALIZER,
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .batch_finished = PTHREAD_COND_INITIALIZER,
+    };
+    decoder->params.device = strdup(params->device);
+    for (int i = 0; i < ODCT_LENDERS; i++)
+        odct_lender_init(&decoder->lenders[i], pool, i == ODCT_FOR_READING);
+
+    odct_status status = ODCT_OK;
+    if (!pool || !decoder->params.device) {
+        status = ODCT_FAIL(error, ODCT_ERR_MEMORY, "out of host memory or threads");
+    } else if (application || (!decoder->automatic && params->route != ODCT_ROUTE_HOST)) {
+        start_engine(decoder, application, false);
+        if (decoder->state != ODCT_DEVICE_READY)
+            status = report_failure(decoder, error);
+    }
+    if (status == ODCT_OK)
+        *result = decoder;
+    else
+        odct_decoder_close(decoder);
+    return status;
+}
+
+odct_engine *odct_decoder_engine(const odct_decoder *decoder)
+{
+    return decoder->state == ODCT_DEVICE_READY ? decoder->engine : NULL;
+}
+
+bool odct_decoder_has_gpu(const odct_decoder *decoder)
+{
+    const odct_engine *engine = odct_decoder_engine(decoder);
+    return engine && odct_engine_context(engine)->info.type == ODCT_DEVICE_GPU;
+}
+
+uint64_t odct_decoder_begin_batch(odct_decoder *decoder)
+{
+    decoder->references++;
+    pthread_mutex_lock(&decoder->lock);
+    const uint64_t number = decoder->batches_begun++;
+    if (decoder->batches_in_flight++ == 0) {
+        const double now = odct_now(), last = decoder->idle_since - decoder->busy_since;
+        if (odct_decoder_has_gpu(decoder))
+            odct_pool_stay_awake(decoder->pool,
+                                 odct_awake_seconds(now - decoder->idle_since, last));
+        decoder->busy_since = now;
+    }
+    pthread_mutex_unlock(&decoder->lock);
+    return number;
+}
+
+void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining)
+{
+    size_t count = *remaining;
+    while (count > 1)
+        if (atomic_compare_exchange_weak(remaining, &count, count - 1))
+            return;
+    /* Under the lock, so that the caller's next batch finds this one gone. The batch may be freed
+     * at once. The decoder is not, because it waits for this thread. */
+    pthread_mutex_lock(&decoder->lock);
+    if (--decoder->batches_in_flight == 0)
+        decoder->idle_since = odct_now();
+    *remaining = 0;
+    pthread_cond_broadcast(&decoder->batch_finished);
+    pthread_mutex_unlock(&decoder->lock);
+}
+
+void odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining)
+{
+    if (!*remaining)
+        return;
+    while (*remaining && odct_pool_poll(decoder->pool))
+        continue;
+    pthread_mutex_lock(&decoder->lock);
+    while (*remaining)
+        pthread_cond_wait(&decoder->batch_finished, &decoder->lock);
+    pthread_mutex_unlock(&decoder->lock);
+}
+
+void odct_decoder_unref(odct_decoder *decoder)
+{
+    if (--decoder->references)
+        return;
+    for (int i = 0; i < ODCT_LENDERS; i++)
+        odct_lender_clear(&decoder->lenders[i]);
+    odct_pool_destroy(decoder->pool);
+    odct_engine_destroy(decoder->engine);
+    free((void *)decoder->params.device);
+    free(decoder);
+}
+
+void odct_decoder_close(odct_decoder *decoder)
+{
+    pthread_mutex_lock(&decoder->lock);
+    while (decoder->batches_in_flight)
+        pthread_cond_wait(&decoder->batch_finished, &decoder->lock);
+    pthread_mutex_unlock(&decoder->lock);
+    if (decoder->has_starter)
+        pthread_join(decoder->starter, NULL);
+    odct_pool_close(decoder->pool);
+    odct_decoder_unref(decoder);
+}

@@ -1,0 +1,127 @@
+/* A job's verdict, its ending and its results. */
+#include "sched/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* About what a ticket takes. */
+enum { JOB_WEIGHT = 2048 };
+
+static const char *const reasons[] = {
+    [ODCT_REASON_NONE] = "",
+    [ODCT_REASON_ARITHMETIC] = "arithmetic coding",
+    [ODCT_REASON_SEVERAL_SCANS] = "sequential file with several scans",
+    [ODCT_REASON_FEW_PROGRESSIVE] = "too few progressive files in the batch",
+    [ODCT_REASON_UNSETTLED] = "the scan does not synchronise",
+    [ODCT_REASON_IRREGULAR] = "irregular scan",
+    [ODCT_REASON_NO_GPU] = "no GPU",
+    [ODCT_REASON_DAMAGED] = "damaged file",
+    [ODCT_REASON_INCOMPLETE] = "incomplete scans",
+    [ODCT_REASON_OUT_OF_RANGE] = "coefficients outside the exact range",
+    [ODCT_REASON_TOO_LARGE] = "too large for the working set",
+    [ODCT_REASON_NOT_STARTED] = "too little work so far to repay starting a device",
+    [ODCT_REASON_HELD_BACK] = "the process's limits leave no room for a device",
+    [ODCT_REASON_FASTER_ON_HOST] = "faster on the host",
+    [ODCT_REASON_UNAVAILABLE] = "OpenCL is unavailable",
+    [ODCT_REASON_FORKED] = "OpenCL cannot be used after fork()",
+    [ODCT_REASON_NO_HOST_MEMORY] = "out of host memory",
+};
+
+void odct_verdict_set(odct_verdict *verdict, odct_status status, const odct_error *error)
+{
+    free(verdict->message);
+    *verdict = (odct_verdict){status, status == ODCT_OK ? NULL : strdup(error->message)};
+}
+
+void odct_job_judge(odct_job *job, odct_status status, const odct_error *error)
+{
+    odct_verdict_set(&job->verdict, status, error);
+    if (status < ODCT_OK)
+        job->state = ODCT_JOB_REFUSED;
+}
+
+void odct_job_list_outputs(odct_job *job)
+{
+    odct_output **link = &job->outputs;
+    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
+        if (entry->verdict.status == ODCT_OK) {
+            *link = &entry->output;
+            link = &entry->output.next;
+        }
+    }
+    *link = NULL;
+    if (!job->outputs)
+        job->state = ODCT_JOB_REFUSED;
+}
+
+cl_mem odct_job_buffer(const odct_job *job)
+{
+    for (const odct_output *output = job->outputs; output; output = output->next)
+        if (output->place.buffer)
+            return output->place.buffer;
+    return NULL;
+}
+
+uint64_t odct_job_weight(const odct_job *job)
+{
+    return JOB_WEIGHT + (job->loan ? job->file.size : 0);
+}
+
+void odct_job_shed(odct_job *job)
+{
+    odct_script_clear(&job->script);
+    odct_block_release(job->loan);
+    free(job->path);
+    free(job->ticket);
+    job->state = ODCT_JOB_ENDED;
+}
+
+void odct_job_end(odct_job *job)
+{
+    const uint64_t weight = odct_job_weight(job);
+    odct_job_shed(job);
+    odct_backlog_change(&job->decoder->backlog, 0, weight);
+    odct_decoder_count_down(job->decoder, job->remaining);
+}
+
+static const odct_verdict *verdict_of(const odct_entry *entry)
+{
+    return entry->verdict.status != ODCT_OK ? &entry->verdict : &entry->job->verdict;
+}
+
+odct_status odct_entry_status(const odct_entry *entry)
+{
+    return verdict_of(entry)->status;
+}
+
+odct_result odct_entry_result(const odct_entry *entry)
+{
+    const odct_job *job = entry->job;
+    const odct_verdict *verdict = verdict_of(entry);
+    odct_result result = {.status = verdict->status, .route = ODCT_ROUTE_HOST, .reason = ""};
+    if (verdict == &job->verdict) {
+        result.route = job->route;
+        result.reason = reasons[job->reason];
+        result.error_number = job->error_number;
+    }
+    if (verdict->status >= ODCT_OK) {
+        result.pixels = entry->output.place.bytes;
+        result.shape = entry->output.plan.shape;
+    }
+    if (verdict->status != ODCT_OK)
+        snprintf(result.message, sizeof result.message, "%s",
+                 verdict->message ? verdict->message
+                                  : "(the message was lost: out of host memory)");
+    return result;
+}
+
+void odct_job_clear(odct_job *job)
+{
+    free(job->verdict.message);
+    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
+        free(entry->verdict.message);
+        free(entry->allocated);
+        odct_block_release(entry->loan);
+    }
+}

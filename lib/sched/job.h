@@ -1,0 +1,108 @@
+/* A job: one image from its submission to its results. It has an entry for each of the requests
+ * that share it. */
+#ifndef ODCT_SCHED_JOB_H
+#define ODCT_SCHED_JOB_H
+
+#include "sched/decoder.h"
+
+/* A status, and the message that goes with any but ODCT_OK. */
+typedef struct odct_verdict {
+    odct_status status;
+    char *message;
+} odct_verdict;
+
+typedef struct odct_entry {
+    struct odct_job *job;
+    odct_options options;
+    odct_prepare *prepare;
+    void *context;
+    size_t capacity; /* Of the caller's memory, or of the whole buffer. */
+    odct_output output;
+    odct_block *loan;     /* If the library has found the place: what it has lent, */
+    uint8_t *allocated;   /* or else has from malloc(). */
+    odct_verdict verdict; /* A failure here is this request's alone. */
+} odct_entry;
+
+typedef enum odct_job_state {
+    ODCT_JOB_ACCEPTED,
+    ODCT_JOB_PLANNED, /* Some of its outputs are to be made. */
+    ODCT_JOB_REFUSED, /* None is. */
+    ODCT_JOB_ENDED
+} odct_job_state;
+
+/* Why it has taken no higher route. docs/architecture.md explains them. */
+typedef enum odct_reason {
+    ODCT_REASON_NONE,
+    ODCT_REASON_ARITHMETIC,
+    ODCT_REASON_SEVERAL_SCANS,
+    ODCT_REASON_FEW_PROGRESSIVE,
+    ODCT_REASON_UNSETTLED,
+    ODCT_REASON_IRREGULAR,
+    ODCT_REASON_NO_GPU,
+    ODCT_REASON_DAMAGED,
+    ODCT_REASON_INCOMPLETE,
+    ODCT_REASON_OUT_OF_RANGE,
+    ODCT_REASON_TOO_LARGE,
+    ODCT_REASON_NOT_STARTED,
+    ODCT_REASON_HELD_BACK,
+    ODCT_REASON_FASTER_ON_HOST,
+    ODCT_REASON_UNAVAILABLE,
+    ODCT_REASON_FORKED,
+    ODCT_REASON_NO_HOST_MEMORY
+} odct_reason;
+
+typedef struct odct_job {
+    odct_decoder *decoder;
+    atomic_size_t *remaining; /* Of its batch. */
+    odct_entry *entries;
+    size_t entry_count;
+
+    odct_source source;
+    char *path;
+    int descriptor;
+    uint64_t position;
+    odct_bytes file;          /* As in the request, until it has been read. */
+    const odct_block *pinned; /* That holds it, or NULL. */
+    odct_block *loan;         /* That it has been read into. */
+    int error_number;
+
+    odct_header header;
+    odct_script script;
+    odct_output *outputs; /* Of the entries that have not failed. */
+    odct_load load;       /* Of its batch. */
+
+    odct_job_state state;
+    odct_route route;
+    odct_reason reason;
+    odct_verdict verdict;
+    odct_ticket *ticket; /* Between its admission and its start. */
+    odct_task task;
+} odct_job;
+
+void odct_verdict_set(odct_verdict *verdict, odct_status status, const odct_error *error);
+
+/* Gives a job its verdict. A failure refuses it. */
+void odct_job_judge(odct_job *job, odct_status status, const odct_error *error);
+
+/* Lists the outputs anew, after an entry has failed or not. A job without any is refused. */
+void odct_job_list_outputs(odct_job *job);
+
+/* The application's buffer that it writes to, or NULL. */
+cl_mem odct_job_buffer(const odct_job *job);
+
+/* What it adds to the decoder's backlog, from its start to its end. */
+uint64_t odct_job_weight(const odct_job *job);
+
+/* Frees all that its results do not need. */
+void odct_job_shed(odct_job *job);
+
+/* The one way out for a job that has been started. Its batch may be gone afterwards. */
+void odct_job_end(odct_job *job);
+
+odct_status odct_entry_status(const odct_entry *entry);
+odct_result odct_entry_result(const odct_entry *entry);
+
+/* Frees its results. */
+void odct_job_clear(odct_job *job);
+
+#endif

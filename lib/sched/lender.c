@@ -1,0 +1,257 @@
+/* Lending host memory. Blocks come in few sizes, so that they can be used again. */
+#include "sched/lender.h"
+
+#include "util/clock.h"
+#include "util/numbers.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define MIN_BLOCK (64 * ODCT_KIB)
+#define USUAL_BLOCK (128 * ODCT_MIB)
+#define HUGE_PAGE (2 * ODCT_MIB)
+
+/* Loans that come one by one are cut from blocks that grow to this size. */
+#define SHARED_BLOCK (16 * ODCT_MIB)
+
+struct odct_block {
+    odct_pinned memory;  /* Without a `buffer` it is ordinary memory. */
+    odct_engine *engine; /* That pinned it. */
+    odct_lender *lender;
+    atomic_size_t users; /* Its loans, and a cutter. */
+    uint64_t spare_since_batch;
+    double spare_since;
+    odct_block *next;
+};
+
+static uint64_t block_size(uint64_t size, uint64_t remaining)
+{
+    if (size > USUAL_BLOCK)
+        return ODCT_ROUND_UP(size, USUAL_BLOCK);
+    /* From here on, one huge page costs less than the small ones. */
+    if (remaining > HUGE_PAGE / 4 && remaining < HUGE_PAGE)
+        return HUGE_PAGE;
+    return odct_power_of_two(ODCT_CLAMP(remaining, MIN_BLOCK, USUAL_BLOCK));
+}
+
+static void free_blocks(odct_block *list)
+{
+    while (list) {
+        odct_block *block = list;
+        const size_t size = block->memory.size;
+        list = block->next;
+        if (block->engine)
+            odct_pinned_destroy(odct_engine_context(block->engine), &block->memory);
+        else
+            free(block->memory.bytes);
+        if (block->engine && block->lender->in_working_set)
+            odct_engine_take_back(block->engine, size);
+        free(block);
+    }
+}
+
+static bool pin(odct_block *block, odct_engine *engine, size_t size)
+{
+    const bool counts = block->lender->in_working_set;
+    if (counts && !odct_engine_set_aside(engine, size))
+        return false;
+    if (odct_pinned_create(odct_engine_context(engine), size, &block->memory, NULL) == ODCT_OK)
+        block->engine = engine;
+    else if (counts)
+        odct_engine_take_back(engine, size);
+    return block->engine;
+}
+
+/* The first `wanted` bytes are about to be written by one thread. */
+static bool allocate(odct_block *block, size_t size, size_t wanted)
+{
+    block->memory = (odct_pinned){NULL, aligned_alloc(ODCT_MIN(size, HUGE_PAGE), size), size};
+    if (!block->memory.bytes)
+        return false;
+#ifdef MADV_HUGEPAGE
+    madvise(block->memory.bytes, size, MADV_HUGEPAGE); /* Only a hint: fewer page faults. */
+#endif
+#ifdef MADV_POPULATE_WRITE
+    /* Likewise. The threads that decode several images take their faults in parallel instead. */
+    madvise(block->memory.bytes, wanted, MADV_POPULATE_WRITE);
+#else
+    (void)wanted;
+#endif
+    return true;
+}
+
+static odct_block *take_spare(odct_lender *lender, const odct_engine *engine, size_t size)
+{
+    pthread_mutex_lock(&lender->lock);
+    odct_block **link = &lender->spare;
+    while (*link && ((*link)->memory.size != size || (*link)->engine != engine))
+        link = &(*link)->next;
+    odct_block *block = *link;
+    if (block)
+        *link = block->next;
+    pthread_mutex_unlock(&lender->lock);
+    return block;
+}
+
+/* A pinned block if `engine` is given, and otherwise an ordinary one. */
+static odct_block *get_block(odct_lender *lender, odct_engine *engine, size_t size, size_t wanted)
+{
+    odct_block *block = take_spare(lender, engine, size);
+    if (block)
+        return block;
+    block = calloc(1, sizeof *block);
+    if (!block)
+        return NULL;
+    block->lender = lender;
+    if (engine ? pin(block, engine, size) : allocate(block, size, wanted))
+        return block;
+    free(block);
+    return NULL;
+}
+
+static odct_block *open_block(odct_lender *lender, odct_engine *engine, uint64_t size,
+                              uint64_t remaining)
+{
+    const size_t wanted = size == remaining && size <= USUAL_BLOCK ? (size_t)size : 0;
+    const size_t whole = (size_t)block_size(size, remaining);
+    odct_block *block = engine ? get_block(lender, engine, whole, 0) : NULL;
+    if (!block)
+        block = get_block(lender, NULL, whole, wanted);
+    if (!block)
+        return NULL;
+    block->users = 1;
+    pthread_mutex_lock(&lender->lock);
+    block->next = lender->out;
+    lender->out = block;
+    lender->lent += whole;
+    lender->most_lent = ODCT_MAX(lender->most_lent, lender->lent);
+    pthread_mutex_unlock(&lender->lock);
+    return block;
+}
+
+odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *engine,
+                         uint64_t size, uint64_t remaining)
+{
+    if (size > SIZE_MAX / 2)
+        return (odct_loan){0};
+    if (!cutter->block || size > cutter->block->memory.size - cutter->used) {
+        odct_block_release(cutter->block);
+        *cutter = (odct_cutter){open_block(lender, engine, size, ODCT_MAX(size, remaining)), 0};
+    }
+    if (!cutter->block)
+        return (odct_loan){0};
+    const odct_loan loan = {cutter->block->memory.bytes + cutter->used, cutter->block};
+    cutter->block->users++;
+    cutter->used += ODCT_ROUND_UP((size_t)size, ODCT_OUTPUT_ALIGNMENT);
+    return loan;
+}
+
+odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size)
+{
+    if (size > SHARED_BLOCK / 4) {
+        odct_cutter own = {0};
+        const odct_loan loan = odct_lend_next(lender, &own, engine, size, size);
+        odct_block_release(own.block);
+        return loan;
+    }
+    pthread_mutex_lock(&lender->cutter_lock);
+    lender->cut += size;
+    const odct_loan loan =
+        odct_lend_next(lender, &lender->cutter, engine, size, ODCT_MIN(lender->cut, SHARED_BLOCK));
+    pthread_mutex_unlock(&lender->cutter_lock);
+    return loan;
+}
+
+/* Frees the spares that are too old, and those beyond twice the most that was ever out at once,
+ * which leaves room for batches whose last blocks differ in size. */
+static void trim_and_unlock(odct_lender *lender)
+{
+    const double now = odct_now();
+    odct_block **link = &lender->spare;
+    for (uint64_t kept = lender->lent; *link; link = &(*link)->next) {
+        kept += (*link)->memory.size;
+        if (kept > 2 * lender->most_lent || now - (*link)->spare_since >= ODCT_SPARE_SECONDS ||
+            lender->batches - (*link)->spare_since_batch >= ODCT_SPARE_BATCHES)
+            break;
+    }
+    odct_block *surplus = *link;
+    *link = NULL;
+    if (lender->spare && lender->pool && !lender->is_watching) {
+        lender->is_watching = true;
+        odct_pool_watch(lender->pool, &lender->decay, ODCT_SPARE_SECONDS / 4.0, NULL);
+    }
+    pthread_mutex_unlock(&lender->lock);
+    free_blocks(surplus);
+}
+
+static void decay(void *argument)
+{
+    odct_lender *lender = argument;
+    pthread_mutex_lock(&lender->lock);
+    lender->is_watching = false;
+    trim_and_unlock(lender);
+}
+
+void odct_lender_age(odct_lender *lender)
+{
+    pthread_mutex_lock(&lender->lock);
+    lender->batches++;
+    trim_and_unlock(lender);
+}
+
+void odct_block_release(odct_block *block)
+{
+    if (!block || --block->users)
+        return;
+    odct_lender *lender = block->lender;
+    pthread_mutex_lock(&lender->lock);
+    odct_block **link = &lender->out;
+    while (*link != block)
+        link = &(*link)->next;
+    *link = block->next;
+    lender->lent -= block->memory.size;
+    block->spare_since = odct_now();
+    block->spare_since_batch = lender->batches;
+    block->next = lender->spare;
+    lender->spare = block;
+    trim_and_unlock(lender);
+}
+
+const odct_block *odct_block_if_pinned(const odct_block *block)
+{
+    return block && block->engine ? block : NULL;
+}
+
+static bool holds(const odct_block *block, odct_bytes bytes)
+{
+    const uintptr_t offset = (uintptr_t)bytes.data - (uintptr_t)block->memory.bytes;
+    return offset < block->memory.size && bytes.size <= block->memory.size - offset;
+}
+
+const odct_block *odct_lender_find(odct_lender *lender, odct_bytes bytes, const odct_block *hint)
+{
+    if (hint && holds(hint, bytes))
+        return hint;
+    pthread_mutex_lock(&lender->lock);
+    const odct_block *block = lender->out;
+    while (block && !holds(block, bytes))
+        block = block->next;
+    block = odct_block_if_pinned(block);
+    pthread_mutex_unlock(&lender->lock);
+    return block;
+}
+
+void odct_lender_init(odct_lender *lender, odct_pool *pool, bool in_working_set)
+{
+    *lender = (odct_lender){.pool = pool,
+                            .in_working_set = in_working_set,
+                            .cutter_lock = PTHREAD_MUTEX_INITIALIZER,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .decay = {.run = decay, .argument = lender}};
+}
+
+void odct_lender_clear(odct_lender *lender)
+{
+    odct_block_release(lender->cutter.block);
+    free_blocks(lender->spare);
+}

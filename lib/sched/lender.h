@@ -1,0 +1,66 @@
+/* Lending host memory, in parts of larger blocks. Blocks are kept for a while after use, because
+ * both pinning and fresh pages cost more than decoding does. */
+#ifndef ODCT_SCHED_LENDER_H
+#define ODCT_SCHED_LENDER_H
+
+#include "device/engine.h"
+
+/* A block that nobody has asked for in this many batches, or seconds, is freed. */
+enum { ODCT_SPARE_BATCHES = 256, ODCT_SPARE_SECONDS = 10 };
+
+typedef struct odct_block odct_block;
+
+typedef struct odct_loan {
+    uint8_t *bytes; /* Aligned and padded to 64. NULL if there was no memory. */
+    odct_block *block;
+} odct_loan;
+
+/* The block that loans are being cut from. It starts zeroed. */
+typedef struct odct_cutter {
+    odct_block *block;
+    size_t used;
+} odct_cutter;
+
+typedef struct odct_lender {
+    odct_pool *pool;
+    bool in_working_set; /* Its pinned blocks count against the engine's budget. */
+
+    pthread_mutex_t cutter_lock; /* Guards the next two. */
+    odct_cutter cutter;          /* Of odct_lend(). */
+    uint64_t cut;                /* Bytes, ever. */
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    odct_block *out;
+    odct_block *spare; /* The most recently returned first. */
+    uint64_t lent, most_lent, batches;
+    bool is_watching;
+    odct_task decay;
+} odct_lender;
+
+/* Without a pool, time does not age its blocks. */
+void odct_lender_init(odct_lender *lender, odct_pool *pool, bool in_working_set);
+
+/* Frees all blocks. No loan may be out, and the pool is closed. */
+void odct_lender_clear(odct_lender *lender);
+
+/* In both of these, the memory is pinned if `engine` is given and allows it. */
+odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size);
+
+/* For one of a series of loans, which with this one come to `remaining` bytes. */
+odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *engine,
+                         uint64_t size, uint64_t remaining);
+
+/* Ends a loan or a cutter, by its block. Accepts NULL. */
+void odct_block_release(odct_block *block);
+
+/* Returns the block if it is pinned, and otherwise NULL. Accepts NULL. */
+const odct_block *odct_block_if_pinned(const odct_block *block);
+
+/* The pinned block on loan that holds these bytes, or NULL. `hint` is tried first, and is NULL or
+ * on loan. */
+const odct_block *odct_lender_find(odct_lender *lender, odct_bytes bytes, const odct_block *hint);
+
+/* Tells it that another batch has gone by. */
+void odct_lender_age(odct_lender *lender);
+
+#endif

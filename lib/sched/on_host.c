@@ -1,0 +1,69 @@
+/* Running a job on the host route. The host executor knows only host memory, so outputs that are
+ * bound for a buffer make a stop there. */
+#include "sched/on_host.h"
+
+#include "host/execute.h"
+#include "util/error.h"
+
+#include <stdlib.h>
+
+static void write_to_buffer(odct_commands *commands, const odct_output *output,
+                            const uint8_t *pixels)
+{
+    const odct_place *place = &output->place;
+    const odct_shape *shape = &output->plan.shape;
+    for (uint32_t plane = 0; plane < shape->planes; plane++) {
+        const odct_surface to = odct_shape_surface(shape, plane, place->offset, place->pitch);
+        const size_t row_size = odct_shape_row_size(shape, plane);
+        odct_commands_write_rows(commands, (odct_at){place->buffer, (uint64_t)to.origin},
+                                 (size_t)to.y_step, pixels, row_size, shape->plane_height[plane]);
+        pixels += row_size * shape->plane_height[plane];
+    }
+}
+
+/* Fills `stops` with copies of the outputs that all lie in host memory. */
+static bool make_stops(const odct_output *output, odct_output *stop)
+{
+    for (; output; output = output->next, stop++) {
+        *stop = *output;
+        stop->next = output->next ? stop + 1 : NULL;
+        if (output->place.buffer)
+            stop->place = (odct_place){.bytes = malloc(output->plan.shape.size)};
+        if (!stop->place.bytes)
+            return false;
+    }
+    return true;
+}
+
+static odct_status run_with_stops(const odct_job *job, bool strict, odct_error *error)
+{
+    odct_output *stops = calloc(job->entry_count, sizeof *stops);
+    if (!stops)
+        return ODCT_NO_MEMORY(error);
+    const odct_status decoded = make_stops(job->outputs, stops)
+                                    ? odct_host_execute(job->file, stops, strict, error)
+                                    : ODCT_NO_MEMORY(error);
+    odct_commands commands;
+    odct_commands_begin(&commands, odct_engine_context(job->decoder->engine)->transfer);
+    const odct_output *output = job->outputs, *stop = stops;
+    for (; decoded >= ODCT_OK && output; output = output->next, stop++)
+        if (output->place.buffer)
+            write_to_buffer(&commands, output, stop->place.bytes);
+    const odct_status written = odct_commands_finish(&commands, error);
+
+    for (output = job->outputs, stop = stops; output; output = output->next, stop++)
+        if (output->place.buffer)
+            free(stop->place.bytes);
+    free(stops);
+    return written == ODCT_OK ? decoded : written;
+}
+
+void odct_job_run_on_host(odct_job *job)
+{
+    const bool strict = job->entries->options.strict;
+    odct_error error;
+    const odct_status status = odct_job_buffer(job)
+                                   ? run_with_stops(job, strict, &error)
+                                   : odct_host_execute(job->file, job->outputs, strict, &error);
+    odct_job_judge(job, status, &error);
+}

@@ -1,0 +1,157 @@
+/* Planning a job. */
+#include "sched/planning.h"
+
+#include "sched/read.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+#include <inttypes.h>
+
+/* Larger pitches would overflow the offsets of a surface. */
+#define MAX_PITCH ((uint64_t)1 << 36)
+
+static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *engine,
+                            odct_error *error)
+{
+    odct_decoder *decoder = job->decoder;
+    if (job->source == ODCT_SOURCE_MEMORY)
+        return odct_check_file_size(job->file.size, decoder->params.max_file_size, error);
+    odct_reading reading = {.path = job->path,
+                            .descriptor = job->descriptor,
+                            .position = job->position,
+                            .size = job->file.size,
+                            .limit = decoder->params.max_file_size,
+                            .lender = lender,
+                            .engine = engine};
+    const odct_status status = odct_read(&reading, error);
+    job->file = reading.file;
+    job->loan = reading.block;
+    job->pinned = odct_block_if_pinned(reading.block);
+    job->error_number = reading.error_number;
+    return status;
+}
+
+static odct_status make_plan(odct_entry *entry, odct_error *error)
+{
+    const odct_header *header = &entry->job->header;
+    const odct_decoder_params *limits = &entry->job->decoder->params;
+    odct_plan *plan = &entry->output.plan;
+    const odct_status status =
+        odct_plan_make(&header->frame, &entry->options, header->exif.orientation, plan, error);
+    if (status != ODCT_OK)
+        return status;
+    const uint64_t stored = (uint64_t)header->frame.width * header->frame.height;
+    const uint64_t pixels = ODCT_MAX(stored, plan->peak_pixels);
+    if (pixels > limits->max_pixels)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT,
+                         "%" PRIu64 " pixels are more than the limit of %" PRIu64
+                         " (max_pixels, --max-pixels)",
+                         pixels, limits->max_pixels);
+    return ODCT_OK;
+}
+
+static odct_status check_place(const odct_entry *entry, odct_error *error)
+{
+    const odct_place *place = &entry->output.place;
+    const odct_shape *shape = &entry->output.plan.shape;
+    size_t row_size = 0;
+    for (uint32_t plane = 0; plane < shape->planes; plane++)
+        row_size = ODCT_MAX(row_size, odct_shape_row_size(shape, plane));
+    if (place->bytes && place->buffer)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the request has both pixels and a buffer");
+    if (place->pitch && (place->pitch < row_size || place->pitch > MAX_PITCH))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "pitch %zu must be from the %zu bytes of a row to 2^36", place->pitch,
+                         row_size);
+    if (!place->bytes && !place->buffer)
+        return place->pitch ? ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                                        "a pitch needs `pixels` or a `buffer` to go with it")
+                            : ODCT_OK;
+    const size_t room =
+        entry->capacity - (place->buffer ? ODCT_MIN(entry->capacity, place->offset) : 0);
+    const uint64_t extent = odct_shape_extent(shape, place->pitch);
+    if (extent > room)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the output has room for %zu bytes, but the image needs %" PRIu64, room,
+                         extent);
+    return ODCT_OK;
+}
+
+static odct_status ask_caller(odct_entry *entry, odct_error *error)
+{
+    const odct_job *job = entry->job;
+    odct_place *place = &entry->output.place;
+    odct_info info = odct_header_info(&job->header);
+    if (make_plan(entry, NULL) == ODCT_OK)
+        info.shape = entry->output.plan.shape;
+    odct_request request = {
+        .struct_size = sizeof request,
+        .data = job->file.data,
+        .size = job->file.size,
+        .options = &entry->options,
+        .pixels = place->bytes,
+        .capacity = entry->capacity,
+        .buffer = place->buffer,
+        .offset = place->offset,
+        .pitch = place->pitch,
+        .prepare = entry->prepare,
+        .context = entry->context,
+    };
+    entry->options.struct_size = sizeof entry->options;
+    odct_say(error, "the request's `prepare` has refused the image");
+    const odct_status status = entry->prepare(&request, &entry->options, &info, error);
+    *place = (odct_place){.bytes = request.pixels,
+                          .buffer = place->buffer,
+                          .offset = request.offset,
+                          .pitch = request.pitch};
+    if (!place->buffer)
+        entry->capacity = request.capacity;
+    return ODCT_MIN(status, ODCT_OK);
+}
+
+static odct_status plan_entry(odct_entry *entry, bool has_too_many_scans, odct_error *error)
+{
+    odct_status status = entry->prepare && !has_too_many_scans ? ask_caller(entry, error) : ODCT_OK;
+    if (status == ODCT_OK)
+        status = make_plan(entry, error);
+    if (status == ODCT_OK && has_too_many_scans)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT,
+                         "the file has more scans than the limit of %u (max_scans, --max-scans)",
+                         entry->job->decoder->params.max_scans);
+    return status == ODCT_OK ? check_place(entry, error) : status;
+}
+
+static void plan_entries(odct_job *job)
+{
+    const uint32_t max_scans = job->decoder->params.max_scans;
+    const bool has_too_many_scans =
+        job->header.frame.multi_scan && odct_count_scans(job->file, max_scans) > max_scans;
+    odct_error error;
+    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
+        if (entry->verdict.status == ODCT_OK)
+            odct_verdict_set(&entry->verdict, plan_entry(entry, has_too_many_scans, &error),
+                             &error);
+    job->state = ODCT_JOB_PLANNED;
+    odct_job_list_outputs(job);
+}
+
+void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine)
+{
+    odct_job_list_outputs(job);
+    if (job->state != ODCT_JOB_ACCEPTED)
+        return;
+    odct_profiler *profiler = &job->decoder->profiler;
+    odct_error error;
+    double start = odct_profiler_start(profiler);
+    odct_status status = get_file(job, lender, engine, &error);
+    if (job->loan) {
+        odct_profiler_stop(profiler, ODCT_ROW_READ, start);
+        start = odct_profiler_start(profiler);
+    }
+    if (status == ODCT_OK)
+        status = odct_header_read(job->file, job->entries->options.strict, &job->header, &error);
+    odct_job_judge(job, status, &error);
+    if (status >= ODCT_OK)
+        plan_entries(job);
+    odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);
+}

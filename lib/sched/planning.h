@@ -1,0 +1,11 @@
+/* Planning a job: getting its file and header, and making and checking the plan of each entry. */
+#ifndef ODCT_SCHED_PLANNING_H
+#define ODCT_SCHED_PLANNING_H
+
+#include "sched/job.h"
+
+/* Leaves an accepted job planned or refused. Files are read into memory from `lender`, pinned if
+ * `engine` is given. Jobs may be planned in parallel. */
+void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine);
+
+#endif

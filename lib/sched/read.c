@@ -1,0 +1,151 @@
+/* Reading files with pread(). A mapping would save nothing, since the bytes must reach pinned
+ * memory anyway, and a file that shrank meanwhile would then kill the process. */
+#include "sched/read.h"
+
+#include "jpeg/signature.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Of a larger file, the first bytes are looked at before memory is found for the rest. */
+#define LARGE_FILE (4 * ODCT_MIB)
+enum { HEAD_SIZE = 512, FIRST_STREAM_ROOM = 1 << 16, MAX_STEP = 1 << 30 };
+
+typedef struct reader {
+    odct_reading *wish;
+    int descriptor;
+    bool is_pipe; /* It cannot seek. */
+    odct_error *error;
+} reader;
+
+static odct_status fail(const reader *from, int number)
+{
+    from->wish->error_number = number;
+    return ODCT_FAIL(from->error, ODCT_ERR_FILE, "cannot read: %s", strerror(number));
+}
+
+odct_status odct_check_file_size(uint64_t size, uint64_t limit, odct_error *error)
+{
+    if (size <= limit)
+        return ODCT_OK;
+    return ODCT_FAIL(error, ODCT_ERR_LIMIT,
+                     "%" PRIu64 " bytes are more than the limit of %" PRIu64
+                     " (max_file_size, --max-file-size)",
+                     size, limit);
+}
+
+/* Reads on until `*size` is `wanted`, or to the end. */
+static odct_status read_up_to(reader *from, uint8_t *bytes, size_t *size, size_t wanted)
+{
+    while (*size < wanted) {
+        const size_t step = ODCT_MIN(wanted - *size, MAX_STEP);
+        const uint64_t position = from->wish->position + *size;
+        const ssize_t got = from->is_pipe
+                                ? read(from->descriptor, bytes + *size, step)
+                                : pread(from->descriptor, bytes + *size, step, (off_t)position);
+        if (got == 0)
+            break;
+        if (got > 0)
+            *size += (size_t)got;
+        else if (errno == ESPIPE && position == 0 && !from->is_pipe)
+            from->is_pipe = true;
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = from->descriptor, .events = POLLIN}, 1, -1);
+        else if (errno != EINTR)
+            return fail(from, errno);
+    }
+    return ODCT_OK;
+}
+
+/* Lends room for the file, and copies the `size` bytes that have been read so far. */
+static uint8_t *make_room(const reader *from, size_t room, const uint8_t *start, size_t size)
+{
+    odct_reading *wish = from->wish;
+    const odct_loan loan = odct_lend(wish->lender, wish->engine, room);
+    wish->block = loan.block;
+    wish->file = (odct_bytes){loan.bytes, room};
+    return loan.bytes ? memcpy(loan.bytes, start, size) : NULL;
+}
+
+static odct_status read_exactly(reader *from, uint64_t wanted)
+{
+    uint8_t head[HEAD_SIZE];
+    size_t size = 0;
+    odct_status status =
+        odct_check_file_size(wanted, ODCT_MIN(from->wish->limit, SIZE_MAX), from->error);
+    if (status == ODCT_OK && wanted > LARGE_FILE)
+        status = read_up_to(from, head, &size, sizeof head);
+    if (status == ODCT_OK && size == sizeof head)
+        status = odct_check_signature((odct_bytes){head, size}, from->error);
+    if (status != ODCT_OK)
+        return status;
+    uint8_t *bytes = make_room(from, (size_t)wanted, head, size);
+    if (!bytes)
+        return ODCT_NO_MEMORY(from->error);
+    status = read_up_to(from, bytes, &size, (size_t)wanted);
+    if (status != ODCT_OK || size == wanted)
+        return status;
+    from->wish->error_number = EIO;
+    return ODCT_FAIL(from->error, ODCT_ERR_FILE,
+                     "cannot read: the file ended after %zu of %" PRIu64 " bytes", size, wanted);
+}
+
+/* For what does not tell its size. One byte beyond the limit shows that there is too much. */
+static odct_status read_to_end(reader *from)
+{
+    const size_t limit = (size_t)ODCT_MIN(from->wish->limit, SIZE_MAX / 2);
+    uint8_t *bytes = NULL;
+    size_t size = 0, room = 0;
+    odct_status status = ODCT_OK;
+    while (status == ODCT_OK && size == room && size <= limit) {
+        room = ODCT_MIN(ODCT_MAX(2 * room, FIRST_STREAM_ROOM), limit + 1);
+        uint8_t *more = realloc(bytes, room);
+        bytes = more ? more : bytes;
+        status = more ? read_up_to(from, bytes, &size, room) : ODCT_NO_MEMORY(from->error);
+    }
+    if (status == ODCT_OK && size > limit)
+        status = ODCT_FAIL(from->error, ODCT_ERR_LIMIT,
+                           "the file has more bytes than the limit of %zu (max_file_size, "
+                           "--max-file-size)",
+                           limit);
+    if (status == ODCT_OK && !make_room(from, size, bytes, size))
+        status = ODCT_NO_MEMORY(from->error);
+    free(bytes);
+    return status;
+}
+
+static odct_status read_open(reader *from)
+{
+    const odct_reading *wish = from->wish;
+    if (wish->position > INT64_MAX)
+        return fail(from, EINVAL);
+    if (wish->size != SIZE_MAX)
+        return read_exactly(from, wish->size);
+    struct stat facts;
+    if (fstat(from->descriptor, &facts) != 0)
+        return fail(from, errno);
+    if (S_ISREG(facts.st_mode) && (uint64_t)facts.st_size > wish->position)
+        return read_exactly(from, (uint64_t)facts.st_size - wish->position);
+    return read_to_end(from);
+}
+
+odct_status odct_read(odct_reading *reading, odct_error *error)
+{
+    reader from = {.wish = reading, .descriptor = reading->descriptor, .error = error};
+    if (!reading->path)
+        return read_open(&from);
+    from.descriptor = open(reading->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (from.descriptor < 0)
+        return fail(&from, errno);
+    const odct_status status = read_open(&from);
+    close(from.descriptor);
+    return status;
+}

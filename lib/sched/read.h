@@ -1,0 +1,26 @@
+/* Reading the file of a path or a descriptor into lent memory. */
+#ifndef ODCT_SCHED_READ_H
+#define ODCT_SCHED_READ_H
+
+#include "sched/lender.h"
+
+typedef struct odct_reading {
+    const char *path; /* Or, if that is NULL, */
+    int descriptor;
+    uint64_t position;
+    size_t size;    /* SIZE_MAX: to the end. */
+    uint64_t limit; /* max_file_size */
+    odct_lender *lender;
+    odct_engine *engine; /* As for odct_lend(). */
+
+    odct_bytes file;   /* The rest is what it gives. */
+    odct_block *block; /* To be released, even after a failure. */
+    int error_number;  /* With ODCT_ERR_FILE. */
+} odct_reading;
+
+odct_status odct_read(odct_reading *reading, odct_error *error);
+
+/* Fails with ODCT_ERR_LIMIT for a file of more than `limit` bytes. */
+odct_status odct_check_file_size(uint64_t size, uint64_t limit, odct_error *error);
+
+#endif

@@ -1,0 +1,187 @@
+/* Choosing each job's route, and stepping it down to the next when one turns out not to work. */
+#include "sched/route.h"
+
+#include "cl/devices.h"
+#include "sched/on_host.h"
+
+#include <stdlib.h>
+
+static const odct_reason outcome_reasons[] = {
+    [ODCT_DONE] = ODCT_REASON_NONE,
+    [ODCT_UNSETTLED] = ODCT_REASON_UNSETTLED,
+    [ODCT_IRREGULAR] = ODCT_REASON_IRREGULAR,
+    [ODCT_OUT_OF_RANGE] = ODCT_REASON_OUT_OF_RANGE,
+    [ODCT_DAMAGED] = ODCT_REASON_DAMAGED,
+    [ODCT_INCOMPLETE] = ODCT_REASON_INCOMPLETE,
+    [ODCT_TOO_LARGE] = ODCT_REASON_TOO_LARGE,
+    [ODCT_NO_HOST_MEMORY] = ODCT_REASON_NO_HOST_MEMORY,
+    [ODCT_DEVICE_FAILED] = ODCT_REASON_UNAVAILABLE,
+};
+
+/* Whether the job may go to the host for no other reason than speed or a missing device. */
+static bool is_free_to_choose(const odct_job *job)
+{
+    return job->decoder->automatic && !odct_job_buffer(job);
+}
+
+static odct_reason why_not_opencl(const odct_job *job)
+{
+    const odct_decoder *decoder = job->decoder;
+    if (job->verdict.status == ODCT_WARNING)
+        return ODCT_REASON_DAMAGED;
+    if (!is_free_to_choose(job))
+        return ODCT_REASON_NONE;
+    const odct_device_state state = decoder->state; /* Clang 14 cannot switch on an atomic. */
+    switch (state) {
+    case ODCT_DEVICE_UNTRIED:
+        return odct_cl_forked() ? ODCT_REASON_FORKED : ODCT_REASON_NOT_STARTED;
+    case ODCT_DEVICE_HELD_BACK:
+        return ODCT_REASON_HELD_BACK;
+    case ODCT_DEVICE_GIVEN_UP:
+        return ODCT_REASON_UNAVAILABLE;
+    default:
+        if (!odct_decoder_has_gpu(decoder))
+            return ODCT_REASON_NO_GPU;
+        return odct_round_trip_pays(&job->load, decoder->params.threads)
+                   ? ODCT_REASON_NONE
+                   : ODCT_REASON_FASTER_ON_HOST;
+    }
+}
+
+/* Gives the job a ticket, or the reason why not. */
+static odct_reason admit(odct_job *job, odct_supply supply)
+{
+    const odct_image image = {.supply = supply,
+                              .header = &job->header,
+                              .script = &job->script,
+                              .pinned = supply == ODCT_SUPPLY_LIBJPEG ? NULL : job->pinned,
+                              .outputs = job->outputs,
+                              .fuse = job->decoder->params.idct != ODCT_IDCT_TWO_PASS};
+    return outcome_reasons[odct_engine_admit(job->decoder->engine, &image, job->load.bytes,
+                                             &job->ticket)];
+}
+
+/* If there is no reason, the job has been admitted to the device route. */
+static odct_reason why_not_device(odct_job *job)
+{
+    const odct_decoder *decoder = job->decoder;
+    const odct_frame *frame = &job->header.frame;
+    const bool progressive = frame->process == ODCT_PROCESS_PROGRESSIVE;
+    const bool by_speed = decoder->params.route == ODCT_ROUTE_AUTO;
+    if (frame->arithmetic)
+        return ODCT_REASON_ARITHMETIC;
+    if (frame->multi_scan && !progressive)
+        return ODCT_REASON_SEVERAL_SCANS;
+    if (by_speed && !odct_decoder_has_gpu(decoder))
+        return ODCT_REASON_NO_GPU;
+    if (!odct_script_read(&job->header, &job->script))
+        return ODCT_REASON_IRREGULAR;
+    if (by_speed && progressive &&
+        !odct_tracing_pays(&job->load, decoder->params.threads, &job->script))
+        return ODCT_REASON_FEW_PROGRESSIVE;
+    return admit(job, progressive ? ODCT_SUPPLY_PROGRESSIVE : ODCT_SUPPLY_SEQUENTIAL);
+}
+
+static void set_route(odct_job *job, odct_route route, odct_reason reason)
+{
+    job->route = route;
+    job->reason = reason;
+}
+
+static void try_hybrid(odct_job *job, odct_reason why_not_higher)
+{
+    const odct_decoder *decoder = job->decoder;
+    odct_reason reason = admit(job, ODCT_SUPPLY_LIBJPEG);
+    if (!reason && is_free_to_choose(job) &&
+        !odct_hybrid_pays(job->ticket, odct_engine_budget(decoder->engine),
+                          decoder->params.threads)) {
+        free(job->ticket);
+        job->ticket = NULL;
+        reason = ODCT_REASON_FASTER_ON_HOST;
+    }
+    set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_HYBRID, reason ? reason : why_not_higher);
+}
+
+void odct_route_choose(odct_job *job)
+{
+    const odct_route highest = job->decoder->params.route;
+    odct_reason reason = highest == ODCT_ROUTE_HOST ? ODCT_REASON_NONE : why_not_opencl(job);
+    if (reason || highest == ODCT_ROUTE_HOST)
+        set_route(job, ODCT_ROUTE_HOST, reason);
+    else if (highest == ODCT_ROUTE_HYBRID || (reason = why_not_device(job)))
+        try_hybrid(job, reason);
+    else
+        set_route(job, ODCT_ROUTE_DEVICE, ODCT_REASON_NONE);
+}
+
+static void run_on_host(void *argument)
+{
+    odct_job *job = argument;
+    odct_decoder *decoder = job->decoder;
+    if (job->reason == ODCT_REASON_NOT_STARTED && decoder->state != ODCT_DEVICE_UNTRIED) {
+        odct_route_choose(job);
+        if (job->route != ODCT_ROUTE_HOST) {
+            odct_route_start(job, 1);
+            return;
+        }
+    }
+    const double start = odct_profiler_start(&decoder->profiler);
+    odct_job_run_on_host(job);
+    odct_profiler_stop(&decoder->profiler, ODCT_ROW_HOST, start);
+    odct_job_end(job);
+}
+
+static void back_from_device(void *context, odct_outcome outcome, const odct_error *error)
+{
+    odct_job *job = context;
+    if (outcome == ODCT_DEVICE_FAILED && job->decoder->automatic)
+        odct_decoder_give_up(job->decoder, error);
+    if (outcome == ODCT_DEVICE_FAILED && !is_free_to_choose(job))
+        odct_job_judge(job, ODCT_ERR_DEVICE, error);
+    if (outcome == ODCT_DONE || job->state == ODCT_JOB_REFUSED) {
+        odct_job_end(job);
+        return;
+    }
+    /* libjpeg-turbo accepts much that the kernels refuse, so the hybrid route gets its chance. */
+    if (job->route == ODCT_ROUTE_DEVICE && (outcome == ODCT_UNSETTLED || outcome == ODCT_IRREGULAR))
+        try_hybrid(job, outcome_reasons[outcome]);
+    else
+        set_route(job, ODCT_ROUTE_HOST, outcome_reasons[outcome]);
+    odct_route_start(job, 1);
+}
+
+void odct_route_start(odct_job *jobs, size_t count)
+{
+    odct_decoder *decoder = jobs->decoder;
+    odct_ticket *for_device = NULL, **end = &for_device;
+    for (odct_job *job = jobs; job < jobs + count; job++) {
+        if (job->state == ODCT_JOB_REFUSED) {
+            odct_job_end(job);
+        } else if (job->route == ODCT_ROUTE_HOST) {
+            job->task = (odct_task){.run = run_on_host, .argument = job};
+            odct_pool_post(decoder->pool, &job->task, false);
+        } else {
+            job->ticket->end = back_from_device;
+            job->ticket->context = job;
+            *end = job->ticket;
+            end = &job->ticket->next;
+            job->ticket = NULL;
+        }
+    }
+    if (for_device)
+        odct_engine_enqueue(decoder->engine, for_device);
+}
+
+void odct_route_inherited(odct_job *job)
+{
+    odct_decoder *decoder = job->decoder;
+    const bool host_only = decoder->params.route == ODCT_ROUTE_HOST;
+    if (decoder->automatic || host_only) {
+        job->reason = host_only ? ODCT_REASON_NONE : ODCT_REASON_FORKED;
+        odct_job_run_on_host(job);
+        return;
+    }
+    odct_engine *engine;
+    odct_error error;
+    odct_job_judge(job, odct_decoder_start(decoder, &engine, &error), &error);
+}
