@@ -18,6 +18,7 @@ Figures = dict[str, Any]
 
 CORES = len(os.sched_getaffinity(0))
 TIMEOUT_SECONDS = 120
+CYCLED_BYTES = 1 << 30  # Of distinct copies: more than any processor's caches hold.
 
 # The settings that won a wider sweep on an H100, as BACKEND:THREADS:BATCH.
 NVJPEG_SMALL = "hardware:1:1024,gpu:4:1024"
@@ -145,8 +146,10 @@ class Lab:
     ) -> dict[str, Figures]:
         """The lines of `octodct bench`, by measure. `share` shortens the runs."""
         timing = ["--seconds", self.seconds * share, "--runs", self.runs]
-        options = ["--json", "--measure", measures, *timing, *self.flags, *flags.split()]
-        lines = self.take([self.command, "bench", *options, "--", *self.files(files)])
+        inputs = self.files(files)
+        copies = CYCLED_BYTES * len(inputs) // sum(file.stat().st_size for file in inputs) + 1
+        options = ["--measure", measures, "--copies", copies, *timing, *self.flags, *flags.split()]
+        lines = self.take([self.command, "bench", "--json", *options, "--", *inputs])
         return {line["measure"]: line for line in lines}
 
     def to_device(self, files: str, flags: str = "") -> Figures:

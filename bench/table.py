@@ -24,6 +24,7 @@ from measure import CORES, Figures, Lab, MeasurementError
 SETS = ("small", "medium", "large")
 MPS = "megapixels_per_second"
 ONE_AT_A_TIME = "--in-flight 1 --batch"
+RANDOM_CROPS = "--random-crop --resize 224x224"
 
 
 @dataclass
@@ -83,7 +84,7 @@ def batches_of_64(lab: Lab) -> Row:
     """nvJPEG may also split the batch among threads, which then never wait for each other."""
     split = f"{min(CORES, 64)}:{max(1, 64 // CORES)}"
     settings = f"hardware:1:64,gpu:1:64,cpu:{split},phased:{split}"
-    return against_nvjpeg(lab, "small", 3, f"{ONE_AT_A_TIME} 64", settings)
+    return against_nvjpeg(lab, "small", 6, f"{ONE_AT_A_TIME} 64", settings)
 
 
 def latency(lab: Lab, files: str) -> Row:
@@ -92,7 +93,7 @@ def latency(lab: Lab, files: str) -> Row:
     theirs = 1000 / peer["images_per_second"] if peer else None
     details = {"octodct": ours, "nvjpeg": peer}
     return Row(
-        ours["milliseconds_per_batch"], theirs, nvjpeg_name(peer), "ms", 3, routes(ours), details
+        ours["milliseconds_per_batch"], theirs, nvjpeg_name(peer), "ms", 10, routes(ours), details
     )
 
 
@@ -132,10 +133,18 @@ def growth(lab: Lab, tenfold: tuple[str, int], single: tuple[str, int]) -> Row:
     return Row(large[MPS], small[MPS], "a tenth of it", "MP/s", 10 / 11, note, details)
 
 
-def against_full_size(lab: Lab, files: str, flags: str) -> Row:
+def a_tenth(lab: Lab) -> Row:
+    """Asked for a tenth of its rate, it should use about a tenth of the processor time."""
+    full = lab.to_device("small")
+    ours = lab.bench("small", "device", f"--rate {full['images_per_second'] / 10:.0f}")["device"]
+    rates = (each["images_per_second"] / each["cores_busy"] for each in (ours, full))
+    return Row(next(rates), next(rates), "full rate", "im/s/core", 0.5, "", {"octodct": ours})
+
+
+def against_full_size(lab: Lab, files: str, flags: str, target: float = 0.6) -> Row:
     ours, full = lab.to_device(files, flags), lab.to_device(files)
     rates = ours["images_per_second"], full["images_per_second"]
-    return Row(*rates, "full size", "images/s", 0.6, routes(ours), {"octodct": ours})
+    return Row(*rates, "full size", "images/s", target, routes(ours), {"octodct": ours})
 
 
 def thumbnails(lab: Lab) -> Row:
@@ -160,12 +169,20 @@ def choice_of_route(lab: Lab, files: str, batch: int) -> Row:
 def list_rows() -> dict[str, Callable[[Lab], Row]]:
     rows: dict[str, Callable[[Lab], Row]] = {}
     for files in SETS:
-        rows[files] = partial(headline, files=files, target=5)
+        rows[files] = partial(headline, files=files, target=12)
     for files in SETS:
         rows[f"threads4-{files}"] = partial(
-            against_nvjpeg, files=files, target=2.5, flags="--threads 4"
+            against_nvjpeg, files=files, target=8, flags="--threads 4"
         )
-    rows["two-pass"] = partial(against_nvjpeg, files="medium", target=None, flags="--idct two-pass")
+    for files in SETS:
+        rows[f"borrowed-{files}"] = partial(
+            against_nvjpeg, files=files, target=10, flags="--from borrowed --threads 2"
+        )
+    rows["files"] = partial(
+        against_nvjpeg, files="small", target=10, flags="--from files --copies 40000 --threads 8"
+    )
+    rows["tenth"] = a_tenth
+    rows["two-pass"] = partial(against_nvjpeg, files="medium", target=7, flags="--idct two-pass")
     rows["batch64"] = batches_of_64
     for files in ("12mp", "12mp-restarts"):
         rows[f"latency-{files}"] = partial(latency, files=files)
@@ -182,12 +199,13 @@ def list_rows() -> dict[str, Callable[[Lab], Row]]:
     )
     for files in ("small", "medium"):
         rows[f"half-{files}"] = partial(against_full_size, files=files, flags="--scale 1/2")
-        rows[f"crop-{files}"] = partial(
-            against_full_size, files=files, flags="--random-crop --resize 224x224"
-        )
+        rows[f"crop-{files}"] = partial(against_full_size, files=files, flags=RANDOM_CROPS)
+    rows["crop-batch256"] = partial(
+        against_full_size, files="small", flags=f"{RANDOM_CROPS} --batch 256", target=1
+    )
     rows["thumbnails"] = thumbnails
     by_1024 = "--batch 1024 --in-flight 2"
-    rows["progressive"] = partial(headline, files="progressive", target=4, flags=by_1024)
+    rows["progressive"] = partial(headline, files="progressive", target=10, flags=by_1024)
     rows["progressive-small"] = partial(
         against_nvjpeg, files="small-progressive", target=4, flags="--batch 1024"
     )
@@ -209,9 +227,10 @@ def number(value: float | None) -> str:
 
 def format_row(name: str, row: Row) -> str:
     verdict = {True: "met", False: "SHORT", None: "-"}[row.met]
+    cores = row.details.get("octodct", {}).get("cores_busy")
     return (
         f"{name:22}{number(row.ours):>9}{number(row.peer):>9} {row.unit:9}{number(row.ratio):>6}"
-        f"{number(row.target):>7} {verdict:6}{row.peer_name}; {row.note}"
+        f"{number(row.target):>7} {verdict:6}{number(cores):>6} {row.peer_name}; {row.note}"
     ).rstrip("; ")
 
 
@@ -229,7 +248,7 @@ def run_rows(lab: Lab, names: list[str], arguments: argparse.Namespace) -> Figur
     rows = list_rows()
     results: Figures = {"seconds": lab.seconds, "runs": lab.runs, "flags": lab.flags, "rows": {}}
     start = time.monotonic()
-    print(f"{'row':22}{'octodct':>9}{'peer':>9} {'':9}{'ratio':>6}{'target':>7}", flush=True)
+    print(f"{'row':22}{'octodct':>9}{'peer':>9}{'ratio':>16}{'target':>7}{'cores':>13}", flush=True)
     for name in names:
         try:
             row = rows[name](lab)

@@ -16,6 +16,8 @@ enum { MEASURE_LIBJPEG = TO_HOST + 1, MEASURE_LIMITS, MEASURE_STAGES, MEASURE_CO
 static const char *const measure_names[] = {"device", "lent",   "host", "libjpeg",
                                             "limits", "stages", NULL};
 
+static const char *const origin_names[] = {"memory", "borrowed", "files", NULL};
+
 enum { MOST_RUNS = 99 };
 
 typedef struct benchmark {
@@ -64,11 +66,19 @@ static benchmark parse_arguments(int argc, char **argv)
     const char *seconds = "1";
     const char *runs = "3";
     const char *random_crop = NULL;
+    const char *from = "memory";
+    const char *copies = "1";
+    const char *rate = NULL;
     const cli_flag flags[] = {
         {"measure", "LIST",
          "some of device, lent, host (where the pixels go),\n"
          "libjpeg, limits and stages (default: all)",
          &measure, 0},
+        {"from", "PLACE",
+         "where the files are: memory (default), borrowed\nmemory, or files under $TMPDIR", &from,
+         0},
+        {"copies", "N", "cycle through at least this many copies of them", &copies, 0},
+        {"rate", "N", "ask for this many images a second (default: all it can)", &rate, 0},
         {"batch", "N", "images in a batch (default: to suit the device)", &batch, 0},
         {"in-flight", "N", "batches submitted at once (default: 3)", &in_flight, 0},
         {"seconds", "S", "length of a run (default: 1)", &seconds, 0},
@@ -96,6 +106,9 @@ static benchmark parse_arguments(int argc, char **argv)
     job.plan = (workload_plan){
         .options = *options,
         .random_crop = random_crop != NULL,
+        .from = (origin)cli_choice("from", from, origin_names),
+        .copies = (size_t)cli_number("copies", copies, 1, 1 << 24),
+        .rate = rate ? (double)cli_number("rate", rate, 1, 1 << 30) : 0,
         .batch = batch ? (size_t)cli_number("batch", batch, 1, 1 << 20) : 0,
         .in_flight = (size_t)cli_number("in-flight", in_flight, 1, 64),
         .threads = cli_threads(&job.settings),

@@ -72,6 +72,7 @@ static void print_speed_json(const speed_report *report)
         cli_json_integer("batch", report->batch);
         cli_json_integer("in_flight", report->in_flight);
         cli_json_number("milliseconds_per_batch", batch_milliseconds(run));
+        cli_json_number("cores_busy", run->processor_seconds / run->seconds);
         cli_json_bool("identical", report->identical);
         cli_json_object("routes");
         for (int route = ODCT_ROUTE_DEVICE; route <= ODCT_ROUTE_HOST; route++)
@@ -104,8 +105,8 @@ static void print_speed_text(const speed_report *report, const transfer_limits *
            per_second(run, run->images));
     if (report->batch == 0)
         return;
-    printf("  batches of %zu, %zu in flight, %.3f ms each\n", report->batch, report->in_flight,
-           batch_milliseconds(run));
+    printf("  batches of %zu, %zu in flight, %.3f ms each, %.1f cores busy\n", report->batch,
+           report->in_flight, batch_milliseconds(run), run->processor_seconds / run->seconds);
     printf("  %" PRIu64 " device, %" PRIu64 " hybrid, %" PRIu64 " host; output %s libjpeg-turbo\n",
            run->routes[ODCT_ROUTE_DEVICE], run->routes[ODCT_ROUTE_HYBRID],
            run->routes[ODCT_ROUTE_HOST], report->identical ? "identical to" : "DIFFERS from");

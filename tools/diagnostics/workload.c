@@ -5,7 +5,9 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#include "copies.h"
 #include "parallel.h"
 #include "reference.h"
 #include "support.h"
@@ -14,13 +16,6 @@
 
 enum { IMAGE_ALIGNMENT = 256, LARGEST_DEFAULT_BATCH = 1024, SPOILED = 0x5a };
 enum { LARGEST_FILL = 1 << 30 };
-
-/* Each place in a batch reads its own copy, or a few files would never leave the CPU's cache. */
-typedef struct copy {
-    size_t file;
-    uint8_t *data;
-    uint32_t width, height; /* Of the image that a crop is cut from. */
-} copy;
 
 /* One of the batches in flight, and its output. */
 typedef struct lane {
@@ -36,8 +31,8 @@ struct workload {
     odct_decoder *decoder;
     cl_command_queue queue; /* For TO_DEVICE. */
     workload_plan plan;
-    copy *copies; /* Whole batches: one a lane at least, and enough to hold every file. */
-    size_t copy_count, next_copy;
+    copy_set set; /* Whole batches: one a lane at least, and enough to hold every file. */
+    size_t next_copy;
     lane *lanes;
     size_t output_size; /* Of a lane. */
     rng random;
@@ -68,41 +63,24 @@ static size_t default_batch_size(odct_decoder *decoder, const workload_plan *pla
     return (size_t)fmax(1, fmin(count, LARGEST_DEFAULT_BATCH));
 }
 
-static copy make_copy(const workload_plan *plan, size_t index)
-{
-    const workload_file *file = &plan->files[index];
-    odct_options unresized = plan->options;
-    unresized.resize = ODCT_RESIZE_NONE;
-    unresized.width = 0;
-    unresized.height = 0;
-    odct_info info = ODCT_INFO_INIT;
-    odct_error error;
-    need_ok(odct_probe(file->data, file->size, &unresized, &info, &error), &error);
-    return (copy){
-        .file = index,
-        .data = memcpy(cli_need(malloc(file->size)), file->data, file->size),
-        .width = info.shape.width,
-        .height = info.shape.height,
-    };
-}
-
 static void make_copies(workload *load)
 {
     const workload_plan *plan = &load->plan;
-    size_t batches = (plan->file_count + plan->batch - 1) / plan->batch;
+    const size_t wanted = plan->copies > plan->file_count ? plan->copies : plan->file_count;
+    size_t batches = (wanted + plan->batch - 1) / plan->batch;
     if (batches < plan->in_flight)
         batches = plan->in_flight;
-    load->copy_count = batches * plan->batch;
-    load->copies = cli_need(calloc(load->copy_count, sizeof *load->copies));
-    for (size_t first = 0; first < load->copy_count; first += plan->batch) {
+    for (size_t first = 0; first < batches * plan->batch; first += plan->batch) {
         size_t size = 0;
-        for (size_t i = first; i < first + plan->batch; i++) {
-            load->copies[i] = make_copy(plan, i % plan->file_count);
-            size += output_room(&plan->files[load->copies[i].file]);
-        }
+        for (size_t i = first; i < first + plan->batch; i++)
+            size += output_room(&plan->files[i % plan->file_count]);
         if (size > load->output_size)
             load->output_size = size;
     }
+    if (plan->to == TO_DEVICE && load->output_size > need_device(load->decoder).max_buffer)
+        cli_fail("a batch of %zu needs %zu MiB, more than the device's largest buffer", plan->batch,
+                 load->output_size >> 20);
+    load->set = copies_create(load->decoder, plan, batches * plan->batch);
 }
 
 workload *workload_create(odct_decoder *decoder, const workload_plan *plan)
@@ -115,9 +93,6 @@ workload *workload_create(odct_decoder *decoder, const workload_plan *plan)
     if (plan->batch == 0)
         load->plan.batch = default_batch_size(decoder, plan);
     make_copies(load);
-    if (plan->to == TO_DEVICE && load->output_size > need_device(decoder).max_buffer)
-        cli_fail("a batch of %zu needs %zu MiB, more than the device's largest buffer",
-                 load->plan.batch, load->output_size >> 20);
 
     load->lanes = cli_need(calloc(plan->in_flight, sizeof *load->lanes));
     for (size_t i = 0; i < plan->in_flight; i++) {
@@ -143,9 +118,7 @@ void workload_destroy(workload *load)
         free(slot->options);
         free(slot->requests);
     }
-    for (size_t i = 0; i < load->copy_count; i++)
-        free(load->copies[i].data);
-    free(load->copies);
+    copies_destroy(&load->set);
     free(load->lanes);
     free(load);
 }
@@ -170,8 +143,8 @@ static void submit(workload *load, lane *slot)
 {
     const workload_plan *plan = &load->plan;
     odct_batch_release(slot->batch);
-    slot->copies = load->copies + load->next_copy;
-    load->next_copy = (load->next_copy + plan->batch) % load->copy_count;
+    slot->copies = load->set.copies + load->next_copy;
+    load->next_copy = (load->next_copy + plan->batch) % load->set.count;
 
     size_t offset = 0;
     for (size_t i = 0; i < plan->batch; i++) {
@@ -181,6 +154,8 @@ static void submit(workload *load, lane *slot)
             draw_crop(&load->random, &slot->copies[i], &slot->options[i]);
         slot->requests[i] = (odct_request){
             .struct_size = sizeof(odct_request),
+            .source = plan->from == FROM_FILES ? ODCT_SOURCE_PATH : ODCT_SOURCE_MEMORY,
+            .path = slot->copies[i].path,
             .data = slot->copies[i].data,
             .size = file->size,
             .options = &slot->options[i],
@@ -213,22 +188,39 @@ static void collect(const workload *load, const lane *slot, tally *run)
     run->batches++;
 }
 
+/* That the process has used, in all its threads. */
+static double processor_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+/* Sleeps until the plan's rate allows another batch. */
+static void keep_pace(const workload_plan *plan, double start, uint64_t batches)
+{
+    const double early =
+        plan->rate > 0 ? start + (double)(batches * plan->batch) / plan->rate - cli_now() : 0;
+    if (early > 0)
+        nanosleep(&(struct timespec){(time_t)early, (long)(fmod(early, 1) * 1e9)}, NULL);
+}
+
 tally workload_run(workload *load, double seconds)
 {
     const size_t in_flight = load->plan.in_flight;
-    tally run = {0};
+    tally run = {.processor_seconds = -processor_seconds()};
     const double start = cli_now();
     uint64_t submitted = 0;
     while (submitted < in_flight)
         submit(load, &load->lanes[submitted++]);
     for (size_t turn = 0; run.batches < submitted; turn = turn + 1 < in_flight ? turn + 1 : 0) {
         collect(load, &load->lanes[turn], &run);
+        keep_pace(&load->plan, start, run.batches);
         if (run.failures == 0 && cli_now() - start < seconds) {
             submit(load, &load->lanes[turn]);
             submitted++;
         }
     }
     run.seconds = cli_now() - start;
+    run.processor_seconds += processor_seconds();
     return run;
 }
 

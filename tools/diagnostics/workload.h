@@ -12,6 +12,12 @@ typedef enum destination {
     TO_HOST    /* Memory from malloc(). */
 } destination;
 
+typedef enum origin {
+    FROM_MEMORY,   /* From malloc(). */
+    FROM_BORROWED, /* From odct_borrow(). */
+    FROM_FILES     /* Which the library reads. */
+} origin;
+
 typedef struct workload_file {
     char *name;
     uint8_t *data;
@@ -24,7 +30,10 @@ typedef struct workload_plan {
     size_t file_count;
     odct_options options;
     bool random_crop; /* A new crop for each image. The options must resize to an exact size. */
+    origin from;
     destination to;
+    size_t copies;    /* Of the files, at least. */
+    double rate;      /* Images a second to ask for. 0: as many as it can. */
     size_t batch;     /* Images in a batch. 0: as many as suit the device. */
     size_t in_flight; /* Batches submitted before the oldest is waited for. */
     unsigned threads; /* For the check. */
@@ -33,6 +42,7 @@ typedef struct workload_plan {
 /* What a run got done. */
 typedef struct tally {
     double seconds;
+    double processor_seconds; /* Of the whole process. */
     uint64_t batches, images;
     uint64_t pixels; /* As stored in the files. */
     uint64_t bytes_in, bytes_out;

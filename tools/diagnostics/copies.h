@@ -1,0 +1,27 @@
+/* Private copies of a benchmark's files. Each place in a batch reads its own, or a few files would
+ * never leave the processor's caches. */
+#ifndef ODCT_DIAGNOSTICS_COPIES_H
+#define ODCT_DIAGNOSTICS_COPIES_H
+
+#include "workload.h"
+
+typedef struct copy {
+    size_t file;
+    uint8_t *data;          /* Or, for FROM_FILES, */
+    char *path;             /* a file under $TMPDIR. */
+    uint32_t width, height; /* Of the image that a crop is cut from. */
+} copy;
+
+typedef struct copy_set {
+    copy *copies;
+    size_t count;
+    origin from;
+    char *folder;
+} copy_set;
+
+/* `count` copies of the plan's files, taken in turn. */
+copy_set copies_create(odct_decoder *decoder, const workload_plan *plan, size_t count);
+
+void copies_destroy(copy_set *set);
+
+#endif
