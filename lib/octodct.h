@@ -1,4 +1,4 @@
-/* octodct: JPEG decoding on any OpenCL device, to the same bytes as libjpeg-turbo.
+/* octodct: JPEG decoding and encoding on any OpenCL device, to the same bytes as libjpeg-turbo.
  *
  * Conventions:
  *  - A struct that starts with `struct_size` must be initialised with its ODCT_*_INIT macro. Such
@@ -133,6 +133,47 @@ typedef struct odct_shape {
     uint32_t bits; /* Per sample: 8. */
 } odct_shape;
 
+/* ---- What to encode to ----------------------------------------------------------------------- */
+
+/* The sampling factors of a file's first component; the others have 1x1. As in cjpeg and Pillow, a
+ * value that is named also applies to grey and CMYK. */
+typedef enum odct_subsampling {
+    ODCT_SUBSAMPLING_DEFAULT = 0, /* 4:2:0, but 4:4:4 for grey and CMYK. */
+    ODCT_SUBSAMPLING_444 = 1,
+    ODCT_SUBSAMPLING_422 = 2,
+    ODCT_SUBSAMPLING_420 = 3,
+    ODCT_SUBSAMPLING_440 = 4,
+    ODCT_SUBSAMPLING_411 = 5
+} odct_subsampling;
+
+/* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
+ * settings. Grey pixels give a grey file, CMYK samples are stored as they are, and all others
+ * become YCbCr without their alpha. A side may be 65500 pixels long. */
+typedef struct odct_encoding {
+    size_t struct_size;
+    uint32_t quality; /* 1 to 100. 0: 90, unless there are `quantizers`. */
+    /* In place of a quality, 1 to 4 tables of 64 factors from 1 to 8191, row by row. Components
+     * without a table of their own take the last. */
+    uint32_t quantizer_count;
+    const uint16_t *quantizers;
+    odct_subsampling subsampling;
+    uint32_t restart_rows;     /* Rows of MCUs between restart markers, as `cjpeg -restart`, */
+    uint32_t restart_interval; /* or else MCUs. At most 65535. 0: no markers. */
+    int optimize;              /* Make the Huffman tables for this image. */
+    int progressive;           /* libjpeg-turbo's usual scans, which are always optimised. */
+    uint32_t density_unit, x_density, y_density; /* As in odct_info. All zero: none is stated. */
+    /* Metadata, written as it is given. Nothing is taken over from a source file. */
+    const void *icc;
+    size_t icc_size;
+    const void *exif; /* From the TIFF header on, with or without "Exif\0\0" before it. */
+    size_t exif_size;
+    const void *xmp;
+    size_t xmp_size;
+    const void *comment;
+    size_t comment_size;
+} odct_encoding;
+#define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)
+
 /* ---- Probing --------------------------------------------------------------------------------- */
 
 typedef enum odct_colorspace {
@@ -210,7 +251,7 @@ ODCT_API odct_status odct_device_describe(uint32_t index, odct_device_info *info
 /* All routes give the same bytes. An image that cannot take a route takes the next one down. */
 typedef enum odct_route {
     ODCT_ROUTE_AUTO = 0,   /* The fastest way for this job on this machine. */
-    ODCT_ROUTE_DEVICE = 1, /* Huffman decoding and all later steps run in OpenCL. */
+    ODCT_ROUTE_DEVICE = 1, /* All steps run in OpenCL, Huffman coding included. */
     ODCT_ROUTE_HYBRID = 2, /* libjpeg-turbo reads the coefficients, OpenCL does the rest. */
     ODCT_ROUTE_HOST = 3    /* libjpeg-turbo alone. */
 } odct_route;
@@ -276,8 +317,25 @@ typedef enum odct_source {
     ODCT_SOURCE_DESCRIPTOR = 2,
     /* The image of the request before this one, which is read and Huffman-decoded once for both.
      * That request's `strict` applies, and if both name a `buffer`, it must be the same. */
-    ODCT_SOURCE_PREVIOUS = 3
+    ODCT_SOURCE_PREVIOUS = 3,
+    /* The pixels that `source_pixels` describes. They need an `encoding`, and take no options. */
+    ODCT_SOURCE_PIXELS = 4
 } odct_source;
+
+/* Pixels to encode, laid out as odct_shape describes. They are not copied, and must not change
+ * until they are encoded. */
+typedef struct odct_pixels {
+    size_t struct_size;
+    odct_format format; /* Any but ODCT_FORMAT_YCBCR_PLANES and ODCT_FORMAT_AUTO. */
+    uint32_t width, height;
+    uint32_t reserved;      /* Leave it 0. */
+    size_t pitch;           /* Bytes from one row to the next. 0: no gaps. */
+    const void *data;       /* Host memory, */
+    size_t size;            /* and the bytes there. */
+    struct _cl_mem *buffer; /* Or else a cl_mem in the context of odct_decoder_queue(), */
+    size_t offset;          /* and where in it the image starts. */
+} odct_pixels;
+#define ODCT_PIXELS_INIT ODCT_INIT(odct_pixels)
 
 struct odct_request;
 
@@ -287,12 +345,18 @@ struct odct_request;
  *
  * It may change `options`, and the request's `pixels`, `capacity`, `offset` and `pitch`. If it
  * returns a failure, with a message in `error`, that is the request's result. It must not wait for
- * the decoder. */
+ * the decoder.
+ *
+ * The request's `encoding` points to a copy, which it may change too, or replace. That is copied
+ * again, with all it points to, just after the call, so it may point into the file. */
 typedef odct_status odct_prepare(struct odct_request *request, odct_options *options,
                                  const odct_info *info, odct_error *error);
 
 /* One image to decode, and where it goes: to `pixels`, to `buffer`, or with neither to host memory
- * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched. */
+ * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched.
+ *
+ * With an `encoding`, the output is the JPEG file of that image. It cannot go to a `buffer` or have
+ * a `pitch`. If `capacity` proves too small, the result is ODCT_ERR_ARGUMENT with the `size`. */
 typedef struct odct_request {
     size_t struct_size;
     const void *data; /* The file. It is not copied, and must not change until it is decoded. */
@@ -309,6 +373,9 @@ typedef struct odct_request {
     const char *path;      /* Copied on submission. */
     odct_prepare *prepare; /* May be NULL. */
     void *context;         /* The caller's own, for `prepare`. */
+    /* May be NULL. Copied on submission, with all it points to, and never written. */
+    odct_encoding *encoding;
+    const odct_pixels *source_pixels; /* Copied on submission. */
 } odct_request;
 #define ODCT_REQUEST_INIT ODCT_INIT(odct_request)
 
@@ -317,11 +384,12 @@ typedef struct odct_result {
     odct_status status;
     odct_route route;   /* The route that gave the pixels or the error. */
     const char *reason; /* Why no higher route was taken, as a static phrase, or "". */
-    uint8_t *pixels;    /* The image if it is in host memory. NULL after a failure. */
+    uint8_t *pixels;    /* The image or its file, if in host memory. NULL after a failure. */
     odct_shape shape;   /* Zero after a failure. */
     char message[512];  /* The first warning or the error, or "". */
     int error_number;   /* With ODCT_ERR_FILE, the system's errno. */
     int reserved;
+    size_t size; /* Of the file if there is an encoding, and otherwise `shape.size`. */
 } odct_result;
 #define ODCT_RESULT_INIT ODCT_INIT(odct_result)
 

@@ -24,10 +24,10 @@ ODCT_API odct_status odct_decoder_create_cl(const odct_decoder_params *params,
                                             odct_error *error);
 
 /* Gives the application's queue for this decoder: the one passed to odct_decoder_create_cl(), or
- * else one that lives as long as the decoder, whose device this call starts. Output buffers belong
- * in its context (CL_QUEUE_CONTEXT).
+ * else one that lives as long as the decoder, whose device this call starts. Requests' buffers
+ * belong in its context (CL_QUEUE_CONTEXT).
  *
- * A batch writes to no buffer before the commands that were in this queue at its submission have
+ * A batch touches no buffer before the commands that were in this queue at its submission have
  * finished. Once it has been waited for, commands in any queue may read its pixels.
  *
  * The library writes disjoint parts of one buffer from several queues of the same device at once.

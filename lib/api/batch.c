@@ -8,6 +8,22 @@
 #include <stdio.h>
 #include <string.h>
 
+static odct_status accept_pixels(odct_job *job, const odct_pixels *theirs, odct_error *error)
+{
+    job->file = (odct_bytes){0};
+    if (!theirs)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the request's source is pixels, but it has no `source_pixels`");
+    odct_pixels pixels;
+    odct_status status = odct_sized_read(&pixels, sizeof pixels, theirs, "odct_pixels", error);
+    if (status == ODCT_OK)
+        status = odct_picture_make(&pixels, &job->picture, error);
+    if (status == ODCT_OK && pixels.data)
+        job->file =
+            (odct_bytes){pixels.data, (size_t)odct_shape_extent(&job->picture.shape, pixels.pitch)};
+    return status;
+}
+
 static odct_status accept_source(odct_job *job, const odct_request *request, odct_error *error)
 {
     job->source = request->source;
@@ -30,9 +46,11 @@ static odct_status accept_source(odct_job *job, const odct_request *request, odc
         return ODCT_OK;
     case ODCT_SOURCE_PREVIOUS:
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the first request has no previous one");
+    case ODCT_SOURCE_PIXELS:
+        return accept_pixels(job, request->source_pixels, error);
     }
     return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "unknown source %d: odct_source goes from 0 to %d",
-                     (int)request->source, ODCT_SOURCE_PREVIOUS);
+                     (int)request->source, ODCT_SOURCE_PIXELS);
 }
 
 static odct_status accept_output(odct_entry *entry, const odct_request *request, odct_error *error)
@@ -60,7 +78,26 @@ static odct_status accept_output(odct_entry *entry, const odct_request *request,
     return ODCT_OK;
 }
 
-static void accept_request(odct_batch *batch, const odct_request *theirs)
+/* The last encoding of a submission, which the next request that names it need not copy again. */
+typedef struct last_encoding {
+    const odct_encoding *theirs;
+    const odct_settings *ours;
+} last_encoding;
+
+static odct_status accept_encoding(odct_entry *entry, const odct_encoding *theirs,
+                                   last_encoding *last, odct_error *error)
+{
+    if (theirs != last->theirs) {
+        const odct_status status = odct_settings_create(theirs, &entry->own_settings, error);
+        if (status != ODCT_OK)
+            return status;
+        *last = (last_encoding){theirs, entry->own_settings};
+    }
+    entry->settings = last->ours;
+    return ODCT_OK;
+}
+
+static void accept_request(odct_batch *batch, const odct_request *theirs, last_encoding *last)
 {
     odct_entry *entry = &batch->entries[batch->entry_count++];
     odct_request request;
@@ -71,13 +108,17 @@ static void accept_request(odct_batch *batch, const odct_request *theirs)
         job->decoder = batch->decoder;
         job->remaining = &batch->remaining;
         job->entries = entry;
+        job->allocates = batch->allocates;
         job->route = ODCT_ROUTE_HOST;
         odct_job_judge(job, status == ODCT_OK ? accept_source(job, &request, &error) : status,
                        &error);
     }
     entry->job = &batch->jobs[batch->job_count - 1];
     entry->job->entry_count++;
-    odct_verdict_set(&entry->verdict, accept_output(entry, &request, &error), &error);
+    status = accept_output(entry, &request, &error);
+    if (status == ODCT_OK && request.encoding)
+        status = accept_encoding(entry, request.encoding, last, &error);
+    odct_verdict_set(&entry->verdict, status, &error);
 }
 
 static odct_status submit(odct_decoder *decoder, const odct_request *requests, size_t count,
@@ -92,9 +133,11 @@ static odct_status submit(odct_decoder *decoder, const odct_request *requests, s
     if (!batch)
         return ODCT_NO_MEMORY(error);
     batch->allocates = allocates;
+    last_encoding last = {0};
     /* The caller's layout of the struct, not ours, gives the array's stride. */
     for (size_t i = 0; i < count; i++)
-        accept_request(batch, (const void *)((const char *)requests + i * requests->struct_size));
+        accept_request(batch, (const void *)((const char *)requests + i * requests->struct_size),
+                       &last);
     odct_batch_begin(batch);
     return ODCT_OK;
 }

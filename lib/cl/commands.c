@@ -99,6 +99,15 @@ void odct_commands_write_rows(odct_commands *commands, odct_at to, size_t pitch,
             0, 0, 0, from);
 }
 
+void odct_commands_read_rows(odct_commands *commands, void *to, odct_at from, size_t pitch,
+                             size_t row_size, size_t rows)
+{
+    const size_t corner[3] = {(size_t)(from.offset % pitch), (size_t)(from.offset / pitch), 0};
+    const size_t zero[3] = {0}, region[3] = {row_size, rows, 1};
+    ENQUEUE(commands, 0, clEnqueueReadBufferRect, from.buffer, CL_FALSE, corner, zero, region,
+            pitch, 0, 0, 0, to);
+}
+
 void odct_commands_call(odct_commands *commands, int tag, const odct_call *call)
 {
     cl_event *event = open_command(commands, tag);

@@ -60,6 +60,10 @@ void odct_commands_copy(odct_commands *commands, int tag, odct_at to, odct_at fr
 void odct_commands_write_rows(odct_commands *commands, odct_at to, size_t pitch, const void *from,
                               size_t row_size, size_t rows);
 
+/* The reverse. */
+void odct_commands_read_rows(odct_commands *commands, void *to, odct_at from, size_t pitch,
+                             size_t row_size, size_t rows);
+
 void odct_commands_call(odct_commands *commands, int tag, const odct_call *call);
 
 /* Makes whatever others have put into the queue part of the run. */

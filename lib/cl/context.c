@@ -108,6 +108,8 @@ odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is
         flags & (CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "an output buffer must be writable by kernels and by the host");
+    if (status == ODCT_OK && !is_output && flags & CL_MEM_WRITE_ONLY)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "an input buffer must be readable by kernels");
     if (status == ODCT_OK && owner != context->context)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the buffer is not in the context of odct_decoder_queue()");

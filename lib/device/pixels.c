@@ -155,6 +155,7 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
             odct_reserve_transposition(booking, from, to);
             break;
         case ODCT_STEP_FLIP:
+        case ODCT_STEP_ENCODE:
             break;
         }
     }

@@ -39,9 +39,24 @@ static bool open_step(odct_pipeline *pipeline, const odct_step *step)
         return pipeline->band;
     case ODCT_STEP_PLANES:
     case ODCT_STEP_FLIP:
+    case ODCT_STEP_ENCODE:
         break;
     }
     return true;
+}
+
+static bool open_compressor(odct_pipeline *pipeline)
+{
+    const odct_plan *plan = pipeline->plan;
+    const odct_shape *shape = &plan->shape;
+    const odct_step *flip = odct_plan_find(plan, ODCT_STEP_FLIP);
+    const size_t row_size = (size_t)shape->width * plan->channels;
+    pipeline->holds_all = odct_plan_find(plan, ODCT_STEP_TRANSPOSE) || (flip && flip->flip.y);
+    pipeline->surface = odct_plan_flip(
+        plan, odct_packed_surface(0, pipeline->holds_all ? row_size : 0, plan->channels));
+    pipeline->base = malloc(pipeline->holds_all ? shape->size : row_size);
+    pipeline->compressor = odct_compressor_create(odct_plan_settings(plan), shape);
+    return pipeline->base && pipeline->compressor;
 }
 
 bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t *pixels,
@@ -49,6 +64,8 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t 
 {
     *pipeline = (odct_pipeline){
         .plan = plan, .base = pixels, .surface = odct_plan_surface(plan, 0, 0, pitch)};
+    if (odct_plan_settings(plan) && !open_compressor(pipeline))
+        return false;
     for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (!open_step(pipeline, step))
             return false;
@@ -61,6 +78,9 @@ void odct_pipeline_close(odct_pipeline *pipeline)
         odct_resampler_close(&pipeline->resamplers[i]);
     free(pipeline->converted);
     free(pipeline->band);
+    odct_compressor_destroy(pipeline->compressor);
+    if (odct_plan_settings(pipeline->plan))
+        free(pipeline->base);
 }
 
 /* The formulas are djpeg's and libjpeg-turbo's. */
@@ -101,6 +121,8 @@ static void store(odct_pipeline *pipeline, const uint8_t *row)
             memcpy(out, row, row_size);
         else
             scatter(out, to.x_step, to, row, to.channels, width);
+        if (pipeline->compressor && !pipeline->holds_all)
+            odct_compressor_take(pipeline->compressor, pipeline->base, 0, 1);
         return;
     }
     const uint32_t held = y % BAND_ROWS + 1, top = y + 1 - held;
@@ -126,4 +148,13 @@ void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row)
             depth--;
         row = depth ? odct_resampler_next(&pipeline->resamplers[depth - 1]) : NULL;
     }
+}
+
+odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_file *file, odct_error *error)
+{
+    const odct_plan *plan = pipeline->plan;
+    if (pipeline->holds_all)
+        odct_compressor_take(pipeline->compressor, pipeline->base,
+                             (size_t)plan->shape.width * plan->channels, plan->shape.height);
+    return odct_compressor_finish(pipeline->compressor, &file->bytes, &file->size, error);
 }

@@ -4,6 +4,8 @@
 #define ODCT_HOST_PIPELINE_H
 
 #include "host/resample.h"
+#include "jpeg/encode.h"
+#include "plan/output.h"
 
 typedef struct odct_pipeline {
     const odct_plan *plan;
@@ -16,10 +18,15 @@ typedef struct odct_pipeline {
     uint32_t width, height; /* Of those rows. */
     uint32_t stored;
     uint8_t *band; /* When transposing: rows that wait to be written as columns. */
+
+    /* When encoding, `base` is the pipeline's own: one row, or all if they come in another order.
+     */
+    odct_compressor *compressor;
+    bool holds_all;
 } odct_pipeline;
 
-/* For a plan that starts with ODCT_STEP_COLOR, and memory with room for its shape at this pitch.
- * Returns false without memory. It needs closing in any case. */
+/* For a plan that starts with ODCT_STEP_COLOR, and unless it encodes, memory with room for its
+ * shape at this pitch. Returns false without memory. It needs closing in any case. */
 bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t *pixels,
                         size_t pitch);
 
@@ -30,5 +37,8 @@ odct_format odct_pipeline_format(const odct_plan *plan);
 
 /* Takes the next row of the colour step's window. */
 void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row);
+
+/* After the last row, gives the file of a plan that encodes. */
+odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_file *file, odct_error *error);
 
 #endif

@@ -9,24 +9,6 @@
 
 enum { BAND_ROWS = 16 };
 
-static J_COLOR_SPACE color_space_of(odct_format format)
-{
-    switch (format) {
-    case ODCT_FORMAT_BGR:
-        return JCS_EXT_BGR;
-    case ODCT_FORMAT_RGBA:
-        return JCS_EXT_RGBA;
-    case ODCT_FORMAT_BGRA:
-        return JCS_EXT_BGRA;
-    case ODCT_FORMAT_GRAY:
-        return JCS_GRAYSCALE;
-    case ODCT_FORMAT_CMYK:
-        return JCS_CMYK;
-    default:
-        return JCS_RGB;
-    }
-}
-
 static void read_into_plane(j_decompress_ptr from, const odct_pixel_request *request)
 {
     while (from->output_scanline < from->output_height) {
@@ -81,7 +63,7 @@ static void read_in_bands(j_decompress_ptr from, const odct_pixel_request *reque
 
 static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
 {
-    from->out_color_space = color_space_of(request->format);
+    from->out_color_space = odct_libjpeg_space(request->format);
     jpeg_start_decompress(from);
     if (request->take_row)
         read_in_bands(from, request);

@@ -89,3 +89,21 @@ odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
     jpeg_destroy_decompress(&decompressor);
     return report.status;
 }
+
+J_COLOR_SPACE odct_libjpeg_space(odct_format format)
+{
+    switch (format) {
+    case ODCT_FORMAT_BGR:
+        return JCS_EXT_BGR;
+    case ODCT_FORMAT_RGBA:
+        return JCS_EXT_RGBA;
+    case ODCT_FORMAT_BGRA:
+        return JCS_EXT_BGRA;
+    case ODCT_FORMAT_GRAY:
+        return JCS_GRAYSCALE;
+    case ODCT_FORMAT_CMYK:
+        return JCS_CMYK;
+    default:
+        return JCS_RGB;
+    }
+}

@@ -18,4 +18,7 @@ odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error);
 
+/* Its name for the pixels of an interleaved format. Any other counts as RGB. */
+J_COLOR_SPACE odct_libjpeg_space(odct_format format);
+
 #endif

@@ -15,9 +15,17 @@ typedef struct odct_place {
     size_t pitch;           /* 0: rows have no gaps. */
 } odct_place;
 
+/* An encoded file, where the executor that made it has put it. */
+typedef struct odct_file {
+    uint8_t *bytes;
+    size_t size;
+    void *loan; /* What stands for the lent memory that holds it. NULL: it is from malloc(). */
+} odct_file;
+
 typedef struct odct_output {
     odct_plan plan;
     odct_place place;
+    odct_file *file; /* If the plan encodes, the executor fills this and ignores the place. */
     struct odct_output *next; /* Of the same image. */
 } odct_output;
 

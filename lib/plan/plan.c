@@ -182,6 +182,27 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     return ODCT_OK;
 }
 
+odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error)
+{
+    if (width - 1 >= ODCT_MAX_FILE_SIDE || height - 1 >= ODCT_MAX_FILE_SIDE)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "size %ux%u: each side of a JPEG file must be from 1 to %d", width, height,
+                         ODCT_MAX_FILE_SIDE);
+    return ODCT_OK;
+}
+
+odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error)
+{
+    const odct_shape *shape = &plan->shape;
+    if (shape->format == ODCT_FORMAT_YCBCR_PLANES)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "YCbCr planes cannot be encoded");
+    plan->steps[plan->step_count++] = (odct_step){.kind = ODCT_STEP_ENCODE,
+                                                  .width = shape->width,
+                                                  .height = shape->height,
+                                                  .settings = settings};
+    return odct_check_file_sides(shape->width, shape->height, error);
+}
+
 const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind)
 {
     for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
@@ -192,7 +213,11 @@ const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind)
 
 odct_surface odct_plan_surface(const odct_plan *plan, uint32_t plane, uint64_t origin, size_t pitch)
 {
-    const odct_surface surface = odct_shape_surface(&plan->shape, plane, origin, pitch);
+    return odct_plan_flip(plan, odct_shape_surface(&plan->shape, plane, origin, pitch));
+}
+
+odct_surface odct_plan_flip(const odct_plan *plan, odct_surface surface)
+{
     const odct_step *step = odct_plan_find(plan, ODCT_STEP_FLIP);
     return step ? odct_flip_surface(surface, step->width, step->height, step->flip.x, step->flip.y)
                 : surface;

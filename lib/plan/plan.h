@@ -3,20 +3,23 @@
 #ifndef ODCT_PLAN_PLAN_H
 #define ODCT_PLAN_PLAN_H
 
+#include "jpeg/settings.h"
 #include "plan/planes.h"
 #include "plan/resize.h"
 #include "plan/surface.h"
 
-/* The steps that follow the IDCT, in their order. A plan starts with one of the first two. */
+/* The steps that follow the IDCT, in their order. A file's plan starts with one of the first two,
+ * and a picture's has only the last. */
 typedef enum odct_step_kind {
     ODCT_STEP_PLANES,    /* Gives out the planes as they are. No other step goes with it. */
     ODCT_STEP_COLOR,     /* Upsamples a window of the planes, and converts it to pixels. */
     ODCT_STEP_RESAMPLE,  /* Resizes along one axis. It can come twice. */
     ODCT_STEP_TRANSPOSE, /* Makes columns of the rows. */
-    ODCT_STEP_FLIP       /* Costs nothing: the step before it writes with negative strides. */
+    ODCT_STEP_FLIP,      /* Costs nothing: the step before it writes with negative strides. */
+    ODCT_STEP_ENCODE     /* Makes a JPEG file of the pixels. */
 } odct_step_kind;
 
-enum { ODCT_MAX_STEPS = 5 };
+enum { ODCT_MAX_STEPS = 6 };
 
 typedef struct odct_step {
     odct_step_kind kind;
@@ -33,6 +36,7 @@ typedef struct odct_step {
         struct {
             bool x, y;
         } flip;
+        const odct_settings *settings; /* Of ODCT_STEP_ENCODE. They outlive the plan. */
     };
 } odct_step;
 
@@ -41,7 +45,7 @@ typedef struct odct_plan {
     uint32_t step_count;
     odct_step steps[ODCT_MAX_STEPS];
     uint32_t channels;    /* Of a pixel between the steps, even if the output is planar. */
-    odct_shape shape;     /* Of the output. */
+    odct_shape shape;     /* Of the output, or of the pixels in its file. */
     uint64_t peak_pixels; /* What `max_pixels` applies to. */
 } odct_plan;
 
@@ -49,8 +53,24 @@ typedef struct odct_plan {
 odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
                            uint32_t orientation, odct_plan *plan, odct_error *error);
 
+/* Adds the last step. */
+odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error);
+
+/* The settings of a plan that encodes, and otherwise NULL. */
+static inline const odct_settings *odct_plan_settings(const odct_plan *plan)
+{
+    const odct_step *end = plan->steps + plan->step_count;
+    return plan->step_count && end[-1].kind == ODCT_STEP_ENCODE ? end[-1].settings : NULL;
+}
+
+/* Fails unless a JPEG file can have this size. */
+odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error);
+
 /* The first step of this kind, or NULL. */
 const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind);
+
+/* A surface for the plan's pixels, as the last step that moves them sees it. */
+odct_surface odct_plan_flip(const odct_plan *plan, odct_surface surface);
 
 /* Where the last step that moves pixels writes: odct_shape_surface(), with the flip applied. */
 odct_surface odct_plan_surface(const odct_plan *plan, uint32_t plane, uint64_t origin,

@@ -10,6 +10,9 @@
 /* The channels of a pixel. YCbCr planes count as three grey images. */
 uint32_t odct_format_channels(odct_format format);
 
+/* Larger pitches would overflow the offsets of a surface. */
+#define ODCT_MAX_PITCH ((uint64_t)1 << 36)
+
 /* In all of these, a `pitch` of 0 means rows without gaps. */
 
 size_t odct_shape_row_size(const odct_shape *shape, uint32_t plane);

@@ -36,26 +36,35 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room)
 }
 
 /* Finds the size of each of the application's buffers, and marks the point in its queue after which
- * they may be written. */
+ * they may be used. */
 static void accept_buffers(odct_batch *batch)
 {
     odct_engine *engine = NULL;
     odct_error error;
     odct_status status = ODCT_OK;
     cl_mem known = NULL;
+    bool is_output = false;
     size_t size = 0;
     for (odct_entry *entry = batch->entries; entry < batch->entries + batch->entry_count; entry++) {
-        cl_mem buffer = entry->output.place.buffer;
+        const odct_picture *picture = &entry->job->picture;
+        cl_mem buffer = picture->buffer ? picture->buffer : entry->output.place.buffer;
         if (!buffer || odct_entry_status(entry) != ODCT_OK)
             continue;
-        if (buffer != known) {
+        if (buffer != known || is_output != !picture->buffer) {
+            is_output = !picture->buffer;
             status = odct_decoder_start(batch->decoder, &engine, &error);
             if (status == ODCT_OK)
-                status = odct_buffer_size(odct_engine_context(engine), buffer, true, &size, &error);
+                status =
+                    odct_buffer_size(odct_engine_context(engine), buffer, is_output, &size, &error);
             known = buffer;
         }
-        entry->capacity = size;
-        odct_verdict_set(&entry->verdict, status, &error);
+        if (is_output)
+            entry->capacity = size;
+        odct_verdict_set(&entry->verdict,
+                         status == ODCT_OK && !is_output
+                             ? odct_picture_check_room(picture, size, &error)
+                             : status,
+                         &error);
     }
     batch->is_gated = engine != NULL;
     odct_commands_begin(&batch->gate, engine ? odct_engine_context(engine)->application : NULL);
@@ -85,8 +94,8 @@ static void await_gate(odct_batch *batch, void (*next)(void *argument))
 static uint64_t unplaced_size(const odct_entry *entry)
 {
     const odct_place *place = &entry->output.place;
-    const bool is_wanted =
-        entry->job->state == ODCT_JOB_PLANNED && entry->verdict.status == ODCT_OK;
+    const bool is_wanted = entry->job->state == ODCT_JOB_PLANNED &&
+                           entry->verdict.status == ODCT_OK && !entry->settings;
     return is_wanted && !place->bytes && !place->buffer ? odct_output_room(&entry->output) : 0;
 }
 
@@ -248,8 +257,10 @@ static void find_pinned_files(odct_batch *batch)
 {
     const odct_block *hint = NULL;
     for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
-        batch->reads |= job->source != ODCT_SOURCE_MEMORY;
-        if (job->source == ODCT_SOURCE_MEMORY)
+        const bool is_read =
+            job->source == ODCT_SOURCE_PATH || job->source == ODCT_SOURCE_DESCRIPTOR;
+        batch->reads |= is_read;
+        if (!is_read && job->file.data)
             hint = job->pinned =
                 odct_lender_find(&batch->decoder->lenders[ODCT_FOR_BORROWERS], job->file, hint);
     }

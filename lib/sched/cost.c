@@ -18,14 +18,26 @@
  * megabytes within this long; a batch that takes longer hardly notices them. */
 #define AWAKE_SECONDS 2e-3
 
+/* For each pixel of a photo at quality 90. */
+static double encoding_seconds(const odct_settings *settings)
+{
+    return settings->encoding.progressive ? 42e-9 : settings->encoding.optimize ? 16e-9 : 7e-9;
+}
+
 /* Fitted to libjpeg-turbo: about 150 MP/s at 1.5 bits a pixel, 70 at 4. */
 static double host_seconds(const odct_header *header, const odct_output *output)
 {
     const double per_byte = header->frame.multi_scan || header->frame.arithmetic ? 90e-9 : 23e-9;
     double seconds = per_byte * (double)header->file.size;
-    for (; output; output = output->next)
-        seconds += (odct_plan_find(&output->plan, ODCT_STEP_RESAMPLE) ? 15e-9 : 2.3e-9) *
-                   (double)output->plan.peak_pixels;
+    for (; output; output = output->next) {
+        const odct_plan *plan = &output->plan;
+        if (header->file.size)
+            seconds += (odct_plan_find(plan, ODCT_STEP_RESAMPLE) ? 15e-9 : 2.3e-9) *
+                       (double)plan->peak_pixels;
+        if (output->file)
+            seconds +=
+                encoding_seconds(odct_plan_settings(plan)) * plan->shape.width * plan->shape.height;
+    }
     return seconds;
 }
 

@@ -1,6 +1,8 @@
 /* A job's verdict, its ending and its results. */
 #include "sched/job.h"
 
+#include "sched/files.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +12,7 @@ enum { JOB_WEIGHT = 2048 };
 
 static const char *const reasons[] = {
     [ODCT_REASON_NONE] = "",
+    [ODCT_REASON_PIXELS] = "encoding has no hybrid route",
     [ODCT_REASON_ARITHMETIC] = "arithmetic coding",
     [ODCT_REASON_SEVERAL_SCANS] = "sequential file with several scans",
     [ODCT_REASON_FEW_PROGRESSIVE] = "too few progressive files in the batch",
@@ -60,7 +63,7 @@ cl_mem odct_job_buffer(const odct_job *job)
     for (const odct_output *output = job->outputs; output; output = output->next)
         if (output->place.buffer)
             return output->place.buffer;
-    return NULL;
+    return job->picture.buffer;
 }
 
 uint64_t odct_job_weight(const odct_job *job)
@@ -70,6 +73,7 @@ uint64_t odct_job_weight(const odct_job *job)
 
 void odct_job_shed(odct_job *job)
 {
+    odct_job_deliver_files(job);
     odct_script_clear(&job->script);
     odct_block_release(job->loan);
     free(job->path);
@@ -105,7 +109,9 @@ odct_result odct_entry_result(const odct_entry *entry)
         result.reason = reasons[job->reason];
         result.error_number = job->error_number;
     }
+    result.size = entry->file_size;
     if (verdict->status >= ODCT_OK) {
+        result.size = entry->settings ? entry->file_size : entry->output.plan.shape.size;
         result.pixels = entry->output.place.bytes;
         result.shape = entry->output.plan.shape;
     }
@@ -122,6 +128,7 @@ void odct_job_clear(odct_job *job)
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         free(entry->verdict.message);
         free(entry->allocated);
+        free(entry->own_settings);
         odct_block_release(entry->loan);
     }
 }

@@ -3,6 +3,7 @@
 #ifndef ODCT_SCHED_JOB_H
 #define ODCT_SCHED_JOB_H
 
+#include "plan/picture.h"
 #include "sched/decoder.h"
 
 /* A status, and the message that goes with any but ODCT_OK. */
@@ -14,10 +15,15 @@ typedef struct odct_verdict {
 typedef struct odct_entry {
     struct odct_job *job;
     odct_options options;
+    const odct_settings *settings;    /* If it encodes. Neighbours may share them. */
+    odct_settings *own_settings;      /* What it has to free: after its batch, */
+    odct_settings *prepared_settings; /* and after its job. */
     odct_prepare *prepare;
     void *context;
     size_t capacity; /* Of the caller's memory, or of the whole buffer. */
     odct_output output;
+    odct_file file; /* Until it is delivered. */
+    size_t file_size;
     odct_block *loan;     /* If the library has found the place: what it has lent, */
     uint8_t *allocated;   /* or else has from malloc(). */
     odct_verdict verdict; /* A failure here is this request's alone. */
@@ -33,6 +39,7 @@ typedef enum odct_job_state {
 /* Why it has taken no higher route. docs/architecture.md explains them. */
 typedef enum odct_reason {
     ODCT_REASON_NONE,
+    ODCT_REASON_PIXELS,
     ODCT_REASON_ARITHMETIC,
     ODCT_REASON_SEVERAL_SCANS,
     ODCT_REASON_FEW_PROGRESSIVE,
@@ -56,6 +63,7 @@ typedef struct odct_job {
     atomic_size_t *remaining; /* Of its batch. */
     odct_entry *entries;
     size_t entry_count;
+    bool allocates; /* As its batch does. */
 
     odct_source source;
     char *path;
@@ -66,6 +74,7 @@ typedef struct odct_job {
     odct_block *loan;         /* That it has been read into. */
     int error_number;
 
+    odct_picture picture; /* For ODCT_SOURCE_PIXELS, which leaves the next two zero. */
     odct_header header;
     odct_script script;
     odct_output *outputs; /* Of the entries that have not failed. */
@@ -87,7 +96,7 @@ void odct_job_judge(odct_job *job, odct_status status, const odct_error *error);
 /* Lists the outputs anew, after an entry has failed or not. A job without any is refused. */
 void odct_job_list_outputs(odct_job *job);
 
-/* The application's buffer that it writes to, or NULL. */
+/* The application's buffer that it reads or writes, or NULL. */
 cl_mem odct_job_buffer(const odct_job *job);
 
 /* What it adds to the decoder's backlog, from its start to its end. */

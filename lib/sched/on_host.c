@@ -1,7 +1,8 @@
 /* Running a job on the host route. The host executor knows only host memory, so outputs that are
- * bound for a buffer make a stop there. */
+ * bound for a buffer make a stop there, as do pixels that come from one. */
 #include "sched/on_host.h"
 
+#include "host/encode.h"
 #include "host/execute.h"
 #include "util/error.h"
 
@@ -29,7 +30,7 @@ static bool make_stops(const odct_output *output, odct_output *stop)
         stop->next = output->next ? stop + 1 : NULL;
         if (output->place.buffer)
             stop->place = (odct_place){.bytes = malloc(output->plan.shape.size)};
-        if (!stop->place.bytes)
+        if (output->place.buffer && !stop->place.bytes)
             return false;
     }
     return true;
@@ -58,11 +59,34 @@ static odct_status run_with_stops(const odct_job *job, bool strict, odct_error *
     return written == ODCT_OK ? decoded : written;
 }
 
+static odct_status encode_picture(const odct_job *job, odct_error *error)
+{
+    odct_picture picture = job->picture;
+    if (!picture.buffer)
+        return odct_host_encode(&picture, job->outputs, error);
+    const odct_shape *shape = &picture.shape;
+    uint8_t *stop = malloc(shape->size);
+    if (!stop)
+        return ODCT_NO_MEMORY(error);
+    const size_t row_size = odct_shape_row_size(shape, 0);
+    odct_commands commands;
+    odct_commands_begin(&commands, odct_engine_context(job->decoder->engine)->transfer);
+    odct_commands_read_rows(&commands, stop, (odct_at){picture.buffer, picture.offset},
+                            picture.pitch, row_size, (size_t)shape->planes * shape->height);
+    odct_status status = odct_commands_finish(&commands, error);
+    picture = (odct_picture){.shape = *shape, .bytes = stop, .pitch = row_size};
+    if (status == ODCT_OK)
+        status = odct_host_encode(&picture, job->outputs, error);
+    free(stop);
+    return status;
+}
+
 void odct_job_run_on_host(odct_job *job)
 {
     const bool strict = job->entries->options.strict;
     odct_error error;
-    const odct_status status = odct_job_buffer(job)
+    const odct_status status = job->source == ODCT_SOURCE_PIXELS ? encode_picture(job, &error)
+                               : odct_job_buffer(job)
                                    ? run_with_stops(job, strict, &error)
                                    : odct_host_execute(job->file, job->outputs, strict, &error);
     odct_job_judge(job, status, &error);

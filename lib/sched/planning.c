@@ -7,9 +7,6 @@
 
 #include <inttypes.h>
 
-/* Larger pitches would overflow the offsets of a surface. */
-#define MAX_PITCH ((uint64_t)1 << 36)
-
 static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *engine,
                             odct_error *error)
 {
@@ -37,7 +34,10 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     const odct_decoder_params *limits = &entry->job->decoder->params;
     odct_plan *plan = &entry->output.plan;
     const odct_status status =
-        odct_plan_make(&header->frame, &entry->options, header->exif.orientation, plan, error);
+        entry->job->source == ODCT_SOURCE_PIXELS
+            ? odct_picture_plan(&entry->job->picture, &entry->options, plan, error)
+            : odct_plan_make(&header->frame, &entry->options, header->exif.orientation, plan,
+                             error);
     if (status != ODCT_OK)
         return status;
     const uint64_t stored = (uint64_t)header->frame.width * header->frame.height;
@@ -59,7 +59,7 @@ static odct_status check_place(const odct_entry *entry, odct_error *error)
         row_size = ODCT_MAX(row_size, odct_shape_row_size(shape, plane));
     if (place->bytes && place->buffer)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the request has both pixels and a buffer");
-    if (place->pitch && (place->pitch < row_size || place->pitch > MAX_PITCH))
+    if (place->pitch && (place->pitch < row_size || place->pitch > ODCT_MAX_PITCH))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "pitch %zu must be from the %zu bytes of a row to 2^36", place->pitch,
                          row_size);
@@ -77,11 +77,35 @@ static odct_status check_place(const odct_entry *entry, odct_error *error)
     return ODCT_OK;
 }
 
+static odct_status plan_file(odct_entry *entry, odct_error *error)
+{
+    const odct_place *place = &entry->output.place;
+    if (!entry->settings)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the request's source is pixels, but it has no encoding");
+    if (place->buffer || place->pitch)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "an encoded file cannot go to a `buffer` or have a pitch");
+    entry->output.file = &entry->file;
+    return odct_plan_encode(&entry->output.plan, entry->settings, error);
+}
+
+static odct_status take_encoding(odct_entry *entry, const odct_encoding *encoding,
+                                 odct_error *error)
+{
+    const odct_status status =
+        encoding ? odct_settings_create(encoding, &entry->prepared_settings, error) : ODCT_OK;
+    entry->settings = entry->prepared_settings;
+    return status;
+}
+
 static odct_status ask_caller(odct_entry *entry, odct_error *error)
 {
     const odct_job *job = entry->job;
     odct_place *place = &entry->output.place;
-    odct_info info = odct_header_info(&job->header);
+    odct_info info = job->source == ODCT_SOURCE_PIXELS ? odct_picture_info(&job->picture)
+                                                       : odct_header_info(&job->header);
+    odct_encoding encoding = entry->settings ? entry->settings->encoding : (odct_encoding){0};
     if (make_plan(entry, NULL) == ODCT_OK)
         info.shape = entry->output.plan.shape;
     odct_request request = {
@@ -96,6 +120,7 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
         .pitch = place->pitch,
         .prepare = entry->prepare,
         .context = entry->context,
+        .encoding = entry->settings ? &encoding : NULL,
     };
     entry->options.struct_size = sizeof entry->options;
     odct_say(error, "the request's `prepare` has refused the image");
@@ -106,7 +131,7 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
                           .pitch = request.pitch};
     if (!place->buffer)
         entry->capacity = request.capacity;
-    return ODCT_MIN(status, ODCT_OK);
+    return status < ODCT_OK ? status : take_encoding(entry, request.encoding, error);
 }
 
 static odct_status plan_entry(odct_entry *entry, bool has_too_many_scans, odct_error *error)
@@ -118,7 +143,10 @@ static odct_status plan_entry(odct_entry *entry, bool has_too_many_scans, odct_e
         return ODCT_FAIL(error, ODCT_ERR_LIMIT,
                          "the file has more scans than the limit of %u (max_scans, --max-scans)",
                          entry->job->decoder->params.max_scans);
-    return status == ODCT_OK ? check_place(entry, error) : status;
+    if (status != ODCT_OK)
+        return status;
+    return entry->settings || entry->job->source == ODCT_SOURCE_PIXELS ? plan_file(entry, error)
+                                                                       : check_place(entry, error);
 }
 
 static void plan_entries(odct_job *job)
@@ -140,6 +168,10 @@ void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine)
     odct_job_list_outputs(job);
     if (job->state != ODCT_JOB_ACCEPTED)
         return;
+    if (job->source == ODCT_SOURCE_PIXELS) {
+        plan_entries(job);
+        return;
+    }
     odct_profiler *profiler = &job->decoder->profiler;
     odct_error error;
     double start = odct_profiler_start(profiler);

@@ -106,6 +106,9 @@ void odct_route_choose(odct_job *job)
 {
     const odct_route highest = job->decoder->params.route;
     odct_reason reason = highest == ODCT_ROUTE_HOST ? ODCT_REASON_NONE : why_not_opencl(job);
+    for (const odct_output *output = job->outputs; output; output = output->next)
+        if (output->file && !reason && highest != ODCT_ROUTE_HOST)
+            reason = ODCT_REASON_FASTER_ON_HOST;
     if (reason || highest == ODCT_ROUTE_HOST)
         set_route(job, ODCT_ROUTE_HOST, reason);
     else if (highest == ODCT_ROUTE_HYBRID || (reason = why_not_device(job)))

@@ -1,0 +1,22 @@
+/* Writing marker segments, in the order and form in which libjpeg-turbo and Pillow write them. */
+#ifndef ODCT_JPEG_SEGMENTS_H
+#define ODCT_JPEG_SEGMENTS_H
+
+#include "jpeg/settings.h"
+
+/* With their closing zeros, these start the body of a segment. */
+#define ODCT_EXIF_LABEL "Exif\0"
+#define ODCT_XMP_LABEL "http://ns.adobe.com/xap/1.0/"
+#define ODCT_ICC_LABEL "ICC_PROFILE"
+
+enum {
+    ODCT_MAX_SEGMENT = 65533, /* Bytes after the length field. */
+    ODCT_ICC_CHUNK_SIZE = ODCT_MAX_SEGMENT - sizeof ODCT_ICC_LABEL - 2
+};
+
+/* Each of these returns the bytes that it writes to `to`. With NULL, it only counts them. */
+
+/* EXIF, XMP, the ICC profile and the comment. */
+size_t odct_write_metadata(const odct_settings *settings, uint8_t *to);
+
+#endif

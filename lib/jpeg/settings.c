@@ -1,0 +1,196 @@
+/* Checking and copying an odct_encoding. */
+#include "jpeg/settings.h"
+
+#include "jpeg/segments.h"
+#include "util/error.h"
+#include "util/numbers.h"
+#include "util/sized.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_QUALITY = 90, MAX_WORD = 65535 };
+
+/* With a larger factor, libjpeg-turbo's divisor overflows. */
+enum { MAX_FACTOR = 8191 };
+
+/* T.81, tables K.1 and K.2. */
+/* clang-format off */
+static const uint8_t standard_quantizers[2][64] = {
+    {16, 11, 10, 16,  24,  40,  51,  61,
+     12, 12, 14, 19,  26,  58,  60,  55,
+     14, 13, 16, 24,  40,  57,  69,  56,
+     14, 17, 22, 29,  51,  87,  80,  62,
+     18, 22, 37, 56,  68, 109, 103,  77,
+     24, 35, 55, 64,  81, 104, 113,  92,
+     49, 64, 78, 87, 103, 121, 120, 101,
+     72, 92, 95, 98, 112, 100, 103,  99},
+    {17, 18, 24, 47, 99, 99, 99, 99,
+     18, 21, 26, 66, 99, 99, 99, 99,
+     24, 26, 56, 99, 99, 99, 99, 99,
+     47, 66, 99, 99, 99, 99, 99, 99,
+     99, 99, 99, 99, 99, 99, 99, 99,
+     99, 99, 99, 99, 99, 99, 99, 99,
+     99, 99, 99, 99, 99, 99, 99, 99,
+     99, 99, 99, 99, 99, 99, 99, 99},
+};
+/* clang-format on */
+
+static odct_status check_quantizers(const odct_encoding *encoding, odct_error *error)
+{
+    if (encoding->quality > 100)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "quality %u must be from 1 to 100",
+                         encoding->quality);
+    if (!encoding->quantizers != !encoding->quantizer_count ||
+        encoding->quantizer_count > ODCT_MAX_COMPONENTS)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "give `quantizers` together with a `quantizer_count` from 1 to 4");
+    if (encoding->quantizers && encoding->quality)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "give either a quality or quantizers, not both");
+    for (uint32_t i = 0; i < 64 * encoding->quantizer_count; i++)
+        if (encoding->quantizers[i] < 1 || encoding->quantizers[i] > MAX_FACTOR)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                             "factor %u of quantizer %u is %u, but must be from 1 to %d", i % 64,
+                             i / 64, encoding->quantizers[i], MAX_FACTOR);
+    return ODCT_OK;
+}
+
+static odct_status check_numbers(const odct_encoding *encoding, odct_error *error)
+{
+    if ((unsigned)encoding->subsampling > ODCT_SUBSAMPLING_411)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown subsampling %d: odct_subsampling goes from 0 to %d",
+                         (int)encoding->subsampling, ODCT_SUBSAMPLING_411);
+    if ((encoding->restart_rows && encoding->restart_interval) ||
+        (encoding->restart_rows | encoding->restart_interval) > MAX_WORD)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "restarts every %u rows and %u MCUs: give only one, of at most %d",
+                         encoding->restart_rows, encoding->restart_interval, MAX_WORD);
+    if (encoding->density_unit > 2 || (encoding->x_density | encoding->y_density) > MAX_WORD ||
+        !encoding->x_density != !encoding->y_density ||
+        (encoding->density_unit && !encoding->x_density))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "density %ux%u in unit %u: both must be from 1 to %d, and the unit at "
+                         "most 2",
+                         encoding->x_density, encoding->y_density, encoding->density_unit,
+                         MAX_WORD);
+    return ODCT_OK;
+}
+
+/* One kind of metadata in an odct_encoding. */
+typedef struct attachment {
+    const char *name;
+    const void **data;
+    size_t size, limit;
+} attachment;
+
+static odct_status check_attachment(attachment each, odct_error *error)
+{
+    if (each.size && !*each.data)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the %s has a size but no data", each.name);
+    if (each.size > each.limit)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the %s has %zu bytes, but a JPEG file has room for %zu", each.name,
+                         each.size, each.limit);
+    return ODCT_OK;
+}
+
+static void scale_quantizers(odct_settings *settings, uint32_t quality)
+{
+    const uint32_t percent = quality < 50 ? 5000 / quality : 200 - 2 * quality;
+    for (int slot = 0; slot < 2; slot++) {
+        for (int k = 0; k < 64; k++) {
+            const uint32_t factor = (standard_quantizers[slot][k] * percent + 50) / 100;
+            settings->quantizers[slot][k] = (uint16_t)ODCT_CLAMP(factor, 1, 255);
+        }
+    }
+}
+
+odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **result,
+                                 odct_error *error)
+{
+    odct_encoding ours;
+    odct_status status = odct_sized_read(&ours, sizeof ours, theirs, "odct_encoding", error);
+    if (status == ODCT_OK)
+        status = check_quantizers(&ours, error);
+    if (status == ODCT_OK)
+        status = check_numbers(&ours, error);
+    if (ours.exif && status == ODCT_OK && ours.exif_size >= sizeof ODCT_EXIF_LABEL &&
+        !memcmp(ours.exif, ODCT_EXIF_LABEL, sizeof ODCT_EXIF_LABEL)) {
+        ours.exif = (const uint8_t *)ours.exif + sizeof ODCT_EXIF_LABEL;
+        ours.exif_size -= sizeof ODCT_EXIF_LABEL;
+    }
+    const attachment all[] = {
+        {"ICC profile", &ours.icc, ours.icc_size, 255 * (size_t)ODCT_ICC_CHUNK_SIZE},
+        {"EXIF block", &ours.exif, ours.exif_size, ODCT_MAX_SEGMENT - sizeof ODCT_EXIF_LABEL},
+        {"XMP packet", &ours.xmp, ours.xmp_size, ODCT_MAX_SEGMENT - sizeof ODCT_XMP_LABEL},
+        {"comment", &ours.comment, ours.comment_size, ODCT_MAX_SEGMENT},
+    };
+    size_t size = 0;
+    for (size_t i = 0; i < ODCT_COUNT(all) && status == ODCT_OK; size += all[i++].size)
+        status = check_attachment(all[i], error);
+    if (status != ODCT_OK)
+        return status;
+
+    odct_settings *settings = *result = malloc(sizeof *settings + size);
+    if (!settings)
+        return ODCT_NO_MEMORY(error);
+    uint8_t *next = settings->metadata;
+    for (size_t i = 0; i < ODCT_COUNT(all); next += all[i++].size)
+        *all[i].data = all[i].size ? memcpy(next, *all[i].data, all[i].size) : NULL;
+    if (ours.quantizers)
+        ours.quantizers = memcpy(settings->quantizers, ours.quantizers,
+                                 ours.quantizer_count * sizeof *settings->quantizers);
+    else
+        scale_quantizers(settings, ours.quality ? ours.quality : DEFAULT_QUALITY);
+    ours.struct_size = sizeof ours;
+    settings->encoding = ours;
+    return ODCT_OK;
+}
+
+odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape)
+{
+    static const uint8_t factors[][2] = {
+        [ODCT_SUBSAMPLING_444] = {1, 1}, [ODCT_SUBSAMPLING_422] = {2, 1},
+        [ODCT_SUBSAMPLING_420] = {2, 2}, [ODCT_SUBSAMPLING_440] = {1, 2},
+        [ODCT_SUBSAMPLING_411] = {4, 1},
+    };
+    const odct_encoding *encoding = &settings->encoding;
+    const bool is_gray = shape->format == ODCT_FORMAT_GRAY;
+    const bool is_cmyk = shape->format == ODCT_FORMAT_CMYK, is_ycc = !is_gray && !is_cmyk;
+    odct_frame frame = {
+        .width = shape->width,
+        .height = shape->height,
+        .precision = 8,
+        .components = is_ycc    ? 3
+                      : is_gray ? 1
+                                : 4,
+        .colorspace = is_ycc    ? ODCT_COLORSPACE_YCBCR
+                      : is_gray ? ODCT_COLORSPACE_GRAY
+                                : ODCT_COLORSPACE_CMYK,
+        .process = encoding->progressive ? ODCT_PROCESS_PROGRESSIVE : ODCT_PROCESS_BASELINE,
+        .multi_scan = encoding->progressive,
+        .density_unit = encoding->density_unit,
+        .x_density = encoding->x_density,
+        .y_density = encoding->y_density,
+    };
+    const uint32_t last_slot = encoding->quantizers ? encoding->quantizer_count - 1 : is_ycc;
+    for (uint32_t c = 0; c < frame.components; c++)
+        frame.component[c] = (odct_component){.id = is_cmyk ? (uint32_t) "CMYK"[c] : c + 1,
+                                              .h = 1,
+                                              .v = 1,
+                                              .quantizer_slot = ODCT_MIN(c, last_slot)};
+    const odct_subsampling usual = is_ycc ? ODCT_SUBSAMPLING_420 : ODCT_SUBSAMPLING_444;
+    const uint8_t *first = factors[encoding->subsampling ? encoding->subsampling : usual];
+    frame.component[0].h = first[0];
+    frame.component[0].v = first[1];
+    odct_frame_measure(&frame);
+    return frame;
+}
+
+uint32_t odct_settings_interval(const odct_settings *settings, uint32_t mcus_wide)
+{
+    const odct_encoding *encoding = &settings->encoding;
+    return encoding->restart_rows ? ODCT_MIN(encoding->restart_rows * mcus_wide, MAX_WORD)
+                                  : encoding->restart_interval;
+}

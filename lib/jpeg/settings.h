@@ -1,0 +1,33 @@
+/* An odct_encoding that has been checked and copied, and the frame that it gives an image. */
+#ifndef ODCT_JPEG_SETTINGS_H
+#define ODCT_JPEG_SETTINGS_H
+
+#include "jpeg/frame.h"
+
+/* libjpeg-turbo writes no longer side. */
+enum { ODCT_MAX_FILE_SIDE = 65500 };
+
+/* Read-only, so that many images can share one. */
+typedef struct odct_settings {
+    odct_encoding encoding;                       /* Its pointers lead into this struct. */
+    uint16_t quantizers[ODCT_MAX_COMPONENTS][64]; /* By slot, row by row. */
+    uint8_t metadata[];
+} odct_settings;
+
+/* Takes the caller's struct, and gives what free() ends. */
+odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **result,
+                                 odct_error *error);
+
+/* The frame of the file that is made of pixels of this shape. Its restart interval is left 0. */
+odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape);
+
+/* The restart interval of a scan that has this many MCUs in a row. 0: none. */
+uint32_t odct_settings_interval(const odct_settings *settings, uint32_t mcus_wide);
+
+/* Whether the Huffman tables are made for the image, instead of being the standard ones. */
+static inline bool odct_settings_optimize(const odct_settings *settings)
+{
+    return settings->encoding.optimize || settings->encoding.progressive;
+}
+
+#endif

@@ -1,0 +1,28 @@
+/* A picture: the caller's pixels as a source, in place of a file. */
+#ifndef ODCT_PLAN_PICTURE_H
+#define ODCT_PLAN_PICTURE_H
+
+#include "plan/plan.h"
+
+typedef struct odct_picture {
+    odct_shape shape;
+    const uint8_t *bytes;   /* In host memory, */
+    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. Or else here, */
+    size_t offset;          /* from this byte on. */
+    size_t pitch;           /* Never 0. */
+} odct_picture;
+
+/* Checks all but the size of a buffer. */
+odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, odct_error *error);
+
+/* Fails unless the picture ends within this many bytes of its memory or buffer. */
+odct_status odct_picture_check_room(const odct_picture *picture, size_t size, odct_error *error);
+
+/* What it has of a header, in the API's terms. The shape is left zero. */
+odct_info odct_picture_info(const odct_picture *picture);
+
+/* Makes a plan without steps, to which odct_plan_encode() must add the only one. */
+odct_status odct_picture_plan(const odct_picture *picture, const odct_options *options,
+                              odct_plan *plan, odct_error *error);
+
+#endif
