@@ -10,18 +10,31 @@ static const struct {
     void (*add_tests)(TCase *tests);
     bool device_bound;
 } suites[] = {
-    {"pool", add_pool_tests, false},         {"frame", add_frame_tests, false},
-    {"metadata", add_metadata_tests, false}, {"probe", add_probe_tests, false},
-    {"tuning", add_tuning_tests, false},     {"sized", add_sized_tests, false},
-    {"launch", add_launch_tests, true},      {"program", add_program_tests, false},
-    {"huffman", add_huffman_tests, true},    {"idct", add_idct_tests, true},
-    {"pixels", add_pixel_tests, true},       {"transform", add_transform_tests, true},
-    {"images", add_image_tests, true},       {"route", add_route_tests, false},
-    {"batch", add_batch_tests, false},       {"decoder", add_decoder_tests, false},
-    {"queue", add_queue_tests, false},       {"knobs", add_knob_tests, false},
-    {"memory", add_memory_tests, true},      {"overlap", add_overlap_tests, false},
-    {"unstuff", add_unstuff_tests, false},   {"upload", add_upload_tests, false},
+    /* clang-format off */
+    {"pool", add_pool_tests, false},
+    {"frame", add_frame_tests, false},
+    {"metadata", add_metadata_tests, false},
+    {"probe", add_probe_tests, false},
+    {"tuning", add_tuning_tests, false},
+    {"sized", add_sized_tests, false},
+    {"launch", add_launch_tests, true},
+    {"program", add_program_tests, false},
+    {"huffman", add_huffman_tests, true},
+    {"idct", add_idct_tests, true},
+    {"pixels", add_pixel_tests, true},
+    {"transform", add_transform_tests, true},
+    {"images", add_image_tests, true},
+    {"route", add_route_tests, false},
+    {"batch", add_batch_tests, false},
+    {"decoder", add_decoder_tests, false},
+    {"queue", add_queue_tests, false},
+    {"knobs", add_knob_tests, false},
+    {"memory", add_memory_tests, true},
+    {"overlap", add_overlap_tests, false},
+    {"unstuff", add_unstuff_tests, true},
+    {"upload", add_upload_tests, false},
     {"codes", add_code_tests, true},
+    /* clang-format on */
 };
 
 int run_suites(bool only_device_bound)

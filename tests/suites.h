@@ -9,6 +9,7 @@ void add_code_tests(TCase *tests);
 void add_huffman_tests(TCase *tests);
 void add_idct_tests(TCase *tests);
 void add_pixel_tests(TCase *tests);
+void add_unstuff_tests(TCase *tests);
 
 void add_launch_tests(TCase *tests);
 void add_overlap_tests(TCase *tests);
@@ -18,7 +19,6 @@ void add_pool_tests(TCase *tests);
 void add_sized_tests(TCase *tests);
 void add_frame_tests(TCase *tests);
 void add_metadata_tests(TCase *tests);
-void add_unstuff_tests(TCase *tests);
 void add_upload_tests(TCase *tests);
 void add_knob_tests(TCase *tests);
 void add_memory_tests(TCase *tests);

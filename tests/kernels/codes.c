@@ -1,6 +1,5 @@
 /* Finding the blocks of scans that no encoder writes: drawn codes of any length, drawn symbols, and
  * one symbol that the kernels must refuse. */
-#include "stages/image.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
@@ -22,8 +21,9 @@ typedef struct writer {
     flaw pending;
     uint8_t bytes[ROOM];
     size_t size;
-    uint32_t bit;           /* In the scan without its stuffing and markers, */
-    bool between[8 * ROOM]; /* and whether that is between two symbols. */
+    uint32_t bit; /* In the scan without its stuffing and markers. */
+    /* At a bit between two symbols: one more than the zigzag index there. Elsewhere 0. */
+    uint8_t between[8 * ROOM];
     uint8_t byte;
 } writer;
 
@@ -48,7 +48,6 @@ static void put_symbol(writer *out, const table *from, uint32_t i)
 {
     put_bits(out, from->code[i], from->length[i]);
     put_bits(out, rng_between(&out->random, 0, 0xFFFF), from->symbol[i] & 15);
-    out->between[out->bit] = true;
 }
 
 static uint8_t draw_ac_symbol(rng *random)
@@ -89,8 +88,10 @@ static table put_table(writer *out, bool is_ac, uint8_t number)
 
 static void put_block(writer *out, const table *dc, const table *ac, bool may_be_flawed)
 {
+    out->between[out->bit] = 1;
     put_symbol(out, dc, rng_between(&out->random, 0, dc->count - 1));
     for (uint32_t zigzag = 1; zigzag < 64;) {
+        out->between[out->bit] = (uint8_t)(zigzag + 1);
         /* Mostly short codes, which make leaps. */
         const uint32_t last = rng_between(&out->random, 0, ac->count - 1);
         const uint32_t i = rng_between(&out->random, 0, last), symbol = ac->symbol[i];
@@ -115,6 +116,7 @@ static void put_block(writer *out, const table *dc, const table *ac, bool may_be
             out->pending = NO_FLAW;
         zigzag = next;
     }
+    out->between[out->bit] = 1;
 }
 
 /* One row of MCUs. The flaw stays pending if the tables give no occasion for it. */
@@ -149,7 +151,6 @@ static void put_file(writer *out)
             put_bits(out, 0xFF, -out->bit % 8);
             PUT(out, 0xFF, (uint8_t)(MARKER_RST0 + (mcu / interval - 1) % 8));
         }
-        out->between[out->bit] = true;
         for (uint32_t c = 1; c <= components; c++)
             put_block(out, &dc[c % pairs], &ac[c % pairs], mcu >= first_flawed);
     }
@@ -157,18 +158,17 @@ static void put_file(writer *out)
     PUT(out, 0xFF, MARKER_EOI);
 }
 
-/* Walks that are in step would not be seen to agree, if they could stop at different symbols. */
+/* A leap may take a walk past a piece's first symbols, but not past the start of a block. */
 static void expect_entries(const rig *bench, const writer *out)
 {
     const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);
     const odct_walk *walks = (const odct_walk *)(bench->arena + scan->walks);
     const odct_base *bases = (const odct_base *)(bench->arena + scan->bases);
     for (uint32_t piece = 0; piece < scan->piece_count; piece++) {
-        uint32_t overrun = 0;
-        while (!out->between[bases[piece].bit + overrun])
-            overrun++;
-        ck_assert_msg((walks[piece].entry & 31) == overrun,
-                      "%s: piece %u is not entered at its first symbol", bench->label, piece);
+        const uint8_t *from_edge = out->between + bases[piece].bit;
+        const uint32_t overrun = walks[piece].entry & 31, zigzag = walks[piece].entry >> 5 & 63;
+        ck_assert_msg(from_edge[overrun] == zigzag + 1 && !memchr(from_edge, 1, overrun),
+                      "%s: piece %u is entered in a wrong state", bench->label, piece);
     }
 }
 
@@ -196,20 +196,19 @@ START_TEST(drawn_codes)
     const bool flawed = out->pending != wanted;
 
     const image_file file = {out->bytes, out->size};
-    odct_image image = rig_read_image(file);
-    image.piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min;
-    image.lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min;
+    rig_file image;
+    rig_read_file(&image, file);
     const odct_options options = ODCT_OPTIONS_INIT;
     char label[32];
     snprintf(label, sizeof label, "seed %d", _i);
-    rig bench = rig_open_image(&image, &options, label);
+    rig bench = rig_open_file(&image, &options, label);
     rig_run(&bench, ODCT_STAGE_LOOKUP, ODCT_STAGE_EXPAND_SEQUENTIAL);
     const odct_flags *flags = (const odct_flags *)(bench.arena + RIG_FLAGS);
     ck_assert_uint_eq(flags->unsettled, 0);
     ck_assert_uint_eq(flags->irregular, flawed);
     if (!flawed) {
         expect_entries(&bench, out);
-        for (uint32_t c = 0; c < image.frame.components; c++)
+        for (uint32_t c = 0; c < image.header.frame.components; c++)
             expect_terms(&bench, file, c);
     }
     rig_close(&bench);

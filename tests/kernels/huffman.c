@@ -1,7 +1,6 @@
 /* The kernels that decode sequential and progressive scans, against libjpeg-turbo's coefficients,
  * and the fused IDCT against the twins of the two passes. */
-#include "stages/idct.h"
-#include "stages/image.h"
+#include "host/idct.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
@@ -46,14 +45,16 @@ static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file
 }
 
 /* The kernels that find the blocks keep to their own tables, which come before the planes. */
-static void check_locating(rig *bench, odct_stage expand)
+static void check_locating(rig *bench)
 {
-    const odct_plane *first = rig_descriptor(bench, expand, 0);
-    ck_assert_ptr_nonnull(first);
+    const uint64_t *part = bench->start.part;
+    const size_t input = (size_t)part[ODCT_PART_INPUT], output = (size_t)part[ODCT_PART_OUTPUT];
     const uint8_t *before = rig_expect(bench);
-    rig_run(bench, ODCT_STAGE_LOOKUP, expand - 1);
-    expect_bytes(bench->arena, before, (size_t)bench->start.upload, bench->label);
-    expect_filled(bench->arena + first->samples, bench->size - first->samples, bench->label);
+    rig_run(bench, ODCT_STAGE_LOOKUP, ODCT_STAGE_TRACE);
+    expect_bytes(bench->arena, before, (size_t)part[ODCT_PART_UPLOAD], bench->label);
+    expect_bytes(bench->arena + input, before + input, (size_t)part[ODCT_PART_WORK] - input,
+                 bench->label);
+    expect_filled(bench->arena + output, bench->size - output, bench->label);
 
     /* A piece that was left out would keep an old walk, which might seem to fit. */
     const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);
@@ -67,19 +68,21 @@ static void check_locating(rig *bench, odct_stage expand)
 static void check_file(const image_spec *spec, image_file file, bool fuse)
 {
     rng random = {spec->seed};
-    odct_image image = rig_read_image(file);
-    image.fuse = fuse;
-    image.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
-    image.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
-    const odct_options options = draw_options(&random, &image.frame);
-    const odct_stage expand = image.source == ODCT_SOURCE_SEQUENTIAL
+    rig_file image;
+    rig_read_file(&image, file);
+    image.image.fuse = fuse;
+    image.indent = spec->seed % 16;
+    image.gait.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
+    image.gait.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
+    const odct_options options = draw_options(&random, &image.header.frame);
+    const odct_stage expand = image.image.supply == ODCT_SUPPLY_SEQUENTIAL
                                   ? ODCT_STAGE_EXPAND_SEQUENTIAL
                                   : ODCT_STAGE_EXPAND_PROGRESSIVE;
-    rig bench = rig_open_image(&image, &options, describe_spec(spec).text);
-    check_locating(&bench, expand);
+    rig bench = rig_open_file(&image, &options, describe_spec(spec).text);
+    check_locating(&bench);
 
     uint8_t *expected = rig_expect(&bench);
-    for (uint32_t c = 0; c < image.frame.components; c++) {
+    for (uint32_t c = 0; c < image.header.frame.components; c++) {
         const odct_plane *plane = rig_descriptor(&bench, expand, c);
         ck_assert(plane && plane->component == c && plane->fused == fuse);
         expand_twin(expected, plane, file);

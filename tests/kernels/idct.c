@@ -1,5 +1,6 @@
 /* The kernels of the two-pass IDCT against their twins. */
-#include "stages/idct.h"
+#include "device/idct.h"
+#include "host/idct.h"
 #include "tests/suites.h"
 #include "tests/support/rig.h"
 #include "tests/twins/twins.h"
@@ -10,13 +11,13 @@ static size_t source_blocks(const odct_plane *plane)
     return (size_t)(plane->top + plane->blocks / plane->blocks_wide) * plane->source_count;
 }
 
-static void describe(odct_layout *layout, void *argument)
+static void reserve(odct_booking *booking, void *argument)
 {
     odct_plane *plane = argument;
     const uint64_t rows = (uint64_t)plane->blocks / plane->blocks_wide * plane->size;
-    plane->source = odct_reserve_upload(layout, source_blocks(plane) * ODCT_BLOCK_SIZE);
-    plane->samples = odct_reserve_work(layout, rows * plane->pitch);
-    odct_describe_plane(layout, plane, ODCT_STAGE_IMPORT);
+    plane->source = odct_reserve(booking, ODCT_PART_INPUT, source_blocks(plane) * ODCT_BLOCK_SIZE);
+    plane->samples = odct_reserve(booking, ODCT_PART_OUTPUT, rows * plane->pitch);
+    *plane = odct_reserve_plane(booking, plane, ODCT_STAGE_IMPORT)->plane;
 }
 
 static void check_import(rig *bench, const odct_plane *plane)
@@ -84,7 +85,7 @@ START_TEST(random_blocks)
     const bool residuals = _i / 2 == 16, is_wild = _i % 2;
     const uint32_t size = residuals ? 8 : (uint32_t)_i / 2 + 1;
     odct_plane plane = draw_plane(&random, size, residuals, is_wild ? UINT16_MAX : 4);
-    rig bench = rig_open(describe, &plane, "random blocks");
+    rig bench = rig_open(reserve, &plane, NULL, "random blocks");
     int16_t *terms = (int16_t *)(bench.arena + plane.source);
     for (size_t i = 0; i < 64 * source_blocks(&plane); i++) {
         const uint32_t reach = i % 64 ? 12 : 500;
@@ -119,7 +120,7 @@ static const struct {
 START_TEST(edges_of_the_exact_range)
 {
     odct_plane plane = one_block();
-    rig bench = rig_open(describe, &plane, "a DC term");
+    rig bench = rig_open(reserve, &plane, NULL, "a DC term");
     int16_t *block = memset(bench.arena + plane.coefficients, 0, ODCT_BLOCK_SIZE);
     block[0] = edges[_i].dc;
     ck_assert_int_eq(check_rows(&bench, &plane), edges[_i].rows_flag);
@@ -134,7 +135,7 @@ START_TEST(each_row_keeps_its_own_values)
     static const int16_t first_column[8] = {-200, -426, -245, -42, 81, 84, 25, -36};
     static const int times_eight[8] = {-1600, -3408, -1960, -336, 648, 672, 200, -288};
     odct_plane plane = one_block();
-    rig bench = rig_open(describe, &plane, "a first column");
+    rig bench = rig_open(reserve, &plane, NULL, "a first column");
     int16_t *block = memset(bench.arena + plane.coefficients, 0, ODCT_BLOCK_SIZE);
     for (size_t row = 0; row < 8; row++)
         block[8 * row] = first_column[row];

@@ -1,5 +1,5 @@
 /* The colour, transposition and resampling kernels against their twins, on random samples. */
-#include "stages/pixels.h"
+#include "device/pixels.h"
 #include "tests/suites.h"
 #include "tests/support/rig.h"
 #include "tests/twins/twins.h"
@@ -8,39 +8,36 @@
 enum { MARGIN = 32 };
 
 typedef struct scene {
-    odct_recipe recipe;
+    odct_output output;
     odct_samples samples[ODCT_MAX_COMPONENTS];
     uint32_t indent; /* Bytes by which the target is out of alignment. */
     size_t pitch;
 } scene;
 
-static void describe(odct_layout *layout, void *argument)
+static void reserve(odct_booking *booking, void *argument)
 {
     scene *work = argument;
-    for (uint32_t c = 0; c < work->recipe.components; c++) {
-        const odct_sampling *from = &work->recipe.sampling[c];
+    const odct_plan *plan = &work->output.plan;
+    for (uint32_t c = 0; c < plan->planes.count; c++) {
+        const odct_sampling *from = &plan->planes.sampling[c];
         const uint32_t pitch = ODCT_ROUND_UP(from->width, 8);
-        const odct_offset start = odct_reserve_work(layout, pitch * from->height + 2 * MARGIN);
-        work->samples[c] = (odct_samples){
-            .origin = start + MARGIN,
-            .pitch = pitch,
-            .width = from->width,
-            .height = from->height,
-            .upsampling = from->upsampling,
-            .x_ratio = from->x_ratio,
-            .y_ratio = from->y_ratio,
-        };
+        const odct_offset start =
+            odct_reserve(booking, ODCT_PART_WORK, pitch * from->height + 2 * MARGIN);
+        work->samples[c] =
+            (odct_samples){.origin = start + MARGIN, .pitch = pitch, .height = from->height};
     }
-    const uint64_t size = work->indent + odct_shape_extent(&work->recipe.shape, work->pitch);
-    const odct_target target = {.origin = odct_reserve_work(layout, size) + work->indent,
+    const uint64_t size = work->indent + odct_shape_extent(&plan->shape, work->pitch);
+    const odct_target target = {.origin =
+                                    odct_reserve(booking, ODCT_PART_OUTPUT, size) + work->indent,
                                 .pitch = work->pitch};
-    ck_assert(odct_describe_pixels(layout, &work->recipe, work->samples, RIG_FLAGS, target));
+    odct_reserve_steps(booking, plan, work->samples, target);
 }
 
 static odct_frame frame_of(const image_spec *spec)
 {
     static const uint32_t components[] = {1, 3, 3, 4, 4};
-    odct_frame frame = {.width = spec->width,
+    odct_frame frame = {.precision = 8,
+                        .width = spec->width,
                         .height = spec->height,
                         .components = components[spec->colorspace],
                         .colorspace = spec->colorspace};
@@ -68,29 +65,18 @@ static rig open_scene(scene *work, const image_spec *spec, const odct_options *o
     const uint32_t orientation = options->orient ? ODCT_MAX(spec->orientation, 1) : 1;
     odct_error error;
     *work = (scene){0};
-    EXPECT_OK(odct_recipe_make(&frame, options, orientation, &work->recipe, &error));
+    const odct_image image = {.supply = ODCT_SUPPLY_BLOCKS, .outputs = &work->output};
+    odct_plan *plan = &work->output.plan;
+    EXPECT_OK(odct_plan_make(&frame, options, orientation, plan, &error));
     if (spec->seed % 2) {
-        const odct_shape *shape = &work->recipe.shape;
+        const odct_shape *shape = &plan->shape;
         work->indent = rng_between(&random, 0, 16);
         work->pitch = (size_t)shape->width * shape->channels + rng_between(&random, 0, 16);
     }
-    rig bench = rig_open(describe, work, describe_spec(spec).text);
-    for (uint32_t c = 0; c < work->recipe.components; c++)
+    rig bench = rig_open(reserve, work, &image, describe_spec(spec).text);
+    for (uint32_t c = 0; c < plan->planes.count; c++)
         draw_samples(&random, bench.arena, &work->samples[c]);
     return bench;
-}
-
-static void resample_twin(uint8_t *arena, const odct_resampling *job, const odct_recipe *recipe)
-{
-    const odct_raster raster = job->from;
-    const odct_view from = {arena,
-                            odct_packed_surface(raster.origin, raster.pitch, raster.pixel_size)};
-    odct_axis axis[2] = {{raster.width, raster.width, 0, raster.width},
-                         {raster.height, raster.height, 0, raster.height}};
-    axis[job->vertical] = recipe->axis[job->vertical];
-    const bool vertical[2] = {job->vertical};
-    ck_assert(
-        odct_resize_view(from, (odct_view){arena, job->to}, axis, 1, vertical, recipe->filter));
 }
 
 /* Checks each stage that the options need, on what the one before it wrote. */
@@ -103,14 +89,16 @@ static void check_scene(const image_spec *spec, const odct_options *options)
         color_twin(expected, rig_descriptor(&bench, ODCT_STAGE_COLOR, i));
     rig_check(&bench, ODCT_STAGE_COLOR);
 
-    if (work.recipe.transpose) {
-        transpose_twin(expected, rig_descriptor(&bench, ODCT_STAGE_TRANSPOSE, 0));
-        rig_check(&bench, ODCT_STAGE_TRANSPOSE);
-    }
-    for (uint32_t pass = 0; pass < work.recipe.passes; pass++) {
-        const odct_stage stage = pass ? ODCT_STAGE_SECOND_RESAMPLE : ODCT_STAGE_FIRST_RESAMPLE;
-        resample_twin(expected, rig_descriptor(&bench, stage, 0), &work.recipe);
-        rig_check(&bench, stage);
+    const odct_plan *plan = &work.output.plan;
+    odct_stage resampling = ODCT_STAGE_FIRST_RESAMPLE;
+    for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->kind == ODCT_STEP_RESAMPLE) {
+            ck_assert(resample_twin(expected, rig_descriptor(&bench, resampling, 0), step));
+            rig_check(&bench, resampling++);
+        } else if (step->kind == ODCT_STEP_TRANSPOSE) {
+            transpose_twin(expected, rig_descriptor(&bench, ODCT_STAGE_TRANSPOSE, 0));
+            rig_check(&bench, ODCT_STAGE_TRANSPOSE);
+        }
     }
     rig_close(&bench);
 }
@@ -174,11 +162,11 @@ START_TEST(a_flagged_image_gives_no_pixels)
     rig bench = open_scene(&work, &spec, &options);
     /* Filled rasters would give filled pixels, and hide a store. */
     rng random = {0};
-    for (size_t i = (size_t)bench.start.work; i < bench.size; i++)
+    for (size_t i = (size_t)bench.start.part[ODCT_PART_WORK]; i < bench.size; i++)
         bench.arena[i] = (uint8_t)rng_next(&random);
     memcpy(bench.arena + RIG_FLAGS, &faults[_i], sizeof(odct_flags));
     rig_expect(&bench);
-    for (odct_stage stage = ODCT_STAGE_COLOR; stage <= ODCT_STAGE_SECOND_RESAMPLE; stage++)
+    for (odct_stage stage = ODCT_STAGE_COLOR; stage <= ODCT_STAGE_TRANSPOSE; stage++)
         rig_check(&bench, stage);
     rig_close(&bench);
 }

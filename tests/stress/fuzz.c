@@ -1,16 +1,15 @@
-/* The fuzz target for the parsers that are ours: markers, metadata, the scan script, unstuffing and
- * the recipe. The sanitizers find stray accesses, and the assertions what later stages rely on. */
+/* The fuzz target for the parsers that are ours: markers, the header, metadata, the scan script and
+ * the plan. The sanitizers find stray accesses, and the assertions what later stages rely on. */
 #include "fuzz.h"
 
 #undef NDEBUG
 #include <assert.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "jpeg/markers.h"
-#include "jpeg/metadata.h"
-#include "jpeg/unstuff.h"
-#include "stages/recipe.h"
+#include "jpeg/script.h"
+#include "plan/plan.h"
 
 static bool lies_within(odct_bytes file, const uint8_t *start, size_t size)
 {
@@ -27,9 +26,8 @@ static void fuzz_markers(odct_bytes file)
     assert(odct_count_scans(file, 3) <= 4);
 }
 
-static void fuzz_metadata(odct_bytes file)
+static void fuzz_metadata(odct_bytes file, odct_exif exif)
 {
-    const odct_exif exif = odct_find_exif(file);
     assert(lies_within(file, exif.block.data, exif.block.size));
     assert(exif.orientation >= 1 && exif.orientation <= 8);
     if (exif.orientation_offset) {
@@ -55,31 +53,22 @@ static void fuzz_scan(odct_bytes file, const odct_frame *frame, const odct_scan 
     assert(scan->intervals > 0 && scan->slots <= ODCT_MAX_MCU_BLOCKS);
     uint32_t member[ODCT_MAX_MCU_BLOCKS];
     odct_scan_slots(frame, scan, member);
-    if (scan->intervals > file.size) /* It cannot be whole, and would only take memory. */
-        return;
-
-    uint8_t *bits = malloc(scan->coded.size ? scan->coded.size : 1);
-    uint32_t *starts = calloc(scan->intervals + (size_t)1, sizeof *starts);
-    assert(bits && starts);
-    if (odct_unstuff(scan, bits, starts)) {
-        for (uint32_t i = 0; i < scan->intervals; i++)
-            assert(starts[i] < starts[i + 1]);
-        assert(starts[scan->intervals] <= 8 * scan->coded.size);
-    }
-    free(starts);
-    free(bits);
+    for (uint32_t slot = 0; slot < scan->slots; slot++)
+        assert(member[slot] < scan->components);
+    assert((uint64_t)scan->intervals * scan->interval_blocks >= scan->blocks);
 }
 
-static void fuzz_script(odct_bytes file, const odct_frame *frame)
+static void fuzz_script(const odct_header *header)
 {
+    const odct_frame *frame = &header->frame;
     odct_script script;
-    if (!odct_script_read(file, frame, &script))
+    if (!odct_script_read(header, &script))
         return;
     uint16_t factors[64];
     for (uint32_t c = 0; c < frame->components; c++)
-        odct_script_quantizer(&script, c, factors);
+        odct_quantizer_factors(script.quantizer[c], factors);
     for (uint32_t i = 0; i < script.count; i++)
-        fuzz_scan(file, frame, &script.scans[i]);
+        fuzz_scan(header->file, frame, &script.scans[i]);
     odct_script_clear(&script);
 }
 
@@ -112,34 +101,84 @@ static odct_options take_options(odct_bytes rest)
     return options;
 }
 
-static void fuzz_recipe(odct_bytes file, const odct_frame *frame)
+static void fuzz_steps(const odct_plan *plan)
 {
-    const odct_options options = take_options(file);
-    odct_recipe recipe;
-    if (odct_recipe_make(frame, &options, odct_find_exif(file).orientation, &recipe, NULL))
-        return;
-    const odct_rect window = recipe.window;
-    assert(window.width && (uint64_t)window.left + window.width <= recipe.width);
-    assert(window.height && (uint64_t)window.top + window.height <= recipe.height);
-    for (const odct_axis *axis = recipe.axis; axis < recipe.axis + 2; axis++)
+    const odct_step *color = plan->steps;
+    assert(color->width && (uint64_t)color->color.left + color->width <= plan->planes.width);
+    assert(color->height && (uint64_t)color->color.top + color->height <= plan->planes.height);
+    for (const odct_step *step = color + 1; step < plan->steps + plan->step_count; step++) {
+        if (step->kind != ODCT_STEP_RESAMPLE)
+            continue;
+        const odct_axis *axis = &step->resample.axis;
         assert(axis->count && (uint64_t)axis->first + axis->count <= axis->outputs);
-    assert(recipe.shape.size > 0);
-    assert((uint64_t)recipe.shape.width * recipe.shape.height <= odct_recipe_peak_pixels(&recipe));
+        assert(odct_axis_window(axis).count ==
+               (step->resample.vertical ? step[-1].height : step[-1].width));
+    }
+}
+
+static void fuzz_plan(const odct_header *header)
+{
+    const odct_options options = take_options(header->file);
+    odct_plan plan;
+    if (odct_plan_make(&header->frame, &options, header->exif.orientation, &plan, NULL))
+        return;
+    assert(plan.step_count >= 1 && plan.step_count <= ODCT_MAX_STEPS);
+    fuzz_steps(&plan);
+    for (uint32_t c = 0; c < plan.planes.count; c++) {
+        const odct_rect blocks = plan.planes.sampling[c].blocks;
+        assert(blocks.width &&
+               blocks.left + blocks.width <= header->frame.component[c].blocks_wide);
+        assert(blocks.height &&
+               blocks.top + blocks.height <= header->frame.component[c].blocks_high);
+    }
+    assert(plan.shape.size > 0);
+    assert((uint64_t)plan.shape.width * plan.shape.height <= plan.peak_pixels);
+}
+
+/* In all but `process`, which libjpeg-turbo does not tell. */
+static bool frames_agree(const odct_frame *a, const odct_frame *b)
+{
+    return memcmp(a, b, offsetof(odct_frame, process)) == 0 && a->arithmetic == b->arithmetic &&
+           a->multi_scan == b->multi_scan && a->restart_interval == b->restart_interval &&
+           a->density_unit == b->density_unit && a->x_density == b->x_density &&
+           a->y_density == b->y_density;
+}
+
+/* Our parser must say what libjpeg-turbo says, except that it tells other formats by name, and
+ * refuses some features whichever release is linked. */
+static odct_status fuzz_header(odct_bytes file, bool strict, odct_header *header)
+{
+    odct_error ours, theirs;
+    const odct_status status = odct_header_read(file, strict, header, &ours);
+    if (!file.size || status == ODCT_ERR_UNSUPPORTED)
+        return status;
+    odct_frame frame = {0};
+    const odct_status expected = odct_frame_ask_libjpeg(file, strict, &frame, &theirs);
+    if (status == ODCT_ERR_NOT_JPEG) {
+        assert(expected < ODCT_OK);
+        return status;
+    }
+    assert(status == expected);
+    assert(status == ODCT_OK || strcmp(ours.message, theirs.message) == 0);
+    assert(status < ODCT_OK || frames_agree(&header->frame, &frame));
+    return status;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const odct_bytes file = {data, size};
+    odct_header header;
+    fuzz_header(file, true, &header);
+    const odct_status status = fuzz_header(file, false, &header);
     if (size) {
         fuzz_markers(file);
-        fuzz_metadata(file);
+        fuzz_metadata(file, header.exif);
     }
-    odct_frame frame;
-    const odct_status status = odct_read_frame(file, false, &frame, NULL);
     if (status >= ODCT_OK)
-        fuzz_recipe(file, &frame);
-    if (status == ODCT_OK && !frame.arithmetic &&
-        (frame.process == ODCT_PROCESS_PROGRESSIVE || !frame.multi_scan))
-        fuzz_script(file, &frame);
+        fuzz_plan(&header);
+    const odct_frame *frame = &header.frame;
+    if (status == ODCT_OK && !frame->arithmetic &&
+        (frame->process == ODCT_PROCESS_PROGRESSIVE || !frame->multi_scan))
+        fuzz_script(&header);
     return 0;
 }

@@ -103,10 +103,6 @@ PLAIN(clGetDeviceIDs, 0,
       (platform, type, room, ids, count))
 PLAIN(clSetKernelArg, 0, (cl_kernel kernel, cl_uint index, size_t size, const void *value),
       (kernel, index, size, value))
-PLAIN(clSetEventCallback, 0,
-      (cl_event event, cl_int when, void(CL_CALLBACK *notify)(cl_event, cl_int, void *),
-       void *argument),
-      (event, when, notify, argument))
 PLAIN(clFlush, 0, (cl_command_queue queue), (queue))
 PLAIN(clWaitForEvents, 0, (cl_uint count, const cl_event *list), (count, list))
 PLAIN(clEnqueueMarkerWithWaitList, event, (cl_command_queue queue, WITH_EVENTS), (queue, EVENTS))

@@ -1,9 +1,10 @@
 /* Running stages one at a time, on the device of a shared decoder. */
 #include "tests/support/rig.h"
 
-#include "decoder.h"
+#include "device/weights.h"
+#include "sched/decoder.h"
 
-enum { GUARD_BYTES = 4096 };
+enum { GUARD_BYTES = 4096, SPARE_ORDERS = 8 };
 
 const odct_program *rig_program(void)
 {
@@ -15,51 +16,93 @@ odct_tuning rig_tuning(void)
     return odct_decoder_tuning(shared_decoder(WAY_FUSED));
 }
 
-rig rig_open(void (*describe)(odct_layout *layout, void *argument), void *argument,
-             const char *label)
+/* They follow the flags. */
+static odct_weights place_weights(const odct_image *image)
 {
-    odct_layout needs = {0};
-    describe(&needs, argument);
-    rig bench = {.start = odct_layout_start(&needs, sizeof(odct_flags), NULL)};
-    bench.size = (size_t)(bench.start.work + needs.work) + GUARD_BYTES;
-    bench.arena = filled_memory(bench.size);
-    bench.expected = filled_memory(bench.size);
-    memset(bench.arena + RIG_FLAGS, 0, sizeof(odct_flags));
-    bench.start.staging = bench.arena;
+    odct_weights weights = {.size = ODCT_ALIGNMENT};
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        for (uint32_t i = 0; i < output->plan.step_count; i++)
+            if (output->plan.steps[i].kind == ODCT_STEP_RESAMPLE)
+                ck_assert(odct_weights_add(&weights, &output->plan.steps[i].resample.axis));
+    return weights;
+}
+
+rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argument,
+             const odct_image *image, const char *label)
+{
+    static const odct_image bare = {.supply = ODCT_SUPPLY_BLOCKS};
+    image = image ? image : &bare;
+    const size_t limit = odct_image_order_limit(image);
+    odct_order *orders = filled_memory((limit + SPARE_ORDERS) * sizeof *orders);
+    odct_booking measured = {.orders = orders};
+    reserve(&measured, argument);
+    ck_assert_uint_le(measured.count, limit);
+
+    odct_weights weights = place_weights(image);
+    rig bench = {.start = odct_layout_start(&measured.layout, weights.size)};
+    odct_booking placed = {.layout = bench.start, .flags = RIG_FLAGS, .orders = orders};
+    reserve(&placed, argument);
     bench.end = bench.start;
-    describe(&bench.end, argument);
+    odct_layout_add(&bench.end, &measured.layout);
+    ck_assert_msg(memcmp(&bench.end, &placed.layout, sizeof bench.end) == 0,
+                  "%s: measuring and placing disagree", label);
     snprintf(bench.label, sizeof bench.label, "%s", label);
 
-    ck_assert_msg(bench.end.upload == bench.start.work &&
-                      bench.end.work == bench.start.work + needs.work,
-                  "%s: measuring and writing disagree", label);
+    bench.size = (size_t)bench.end.part[ODCT_PART_COUNT - 1] + GUARD_BYTES;
+    bench.arena = filled_memory(bench.size);
+    bench.expected = filled_memory(bench.size);
+    for (uint32_t i = 0; i < weights.count; i++)
+        odct_weights_fill(&weights.axes[i], bench.arena);
+    odct_filling filling = {.staging = bench.arena, .image = image, .weights = &weights};
+    ck_assert_int_eq(odct_image_fill(&placed, &filling), ODCT_DONE);
+    const size_t input = (size_t)bench.start.part[ODCT_PART_INPUT];
+    expect_filled(bench.arena + input, bench.size - input, label);
+    odct_weights_clear(&weights);
+    free(orders);
     return bench;
 }
 
-odct_image rig_read_image(image_file file)
+void rig_link_file(rig_file *file)
 {
-    odct_image image = {.file = {file.data, file.size},
-                        .walk_group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
-                        .lookup_entries = rig_program()->lookup_entries};
-    odct_error error;
-    EXPECT_OK(odct_read_frame(image.file, true, &image.frame, &error));
-    ck_assert(odct_script_read(image.file, &image.frame, &image.script));
-    image.source = image.frame.multi_scan ? ODCT_SOURCE_PROGRESSIVE : ODCT_SOURCE_SEQUENTIAL;
-    return image;
+    const bool is_progressive = file->header.frame.process == ODCT_PROCESS_PROGRESSIVE;
+    file->image =
+        (odct_image){.supply = is_progressive ? ODCT_SUPPLY_PROGRESSIVE : ODCT_SUPPLY_SEQUENTIAL,
+                     .header = &file->header,
+                     .script = &file->script};
+    file->gait = (odct_gait){.piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min,
+                             .lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min,
+                             .group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
+                             .lookup_entries = rig_program()->lookup_entries};
 }
 
-static void describe_image(odct_layout *layout, void *argument)
+void rig_read_file(rig_file *file, image_file bytes)
 {
-    const odct_image *image = argument;
-    const odct_target target = {.origin = odct_reserve_work(layout, image->recipe.shape.size)};
-    ck_assert_int_eq(odct_describe_image(layout, image, RIG_FLAGS, target), ODCT_DONE);
+    *file = (rig_file){0};
+    odct_error error;
+    EXPECT_OK(odct_header_read((odct_bytes){bytes.data, bytes.size}, true, &file->header, &error));
+    ck_assert(odct_script_read(&file->header, &file->script));
+    rig_link_file(file);
 }
 
-rig rig_open_image(odct_image *image, const odct_options *options, const char *label)
+static void reserve_file(odct_booking *booking, void *argument)
+{
+    rig_file *file = argument;
+    const uint64_t size = file->indent + odct_image_input(&file->image).size;
+    file->input = odct_reserve(booking, ODCT_PART_INPUT, size) + file->indent;
+    odct_image_reserve(booking, &file->image, file->gait, file->input);
+}
+
+rig rig_open_file(rig_file *file, const odct_options *options, const char *label)
 {
     odct_error error;
-    EXPECT_OK(odct_recipe_make(&image->frame, options, 1, &image->recipe, &error));
-    return rig_open(describe_image, image, label);
+    if (options) {
+        EXPECT_OK(odct_plan_make(&file->header.frame, options, 1, &file->output.plan, &error));
+        file->image.outputs = &file->output;
+    }
+    const rig bench = rig_open(reserve_file, file, &file->image, label);
+    const odct_bytes input = odct_image_input(&file->image);
+    memcpy(bench.arena + file->input, input.data, input.size);
+    return bench;
 }
 
 void rig_close(rig *bench)
@@ -83,6 +126,7 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
     cl_command_queue queue = queue_of(shared_decoder(WAY_FUSED));
     const odct_tuning tuning = rig_tuning();
     odct_kernels kernels = {0};
+    odct_commands commands;
     odct_error error;
     EXPECT_OK(odct_kernels_create(rig_program(), &kernels, &error));
     cl_int code;
@@ -91,6 +135,7 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
                        CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bench->size, bench->arena, &code);
     EXPECT_CL(code);
 
+    odct_commands_begin(&commands, queue);
     for (odct_stage stage = first; stage <= last; stage++) {
         odct_stage_call call = {.stage = stage,
                                 .arena = arena,
@@ -99,11 +144,10 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
                                 .tables = bench->end.tables};
         const uint32_t steps = stage == ODCT_STAGE_TRACE ? bench->end.trace_steps : 1;
         for (; call.tiles < call.tiles_end && call.step < steps; call.step++)
-            EXPECT_OK(
-                odct_stage_launch(rig_program(), &kernels, &tuning, queue, &call, NULL, &error));
+            odct_stage_launch(rig_program(), &kernels, &tuning, &call, &commands);
     }
-    EXPECT_CL(
-        clEnqueueReadBuffer(queue, arena, CL_TRUE, 0, bench->size, bench->arena, 0, NULL, NULL));
+    odct_commands_read(&commands, 0, bench->arena, (odct_at){arena, 0}, bench->size);
+    EXPECT_OK(odct_commands_finish(&commands, &error));
     EXPECT_CL(clReleaseMemObject(arena));
     odct_kernels_destroy(&kernels);
 }

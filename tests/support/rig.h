@@ -1,13 +1,13 @@
 /* Running stages one at a time on an arena that the test can see whole.
  *
- * A test describes its work, puts its input into `arena`, and calls rig_expect(). The twin then
+ * A test reserves its work, puts its input into `arena`, and calls rig_expect(). The twin then
  * writes to the copy that this returns, and rig_check() compares every byte of the two. So a store
  * that strays anywhere in the arena shows. */
 #ifndef ODCT_TESTS_RIG_H
 #define ODCT_TESTS_RIG_H
 
-#include "stages/image.h"
-#include "stages/kernels.h"
+#include "device/booking.h"
+#include "device/kernels.h"
 #include "tests/support/fixtures.h"
 
 /* The offset of the image's odct_flags. */
@@ -20,19 +20,35 @@ typedef struct rig {
     char label[400]; /* For reports of failure. */
 } rig;
 
+/* A file as the device executor takes it. It points into itself. */
+typedef struct rig_file {
+    odct_header header;
+    odct_script script;
+    odct_output output;
+    odct_image image;
+    odct_gait gait;
+    uint32_t indent; /* Bytes by which its scans are out of alignment in the arena. */
+    odct_offset input;
+} rig_file;
+
 /* The device's program, and its tuning. */
 const odct_program *rig_program(void);
 odct_tuning rig_tuning(void);
 
-/* Calls `describe` twice, to measure and then to write. What it does not write is FILL. */
-rig rig_open(void (*describe)(odct_layout *layout, void *argument), void *argument,
-             const char *label);
+/* Calls `reserve` twice, to measure and then to place, and fills its orders. All else is FILL.
+ * `image` is what the orders draw on, and may be NULL. */
+rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argument,
+             const odct_image *image, const char *label);
 
-/* Reads a file's frame and script. The test sets the pieces and leads, and clears the script. */
-odct_image rig_read_image(image_file file);
+/* Links the parts of a file that has its header and script, and gives it the shortest pieces. */
+void rig_link_file(rig_file *file);
 
-/* Gives the image the recipe of `options`, and describes all its stages. */
-rig rig_open_image(odct_image *image, const odct_options *options, const char *label);
+/* Reads the header and script, and links them. The test clears the script. */
+void rig_read_file(rig_file *file, image_file bytes);
+
+/* Reserves all the file's stages, and puts its scans in place. Without `options` it has no output.
+ */
+rig rig_open_file(rig_file *file, const odct_options *options, const char *label);
 
 void rig_close(rig *bench);
 

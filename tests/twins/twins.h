@@ -3,10 +3,19 @@
 #ifndef ODCT_TESTS_TWINS_H
 #define ODCT_TESTS_TWINS_H
 
-#include "kernels/descriptors.h"
+#include "kernels/scans.h"
+#include "plan/plan.h"
+
+/* From a scan's bytes to its stream and pieces. The descriptor lies in `arena`. */
+void count_twin(uint8_t *arena, const odct_stream *stream);
+void unstuff_twin(uint8_t *arena, odct_stream *stream);
+void cut_twin(uint8_t *arena, odct_sequential *scan);
 
 /* Upsampling and colour conversion. */
 void color_twin(uint8_t *arena, const odct_coloring *job);
+
+/* Runs the host executor's resampler. Returns false without memory. */
+bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_step *step);
 
 void transpose_twin(uint8_t *arena, const odct_transposition *job);
 

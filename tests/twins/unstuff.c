@@ -1,133 +1,78 @@
-/* Copying a scan's data without its stuffed bytes and restart markers (T.81, B.1.1.5). This is
- * the only pass that the host makes over the bulk of a sequential file. */
-#include "jpeg/unstuff.h"
+/* The twins of the kernels that make a stream of a scan's bytes, and cut it into pieces. */
+#include "tests/twins/twins.h"
 
 #include "jpeg/markers.h"
 #include "util/numbers.h"
 
 #include <string.h>
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
-enum { LINE_BYTES = 64, BURST_BYTES = 2048, PREFETCH_BYTES = 2048 };
+typedef enum role { DATA, MARKER_CODE, OTHER } role;
 
-/* The output gathers here and leaves in bursts that bypass the processor's caches. A device reads
- * it only half as fast while it is still in them. */
-typedef struct outlet {
-    _Alignas(LINE_BYTES) uint8_t bytes[BURST_BYTES + LINE_BYTES];
-    size_t held, sent;
-    uint8_t *to;
-} outlet;
-
-/* NOLINTBEGIN(portability-simd-intrinsics): other processors use the plain code beside them. */
-
-static void send_burst(outlet *out)
+/* T.81, B.1.1.5. A zero after a fill byte is no stuffing, and counts as a marker's code. */
+static role role_of(const uint8_t *bytes, uint32_t size, uint32_t i)
 {
-#ifdef __SSE2__
-    __m128i *to = (__m128i *)(out->to + out->sent);
-    for (size_t i = 0; i < BURST_BYTES / sizeof *to; i++)
-        _mm_stream_si128(to + i, ((const __m128i *)out->bytes)[i]);
-#else
-    memcpy(out->to + out->sent, out->bytes, BURST_BYTES);
-#endif
-    memcpy(out->bytes, out->bytes + BURST_BYTES, LINE_BYTES);
-    out->sent += BURST_BYTES;
-    out->held -= BURST_BYTES;
+    const bool follows_ones = i >= 1 && bytes[i - 1] == 0xFF;
+    if (bytes[i] == 0xFF)
+        return !follows_ones && i + 1 < size && bytes[i + 1] == 0 ? DATA : OTHER;
+    if (!follows_ones)
+        return DATA;
+    return bytes[i] == 0 && (i < 2 || bytes[i - 2] != 0xFF) ? OTHER : MARKER_CODE;
 }
 
-static void send_rest(const outlet *out)
+void count_twin(uint8_t *arena, const odct_stream *stream)
 {
-    memcpy(out->to + out->sent, out->bytes, out->held);
-#ifdef __SSE2__
-    _mm_sfence(); /* Bursts are not otherwise ordered with later stores. */
-#endif
-}
-
-/* Copies the bytes before the next FF, or all `size`, and returns their count. It may copy more,
- * but never more than `size`. */
-static inline size_t copy_plain(uint8_t *out, const uint8_t *in, size_t size)
-{
-    size_t done = 0;
-#ifdef __SSE2__
-    for (; done + LINE_BYTES <= size; done += LINE_BYTES) {
-        /* Each FF ends the processor's own running ahead, and the data is rarely in a cache. */
-        __builtin_prefetch(in + done + PREFETCH_BYTES);
-        uint64_t found = 0;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < LINE_BYTES; i += 16) {
-            const __m128i bytes = _mm_loadu_si128((const __m128i *)(in + done + i));
-            _mm_storeu_si128((__m128i *)(out + done + i), bytes);
-            found |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(-1))) << i;
-        }
-        if (found)
-            return done + (size_t)__builtin_ctzll(found);
+    uint32_t(*tallies)[2] = (uint32_t(*)[2])(arena + stream->tallies);
+    memset(tallies, 0, ODCT_DIV_UP(stream->coded_size + 15, ODCT_UNSTUFF_TILE) * sizeof *tallies);
+    for (uint32_t i = 0; i < stream->coded_size; i++) {
+        const role kind = role_of(arena + stream->coded, stream->coded_size, i);
+        if (kind != OTHER)
+            tallies[(stream->coded % 16 + i) / ODCT_UNSTUFF_TILE][kind]++;
     }
-#endif
-    const uint8_t *found = memchr(in + done, 0xFF, size - done);
-    const size_t total = found ? (size_t)(found - in) : size;
-    memcpy(out + done, in + done, total - done);
-    return total;
 }
 
-/* NOLINTEND(portability-simd-intrinsics) */
-
-/* Passes on the bytes before the next FF, and returns its place or `end`. There is room for one
- * more byte afterwards. */
-static inline const uint8_t *pass_plain(outlet *out, const uint8_t *in, const uint8_t *end)
+/* `rest` starts with the marker's code. */
+static uint32_t judge_marker(const odct_stream *stream, uint32_t number, odct_bytes rest)
 {
-    do {
-        if (out->held >= BURST_BYTES)
-            send_burst(out);
-        const size_t room = ODCT_ROUND_UP(BURST_BYTES - out->held, LINE_BYTES);
-        const size_t plain =
-            copy_plain(out->bytes + out->held, in, ODCT_MIN((size_t)(end - in), room));
-        in += plain;
-        out->held += plain;
-    } while (in < end && *in != 0xFF);
-    return in;
+    if (number + 1 < stream->intervals)
+        return rest.data[0] == ODCT_RST0 + number % 8 ? 0 : ODCT_OUT_OF_PLACE;
+    if (!stream->ends_image)
+        return rest.size == 1 ? ODCT_WELL_CLOSED : 0;
+    if ((rest.data[0] & 0xF8) == ODCT_RST0 && rest.size >= 3 && rest.data[1] == 0xFF)
+        rest.data += 2;
+    return rest.data[0] == ODCT_EOI ? ODCT_WELL_CLOSED : 0;
 }
 
-/* Some cameras close the last interval with a restart marker too, which libjpeg-turbo ignores. */
-static bool ends_image(uint32_t marker, const uint8_t *after, const uint8_t *end)
+void unstuff_twin(uint8_t *arena, odct_stream *stream)
 {
-    if ((marker & 0xF8) == ODCT_RST0)
-        return end - after >= 2 && after[0] == 0xFF && after[1] == ODCT_EOI;
-    return marker == ODCT_EOI;
-}
-
-static bool pass_intervals(const odct_scan *scan, outlet *out, uint32_t *starts)
-{
-    const uint8_t *in = scan->coded.data, *end = in + scan->coded.size;
-    const bool is_sequential = scan->first == 0 && scan->last == 63;
+    const uint8_t *bytes = arena + stream->coded;
+    uint32_t *starts = (uint32_t *)(arena + stream->starts);
     starts[0] = 0;
-    for (uint32_t interval = 0;;) {
-        in = pass_plain(out, in, end);
-        if (end - in >= 2 && in[1] == 0) {
-            out->bytes[out->held++] = 0xFF;
-            in += 2;
-            continue;
+    for (uint32_t i = 0, kept = 0, number = 0; i < stream->coded_size; i++) {
+        const role kind = role_of(bytes, stream->coded_size, i);
+        if (kind == DATA)
+            arena[stream->words + (kept++ ^ 3)] = bytes[i];
+        if (kind == MARKER_CODE && number < stream->intervals) {
+            stream->markers |=
+                judge_marker(stream, number, (odct_bytes){bytes + i, stream->coded_size - i});
+            starts[++number] = 8 * kept;
         }
-        while (in < end && *in == 0xFF)
-            in++;
-        const uint32_t bit = (uint32_t)(out->sent + out->held) * 8;
-        if (in == end || bit == starts[interval])
-            return false;
-        const uint32_t marker = *in++;
-        starts[interval + 1] = bit;
-        if (interval + 1 == scan->intervals)
-            return is_sequential ? ends_image(marker, in, end) : in == end;
-        if (marker != ODCT_RST0 + interval++ % 8)
-            return false;
     }
 }
 
-bool odct_unstuff(const odct_scan *scan, uint8_t *out, uint32_t *starts)
+void cut_twin(uint8_t *arena, odct_sequential *scan)
 {
-    outlet through;
-    through.held = through.sent = 0;
-    through.to = out;
-    const bool regular = pass_intervals(scan, &through, starts);
-    send_rest(&through);
-    return regular;
+    const odct_stream *stream = &scan->stream;
+    const uint32_t *starts = (const uint32_t *)(arena + stream->starts);
+    uint32_t *first_pieces = (uint32_t *)(arena + scan->first_pieces);
+    scan->piece_count = first_pieces[0] = 0;
+    if (stream->markers != ODCT_WELL_CLOSED) {
+        ((odct_flags *)(arena + stream->flags))->irregular = 1;
+        return;
+    }
+    for (uint32_t i = 0; i < stream->intervals; i++) {
+        scan->piece_count++;
+        for (uint32_t bit = starts[i] + 8; bit < starts[i + 1]; bit += 8)
+            scan->piece_count += bit % scan->piece_bits == 0;
+        first_pieces[i + 1] = scan->piece_count;
+    }
 }
