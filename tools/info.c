@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "diagnostics/steps.h"
 #include "json.h"
 #include "names.h"
 #include "options.h"
@@ -47,10 +48,9 @@ static const char *sampling_name(const odct_info *info)
     return names[h[0] / h[1] - 1][v[0] / v[1] - 1];
 }
 
-static void print_json(const char *path, odct_status status, const char *message,
-                       const odct_info *info)
+static void print_fields(const char *path, odct_status status, const char *message,
+                         const odct_info *info)
 {
-    cli_json_object(NULL);
     cli_json_string("file", path);
     cli_json_string("status", cli_status_name(status));
     cli_json_string("message", message);
@@ -72,7 +72,6 @@ static void print_json(const char *path, odct_status status, const char *message
         cli_json_integer("icc_size", info->icc_size);
         cli_json_integer("exif_size", info->exif_size);
     }
-    cli_json_end_object();
 }
 
 static void print_text(const char *path, const odct_info *info)
@@ -101,36 +100,36 @@ static void print_text(const char *path, const odct_info *info)
     putchar('\n');
 }
 
-static odct_status probe(const cli_file *file, odct_info *info, odct_error *error)
-{
-    odct_options options = ODCT_OPTIONS_INIT;
-    options.format = ODCT_FORMAT_AUTO;
-    return odct_probe(file->data, file->size, &options, info, error);
-}
-
 static bool holds_header(const cli_file *head, const void *context)
 {
     (void)context;
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.format = ODCT_FORMAT_AUTO;
     odct_info info = ODCT_INFO_INIT;
-    const odct_status status = probe(head, &info, NULL);
+    const odct_status status = odct_probe(head->data, head->size, &options, &info, NULL);
     return status == ODCT_OK || status == ODCT_ERR_NOT_JPEG;
 }
 
-static odct_status describe(const cli_input *input, const cli_settings *settings, cli_file *file)
+static odct_status describe(const cli_input *input, const cli_settings *settings, bool with_plan,
+                            cli_file *file)
 {
     odct_info info = ODCT_INFO_INIT;
     odct_error error = {""};
     odct_status status = ODCT_ERR_ARGUMENT;
     if (cli_read_head(input, settings->params.max_file_size, holds_header, NULL, file, &error))
-        status = probe(file, &info, &error);
+        status = odct_probe(file->data, file->size, &settings->options, &info, &error);
 
     if (settings->json) {
-        print_json(input->path, status, error.message, &info);
-        return status;
-    }
-    if (status >= ODCT_OK)
+        cli_json_object(NULL);
+        print_fields(input->path, status, error.message, &info);
+    } else if (status >= ODCT_OK) {
         print_text(input->path, &info);
-    if (status != ODCT_OK)
+    }
+    if (with_plan && status >= ODCT_OK)
+        print_steps(file->data, file->size, &settings->options, settings->json);
+    if (settings->json)
+        cli_json_end_object();
+    else if (status != ODCT_OK)
         cli_complain("%s: %s%s", input->path, status == ODCT_WARNING ? "warning: " : "",
                      error.message);
     return status;
@@ -138,8 +137,9 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
 
 int info_main(int argc, char **argv)
 {
-    const char *max_file_size = NULL;
+    const char *max_file_size = NULL, *plan = NULL;
     const cli_flag flags[] = {
+        {"plan", NULL, "also show the steps that the image options lead to", &plan, 0},
         {"max-file-size", "SIZE", "refuse larger files (default: 1G)", &max_file_size, 0},
         {0},
     };
@@ -149,10 +149,14 @@ int info_main(int argc, char **argv)
         .summary = "Shows the size, coding and metadata of JPEG files, from their headers alone.\n"
                    "An INPUT is a file, a folder, or - for standard input.\n",
         .examples = "  octodct info photo.jpg\n"
+                    "  octodct info --plan photo.jpg --orient --fit 256x256\n"
                     "  octodct info --json photos | jq -r 'select(.orientation > 1).file'\n",
         .flags = flags,
+        .groups = CLI_IMAGE,
     };
     cli_settings settings = cli_parse(&command, argc, argv);
+    if (!plan && settings.given_groups & CLI_IMAGE)
+        cli_fail("info takes image options only with --plan");
     if (max_file_size)
         settings.params.max_file_size = cli_bytes("max-file-size", max_file_size);
     signal(SIGPIPE, SIG_IGN);
@@ -163,7 +167,7 @@ int info_main(int argc, char **argv)
     cli_input input;
     cli_walk *walk = cli_walk_open(settings.inputs, settings.input_count);
     while (cli_flush() && cli_walk_next(walk, &input)) {
-        const odct_status status = describe(&input, &settings, &file);
+        const odct_status status = describe(&input, &settings, plan != NULL, &file);
         failed |= status < ODCT_OK;
         warned |= status == ODCT_WARNING;
         free(input.path);

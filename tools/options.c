@@ -226,6 +226,7 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
     const char *name = shared[id].name;
     odct_options *options = &settings->options;
     odct_decoder_params *params = &settings->params;
+    settings->given_groups |= shared[id].group;
 
     switch (id) {
     case COLOR:

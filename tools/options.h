@@ -37,6 +37,7 @@ typedef struct cli_command {
 typedef struct cli_settings {
     odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
+    unsigned given_groups; /* Those of which an option was given. */
     bool json;
     char **inputs; /* The operands, inside argv. */
     size_t input_count;

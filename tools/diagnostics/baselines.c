@@ -35,6 +35,7 @@ static size_t decode_file(const workload_file *file, const odct_options *options
     if (setjmp(trap.escape))
         cli_fail("%s: libjpeg-turbo cannot decode it", file->name);
     jpeg_create_decompress(&decoder);
+    decoder.mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_mem_src(&decoder, file->data, file->size);
     jpeg_read_header(&decoder, TRUE);
     if (decoder.out_color_space != JCS_CMYK)

@@ -192,6 +192,7 @@ static int encode(struct jpeg_compress_struct *encoder, error_trap *trap, const 
     if (setjmp(trap->escape))
         return -1;
     jpeg_create_compress(encoder);
+    encoder->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_stdio_dest(encoder, stream);
     set_frame(encoder, spec);
     set_coding(encoder, spec);

@@ -162,6 +162,7 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
         return;
     }
     jpeg_create_decompress(decoder);
+    decoder->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_mem_src(decoder, data, size);
     if (options->orient)
         jpeg_save_markers(decoder, EXIF_MARKER, 0xffff);
