@@ -310,7 +310,8 @@ struct _cl_mem; /* NOLINT: OpenCL's name; a cl_mem points to one. */
 /* Where a request's image comes from. The library's threads read files, ahead of the device. */
 typedef enum odct_source {
     ODCT_SOURCE_MEMORY = 0, /* `size` bytes at `data`. */
-    ODCT_SOURCE_PATH = 1,   /* All of the file, pipe or device at `path`. */
+    /* The file, pipe or device at `path`, from `position` on: `size` bytes, or with 0 all. */
+    ODCT_SOURCE_PATH = 1,
     /* `size` bytes of `descriptor` from `position` on, or with a `size` of SIZE_MAX all that
      * follow. It must stay open until the image is decoded. Its own offset is left alone, unless it
      * cannot seek; then `position` must be 0. */
@@ -341,7 +342,8 @@ struct odct_request;
 
 /* Is called on one of the library's threads, once the image's header has been read. `request` is a
  * copy whose `data` and `size` give the file, until the call returns; `info` points into it. Its
- * shape is that of `options`, or zero if they do not suit this image or a limit forbids it.
+ * shape is that of `options`, or zero if they do not suit this image or a limit forbids it. Of a
+ * file that stores more than `max_pixels`, `data` may hold only the start.
  *
  * It may change `options`, and the request's `pixels`, `capacity`, `offset` and `pitch`. If it
  * returns a failure, with a message in `error`, that is the request's result. It must not wait for
@@ -387,7 +389,9 @@ typedef struct odct_result {
     uint8_t *pixels;    /* The image or its file, if in host memory. NULL after a failure. */
     odct_shape shape;   /* Zero after a failure. */
     char message[512];  /* The first warning or the error, or "". */
-    int error_number;   /* With ODCT_ERR_FILE, the system's errno. */
+    /* Not 0 if a path or descriptor could not be read: the system's errno with ODCT_ERR_FILE, EFBIG
+     * with ODCT_ERR_LIMIT, and ENOMEM with ODCT_ERR_MEMORY. */
+    int error_number;
     int reserved;
     size_t size; /* Of the file if there is an encoding, and otherwise `shape.size`. */
 } odct_result;

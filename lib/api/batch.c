@@ -37,7 +37,8 @@ static odct_status accept_source(odct_job *job, const odct_request *request, odc
         if (!request->path)
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                              "the request's source is a path, but it has none");
-        job->file.size = SIZE_MAX;
+        job->file.size = request->size ? request->size : SIZE_MAX;
+        job->position = request->position;
         job->path = strdup(request->path);
         return job->path ? ODCT_OK : ODCT_NO_MEMORY(error);
     case ODCT_SOURCE_DESCRIPTOR:

@@ -18,6 +18,7 @@ static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *eng
                             .position = job->position,
                             .size = job->file.size,
                             .limit = decoder->params.max_file_size,
+                            .max_pixels = decoder->params.max_pixels,
                             .lender = lender,
                             .engine = engine};
     const odct_status status = odct_read(&reading, error);

@@ -2,7 +2,7 @@
  * memory anyway, and a file that shrank meanwhile would then kill the process. */
 #include "sched/read.h"
 
-#include "jpeg/signature.h"
+#include "jpeg/header.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -16,8 +16,8 @@
 #include <unistd.h>
 
 /* Of a larger file, the first bytes are looked at before memory is found for the rest. */
-#define LARGE_FILE (4 * ODCT_MIB)
-enum { HEAD_SIZE = 512, FIRST_STREAM_ROOM = 1 << 16, MAX_STEP = 1 << 30 };
+#define LARGE_FILE (16 * ODCT_MIB)
+enum { HEAD_SIZE = 1 << 18, FIRST_STREAM_ROOM = 1 << 16, MAX_STEP = 1 << 30 };
 
 typedef struct reader {
     odct_reading *wish;
@@ -72,30 +72,50 @@ static uint8_t *make_room(const reader *from, size_t room, const uint8_t *start,
     const odct_loan loan = odct_lend(wish->lender, wish->engine, room);
     wish->block = loan.block;
     wish->file = (odct_bytes){loan.bytes, room};
-    return loan.bytes ? memcpy(loan.bytes, start, size) : NULL;
+    return loan.bytes && size ? memcpy(loan.bytes, start, size) : loan.bytes;
 }
 
-static odct_status read_exactly(reader *from, uint64_t wanted)
+/* Whether planning refuses a file that starts like this, and just as well without the rest. */
+static bool is_refused(odct_bytes head, uint64_t max_pixels)
 {
-    uint8_t head[HEAD_SIZE];
-    size_t size = 0;
-    odct_status status =
-        odct_check_file_size(wanted, ODCT_MIN(from->wish->limit, SIZE_MAX), from->error);
-    if (status == ODCT_OK && wanted > LARGE_FILE)
-        status = read_up_to(from, head, &size, sizeof head);
-    if (status == ODCT_OK && size == sizeof head)
-        status = odct_check_signature((odct_bytes){head, size}, from->error);
-    if (status != ODCT_OK)
-        return status;
-    uint8_t *bytes = make_room(from, (size_t)wanted, head, size);
+    odct_header header;
+    odct_error error;
+    const odct_status status = odct_header_read(head, false, &header, &error);
+    return status == ODCT_ERR_NOT_JPEG ||
+           (status == ODCT_OK && (uint64_t)header.frame.width * header.frame.height > max_pixels);
+}
+
+static odct_status read_rest(reader *from, const uint8_t *head, size_t size, size_t wanted)
+{
+    uint8_t *bytes = make_room(from, wanted, head, size);
     if (!bytes)
         return ODCT_NO_MEMORY(from->error);
-    status = read_up_to(from, bytes, &size, (size_t)wanted);
+    const odct_status status = read_up_to(from, bytes, &size, wanted);
     if (status != ODCT_OK || size == wanted)
         return status;
     from->wish->error_number = EIO;
     return ODCT_FAIL(from->error, ODCT_ERR_FILE,
-                     "cannot read: the file ended after %zu of %" PRIu64 " bytes", size, wanted);
+                     "cannot read: the file ended after %zu of %zu bytes", size, wanted);
+}
+
+static odct_status read_exactly(reader *from, uint64_t wanted)
+{
+    odct_status status =
+        odct_check_file_size(wanted, ODCT_MIN(from->wish->limit, SIZE_MAX), from->error);
+    if (status != ODCT_OK)
+        return status;
+    if (wanted <= LARGE_FILE)
+        return read_rest(from, NULL, 0, (size_t)wanted);
+    size_t size = 0;
+    uint8_t *head = malloc(HEAD_SIZE);
+    status = head ? read_up_to(from, head, &size, HEAD_SIZE) : ODCT_NO_MEMORY(from->error);
+    if (status == ODCT_OK) {
+        const bool suffices =
+            size == HEAD_SIZE && is_refused((odct_bytes){head, size}, from->wish->max_pixels);
+        status = read_rest(from, head, size, suffices ? size : (size_t)wanted);
+    }
+    free(head);
+    return status;
 }
 
 /* For what does not tell its size. One byte beyond the limit shows that there is too much. */
@@ -140,12 +160,14 @@ static odct_status read_open(reader *from)
 odct_status odct_read(odct_reading *reading, odct_error *error)
 {
     reader from = {.wish = reading, .descriptor = reading->descriptor, .error = error};
-    if (!reading->path)
-        return read_open(&from);
-    from.descriptor = open(reading->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (reading->path)
+        from.descriptor = open(reading->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (from.descriptor < 0)
-        return fail(&from, errno);
+        return fail(&from, reading->path ? errno : EBADF);
     const odct_status status = read_open(&from);
-    close(from.descriptor);
+    if (reading->path)
+        close(from.descriptor);
+    if (status == ODCT_ERR_LIMIT || status == ODCT_ERR_MEMORY)
+        reading->error_number = status == ODCT_ERR_LIMIT ? EFBIG : ENOMEM;
     return status;
 }

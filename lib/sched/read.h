@@ -8,14 +8,15 @@ typedef struct odct_reading {
     const char *path; /* Or, if that is NULL, */
     int descriptor;
     uint64_t position;
-    size_t size;    /* SIZE_MAX: to the end. */
-    uint64_t limit; /* max_file_size */
+    size_t size;         /* SIZE_MAX: to the end. */
+    uint64_t limit;      /* max_file_size */
+    uint64_t max_pixels; /* Of a large file with more, it gives only the start. */
     odct_lender *lender;
     odct_engine *engine; /* As for odct_lend(). */
 
     odct_bytes file;   /* The rest is what it gives. */
     odct_block *block; /* To be released, even after a failure. */
-    int error_number;  /* With ODCT_ERR_FILE. */
+    int error_number;  /* After any failure. */
 } odct_reading;
 
 odct_status odct_read(odct_reading *reading, odct_error *error);
