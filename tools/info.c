@@ -100,9 +100,8 @@ static void print_text(const char *path, const odct_info *info)
     putchar('\n');
 }
 
-static bool holds_header(const cli_file *head, const void *context)
+static bool holds_header(const cli_file *head)
 {
-    (void)context;
     odct_options options = ODCT_OPTIONS_INIT;
     options.format = ODCT_FORMAT_AUTO;
     odct_info info = ODCT_INFO_INIT;
@@ -116,7 +115,7 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
     odct_info info = ODCT_INFO_INIT;
     odct_error error = {""};
     odct_status status = ODCT_ERR_ARGUMENT;
-    if (cli_read_head(input, settings->params.max_file_size, holds_header, NULL, file, &error))
+    if (cli_read_head(input, settings->params.max_file_size, holds_header, file, &error))
         status = odct_probe(file->data, file->size, &settings->options, &info, &error);
 
     if (settings->json) {

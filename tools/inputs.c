@@ -186,12 +186,14 @@ static bool step_operand(cli_walk *walk, cli_input *input)
 {
     char *path = cli_need(strdup(walk->operands[walk->next_operand++]));
     struct stat status;
-    if (strcmp(path, "-") == 0)
-        return give(walk, input, path, NULL, 0);
-    if (stat(path, &status) != 0)
+    const bool is_dash = strcmp(path, "-") == 0;
+    if (!is_dash && stat(path, &status) != 0)
         return give(walk, input, path, NULL, errno);
-    if (!S_ISDIR(status.st_mode))
-        return give(walk, input, path, NULL, 0);
+    if (is_dash || !S_ISDIR(status.st_mode)) {
+        give(walk, input, path, NULL, 0);
+        input->is_stream = is_dash || !S_ISREG(status.st_mode);
+        return true;
+    }
 
     walk->found = false;
     walk->root_length = strlen(path) + strlen(separator_after(path));

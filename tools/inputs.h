@@ -12,6 +12,7 @@ typedef struct cli_input {
     const char *relative; /* The end of `path`: below the folder operand, or else the base name. */
     const char *problem;  /* A static phrase if it cannot be an input, or NULL. */
     int error;            /* Likewise an errno value, or 0. Reading the input reports both. */
+    bool is_stream;       /* Standard input, a pipe or a device: it can be read only once. */
 } cli_input;
 
 typedef struct cli_walk cli_walk;

@@ -46,8 +46,7 @@ static int read_up_to(int fd, uint64_t enough, cli_file *file)
     return 0;
 }
 
-static int read_open(int fd, uint64_t limit, cli_head_test *suffices, const void *context,
-                     cli_file *file)
+static int read_open(int fd, uint64_t limit, cli_head_test *suffices, cli_file *file)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -59,7 +58,7 @@ static int read_open(int fd, uint64_t limit, cli_head_test *suffices, const void
     int error = 0;
     if (suffices && expected > 4 * HEAD_SIZE) {
         error = read_up_to(fd, HEAD_SIZE, file);
-        if (error != 0 || suffices(file, context))
+        if (error != 0 || suffices(file))
             return error;
     }
     /* The spare byte lets the last read() find the end, or the limit, without growing. */
@@ -70,39 +69,40 @@ static int read_open(int fd, uint64_t limit, cli_head_test *suffices, const void
     return error == 0 && file->size > limit ? EFBIG : error;
 }
 
-static int read_path(const char *path, uint64_t limit, cli_head_test *suffices, const void *context,
-                     cli_file *file)
+static int read_path(const char *path, uint64_t limit, cli_head_test *suffices, cli_file *file)
 {
     if (strcmp(path, "-") == 0)
-        return read_open(STDIN_FILENO, limit, suffices, context, file);
+        return read_open(STDIN_FILENO, limit, suffices, file);
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)
         return errno;
-    const int error = read_open(fd, limit, suffices, context, file);
+    const int error = read_open(fd, limit, suffices, file);
     close(fd);
     return error;
 }
 
-bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices,
-                   const void *context, cli_file *file, odct_error *error)
+bool cli_read_failure(const cli_input *input, int code, uint64_t limit, odct_error *error)
 {
-    file->size = 0;
-    if (input->problem) {
+    if (input->problem)
         snprintf(error->message, sizeof error->message, "%s", input->problem);
-        return false;
-    }
-
-    const int code =
-        input->error ? input->error : read_path(input->path, limit, suffices, context, file);
-    if (code == EFBIG)
+    else if (code == EFBIG)
         snprintf(error->message, sizeof error->message,
                  "the file is larger than the limit of %" PRIu64 " bytes (--max-file-size)", limit);
     else if (code != 0)
         snprintf(error->message, sizeof error->message, "cannot read: %s", strerror(code));
-    return code == 0;
+    return input->problem || code != 0;
+}
+
+bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices, cli_file *file,
+                   odct_error *error)
+{
+    file->size = 0;
+    const int code = input->problem || input->error ? input->error
+                                                    : read_path(input->path, limit, suffices, file);
+    return !cli_read_failure(input, code, limit, error);
 }
 
 bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error *error)
 {
-    return cli_read_head(input, limit, NULL, NULL, file, error);
+    return cli_read_head(input, limit, NULL, file, error);
 }

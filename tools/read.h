@@ -18,8 +18,12 @@ bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error
 
 /* Reads like cli_read(), but shows the start of a large file to `suffices` first, and stops there
  * if that returns true. */
-typedef bool cli_head_test(const cli_file *head, const void *context);
-bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices,
-                   const void *context, cli_file *file, odct_error *error);
+typedef bool cli_head_test(const cli_file *head);
+bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices, cli_file *file,
+                   odct_error *error);
+
+/* Puts the input's problem into words, or else the errno value `code`, in which EFBIG stands for
+ * the limit. Returns false if there is neither. */
+bool cli_read_failure(const cli_input *input, int code, uint64_t limit, odct_error *error);
 
 #endif

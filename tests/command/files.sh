@@ -74,6 +74,33 @@ test_many_threads_keep_the_order() {
     cat png/* | cmp - stdout
 }
 
+test_images_beyond_the_budget_wait_their_turn() {
+    # The small files teach it to expect little. Three of the others exceed the budget of 512 MiB.
+    mkdir in
+    local i
+    for i in {100..199}; do
+        cp a.jpg "in/$i.jpg"
+    done
+    make-jpeg 2 16x16 | sed 's/\xff\xc0\x00\x11\x08\x00\x10\x00\x10/\xff\xc0\x00\x11\x08\x20\x00\x20\x00/' >large.jpg
+    expect 0 octodct info large.jpg --json
+    json '.[0].width == 8192 and .[0].height == 8192'
+    local inputs=(in large.jpg a.jpg large.jpg large.jpg large.jpg a.jpg)
+    local wanted
+    wanted=$(for i in in/* "${inputs[@]:1}" large.jpg; do
+        djpeg -nosmooth "$i" 2>/dev/null || (($? == 2))
+    done | cksum)
+    equal "$({ octodct decode "${inputs[@]}" - -o - --format pnm --no-smooth --threads 3 \
+        --route host < <(cat large.jpg) 2>stderr || (($? == 2)); } | cksum)" "$wanted"
+    says '107 images'
+}
+
+test_standard_input_is_read_from_where_it_stands() {
+    { echo skipped && cat a.jpg; } >both
+    { read -r && expect 0 octodct decode - -o got.pnm && cat >rest; } <both
+    like_djpeg got.pnm a.jpg
+    [[ ! -s rest ]]
+}
+
 test_two_inputs_never_share_an_output() {
     mkdir in
     make-jpeg 2 20x20 >in/a.jpeg

@@ -92,38 +92,46 @@ const file_format *format_of_path(const char *path)
     return NULL;
 }
 
-static int gather_metadata(const job *source, bool oriented, picture *image)
+bool gather_metadata(const encoding *how, const odct_request *file, const odct_info *info,
+                     metadata *carried)
 {
-    const odct_info *info = &source->info;
+    if (!how->format->compresses)
+        return true;
     if (info->icc_size > 0) {
-        image->icc = malloc(info->icc_size);
-        if (!image->icc)
-            return ENOMEM;
-        odct_read_icc(source->file.data, source->file.size, image->icc, info->icc_size);
-        image->icc_size = icc_fitting_size(image->icc, info->icc_size, source->shape.format);
+        carried->icc = malloc(info->icc_size);
+        if (!carried->icc)
+            return false;
+        odct_read_icc(file->data, file->size, carried->icc, info->icc_size);
+        carried->icc_size = icc_fitting_size(carried->icc, info->icc_size, info->shape.format);
     }
     if (info->exif_size > 0) {
-        image->exif = malloc(info->exif_size);
-        if (!image->exif)
-            return ENOMEM;
-        memcpy(image->exif, info->exif, info->exif_size);
-        image->exif_size = info->exif_size;
-        if (oriented && info->orientation_offset > 0)
-            image->exif[info->orientation_offset] = 1;
+        carried->exif = malloc(info->exif_size);
+        if (!carried->exif)
+            return false;
+        memcpy(carried->exif, info->exif, info->exif_size);
+        carried->exif_size = info->exif_size;
+        if (how->oriented && info->orientation_offset > 0)
+            carried->exif[info->orientation_offset] = 1;
     }
-    return 0;
+    return true;
+}
+
+void drop_metadata(metadata *carried)
+{
+    free(carried->icc);
+    free(carried->exif);
+    *carried = (metadata){0};
 }
 
 int encode(FILE *stream, const encoding *how, const job *source, const uint8_t *pixels)
 {
-    picture image = {.pixels = pixels,
-                     .shape = &source->shape,
-                     .png_level = how->png_level,
-                     .quality = how->quality};
-    int error = how->format->compresses ? gather_metadata(source, how->oriented, &image) : 0;
-    if (error == 0)
-        error = how->format->write(stream, &image);
-    free(image.icc);
-    free(image.exif);
-    return error;
+    const picture image = {.pixels = pixels,
+                           .shape = &source->shape,
+                           .icc = source->carried.icc,
+                           .exif = source->carried.exif,
+                           .icc_size = source->carried.icc_size,
+                           .exif_size = source->carried.exif_size,
+                           .png_level = how->png_level,
+                           .quality = how->quality};
+    return how->format->write(stream, &image);
 }

@@ -41,6 +41,11 @@ const file_format *format_named(const char *name);
 /* The format that the extension of `path` stands for, or NULL. */
 const file_format *format_of_path(const char *path);
 
+/* Copies what the output is to carry into an empty `carried`. Returns false without memory. */
+bool gather_metadata(const encoding *how, const odct_request *file, const odct_info *info,
+                     metadata *carried);
+void drop_metadata(metadata *carried);
+
 /* Writes the pixels of a job, with the metadata of its file. Returns 0 or an errno value. */
 int encode(FILE *stream, const encoding *how, const job *source, const uint8_t *pixels);
 

@@ -8,10 +8,11 @@
 #include "tools/text.h"
 
 /* How far the other threads may run ahead of one slow image. */
-enum { WINDOW = 1024 };
+enum { WINDOW = 4096 };
 
-/* For files and pixels in all batches together. */
-enum { BUDGET = 512 << 20 };
+/* For the images of all batches together, and about the most for one batch. The library bounds the
+ * memory for files. */
+enum { BUDGET = 512 << 20, BATCH_BYTES = 16 << 20 };
 
 struct queue {
     unsigned threads;
@@ -25,6 +26,7 @@ struct queue {
     pthread_cond_t changed;
     report *tally;
     uint64_t reported, reserved;
+    uint64_t usual_need; /* A moving average, or 0 before the first header. */
     bool stopped;
     job *finished[WINDOW];
 };
@@ -63,47 +65,109 @@ bool queue_destroy(queue *line)
 }
 
 /* Shares start at one job and grow with the run. A device thus gets batches, while the last share
- * is too small a part of the whole to keep the other threads waiting. A stream takes its images in
- * turn, which only single jobs let overlap. */
+ * is too small a part of the whole to keep the other threads waiting. An output stream takes its
+ * images in turn, so only single jobs let their compression overlap. Needs both locks. */
 static size_t share_size(const queue *line)
 {
-    if (line->outline->kind == TARGET_STREAM)
+    if (line->outline->kind == TARGET_STREAM && line->outline->format->compresses)
         return 1;
-    const uint64_t share = 1 + line->taken / (16 * (uint64_t)line->threads);
+    const uint64_t grown = line->taken / (16 * (uint64_t)line->threads);
+    const uint64_t fitting = BATCH_BYTES / (line->usual_need + 1);
+    const uint64_t share = 1 + (grown < fitting ? grown : fitting);
     return share < QUEUE_MAX_TAKE ? (size_t)share : QUEUE_MAX_TAKE;
+}
+
+/* An input stream goes alone, since reading it may take any time. Needs `listing`. */
+static size_t list_share(queue *line, job **jobs, size_t share)
+{
+    size_t count = 0;
+    while (line->upcoming && count < share) {
+        if (count > 0 && (jobs[0]->input.is_stream || line->upcoming->input.is_stream))
+            break;
+        line->upcoming->number = line->taken++;
+        jobs[count++] = line->upcoming;
+        line->upcoming = plan_next(line->outline);
+    }
+    return count;
 }
 
 size_t queue_take(queue *line, job **jobs, bool *more)
 {
     pthread_mutex_lock(&line->listing);
-    const size_t share = share_size(line);
-
     pthread_mutex_lock(&line->lock);
+    const size_t share = share_size(line);
     while (line->taken + share > line->reported + WINDOW)
         pthread_cond_wait(&line->changed, &line->lock);
     const bool stopped = line->stopped;
     pthread_mutex_unlock(&line->lock);
 
-    size_t count = 0;
-    while (!stopped && line->upcoming && count < share) {
-        line->upcoming->number = line->taken++;
-        jobs[count++] = line->upcoming;
-        line->upcoming = plan_next(line->outline);
-    }
+    const size_t count = stopped ? 0 : list_share(line, jobs, share);
     *more = !stopped && line->upcoming;
     pthread_mutex_unlock(&line->listing);
     return count;
 }
 
-void queue_reserve(queue *line, const job *first, uint64_t bytes)
+size_t queue_take_ahead(queue *line, job **jobs)
+{
+    /* Whoever is listing may be waiting for this thread's jobs. */
+    if (pthread_mutex_trylock(&line->listing) != 0)
+        return 0;
+    pthread_mutex_lock(&line->lock);
+    size_t share = share_size(line);
+    const uint64_t each = line->usual_need;
+    if (share == 1 || line->stopped || !line->upcoming || line->upcoming->input.is_stream ||
+        line->taken + share > line->reported + WINDOW || line->reserved + share * each > BUDGET)
+        share = 0;
+    line->reserved += share * each;
+    pthread_mutex_unlock(&line->lock);
+
+    const size_t count = list_share(line, jobs, share);
+    pthread_mutex_unlock(&line->listing);
+    for (size_t i = 0; i < count; i++)
+        jobs[i]->reserved = each;
+    if (count < share)
+        queue_release(line, (share - count) * each);
+    return count;
+}
+
+/* The oldest job always has room: it may be larger than the budget, or later jobs may be holding
+ * the budget until it has been written. */
+static bool has_room(const queue *line, const job *first, uint64_t bytes)
+{
+    return line->reserved + bytes <= BUDGET || first->number == line->reported;
+}
+
+size_t queue_reserve(queue *line, job **jobs, size_t count)
 {
     pthread_mutex_lock(&line->lock);
-    /* The oldest job never waits: it may be larger than the budget, or later jobs may be holding
-     * the budget until it has been written. */
-    while (line->reserved + bytes > BUDGET && first->number != line->reported)
+    uint64_t bytes = 0;
+    size_t granted = 0;
+    for (; granted < count && bytes < BATCH_BYTES; granted++) {
+        job *next = jobs[granted];
+        if (next->outcome == JOB_PENDING)
+            next->reserved = next->need > 0 ? next->need : line->usual_need;
+        bytes += next->reserved;
+    }
+    while (!has_room(line, jobs[0], bytes))
         pthread_cond_wait(&line->changed, &line->lock);
     line->reserved += bytes;
     pthread_mutex_unlock(&line->lock);
+    return granted;
+}
+
+bool queue_adjust(queue *line, job *measured)
+{
+    const uint64_t need = measured->need;
+    pthread_mutex_lock(&line->lock);
+    line->usual_need = line->usual_need > 0 ? (7 * line->usual_need + need) / 8 : need;
+    const bool fits =
+        need <= measured->reserved || has_room(line, measured, need - measured->reserved);
+    if (fits) {
+        line->reserved += need - measured->reserved;
+        measured->reserved = need;
+    }
+    pthread_mutex_unlock(&line->lock);
+    return fits;
 }
 
 void queue_release(queue *line, uint64_t bytes)
@@ -126,7 +190,8 @@ bool queue_await_turn(queue *line, const job *waiting)
 
 void queue_finish(queue *line, job *finished)
 {
-    free(finished->file.data);
+    free(finished->copy);
+    drop_metadata(&finished->carried);
 
     pthread_mutex_lock(&line->lock);
     line->finished[finished->number % WINDOW] = finished;

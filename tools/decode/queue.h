@@ -6,7 +6,7 @@
 #include "plan.h"
 #include "report.h"
 
-enum { QUEUE_MAX_TAKE = 32 };
+enum { QUEUE_MAX_TAKE = 64 };
 
 typedef struct queue queue;
 
@@ -19,8 +19,18 @@ bool queue_destroy(queue *line);
  * says whether any are left for another thread. */
 size_t queue_take(queue *line, job **jobs, bool *more);
 
-/* Waits until there is room for a batch of this size that starts with `first`. */
-void queue_reserve(queue *line, const job *first, uint64_t bytes);
+/* Likewise for a thread that still has jobs, with room already reserved. It never waits for other
+ * jobs, and gives none unless the run is long and there is room. */
+size_t queue_take_ahead(queue *line, job **jobs);
+
+/* Waits until there is room for the first jobs, by their need or else by that of recent ones.
+ * Returns how many have got it, which is at least one. */
+size_t queue_reserve(queue *line, job **jobs, size_t count);
+
+/* Changes a job's room to its need, if that is possible without waiting. */
+bool queue_adjust(queue *line, job *measured);
+
+/* Frees room that jobs had reserved. */
 void queue_release(queue *line, uint64_t bytes);
 
 /* Waits until every earlier job is reported. Returns false if the run has been stopped. */

@@ -80,7 +80,7 @@ bool report_job(report *tally, const job *finished)
     tally->by_outcome[finished->outcome]++;
     if (has_image(finished)) {
         tally->by_route[finished->route]++;
-        tally->pixels += (uint64_t)finished->info.width * finished->info.height;
+        tally->pixels += finished->stored_pixels;
     }
 
     print_notice(tally);
