@@ -38,7 +38,7 @@ INLINE sorted_bytes sort_bytes(global uchar *arena, odct_offset at, odct_offset 
     if (at >= end)
         return result;
     result.bytes = *AT(uint4, at);
-    const uint before = *AT(ushort, at - 2), after = *AT(uchar, at + 16);
+    const uint before = *AT(ushort, at - 2), after = *AT(uchar, min(at + 16, end - 1));
     const uint inside = ~0u << (begin + 2 - min(at, begin + 2)) & ~(~0u << min(end - at + 2, 19u));
     const uint ones = ((zeros_in_word(~before) & 3) | zeros_in(~result.bytes) << 2) & inside;
     const uint zeros = (zeros_in(result.bytes) << 2 | (uint)(after == 0) << 18) & inside;
