@@ -32,6 +32,9 @@ static const struct {
     {"memory", add_memory_tests, true},
     {"overlap", add_overlap_tests, false},
     {"unstuff", add_unstuff_tests, true},
+    {"plan", add_plan_tests, false},
+    {"resize", add_resize_tests, false},
+    {"bands", add_band_tests, false},
     {"upload", add_upload_tests, false},
     {"codes", add_code_tests, true},
     /* clang-format on */

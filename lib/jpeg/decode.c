@@ -20,6 +20,15 @@ static void read_into_plane(j_decompress_ptr from, const odct_pixel_request *req
     }
 }
 
+static JDIMENSION idct_size(const jpeg_component_info *component)
+{
+#if JPEG_LIB_VERSION >= 70
+    return (JDIMENSION)component->DCT_v_scaled_size;
+#else
+    return (JDIMENSION)component->DCT_scaled_size;
+#endif
+}
+
 /* Returns the first column that will be decoded. libjpeg-turbo takes the edges of a crop for the
  * image's, so the crop reaches past all that upsampling and the smoothing of blocks look at. */
 static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_request *request)
@@ -30,6 +39,12 @@ static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_reque
     JDIMENSION left = window.left - ODCT_MIN(window.left, margin);
     JDIMENSION width = ODCT_MIN(window.left + window.width + margin, from->output_width) - left;
     jpeg_crop_scanline(from, &left, &width);
+    /* Older releases forget here that a larger IDCT may have done part of the upsampling. */
+    for (int c = 0; c < from->num_components; c++) {
+        jpeg_component_info *component = &from->comp_info[c];
+        const JDIMENSION mcu_samples = (JDIMENSION)component->h_samp_factor * idct_size(component);
+        component->downsampled_width = ODCT_DIV_UP(width * mcu_samples, mcu_width);
+    }
     return left;
 }
 
@@ -69,15 +84,6 @@ static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
         read_in_bands(from, request);
     else
         read_into_plane(from, request);
-}
-
-static JDIMENSION idct_size(const jpeg_component_info *component)
-{
-#if JPEG_LIB_VERSION >= 70
-    return (JDIMENSION)component->DCT_v_scaled_size;
-#else
-    return (JDIMENSION)component->DCT_scaled_size;
-#endif
 }
 
 /* libjpeg-turbo writes whole blocks, so each band goes through a buffer and is cut to size. */

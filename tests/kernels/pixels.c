@@ -147,6 +147,46 @@ START_TEST(resampling_by_extreme_ratios)
 }
 END_TEST
 
+/* Places are taken for more than 2^32 pixels, but only the last row of tiles is run, on a surface
+ * that is moved up to put it into the arena. */
+static void reserve_giant(odct_booking *booking, void *argument)
+{
+    scene *work = argument;
+    work->samples[0] = (odct_samples){
+        .origin = odct_reserve(booking, ODCT_PART_WORK, 64 + 2 * MARGIN) + MARGIN, .pitch = 8};
+    odct_reserve(booking, ODCT_PART_OUTPUT, 4 * (uint64_t)work->output.plan.shape.width);
+    odct_reserve_steps(booking, &work->output.plan, work->samples, (odct_target){0});
+}
+
+START_TEST(resampling_reaches_the_last_of_more_than_2_to_the_32_pixels)
+{
+    enum { SIDE = 70000, GRAY = 77 };
+    image_spec spec = photo_spec(1, 8, 8);
+    spec.colorspace = ODCT_COLORSPACE_GRAY;
+    const odct_frame frame = frame_of(&spec);
+    const odct_options options = {
+        .format = ODCT_FORMAT_GRAY, .resize = ODCT_RESIZE_EXACT, .width = SIDE, .height = SIDE};
+    scene work = {0};
+    odct_error error;
+    EXPECT_OK(odct_plan_make(&frame, &options, 1, &work.output.plan, &error));
+    const odct_image image = {.supply = ODCT_SUPPLY_BLOCKS, .outputs = &work.output};
+    rig bench = rig_open(reserve_giant, &work, &image, "a giant");
+    memset(bench.arena + work.samples[0].origin, GRAY, 64);
+    rig_run(&bench, ODCT_STAGE_COLOR, ODCT_STAGE_FIRST_RESAMPLE);
+
+    const odct_stage last = ODCT_STAGE_SECOND_RESAMPLE;
+    odct_resampling *job = (odct_resampling *)rig_descriptor(&bench, last, 0);
+    ck_assert_uint_eq(job->tile_height, 4);
+    const uint64_t rows = bench.start.part[ODCT_PART_OUTPUT];
+    job->to.origin = (int64_t)rows - (int64_t)(SIDE - 4) * SIDE;
+    bench.start.tiles[last] = bench.end.tiles[last] - job->tiles_wide * sizeof(odct_tile);
+    memset(rig_expect(&bench) + rows, GRAY, (size_t)4 * SIDE);
+    rig_run(&bench, last, last);
+    expect_bytes(bench.arena, bench.expected, bench.size, bench.label);
+    rig_close(&bench);
+}
+END_TEST
+
 static const odct_flags faults[] = {{.unsettled = 1}, {.irregular = 1}, {.out_of_range = 1}};
 
 /* Its samples may be another image's. */
@@ -177,5 +217,7 @@ void add_pixel_tests(TCase *tests)
     tcase_add_loop_test(tests, random_options_and_layouts, 0, 300);
     ADD_TEST_FOR_EACH(tests, transposing_around_whole_tiles, formats);
     ADD_TEST_FOR_EACH(tests, resampling_by_extreme_ratios, formats);
+    if (sizeof(size_t) > sizeof(uint32_t))
+        tcase_add_test(tests, resampling_reaches_the_last_of_more_than_2_to_the_32_pixels);
     ADD_TEST_FOR_EACH(tests, a_flagged_image_gives_no_pixels, faults);
 }

@@ -1,19 +1,22 @@
 /* Wraps every OpenCL call that the library makes. It also presents each device as a GPU, so that
  * "auto" uses it. */
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
 #include "injection.h"
 #include "octodct_cl.h"
+#include "util/numbers.h"
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses): the linker chooses these
  * names, and the macros take lists of parameters. */
 
 #define DECLARE(name) __typeof__(name) __real_##name, __wrap_##name
-#define STRIKES(name) fault_strikes(FAULT_OPENCL, #name)
+#define STRIKES(name) strikes(#name)
 #define FAILURE CL_OUT_OF_RESOURCES
 
 const char *substitute_source;
+void (*_Atomic opencl_observer)(const char *call);
 
 static atomic_long objects;
 static bool reusing;
@@ -23,6 +26,14 @@ static cl_program kept_program;
 long live_opencl_objects(void)
 {
     return objects;
+}
+
+static bool strikes(const char *call)
+{
+    void (*const observe)(const char *) = opencl_observer;
+    if (observe)
+        observe(call);
+    return fault_strikes(FAULT_OPENCL, call);
 }
 
 /* Counts the object that a call has made, or with NULL reports a failure to make one. */
@@ -93,7 +104,6 @@ RELEASE(clReleaseCommandQueue, cl_command_queue)
 RELEASE(clReleaseContext, cl_context)
 RELEASE(clReleaseEvent, cl_event)
 RELEASE(clReleaseKernel, cl_kernel)
-RELEASE(clReleaseMemObject, cl_mem)
 RELEASE(clReleaseProgram, cl_program)
 
 PLAIN(clGetPlatformIDs, 0, (cl_uint room, cl_platform_id *ids, cl_uint *count), (room, ids, count))
@@ -135,9 +145,6 @@ MAKER(cl_command_queue, clCreateCommandQueue,
       (context, device, flags, &code))
 MAKER(cl_kernel, clCreateKernel, (cl_program program, const char *name, cl_int *result),
       (program, name, &code))
-MAKER(cl_mem, clCreateBuffer,
-      (cl_context context, cl_mem_flags flags, size_t size, void *bytes, cl_int *result),
-      (context, flags, size, bytes, &code))
 MAKER(void *, clEnqueueMapBuffer,
       (cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags, size_t offset,
        size_t size, WITH_EVENTS, cl_int *result),
@@ -150,6 +157,63 @@ DECLARE(clCreateProgramWithSource);
 DECLARE(clCreateProgramWithBinary);
 DECLARE(clBuildProgram);
 DECLARE(clEnqueueReadBuffer);
+DECLARE(clCreateBuffer);
+DECLARE(clReleaseMemObject);
+
+static pthread_mutex_t bytes_lock = PTHREAD_MUTEX_INITIALIZER;
+static buffer_bytes live_bytes, peak_bytes;
+
+static buffer_bytes read_bytes(const buffer_bytes *figures)
+{
+    pthread_mutex_lock(&bytes_lock);
+    const buffer_bytes copy = *figures;
+    pthread_mutex_unlock(&bytes_lock);
+    return copy;
+}
+
+buffer_bytes live_buffer_bytes(void)
+{
+    return read_bytes(&live_bytes);
+}
+
+buffer_bytes peak_buffer_bytes(void)
+{
+    return read_bytes(&peak_bytes);
+}
+
+/* `change` counts modulo 2^64. */
+static void count_bytes(cl_mem_flags flags, uint64_t change)
+{
+    pthread_mutex_lock(&bytes_lock);
+    *(flags & CL_MEM_ALLOC_HOST_PTR ? &live_bytes.pinned : &live_bytes.device) += change;
+    peak_bytes.device = ODCT_MAX(peak_bytes.device, live_bytes.device);
+    peak_bytes.pinned = ODCT_MAX(peak_bytes.pinned, live_bytes.pinned);
+    pthread_mutex_unlock(&bytes_lock);
+}
+
+cl_mem __wrap_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *bytes,
+                             cl_int *result)
+{
+    cl_int code = FAILURE;
+    cl_mem buffer =
+        STRIKES(clCreateBuffer) ? NULL : __real_clCreateBuffer(context, flags, size, bytes, &code);
+    if (buffer)
+        count_bytes(flags, size);
+    return made(buffer, code, result);
+}
+
+/* Nobody retains a buffer, so this is its end. */
+cl_int __wrap_clReleaseMemObject(cl_mem buffer)
+{
+    cl_mem_flags flags = 0;
+    size_t size = 0;
+    __real_clGetMemObjectInfo(buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    __real_clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL);
+    const cl_int code = __real_clReleaseMemObject(buffer);
+    count_bytes(flags, -(uint64_t)size);
+    objects--;
+    return STRIKES(clReleaseMemObject) ? FAILURE : code;
+}
 
 /* An event that has failed, for a command that was accepted but never ran. */
 static cl_int fail_late(cl_command_queue queue, cl_event *event)

@@ -4,6 +4,7 @@
 #define STRESS_INJECTION_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum fault_kind { FAULT_OPENCL, FAULT_MEMORY } fault_kind;
 
@@ -28,6 +29,17 @@ long live_allocations(void);
 
 /* References to OpenCL objects, and mappings. */
 long live_opencl_objects(void);
+
+typedef struct buffer_bytes {
+    uint64_t device, pinned;
+} buffer_bytes;
+
+/* In the buffers that exist, and the most that there has been of each kind. */
+buffer_bytes live_buffer_bytes(void);
+buffer_bytes peak_buffer_bytes(void);
+
+/* If not NULL, it is told of each OpenCL call, on the thread that makes it. */
+extern void (*_Atomic opencl_observer)(const char *call);
 
 /* While this is on, one context and one program stand for all, which makes a decoder start in
  * about a millisecond. Switching it off releases them. */

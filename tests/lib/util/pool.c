@@ -2,8 +2,10 @@
 #include "util/pool.h"
 #include "tests/suites.h"
 #include "tests/support/fixtures.h"
+#include "util/clock.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <time.h>
@@ -127,8 +129,130 @@ START_TEST(all_threads_work_at_once_and_leave_signals_alone)
 }
 END_TEST
 
+/* Returns false after a minute. */
+static bool await_count(const atomic_uint *count, unsigned wanted)
+{
+    for (int tries = 0; *count < wanted && tries < 60000; tries++)
+        nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    return *count >= wanted;
+}
+
+typedef struct watched {
+    odct_task task;
+    odct_pool *pool;
+    atomic_bool ready, is_given_up;
+    atomic_uint questions, runs;
+    unsigned repeats; /* Times that it posts itself again. */
+    double ran_at;
+} watched;
+
+static bool ask(void *argument)
+{
+    watched *mine = argument;
+    mine->questions++;
+    return mine->ready;
+}
+
+static void note_run(void *argument)
+{
+    watched *mine = argument;
+    const bool again = mine->runs < mine->repeats;
+    mine->ran_at = odct_now();
+    mine->runs++;
+    if (again)
+        odct_pool_watch(mine->pool, &mine->task, 0, ask);
+}
+
+static watched *prepare(watched *mine, odct_pool *pool)
+{
+    *mine = (watched){.task = {.run = note_run, .argument = mine}, .pool = pool};
+    return mine;
+}
+
+/* There are more watches than threads. Odd rounds keep the pool awake. */
+START_TEST(a_watch_holds_no_thread_and_runs_once_it_is_ready)
+{
+    odct_pool *pool = new_pool(thread_counts[_i / 2]);
+    odct_pool_stay_awake(pool, _i % 2 * 0.01);
+    static watched watches[10], plain;
+    for (size_t i = 0; i < ODCT_COUNT(watches); i++)
+        odct_pool_watch(pool, &prepare(&watches[i], pool)->task, 0, ask);
+    odct_pool_post(pool, &prepare(&plain, pool)->task, false);
+    ck_assert(await_count(&plain.runs, 1));
+    for (size_t i = ODCT_COUNT(watches); i-- > 0;) {
+        ck_assert(await_count(&watches[i].questions, 3));
+        ck_assert_uint_eq(watches[i].runs, 0);
+        watches[i].ready = true;
+        ck_assert(await_count(&watches[i].runs, 1));
+    }
+    odct_pool_destroy(pool);
+    for (size_t i = 0; i < ODCT_COUNT(watches); i++)
+        ck_assert_uint_eq(watches[i].runs, 1);
+}
+END_TEST
+
+/* The thread that sleeps until the late one is due has to wake for the other. */
+START_TEST(a_watch_keeps_its_delay_and_closing_does_not_wait_for_it)
+{
+    odct_pool *pool = new_pool(thread_counts[_i]);
+    static watched late, soon;
+    odct_pool_watch(pool, &prepare(&late, pool)->task, 1e6, NULL);
+    for (int round = 0; round < 3; round++) {
+        const double due = odct_now() + 0.005;
+        odct_pool_watch(pool, &prepare(&soon, pool)->task, 0.005, NULL);
+        ck_assert(await_count(&soon.runs, 1));
+        ck_assert(soon.ran_at >= due);
+    }
+    odct_pool_destroy(pool);
+    ck_assert_uint_eq(late.runs, 0);
+}
+END_TEST
+
+START_TEST(a_watch_may_post_itself_again)
+{
+    odct_pool *pool = new_pool(thread_counts[_i]);
+    static watched again;
+    prepare(&again, pool)->repeats = 200;
+    again.ready = true;
+    odct_pool_watch(pool, &again.task, 0, ask);
+    ck_assert(await_count(&again.runs, 201));
+    odct_pool_destroy(pool);
+    ck_assert(again.runs == 201 && again.questions == 201);
+}
+END_TEST
+
+static void await_watch(void *argument)
+{
+    watched *mine = argument;
+    mine->ready = true;
+    while (!mine->runs && !mine->is_given_up)
+        sched_yield();
+}
+
+/* The thread that has been keeping the time may be the one that takes the task. */
+START_TEST(a_busy_thread_leaves_the_watches_to_another)
+{
+    odct_pool *pool = new_pool(2);
+    static watched awaited;
+    odct_pool_watch(pool, &prepare(&awaited, pool)->task, 0, ask);
+    ck_assert(await_count(&awaited.questions, 1));
+    odct_task waiter = {.run = await_watch, .argument = &awaited};
+    odct_pool_post(pool, &waiter, false);
+    const bool has_run = await_count(&awaited.runs, 1);
+    awaited.is_given_up = true;
+    odct_pool_destroy(pool);
+    ck_assert(has_run);
+}
+END_TEST
+
 void add_pool_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_watch_holds_no_thread_and_runs_once_it_is_ready, 0,
+                        2 * ODCT_COUNT(thread_counts));
+    ADD_TEST_FOR_EACH(tests, a_watch_keeps_its_delay_and_closing_does_not_wait_for_it,
+                      thread_counts);
+    ADD_TEST_FOR_EACH(tests, a_watch_may_post_itself_again, thread_counts);
+    tcase_add_test(tests, a_busy_thread_leaves_the_watches_to_another);
     ADD_TEST_FOR_EACH(tests, loops_inside_tasks_visit_each_index_once, thread_counts);
     tcase_add_test(tests, urgent_tasks_go_first_and_all_keep_their_order);
     ADD_TEST_FOR_EACH(tests, all_threads_work_at_once_and_leave_signals_alone, thread_counts);
