@@ -58,7 +58,7 @@ static void read_in_bands(j_decompress_ptr from, const odct_pixel_request *reque
     JSAMPARRAY band = from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE,
                                               from->output_width * pixel_size, BAND_ROWS);
     const size_t indent = (size_t)(window.left - narrow_to_window(from, request)) * pixel_size;
-    bool is_needed[ODCT_MAX_COMPONENTS];
+    bool is_needed[ODCT_MAX_COMPONENTS] = {false};
     for (int c = 0; c < from->num_components; c++)
         is_needed[c] = from->comp_info[c].component_needed;
 

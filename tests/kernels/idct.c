@@ -5,6 +5,8 @@
 #include "tests/support/rig.h"
 #include "tests/twins/twins.h"
 
+static const odct_image no_file = {.supply = ODCT_SUPPLY_BLOCKS};
+
 /* The plane is a window of its source, which has `source_count` blocks to a row. */
 static size_t source_blocks(const odct_plane *plane)
 {
@@ -85,7 +87,7 @@ START_TEST(random_blocks)
     const bool residuals = _i / 2 == 16, is_wild = _i % 2;
     const uint32_t size = residuals ? 8 : (uint32_t)_i / 2 + 1;
     odct_plane plane = draw_plane(&random, size, residuals, is_wild ? UINT16_MAX : 4);
-    rig bench = rig_open(reserve, &plane, NULL, "random blocks");
+    rig bench = rig_open(reserve, &plane, &no_file, "random blocks");
     int16_t *terms = (int16_t *)(bench.arena + plane.source);
     for (size_t i = 0; i < 64 * source_blocks(&plane); i++) {
         const uint32_t reach = i % 64 ? 12 : 500;
@@ -120,7 +122,7 @@ static const struct {
 START_TEST(edges_of_the_exact_range)
 {
     odct_plane plane = one_block();
-    rig bench = rig_open(reserve, &plane, NULL, "a DC term");
+    rig bench = rig_open(reserve, &plane, &no_file, "a DC term");
     int16_t *block = memset(bench.arena + plane.coefficients, 0, ODCT_BLOCK_SIZE);
     block[0] = edges[_i].dc;
     ck_assert_int_eq(check_rows(&bench, &plane), edges[_i].rows_flag);
@@ -135,7 +137,7 @@ START_TEST(each_row_keeps_its_own_values)
     static const int16_t first_column[8] = {-200, -426, -245, -42, 81, 84, 25, -36};
     static const int times_eight[8] = {-1600, -3408, -1960, -336, 648, 672, 200, -288};
     odct_plane plane = one_block();
-    rig bench = rig_open(reserve, &plane, NULL, "a first column");
+    rig bench = rig_open(reserve, &plane, &no_file, "a first column");
     int16_t *block = memset(bench.arena + plane.coefficients, 0, ODCT_BLOCK_SIZE);
     for (size_t row = 0; row < 8; row++)
         block[8 * row] = first_column[row];

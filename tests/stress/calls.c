@@ -111,9 +111,9 @@ static void test_no_call_under_the_lock(void)
 {
     odct_decoder *decoder = decoder_with(4, budget.device, budget.pinned);
     observed_engine = decoder->engine;
-    opencl_observer = take_the_lock;
+    observe_opencl(take_the_lock);
     crowd_the_lanes(decoder);
-    opencl_observer = NULL;
+    observe_opencl(NULL);
     REQUIRE(waits > 0, "no lane has had to give up its memory");
     odct_decoder_destroy(decoder);
 }
@@ -136,9 +136,9 @@ static void test_early_slices_are_flushed(void)
     spec.quality = 100;
     sample noise = sample_of(spec, NULL);
     odct_decoder *decoder = decoder_with(1, 0, 0);
-    opencl_observer = count_flushed_writes;
+    observe_opencl(count_flushed_writes);
     trial run = decode_copies(decoder, &noise, 1, TO_CALLER);
-    opencl_observer = NULL;
+    observe_opencl(NULL);
     trial_clear(&run);
     odct_decoder_destroy(decoder);
     REQUIRE(writes > 2 && flushed_writes == writes - 1, "%u of %u writes were flushed",

@@ -16,8 +16,8 @@
 #define FAILURE CL_OUT_OF_RESOURCES
 
 const char *substitute_source;
-void (*_Atomic opencl_observer)(const char *call);
 
+static void (*_Atomic opencl_observer)(const char *call);
 static atomic_long objects;
 static bool reusing;
 static cl_context kept_context;
@@ -26,6 +26,11 @@ static cl_program kept_program;
 long live_opencl_objects(void)
 {
     return objects;
+}
+
+void observe_opencl(void (*observer)(const char *call))
+{
+    opencl_observer = observer;
 }
 
 static bool strikes(const char *call)

@@ -38,8 +38,8 @@ typedef struct buffer_bytes {
 buffer_bytes live_buffer_bytes(void);
 buffer_bytes peak_buffer_bytes(void);
 
-/* If not NULL, it is told of each OpenCL call, on the thread that makes it. */
-extern void (*_Atomic opencl_observer)(const char *call);
+/* From here on `observer` is told of each OpenCL call, on the thread that makes it. NULL: none. */
+void observe_opencl(void (*observer)(const char *call));
 
 /* While this is on, one context and one program stand for all, which makes a decoder start in
  * about a millisecond. Switching it off releases them. */

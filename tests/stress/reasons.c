@@ -164,7 +164,7 @@ static sem_t search_begun, search_allowed;
 static void stall_search(const char *call)
 {
     (void)call;
-    opencl_observer = NULL;
+    observe_opencl(NULL);
     sem_post(&search_begun);
     while (sem_wait(&search_allowed) != 0)
         continue;
@@ -175,7 +175,7 @@ static void test_slow_start_with_one_thread(void)
 {
     REQUIRE(sem_init(&search_begun, 0, 0) == 0 && sem_init(&search_allowed, 0, 0) == 0,
             "no semaphores");
-    opencl_observer = stall_search;
+    observe_opencl(stall_search);
     odct_decoder *decoder = automatic_decoder(1);
     sample one = photo(SIDE, CODING_BASELINE);
     while (sem_trywait(&search_begun) != 0)

@@ -30,8 +30,6 @@ static odct_weights place_weights(const odct_image *image)
 rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argument,
              const odct_image *image, const char *label)
 {
-    static const odct_image bare = {.supply = ODCT_SUPPLY_BLOCKS};
-    image = image ? image : &bare;
     const size_t limit = odct_image_order_limit(image);
     odct_order *orders = filled_memory((limit + SPARE_ORDERS) * sizeof *orders);
     odct_booking measured = {.orders = orders};

@@ -36,7 +36,7 @@ const odct_program *rig_program(void);
 odct_tuning rig_tuning(void);
 
 /* Calls `reserve` twice, to measure and then to place, and fills its orders. All else is FILL.
- * `image` is what the orders draw on, and may be NULL. */
+ * `image` is what the orders draw on. One without a file has ODCT_SUPPLY_BLOCKS. */
 rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argument,
              const odct_image *image, const char *label);
 
