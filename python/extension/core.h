@@ -17,10 +17,33 @@ typedef struct packed_options {
     uint32_t mirror, strict, pillow;
 } packed_options;
 
+typedef struct job_image {
+    odct_request source; /* Only the fields that say where the file is. They point into one of: */
+    Py_buffer input;
+    PyObject *name;
+    void *fetched; /* From malloc(). */
+
+    Py_buffer output;
+    odct_options options;
+    odct_shape shape; /* Zero if the library is going to refuse the image, or has yet to read it. */
+} job_image;
+
+/* sources.c */
+int take_source(job_image *image, PyObject *file);
+void clear_source(job_image *image);
+odct_request request_of(const job_image *image);
+void measure_source(job_image *image, uint64_t max_pixels); /* Needs no GIL. */
+int fetch_sources(odct_decoder *decoder, job_image *images, Py_ssize_t count, PyObject *notes);
+
+/* borrow.c */
+PyObject *core_borrow(PyObject *module, PyObject *args);
+int create_loan_type(void);
+
 /* values.c */
 odct_options unpack_options(const char *bytes);
 PyObject *build_shape(const odct_shape *shape);
 PyObject *build_text(const char *text);
+int append_note(PyObject *notes, Py_ssize_t index, const odct_result *result);
 PyObject *raise_failure(odct_status status, const odct_error *error); /* Returns NULL. */
 int add_device_error(PyObject *module);
 

@@ -8,12 +8,6 @@
 
 #define JOB_CAPSULE "octodct.job"
 
-typedef struct job_image {
-    Py_buffer input, output;
-    odct_options options;
-    odct_shape shape; /* Zero if the library is going to refuse the image. */
-} job_image;
-
 typedef struct batch_job {
     Py_ssize_t count;
     odct_batch *batch;
@@ -35,7 +29,7 @@ static void end_job(batch_job *job)
         PyEval_RestoreThread(thread);
     }
     for (Py_ssize_t i = 0; i < job->count; i++) {
-        PyBuffer_Release(&job->images[i].input);
+        clear_source(&job->images[i]);
         PyBuffer_Release(&job->images[i].output);
     }
     job->count = 0;
@@ -50,18 +44,6 @@ static void destroy_job(PyObject *capsule)
     free(job);
 }
 
-/* An image beyond the limit gets no shape, so that no header can make Python allocate for it. */
-static void measure(job_image *image, uint64_t max_pixels)
-{
-    odct_info info = ODCT_INFO_INIT;
-    if (odct_probe(image->input.buf, (size_t)image->input.len, &image->options, &info, NULL) < 0)
-        return;
-    const uint64_t stored = (uint64_t)info.width * info.height;
-    const uint64_t produced = (uint64_t)info.shape.width * info.shape.height;
-    if (stored <= max_pixels && produced <= max_pixels)
-        image->shape = info.shape;
-}
-
 /* Stores `item`, which may be the NULL of a failed call, in a new list. */
 static int fill(PyObject *list, Py_ssize_t index, PyObject *item)
 {
@@ -70,11 +52,16 @@ static int fill(PyObject *list, Py_ssize_t index, PyObject *item)
 
 PyObject *core_prepare(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *files;
+    PyObject *files, *reader = Py_None;
     const char *packed;
     Py_ssize_t packed_size;
     unsigned long long max_pixels;
-    if (!PyArg_ParseTuple(args, "O!y#K", &PyList_Type, &files, &packed, &packed_size, &max_pixels))
+    if (!PyArg_ParseTuple(args, "O!y#K|O", &PyList_Type, &files, &packed, &packed_size, &max_pixels,
+                          &reader))
+        return NULL;
+    odct_decoder *decoder =
+        reader == Py_None ? NULL : PyCapsule_GetPointer(reader, DECODER_CAPSULE);
+    if (PyErr_Occurred())
         return NULL;
     const Py_ssize_t count = PyList_Size(files);
     const Py_ssize_t stride = sizeof(packed_options);
@@ -93,20 +80,23 @@ PyObject *core_prepare(PyObject *Py_UNUSED(module), PyObject *args)
     }
     PyObject *shapes = PyList_New(count);
     PyObject *sizes = PyList_New(count);
-    if (!shapes || !sizes)
+    PyObject *notes = PyList_New(0);
+    if (!shapes || !sizes || !notes)
         goto fail;
 
     for (Py_ssize_t i = 0; i < count; i++) {
         PyObject *file = PyList_GetItem(files, i);
-        if (!file || PyObject_GetBuffer(file, &job->images[i].input, PyBUF_SIMPLE) < 0)
+        if (!file || take_source(&job->images[i], file) < 0)
             goto fail;
         job->images[i].options = unpack_options(packed + i * stride);
     }
 
     PyThreadState *thread = PyEval_SaveThread();
     for (Py_ssize_t i = 0; i < count; i++)
-        measure(&job->images[i], max_pixels);
+        measure_source(&job->images[i], max_pixels);
     PyEval_RestoreThread(thread);
+    if (decoder && fetch_sources(decoder, job->images, count, notes) < 0)
+        goto fail;
 
     for (Py_ssize_t i = 0; i < count; i++) {
         const odct_shape *shape = &job->images[i].shape;
@@ -114,26 +104,22 @@ PyObject *core_prepare(PyObject *Py_UNUSED(module), PyObject *args)
             fill(sizes, i, PyLong_FromSize_t(shape->size)) < 0)
             goto fail;
     }
-    return Py_BuildValue("NNN", capsule, shapes, sizes);
+    return Py_BuildValue("NNNN", capsule, shapes, sizes, notes);
 
 fail:
+    Py_XDECREF(notes);
     Py_XDECREF(sizes);
     Py_XDECREF(shapes);
     Py_DECREF(capsule);
     return NULL;
 }
 
-/* `place` is an offset in `buffer`, or without one a writable object. An image with no shape is
- * submitted with no destination, so that its error is the library's own. */
+/* `place` is an offset in `buffer`, or without one a writable object. A file in memory with no
+ * shape is submitted with no destination, so that its error is the library's own. */
 static int write_request(odct_request *request, job_image *image, PyObject *place, void *buffer)
 {
-    *request = (odct_request){
-        .struct_size = sizeof *request,
-        .data = image->input.buf,
-        .size = (size_t)image->input.len,
-        .options = &image->options,
-    };
-    if (image->shape.size == 0)
+    *request = request_of(image);
+    if (image->shape.size == 0 && request->source == ODCT_SOURCE_MEMORY)
         return 0;
     if (buffer) {
         request->buffer = buffer;
@@ -182,17 +168,6 @@ PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
     if (status != ODCT_OK)
         return raise_failure(status, &error);
     Py_RETURN_NONE;
-}
-
-static int append_note(PyObject *notes, Py_ssize_t index, const odct_result *result)
-{
-    PyObject *note = Py_BuildValue("niNs", index, (int)result->status, build_text(result->message),
-                                   result->reason);
-    if (!note)
-        return -1;
-    const int outcome = PyList_Append(notes, note);
-    Py_DECREF(note);
-    return outcome;
 }
 
 PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)

@@ -65,11 +65,17 @@ static PyObject *core_notice(PyObject *Py_UNUSED(module), PyObject *capsule)
 }
 
 static PyMethodDef functions[] = {
-    {"probe", core_probe, METH_VARARGS, NULL},   {"describe", core_describe, METH_VARARGS, NULL},
-    {"create", core_create, METH_VARARGS, NULL}, {"queue", core_queue, METH_O, NULL},
-    {"notice", core_notice, METH_O, NULL},       {"prepare", core_prepare, METH_VARARGS, NULL},
-    {"submit", core_submit, METH_VARARGS, NULL}, {"wait", core_wait, METH_O, NULL},
-    {"dlpack", core_dlpack, METH_VARARGS, NULL}, {NULL, NULL, 0, NULL},
+    {"probe", core_probe, METH_VARARGS, NULL},
+    {"describe", core_describe, METH_VARARGS, NULL},
+    {"create", core_create, METH_VARARGS, NULL},
+    {"queue", core_queue, METH_O, NULL},
+    {"notice", core_notice, METH_O, NULL},
+    {"prepare", core_prepare, METH_VARARGS, NULL},
+    {"submit", core_submit, METH_VARARGS, NULL},
+    {"wait", core_wait, METH_O, NULL},
+    {"dlpack", core_dlpack, METH_VARARGS, NULL},
+    {"borrow", core_borrow, METH_VARARGS, NULL},
+    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {
@@ -86,7 +92,7 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT */
     PyObject *module = PyModule_Create(&definition);
     if (!module)
         return NULL;
-    if (add_device_error(module) < 0 ||
+    if (add_device_error(module) < 0 || create_loan_type() < 0 ||
         PyModule_AddStringConstant(module, "VERSION", odct_version()) < 0 ||
         PyModule_AddIntConstant(module, "MAX_FILE_SIZE", ODCT_DEFAULT_MAX_FILE_SIZE) < 0) {
         Py_DECREF(module);

@@ -55,6 +55,17 @@ PyObject *build_text(const char *text)
     return PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
 }
 
+int append_note(PyObject *notes, Py_ssize_t index, const odct_result *result)
+{
+    PyObject *note = Py_BuildValue("niNsi", index, (int)result->status, build_text(result->message),
+                                   result->reason, result->error_number);
+    if (!note)
+        return -1;
+    const int outcome = PyList_Append(notes, note);
+    Py_DECREF(note);
+    return outcome;
+}
+
 PyObject *raise_failure(odct_status status, const odct_error *error)
 {
     PyObject *kind = device_error;

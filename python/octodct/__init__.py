@@ -11,6 +11,7 @@ from ._errors import DecodeError, DecodeWarning
 from ._info import Device, Info, devices, probe
 from ._options import Options
 from ._outputs import CudaArray
+from ._sources import FilePart
 
 __version__ = _core.VERSION
 
@@ -22,6 +23,7 @@ __all__ = [
     "Decoder",
     "Device",
     "DeviceError",
+    "FilePart",
     "Info",
     "Options",
     "Pending",

@@ -12,7 +12,6 @@ from . import _core
 from ._core import DeviceError
 from ._errors import (
     DEVICE_FAILURES,
-    STATUS_NAMES,
     WARNING,
     DecodeError,
     DecodeWarning,
@@ -55,7 +54,8 @@ class Work:
         routes, notes = _core.wait(self.job)
         errors: dict[int, DecodeError | OSError] = {}
         reasons, warnings = {}, []
-        for at, status, message, reason in notes:
+        for note in notes:
+            at, status, message, reason, _ = note
             index, path = self.files.indices[at], self.files.paths.get(at)
             if reason:
                 reasons[at] = reason
@@ -67,7 +67,7 @@ class Work:
                 # It is not the image's fault, so nobody should skip the image and carry on.
                 return DeviceError(message), []
             elif status < 0:
-                errors[at] = DecodeError(STATUS_NAMES[status], message, index, path)
+                errors[at] = self.files.error_of(note)
         try:
             images = self.output.finish(errors)
         except DeviceError as error:

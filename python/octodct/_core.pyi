@@ -5,6 +5,11 @@ from typing import Any, TypeAlias
 # An array's shape, a list of them for YCbCr planes, or None for an image that will be refused.
 Shape: TypeAlias = tuple[int, ...] | list[tuple[int, ...]] | None
 
+# A file for the library to read: its path or descriptor, an offset, and a size or -1 for the rest.
+Unread: TypeAlias = tuple[bytes | int, int, int]
+# An image's position, status, message, reason, and errno if its file could not be read.
+Note: TypeAlias = tuple[int, int, str, str, int]
+
 VERSION: str
 MAX_FILE_SIZE: int
 
@@ -36,10 +41,20 @@ def queue(decoder: object, /) -> int:
 def notice(decoder: object, /) -> str:
     """Return why the decoder has given up on OpenCL, or an empty string."""
 
+def borrow(decoder: object, size: int, /) -> memoryview:
+    """Return writable memory, which goes back with its last reference."""
+
 def prepare(
-    files: list[bytes | memoryview], options: bytes, max_pixels: int, /
-) -> tuple[object, list[Shape], list[int]]:
-    """Return a job, and each image's shape and size in bytes."""
+    files: list[bytes | memoryview | Unread],
+    options: bytes,
+    max_pixels: int,
+    reader: object = None,
+    /,
+) -> tuple[object, list[Shape], list[int], list[Note]]:
+    """Return a job, each image's shape and size in bytes, and the failures of reading.
+
+    Unread files have no shape, unless the decoder `reader` is given to read them now.
+    """
 
 def submit(job: object, decoder: object, places: list[Any], buffer: int, owner: object, /) -> None:
     """Start a job, once.
@@ -48,8 +63,8 @@ def submit(job: object, decoder: object, places: list[Any], buffer: int, owner: 
     if `buffer` is 0.
     """
 
-def wait(job: object, /) -> tuple[bytes, list[tuple[int, int, str, str]]]:
-    """End a job. Return all routes, and (index, status, message, reason) where there is news.
+def wait(job: object, /) -> tuple[bytes, list[Note]]:
+    """End a job. Return all routes, and a note where there is news.
 
     Every further call returns the same.
     """

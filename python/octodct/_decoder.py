@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
+
+import numpy as np
 
 from . import _core
 from ._batch import Batch, Pending, Work
@@ -22,16 +25,18 @@ from ._options import (
     blank_shape,
     check_count,
     choose,
+    fixed_shape,
     pack,
 )
 from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._pool import Pool, opencl_index
-from ._sources import Files, Source, is_one_source, read_all
+from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, read_all
 
 if TYPE_CHECKING:
-    import numpy as np
     from numpy.typing import NDArray
     from typing_extensions import Self, Unpack
+
+    from ._core import Shape
 
 Route = Literal["auto", "device", "hybrid", "host"]
 Errors = Literal["raise", "report"]
@@ -53,6 +58,12 @@ def _several(sources: Iterable[Source]) -> Iterator[Source]:
     if is_one_source(sources):
         raise TypeError("expected several sources; for one image, use octodct.decode()")
     return iter(sources)
+
+
+def _left_unread(sources: Iterable[Source]) -> tuple[type, ...]:
+    """A generator may remove a file when the next is drawn, and one file repays no other thread."""
+    is_settled = isinstance(sources, list | tuple | np.ndarray) and len(sources) > 1
+    return PARTS_AND_PATHS if is_settled else PARTS
 
 
 def _overrides(per_image: Iterable[Options] | None) -> Iterator[Options] | None:
@@ -136,14 +147,14 @@ class Decoder:
         errors: Errors = "raise",
         **options: Unpack[Options],
     ) -> Batch:
-        """Decode a batch. Each source is bytes, a buffer, a path or a binary file object.
+        """Decode a batch. Each source is bytes, a buffer, a path, a FilePart or a binary file.
 
         per_image: One dictionary for each image, whose options override the common ones.
         stack: Give one array instead of a list. The images must come out at one size.
         errors: "raise" raises the first failure; "report" lists them all in Batch.errors.
         """
-        pending = self.submit(sources, per_image=per_image, stack=stack, errors=errors, **options)
-        return pending.result()
+        files = self._gather(sources)
+        return self._start(files, _overrides(per_image), stack, errors, options).result()
 
     def submit(
         self,
@@ -155,8 +166,10 @@ class Decoder:
         **options: Unpack[Options],
     ) -> Pending:
         """Start what decode() does. Buffers must not change until the result has been taken."""
-        files = read_all(_several(sources), range(sys.maxsize), self._max_file_size)
-        return self._start(files, _overrides(per_image), stack, errors, options)
+        files = self._gather(sources)
+        # The caller is free to remove a plain path's file once this returns.
+        reads_first = files.has_unread_paths
+        return self._start(files, _overrides(per_image), stack, errors, options, reads_first)
 
     def stream(
         self,
@@ -172,19 +185,32 @@ class Decoder:
         """Decode any number of sources in order, with the next `prefetch` batches in flight."""
         batch_size = check_count("batch_size", batch_size, 1)
         prefetch = check_count("prefetch", prefetch, 0)
-        remaining = _several(sources)
+        remaining, leave = _several(sources), _left_unread(sources)
         overrides = _overrides(per_image)
 
         def start_each() -> Iterator[Pending]:
             for first in count(0, batch_size):
                 indices = range(first, first + batch_size)
-                files = read_all(islice(remaining, batch_size), indices, self._max_file_size)
+                files = read_all(islice(remaining, batch_size), indices, self._max_file_size, leave)
                 if not files.contents:
                     return
                 own = None if overrides is None else islice(overrides, len(files.contents))
                 yield self._start(files, own, stack, errors, options)
 
         return map(Pending.result, ahead(start_each(), prefetch))
+
+    def borrow(self, size: int) -> memoryview:
+        """Return writable memory to receive files in, whose slices are uploaded with no copy.
+
+        It is pinned once the decoder has started a device, and goes back with its last reference.
+        """
+        if (handle := self._handle) is None:
+            raise ValueError("the decoder is closed")
+        return _core.borrow(handle, check_count("size", size, 0, 63))
+
+    def _gather(self, sources: Iterable[Source]) -> Files:
+        every = range(sys.maxsize)
+        return read_all(_several(sources), every, self._max_file_size, _left_unread(sources))
 
     def _start(
         self,
@@ -193,6 +219,7 @@ class Decoder:
         stack: bool,
         errors: Errors,
         options: Options,
+        reads_first: bool = False,
     ) -> Pending:
         pool, handle = self._pool, self._handle  # close() clears these in the opposite order.
         if handle is None:
@@ -209,7 +236,9 @@ class Decoder:
             found = f"over {length}" if len(packed) > length else len(packed)
             raise ValueError(f"per_image has {found} entries for {length} images")
 
-        job, shapes, sizes = _core.prepare(files.contents, b"".join(packed), self._max_pixels)
+        # On a GPU, room for images that may yet fail is too dear, unless a stack has it anyway.
+        may_defer = not reads_first and (stack or not pool)
+        job, shapes, sizes = self._measure(handle, files, packed, may_defer)
         whole = None
         if stack:
             whole = stacked_shape(shapes, files.indices, blank_shape(first, self._max_pixels))
@@ -219,6 +248,26 @@ class Decoder:
         _core.submit(job, handle, output.places, output.buffer, output)
         work = Work(job=job, output=output, files=files, report_notice=self._report_notice)
         return Pending(work, raises=errors == "raise")
+
+    def _measure(
+        self, handle: object, files: Files, packed: list[bytes], may_defer: bool
+    ) -> tuple[object, list[Shape], list[int]]:
+        """Make a job. Unread files stay so if the options tell their shape, and else are read."""
+        fixed = None
+        if files.unread and may_defer:
+            found = {fixed_shape(each, self._max_pixels) for each in set(packed)}
+            fixed = found.pop() if len(found) == 1 else None
+        reader = handle if files.unread and not fixed else None
+        job, shapes, sizes, failures = _core.prepare(
+            files.contents, b"".join(packed), self._max_pixels, reader
+        )
+        for note in failures:
+            files.errors[note[0]] = files.error_of(note)
+        if fixed:
+            size = math.prod(fixed)
+            for at in files.unread:
+                shapes[at], sizes[at] = fixed, size
+        return job, shapes, sizes
 
     def _report_notice(self) -> None:
         handle = self._handle
@@ -256,7 +305,7 @@ def decode(
 def decode(
     source: Source, *, device: str | int | None = None, route: Route = "auto", **options: Any
 ) -> Any:
-    """Decode one image from bytes, a buffer, a path or a binary file object.
+    """Decode one image from bytes, a buffer, a path, a FilePart or a binary file object.
 
     Returns a NumPy array, or a CudaArray for a CUDA device. Decoder explains `device` and `route`,
     and Options the rest. Raises DecodeError for a bad image.

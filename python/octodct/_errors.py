@@ -7,6 +7,7 @@ from types import FrameType
 # The library's odct_status values.
 WARNING = 1
 DEVICE_FAILURES = (-8, -9)
+UNREADABLE = -10
 STATUS_NAMES = {
     -1: "argument",
     -2: "not-jpeg",

@@ -188,3 +188,10 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
         case "rgba" | "bgra" | "cmyk":
             return height, width, 4
     return height, width, 3
+
+
+def fixed_shape(packed: bytes, max_pixels: int) -> tuple[int, ...] | None:
+    """Return the shape that every good image has under these options, if there is one."""
+    shape = blank_shape(packed, max_pixels)
+    follows_file = FORMATS[_PACKED.unpack(packed)[0]] in ("auto", "ycbcr-planes")
+    return shape if all(shape) and not follows_file else None

@@ -24,7 +24,7 @@ class Samples:
 
     def join(self) -> None:
         """Move the contents into shared memory, which reaches the main process without a pipe."""
-        contents = self.files.contents
+        contents: list[Any] = self.files.contents  # All of them have been read.
         pieces = [memoryview(piece).cast("B") if len(piece) else b"" for piece in contents]
         offsets = list(accumulate(map(len, pieces), initial=0))
         tensor = torch.empty(offsets[-1], dtype=torch.uint8).share_memory_()  # type: ignore[no-untyped-call]

@@ -1,18 +1,47 @@
-"""Gets a file's bytes from whatever the caller has, without copying those already in memory."""
+"""Turns whatever the caller has into bytes, which it does not copy, or into files to be read."""
 
 from __future__ import annotations
 
+import contextlib
+import errno
 import io
 import os
+import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from ._errors import DecodeError
+from ._errors import STATUS_NAMES, UNREADABLE, DecodeError
+from ._options import check_count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
     from typing_extensions import Buffer
+
+    from ._core import Note, Unread
+
+_READ_STEP = 1 << 20
+
+
+@dataclass(frozen=True, slots=True)
+class FilePart:
+    """`size` bytes of a file from `offset` on, such as a member of a tar archive.
+
+    file: A path, or a descriptor, whose own offset is left alone. The part is read in the
+        background, so it must stay there, and the descriptor open, until the result is taken.
+    size: None is all that follows.
+    """
+
+    file: str | os.PathLike[str] | int
+    offset: int = 0
+    size: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.file, str | os.PathLike):
+            object.__setattr__(self, "file", check_count("file", self.file, 0, 31))
+        object.__setattr__(self, "offset", check_count("offset", self.offset, 0, 63))
+        if self.size is not None:
+            object.__setattr__(self, "size", check_count("size", self.size, 0, 63))
 
 
 class Readable(Protocol):
@@ -21,22 +50,40 @@ class Readable(Protocol):
     def read(self) -> bytes: ...
 
 
-Source: TypeAlias = "Buffer | NDArray[Any] | str | os.PathLike[str] | Readable"
+Source: TypeAlias = "Buffer | NDArray[Any] | str | os.PathLike[str] | FilePart | Readable"
+
+# The types of source that read_all() may leave to the library.
+PARTS = (FilePart,)
+PARTS_AND_PATHS = (FilePart, str, os.PathLike)
 
 
 @dataclass(eq=False)
 class Files:
-    """A batch as it was read. A file that could not be read is empty, and has an error."""
+    """A batch as far as it has been read. A file that could not be is empty, and has an error."""
 
     indices: Sequence[int]  # How messages number the images.
-    contents: list[bytes | memoryview]
-    paths: dict[int, str | None]
-    errors: dict[int, DecodeError | OSError]
+    max_file_size: int
+    contents: list[bytes | memoryview | Unread] = field(default_factory=list)
+    paths: dict[int, str | None] = field(default_factory=dict)
+    errors: dict[int, DecodeError | OSError] = field(default_factory=dict)
+    unread: list[int] = field(default_factory=list)
+    has_unread_paths: bool = False  # Plain ones, which are not bound to stay as a FilePart is.
+
+    def error_of(self, note: Note) -> DecodeError | OSError:
+        """Return the exception for a failure that the library reports."""
+        at, status, message, _, number = note
+        index, path, file = self.indices[at], self.paths.get(at), self.contents[at]
+        if status == UNREADABLE:
+            return OSError(number, message.removeprefix("cannot read: "), path)
+        if number == errno.EFBIG and path and isinstance(file, tuple) and file[1:] == (0, -1):
+            with contextlib.suppress(OSError):
+                return _too_large(os.stat(path).st_size, self.max_file_size, index, path)
+        return DecodeError(STATUS_NAMES[status], message, index, path)
 
 
 def is_one_source(value: Any) -> bool:
     """Tell a source from a collection of them. Most sources can be iterated over too."""
-    if isinstance(value, str | os.PathLike) or hasattr(value, "read"):
+    if isinstance(value, PARTS_AND_PATHS) or hasattr(value, "read"):
         return True
     try:
         view = memoryview(value)
@@ -47,6 +94,8 @@ def is_one_source(value: Any) -> bool:
 
 def path_of(source: object) -> str | None:
     """Return the name of the file behind a source, if it has one."""
+    if isinstance(source, FilePart):
+        source = source.file
     name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     return os.fsdecode(name) if isinstance(name, str | os.PathLike) else None
 
@@ -56,7 +105,10 @@ def read(source: Any, index: int, max_file_size: int) -> bytes | memoryview:
     if isinstance(source, bytes):
         return source
     if isinstance(source, str | os.PathLike):
-        return _read_path(os.fsdecode(source), index, max_file_size)
+        return _read_part(os.fsdecode(source), 0, None, index, max_file_size)
+    if isinstance(source, FilePart):
+        file = source.file if isinstance(source.file, int) else os.fsdecode(source.file)
+        return _read_part(file, source.offset, source.size, index, max_file_size)
     try:
         view = memoryview(source)
     except TypeError:
@@ -71,29 +123,75 @@ def read(source: Any, index: int, max_file_size: int) -> bytes | memoryview:
     return view if view.c_contiguous else view.tobytes()
 
 
-def read_all(sources: Iterable[Any], indices: Sequence[int], max_file_size: int) -> Files:
+def read_all(
+    sources: Iterable[Any],
+    indices: Sequence[int],
+    max_file_size: int,
+    leave: tuple[type, ...] = (),
+) -> Files:
     """Read each source before drawing the next, by which time a generator may have closed it.
 
-    `indices` may be longer than `sources`.
+    Sources of the types in `leave` stay unread. `indices` may be longer than `sources`.
     """
-    contents = []
-    paths: dict[int, str | None] = {}
-    errors: dict[int, DecodeError | OSError] = {}
+    files = Files(indices, max_file_size)
     for at, source in enumerate(sources):
         if type(source) is not bytes:
-            paths[at] = path_of(source)
+            files.paths[at] = path_of(source)
             try:
-                source = read(source, indices[at], max_file_size)
+                if isinstance(source, leave):
+                    source = _leave(source, at, files)
+                else:
+                    source = read(source, indices[at], max_file_size)
             except (DecodeError, OSError) as error:
-                source, errors[at] = b"", error.with_traceback(None)
-        contents.append(source)
-    return Files(indices[: len(contents)], contents, paths, errors)
+                source, files.errors[at] = b"", error.with_traceback(None)
+        files.contents.append(source)
+    files.indices = indices[: len(files.contents)]
+    return files
 
 
-def _read_path(path: str, index: int, max_file_size: int) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        size = os.fstat(file.fileno()).st_size
-        if size > max_file_size:
-            message = f"the file has {size} bytes, beyond the max_file_size of {max_file_size}"
-            raise DecodeError("limit", message, index, path)
-        return file.readall()
+def _leave(source: Any, at: int, files: Files) -> Unread | bytes:
+    if not isinstance(source, FilePart):
+        files.has_unread_paths = True
+        files.unread.append(at)
+        return os.fsencode(source), 0, -1
+    if source.size == 0:
+        return b""
+    files.unread.append(at)
+    file = source.file if isinstance(source.file, int) else os.fsencode(source.file)
+    return file, source.offset, -1 if source.size is None else source.size
+
+
+def _too_large(size: int, limit: int, index: int, path: str | None) -> DecodeError:
+    """A size within the limit stands for that of a pipe or a device, which is not known."""
+    count = size if size > limit else f"over {limit}"
+    message = f"the file has {count} bytes, beyond the max_file_size of {limit}"
+    return DecodeError("limit", message, index, path)
+
+
+def _read_part(name: str | int, offset: int, size: int | None, index: int, limit: int) -> bytes:
+    if size == 0:
+        return b""
+    path = name if isinstance(name, str) else None
+    with open(name, "rb", buffering=0, closefd=path is not None) as file:
+        descriptor = file.fileno()
+        expected = size or os.fstat(descriptor).st_size - offset
+        if expected > limit:
+            raise _too_large(expected, limit, index, path)
+        is_placed = offset > 0 or (path is None and file.seekable())
+        wanted = size or min(limit + 1, sys.maxsize)
+        pieces, count = [], 0
+        while count < wanted:
+            step = min(wanted - count, expected + 1 - count if count <= expected else _READ_STEP)
+            if is_placed:
+                pieces.append(os.pread(descriptor, step, offset + count))
+            else:
+                pieces.append(os.read(descriptor, step))
+            if not pieces[-1]:
+                pieces.pop()
+                break
+            count += len(pieces[-1])
+    if count > limit:
+        raise _too_large(0, limit, index, path)
+    if size and count < size:
+        raise OSError(errno.EIO, f"the file ended after {count} of {size} bytes", path)
+    return b"".join(pieces)

@@ -20,6 +20,7 @@ from ._errors import DecodeError, DecodeWarning, warn
 from ._options import Options, check_count, choose, pack
 from ._outputs import CudaArray
 from ._reading import Reader, Samples, select
+from ._sources import Files
 from ._transforms import CenterCrop, RandomResizedCrop, Transform
 
 __all__ = ["CenterCrop", "Loader", "RandomResizedCrop", "Transform", "image_folder", "tensors"]
@@ -155,13 +156,13 @@ class Loader:
             files = samples.split()
             # The index keeps apart the ranks of a distributed job, which share the rest.
             rng = np.random.default_rng([self._seed, epoch, number, files.indices[0]])
-            per_image = self._transform(self._sizes(files.contents), rng)
+            per_image = self._transform(self._sizes(files), rng)
             yield samples, self._decoder._start(files, per_image, True, "report", options)
 
-    def _sizes(self, contents: list[bytes | memoryview]) -> Any:
+    def _sizes(self, files: Files) -> Any:
         """Each image's (width, height). One that is going to fail counts as a single pixel."""
-        packed = pack(**self._options) * len(contents)
-        _, shapes, _ = _core.prepare(contents, packed, self._decoder._max_pixels)
+        packed = pack(**self._options) * len(files.contents)
+        shapes = _core.prepare(files.contents, packed, self._decoder._max_pixels)[1]
         return np.array([shape or (1, 1, 3) for shape in shapes], np.int64)[:, 1::-1]
 
     def _skip(self, index: int, error: DecodeError | OSError) -> None:
