@@ -1,4 +1,6 @@
 /* Children forked before and after their parent has used OpenCL, with old decoders and new ones. */
+#include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -15,6 +17,7 @@ typedef struct inheritance {
     odct_decoder *automatic, *named;
     cl_command_queue queue;
     trial in_flight;
+    void *borrowed;
 } inheritance;
 
 static odct_decoder *automatic_decoder(void)
@@ -37,6 +40,44 @@ static void require_advice(odct_status status, const char *message)
             "expected the advice to spawn, but got \"%s\" (%d)", message, status);
 }
 
+/* The samples come by turns from descriptors and from borrowed memory. */
+static void require_other_sources(odct_decoder *decoder, const sample *samples)
+{
+    FILE *shard = cli_need(tmpfile());
+    void *loans[SAMPLES] = {0};
+    trial run = trial_of(samples, SAMPLES, NULL, settings.seed);
+    for (size_t i = 0; i < SAMPLES; i++) {
+        odct_request *request = &run.requests[i];
+        if (i % 2) {
+            REQUIRE(odct_borrow(decoder, request->size, &loans[i], NULL) == ODCT_OK, "no loan");
+            request->data = memcpy(loans[i], request->data, request->size);
+            continue;
+        }
+        request->source = ODCT_SOURCE_DESCRIPTOR;
+        request->descriptor = fileno(shard);
+        request->position = (uint64_t)ftell(shard);
+        REQUIRE(fwrite(request->data, 1, request->size, shard) == request->size &&
+                    fflush(shard) == 0,
+                "cannot write a temporary file");
+        request->data = NULL;
+    }
+    trial_submit(&run, decoder);
+    trial_require(&run);
+    trial_require_route(&run, ODCT_ROUTE_HOST);
+    trial_clear(&run);
+    for (size_t i = 0; i < SAMPLES; i++)
+        odct_give_back(loans[i]);
+    fclose(shard);
+
+    odct_request request = ODCT_REQUEST_INIT;
+    request.source = ODCT_SOURCE_PATH;
+    request.path = "/";
+    odct_result result = ODCT_RESULT_INIT;
+    REQUIRE(odct_decode(decoder, &request, &result) == ODCT_ERR_FILE &&
+                result.error_number == EISDIR,
+            "a folder gives \"%s\"", result.message);
+}
+
 static void require_host(odct_decoder *decoder, const sample *samples)
 {
     trial run = trial_of(samples, SAMPLES, NULL, settings.seed);
@@ -45,6 +86,7 @@ static void require_host(odct_decoder *decoder, const sample *samples)
     trial_require_route(&run, ODCT_ROUTE_HOST);
     trial_clear(&run);
     require_exact_alone(decoder, samples);
+    require_other_sources(decoder, samples);
 
     const int16_t block[64] = {80};
     uint8_t values[64] = {0};
@@ -65,6 +107,7 @@ static void use_old_decoders(inheritance *old)
     REQUIRE(odct_batch_wait(old->in_flight.batch) == ODCT_ERR_NO_DEVICE,
             "the parent's batch seems to be the child's");
     odct_batch_release(old->in_flight.batch);
+    odct_give_back(old->borrowed);
     odct_decoder_destroy(old->named);
     odct_decoder_destroy(old->automatic);
 }
@@ -102,6 +145,7 @@ static void test_after_opencl(void)
                        .automatic = automatic_decoder(),
                        .named = decoder_for(ODCT_ROUTE_DEVICE)};
     old.queue = need_queue(old.named);
+    REQUIRE(odct_borrow(old.named, 1, &old.borrowed, NULL) == ODCT_OK, "no loan");
     require_exact(old.automatic, old.samples, SAMPLES, need_queue(old.automatic), settings.seed);
     require_exact(old.named, old.samples, SAMPLES, old.queue, settings.seed);
 
@@ -123,6 +167,7 @@ static void test_after_opencl(void)
     trial_require(&old.in_flight);
     trial_clear(&old.in_flight);
     need_cl(clReleaseEvent(gate), "clReleaseEvent");
+    odct_give_back(old.borrowed);
     odct_decoder_destroy(old.named);
     odct_decoder_destroy(old.automatic);
     samples_free(old.samples, SAMPLES);
