@@ -7,13 +7,14 @@
 #include <string.h>
 
 #include "internal.h"
+#include "mutation.h"
 #include "runner.h"
 #include "tools/diagnostics/parallel.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
 #include "util/pool.h"
 
-enum { QUICK_COUNT = 6000, BATCH_SIZE = 250, MOST_REPORTS = 10 };
+enum { QUICK_COUNT = 6000, BATCH_SIZE = 250, BORROWED_ONE_IN = 3, MOST_REPORTS = 10 };
 
 /* Small files put the damage near every kind of edge, and large ones span several work-groups. */
 enum { SMALL_SIDE = 64, LARGE_SIDE = 400, LARGE_ONE_IN = 16 };
@@ -58,6 +59,28 @@ static void tally(campaign *all, const trial *run, size_t index)
         printf("%s\n", first.text);
 }
 
+/* Moves every `step`th file to borrowed memory, where scans keep their distance from one another
+ * and so start anywhere in a step of the kernels. The caller gives the memory back. */
+static void *borrow_inputs(trial *run, odct_decoder *decoder, size_t step, uint64_t seed)
+{
+    enum { MAX_GAP = 15 };
+    size_t size = 0;
+    for (size_t i = 0; i < run->count; i += step)
+        size += MAX_GAP + run->requests[i].size;
+    void *memory;
+    odct_error error;
+    REQUIRE(odct_borrow(decoder, size, &memory, &error) == ODCT_OK, "%s", error.message);
+    uint8_t *next = memset(memory, 0xFF, size); /* A neighbour that would matter if it were read. */
+    rng random = {seed};
+    for (size_t i = 0; i < run->count; i += step) {
+        odct_request *request = &run->requests[i];
+        next += rng_between(&random, 0, MAX_GAP);
+        request->data = memcpy(next, request->data, request->size);
+        next += request->size;
+    }
+    return memory;
+}
+
 static void run_batch(void *context, size_t number)
 {
     campaign *all = context;
@@ -72,8 +95,10 @@ static void run_batch(void *context, size_t number)
     const uint64_t batch_seed = settings.seed + first;
     odct_decoder *decoder = all->decoders[batch_seed / BATCH_SIZE % 2];
     trial run = trial_of(samples, count, need_queue(decoder), batch_seed);
+    void *borrowed = borrow_inputs(&run, decoder, BORROWED_ONE_IN, batch_seed);
     trial_submit(&run, decoder);
     trial_collect(&run);
+    odct_give_back(borrowed);
     for (size_t i = 0; i < count; i++)
         tally(all, &run, i);
     trial_clear(&run);
@@ -120,6 +145,78 @@ static void test_mutants(void)
         require_variety(&all);
 }
 
+/* Undamaged files, with each kind of pair at each distance from a seam, must stay on the device. */
+static void test_seams(void)
+{
+    enum { FIRST = -18, DISTANCES = 21, REPEATS = 4, SIDE = 64 };
+    static const uint8_t seconds[] = {0, 0xD0, 0xD9};
+    const size_t count = COUNT_OF(seconds) * DISTANCES * REPEATS;
+    sample *samples = cli_need(calloc(count, sizeof *samples));
+    rng random = {settings.seed};
+    for (size_t i = 0; i < count; i++) {
+        image_spec spec = photo_spec(settings.seed + i, SIDE, SIDE);
+        spec.content = CONTENT_NOISE;
+        spec.quality = 100;
+        spec.restart_interval = rng_between(&random, 1, 5);
+        samples[i] = sample_of(spec, NULL);
+        samples[i].damage = "fill bytes up to a seam";
+        REQUIRE(move_to_seam(&samples[i].file, &random, seconds[i / DISTANCES % COUNT_OF(seconds)],
+                             FIRST + (int)(i % DISTANCES)),
+                "file %zu has nothing to move", i);
+        sample_update(&samples[i]);
+    }
+
+    odct_decoder *decoder = decoder_for(ODCT_ROUTE_DEVICE);
+    for (uint64_t round = 0; round < 4; round++) {
+        trial run = trial_of(samples, count, NULL, round);
+        void *borrowed = round ? borrow_inputs(&run, decoder, 1, round) : NULL;
+        trial_submit(&run, decoder);
+        trial_require(&run);
+        trial_require_route(&run, ODCT_ROUTE_DEVICE);
+        trial_clear(&run);
+        odct_give_back(borrowed);
+    }
+    odct_decoder_destroy(decoder);
+    samples_free(samples, count);
+}
+
+/* The device gets no more of a scan than its frame can need. */
+static void test_long_scan(void)
+{
+    enum { ZEROS = 40000000, MOST_UPLOADED = 100000 };
+    odct_decoder *decoder = decoder_for(ODCT_ROUTE_DEVICE);
+    for (int progressive = 0; progressive < 2; progressive++) {
+        image_spec spec = photo_spec(settings.seed, 16, 16);
+        spec.coding = progressive ? CODING_PROGRESSIVE : CODING_BASELINE;
+        sample one = sample_of(spec, NULL);
+        const size_t end = one.file.size - 2;
+        uint8_t *data = cli_need(calloc(one.file.size + ZEROS, 1));
+        memcpy(data, one.file.data, end);
+        memcpy(data + end + ZEROS, one.file.data + end, 2);
+        free(one.file.data);
+        one.file = (image_file){data, one.file.size + ZEROS};
+        one.damage = "zeros before EOI";
+        sample_update(&one);
+        REQUIRE(one.expected.status == ODCT_WARNING && strstr(one.expected.message, "extraneous"),
+                "libjpeg-turbo says \"%s\"", one.expected.message);
+
+        for (int borrows = 0; borrows < 2; borrows++) {
+            trial run = trial_of(&one, 1, NULL, settings.seed);
+            void *borrowed = borrows ? borrow_inputs(&run, decoder, 1, settings.seed) : NULL;
+            trial_submit(&run, decoder);
+            trial_require(&run);
+            trial_require_route(&run, ODCT_ROUTE_HOST);
+            trial_clear(&run);
+            odct_give_back(borrowed);
+            const uint64_t uploaded = odct_decoder_take_profile(decoder).uploaded;
+            REQUIRE(uploaded <= MOST_UPLOADED && (uploaded || progressive),
+                    "%" PRIu64 " bytes were uploaded", uploaded);
+        }
+        sample_clear(&one);
+    }
+    odct_decoder_destroy(decoder);
+}
+
 /* Every value of every byte of an EXIF segment, whose byte order follows the seed. */
 static void test_exif_bytes(void)
 {
@@ -147,7 +244,10 @@ static void test_exif_bytes(void)
 
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {
-        {"mutants", test_mutants, false}, {"exif-bytes", test_exif_bytes, false}, {0}};
+    static const stress_case cases[] = {{"mutants", test_mutants, false},
+                                        {"seams", test_seams, false},
+                                        {"long-scan", test_long_scan, false},
+                                        {"exif-bytes", test_exif_bytes, false},
+                                        {0}};
     return run_cases(cases, argc, argv);
 }

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "extremes.h"
+#include "kernels/scans.h"
 #include "runner.h"
 
 enum { SOF0 = 0xC0, SOF2 = 0xC2, DHT = 0xC4, RST0 = 0xD0, EOI = 0xD9 };
@@ -231,6 +232,105 @@ static void change_huffman_table(image_file *file, rng *random)
     }
 }
 
+/* ---- What only the unstuffing kernels see ---------------------------------------------------- */
+
+enum { STEP = 16 };
+
+/* From the data of the first scan to the end of the file. */
+static span first_scan(const image_file *file)
+{
+    span at = next_marker(file, 2);
+    while (at.size && file->data[at.start + 1] != SOS)
+        at = next_marker(file, at.start + at.size);
+    return (span){at.start + at.size, file->size - at.start - at.size};
+}
+
+static void insert_run(image_file *file, size_t at, uint8_t byte, size_t count)
+{
+    uint8_t *run = memset(cli_need(malloc(count + 1)), byte, count);
+    splice(file, (span){at, 0}, run, count);
+    free(run);
+}
+
+bool move_to_seam(image_file *file, rng *random, uint8_t second, int distance)
+{
+    const span scan = first_scan(file);
+    size_t marker = 0, picked = 0, before_picked = 0;
+    uint32_t seen = 0;
+    for (size_t at = scan.start; at + 1 < file->size; at++) {
+        const uint8_t code = file->data[at + 1];
+        if (file->data[at] != 0xFF || code == 0xFF)
+            continue;
+        marker = code ? at : marker;
+        if (marker && ((code & 0xF8) == RST0 ? RST0 : code) == second &&
+            rng_one_in(random, ++seen)) {
+            picked = at;
+            before_picked = marker;
+        }
+    }
+    const size_t wanted = scan.start + (size_t)(ODCT_UNSTUFF_TILE + distance);
+    if (picked)
+        insert_run(file, before_picked, 0xFF, (wanted - picked) % ODCT_UNSTUFF_TILE);
+    return picked;
+}
+
+/* A scan that keeps its alignment has its seams up to a step earlier. */
+static int seam_distance(rng *random)
+{
+    return 2 - (int)rng_between(random, 0, rng_one_in(random, 2) ? 4 : STEP + 4);
+}
+
+static void shift_to_seam(image_file *file, rng *random)
+{
+    const int distance = seam_distance(random);
+    if (!move_to_seam(file, random, rng_one_in(random, 2) ? 0 : RST0, distance))
+        move_to_seam(file, random, EOI, distance);
+}
+
+/* Stuffed bytes, fill bytes and markers, over or between the bytes at the end of a tile or step. */
+static void disturb_seam(image_file *file, rng *random)
+{
+    static const uint8_t codes[] = {0, 0, 0, 0xFF, RST0, RST0 + 1, EOI, 0xFE};
+    if (rng_one_in(random, 3))
+        shift_to_seam(file, random);
+    const span scan = first_scan(file);
+    const size_t unit = scan.size > ODCT_UNSTUFF_TILE + STEP ? ODCT_UNSTUFF_TILE : STEP;
+    const size_t offset =
+        unit * (1 + below(random, scan.size / unit)) + (size_t)seam_distance(random);
+    const uint8_t bytes[] = {0xFF, 0xFF, codes[below(random, sizeof codes)], 0xFF, 0};
+    const size_t skipped = !rng_one_in(random, 4), size = 1 + below(random, sizeof bytes - skipped);
+    if (offset < scan.size && size <= scan.size - offset)
+        splice(file, (span){scan.start + offset, rng_one_in(random, 3) ? 0 : size}, bytes + skipped,
+               size);
+}
+
+/* Runs of one byte, noise that is full of markers, or a second image. */
+static void add_trailer(image_file *file, rng *random)
+{
+    const size_t end = file->size;
+    const size_t size = 1 + below(random, rng_one_in(random, 4) ? 2 * ODCT_UNSTUFF_TILE : 2 * STEP);
+    const uint32_t choice = rng_between(random, 0, 2);
+    if (choice == 0)
+        splice(file, (span){end, 0}, file->data, end);
+    else
+        insert_run(file, end, extreme_byte(random), size);
+    for (size_t at = end; choice == 1 && at < file->size; at++) {
+        const uint8_t noise[] = {0xFF, (uint8_t)rng_between(random, RST0, SOS), 0};
+        file->data[at] = noise[below(random, sizeof noise)];
+    }
+}
+
+static void lose_end_marker(image_file *file, rng *random)
+{
+    if (rng_one_in(random, 3))
+        move_to_seam(file, random, EOI, seam_distance(random));
+    const span end = pick_marker(file, random, EOI);
+    const size_t kept = end.size ? below(random, 2) : 0;
+    erase(file, (span){end.start + kept, end.size - kept});
+    if (rng_one_in(random, 2))
+        add_trailer(file, random);
+}
+
 const char *mutate(image_file *file, uint64_t seed)
 {
     static const struct {
@@ -250,6 +350,11 @@ const char *mutate(image_file *file, uint64_t seed)
         {"a header field", change_header},
         {"an extreme quantiser", change_quantizer},
         {"a changed Huffman table", change_huffman_table},
+        {"fill bytes up to a seam", shift_to_seam},
+        {"bytes at a seam", disturb_seam},
+        {"bytes at a seam", disturb_seam},
+        {"a trailer", add_trailer},
+        {"no EOI", lose_end_marker},
     };
     rng random = {seed};
     const char *first = NULL;
