@@ -1,120 +1,17 @@
-/* Upsampling and colour conversion. A work-group takes a tile, a few rows at a time. A work-item
- * makes eight pixels in local memory, and then those of a row store it together, in aligned
+/* The colour step. A work-group takes a tile, a few pairs of rows at a time. A work-item makes
+ * eight pixels of both rows in local memory, and then those of a row store it together, in aligned
  * 16-byte words whatever the alignment of the row.
  *
- * Loads are aligned, and may take in up to 16 samples beside those that are needed. */
+ *   odct_color       for any image
+ *   odct_color_ycc   for most photos, the short way */
+#include "kernels/convert.cl"
 #include "kernels/surface.cl"
+#include "kernels/ycc.cl"
 
 #define ROW_ITEMS (ODCT_COLOR_TILE_WIDTH / 8)
-#define ROW_WORDS (ODCT_COLOR_TILE_WIDTH + 2)
+#define ROW_VECTORS (ODCT_COLOR_TILE_WIDTH / 4 + 2)
 
-INLINE int8 load_samples(global uchar *arena, odct_offset at)
-{
-    const uint2 words = *AT(uint2, at);
-    return (int8)(unpack_bytes(words.x), unpack_bytes(words.y));
-}
-
-/* Four samples from `x` on, and in s4 and s5 their neighbours to the left and right. */
-INLINE int8 load_with_neighbours(global uchar *arena, odct_offset row, uint x)
-{
-    global const uchar *at = AT(uchar, row + x);
-    return (int8)(unpack_bytes(*(global const uint *)at), at[x ? -1 : 0], at[4], 0, 0);
-}
-
-/* Doubles four samples along the row: each output is three parts its sample and one part the
- * nearer neighbour, which at the plane's edge is the sample itself. */
-INLINE int8 widen(int8 in, uint x, uint width, int even_bias, int odd_bias, int shift)
-{
-    const int4 at_edge = (int4)(1, 2, 3, 4) + (int)x >= (int)width;
-    const int4 even = (3 * in.lo + in.s4012 + even_bias) >> shift;
-    const int4 odd = (3 * in.lo + select(in.s1235, in.lo, at_edge) + odd_bias) >> shift;
-    return (int8)(even.x, odd.x, even.y, odd.y, even.z, odd.z, even.w, odd.w);
-}
-
-/* A component's values for the eight pixels from (x, y) on. */
-INLINE int8 upsample8(global uchar *arena, odct_samples from, uint method, uint x, uint y)
-{
-    if (method == ODCT_COPY)
-        return load_samples(arena, from.origin + y * from.pitch + x);
-    if (method == ODCT_FANCY_H2V1) {
-        const int8 in = load_with_neighbours(arena, from.origin + y * from.pitch, x / 2);
-        return widen(in, x / 2, from.width, 1, 2, 2);
-    }
-    if (method == ODCT_REPLICATE) {
-        const odct_offset row = from.origin + y / from.y_ratio * from.pitch;
-        int values[8];
-#pragma unroll
-        for (uint i = 0; i < 8; i++)
-            values[i] = *AT(uchar, row + (x + i) / from.x_ratio);
-        return vload8(0, values);
-    }
-    const uint far_y = clamp((int)(y / 2) + (y & 1 ? 1 : -1), 0, (int)from.height - 1);
-    const odct_offset near_row = from.origin + y / 2 * from.pitch;
-    const odct_offset far_row = from.origin + far_y * from.pitch;
-    if (method == ODCT_FANCY_H1V2) {
-        const int8 sum = 3 * load_samples(arena, near_row + x) + load_samples(arena, far_row + x);
-        return (sum + 1 + (int)(y & 1)) >> 2;
-    }
-    const int8 sum = 3 * load_with_neighbours(arena, near_row, x / 2) +
-                     load_with_neighbours(arena, far_row, x / 2);
-    return widen(sum, x / 2, from.width, 8, 7, 4);
-}
-
-/* The same for full-size luma and two chroma components. With `method` a constant there is no
- * branch between their loads, so all of them wait for memory at once. */
-INLINE void upsample_usual(global uchar *arena, global const odct_samples *from, uint method,
-                           uint x, uint y, int8 *a, int8 *b, int8 *c)
-{
-    *a = upsample8(arena, from[0], ODCT_COPY, x, y);
-    *b = upsample8(arena, from[1], method, x, y);
-    *c = upsample8(arena, from[2], method, x, y);
-}
-
-/* Eight pixels, each with its first channel in the lowest byte. */
-INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, uint x, uint y)
-{
-    global const odct_samples *from = job->from;
-    const uint steps = job->conversion, components = job->components, usual = job->usual_chroma;
-    int8 a, b, c, black = 255;
-    if (usual == ODCT_FANCY_H2V2) {
-        upsample_usual(arena, from, ODCT_FANCY_H2V2, x, y, &a, &b, &c);
-    } else if (usual == ODCT_FANCY_H2V1) {
-        upsample_usual(arena, from, ODCT_FANCY_H2V1, x, y, &a, &b, &c);
-    } else if (usual == ODCT_COPY) {
-        upsample_usual(arena, from, ODCT_COPY, x, y, &a, &b, &c);
-    } else {
-        a = b = c = upsample8(arena, from[0], from[0].upsampling, x, y);
-        if (components > 1) {
-            b = upsample8(arena, from[1], from[1].upsampling, x, y);
-            c = upsample8(arena, from[2], from[2].upsampling, x, y);
-        }
-    }
-    if (steps & ODCT_YCC_TO_RGB) {
-        const int8 luma = (a << 16) + 32768, cb = b - 128, cr = c - 128;
-        a = CLAMP_TO_BYTE(int8, (luma + 91881 * cr) >> 16);
-        b = CLAMP_TO_BYTE(int8, (luma - 22554 * cb - 46802 * cr) >> 16);
-        c = CLAMP_TO_BYTE(int8, (luma + 116130 * cb) >> 16);
-    }
-    if (components == 4) {
-        black = upsample8(arena, from[3], from[3].upsampling, x, y);
-        if (steps & ODCT_INVERT) {
-            a = 255 - a;
-            b = 255 - b;
-            c = 255 - c;
-        }
-        if (steps & ODCT_CMYK_TO_RGB) {
-            a = (a * black + 127) / 255;
-            b = (b * black + 127) / 255;
-            c = (c * black + 127) / 255;
-            black = 255;
-        }
-    }
-    if (steps & ODCT_RGB_TO_GRAY)
-        a = (19595 * a + 38470 * b + 7471 * c + 32768) >> 16;
-    if (steps & ODCT_SWAP_RED_BLUE)
-        return as_uint8(c | b << 8 | a << 16 | black << 24);
-    return as_uint8(a | b << 8 | c << 16 | black << 24);
-}
+typedef uint4 staged_row[ROW_VECTORS];
 
 /* Writes eight pixels to local memory with no gaps. */
 INLINE void stage_pixels(local uint *to, uint8 pixels, uint channels)
@@ -130,21 +27,39 @@ INLINE void stage_pixels(local uint *to, uint8 pixels, uint channels)
     }
 }
 
+/* The bytes of a row that come before its first aligned 16. */
+INLINE uint head_of(global const uchar *to)
+{
+    return -(uint)(size_t)to % 16;
+}
+
+/* Where in `row` to stage a tile's pixels, if byte `first` of them is bound for `to`: so that what
+ * is aligned there starts within an aligned word here. */
+INLINE local uint *staging_for(local uint4 *row, global const uchar *to, uint first)
+{
+    return (local uint *)row + -((first + head_of(to)) / 4) % 4;
+}
+
 /* Copies `count` bytes from byte `first` of `staged`. The work-items of a row share the work. */
 INLINE void store_packed(global uchar *to, local const uint *staged, uint first, uint count,
                          uint lane)
 {
     local const uchar *bytes = (local const uchar *)staged + first;
-    const uint head = min((uint)(-(size_t)to % 16), count), tail = count - (count - head) % 16;
+    const uint head = min(head_of(to), count), vectors = (count - head) / 16,
+               tail = head + 16 * vectors;
     if (lane < head)
         to[lane] = bytes[lane];
     if (tail + lane < count)
         to[tail + lane] = bytes[tail + lane];
     const uint shift = (first + head) % 4 * 8;
-    for (uint at = head + 16 * lane; at < tail; at += 16 * ROW_ITEMS) {
-        local const uint *in = staged + (first + at) / 4;
-        const uint4 low = vload4(0, in), high = (uint4)(low.yzw, in[4]);
-        *(global uint4 *)(to + at) = convert_uint4(upsample(high, low) >> shift);
+    local const uint4 *in = (local const uint4 *)(staged + (first + head) / 4) + lane;
+    global uint4 *out = (global uint4 *)(to + head) + lane;
+#pragma unroll
+    for (uint i = 0; i < 2 * ROW_ITEMS; i += ROW_ITEMS) {
+        if (lane + i < vectors) {
+            const uint4 low = in[i], high = (uint4)(low.yzw, in[i + 1].x);
+            out[i] = convert_uint4(upsample(high, low) >> shift);
+        }
     }
 }
 
@@ -159,36 +74,86 @@ INLINE_EXCEPT_ON_POCL void store_scattered(global uchar *to, odct_surface surfac
             to[x * surface.x_step + c * surface.channel_step] = bytes[x * surface.channels + c];
 }
 
+INLINE void store_row(global uchar *to, odct_surface surface, local const uint *staged, uint first,
+                      uint count, uint lane)
+{
+    if (surface.x_step == surface.channels && surface.channel_step == 1)
+        store_packed(to, staged, first * surface.channels, count * surface.channels, lane);
+    else
+        store_scattered(to, surface, staged, first, count, lane);
+}
+
+/* The rows of the pair from `y` on, or if one is outside the window twice the other. */
+INLINE uint2 rows_of(int y, int top, int end_y)
+{
+    return (uint2)(max(y, top), min(y + 1, end_y - 1));
+}
+
+/* The whole group must call it. `is_ycc` is a constant. */
+INLINE void color_tile(global uchar *arena, global uchar *external, global const odct_coloring *job,
+                       uint number, local staged_row *staged, bool is_ycc)
+{
+    const odct_surface surface = job->to;
+    const uint channels = surface.channels, left = job->left;
+    const uint lane = get_local_id(0) % ROW_ITEMS, pair = get_local_id(0) / ROW_ITEMS;
+    const uint tile_x = left / 8 * 8 + number % job->tiles_wide * ODCT_COLOR_TILE_WIDTH;
+    const uint begin_x = max(tile_x, left), x = tile_x + 8 * lane;
+    const uint end_x = min(tile_x + ODCT_COLOR_TILE_WIDTH, left + job->width);
+    const uint first = begin_x - tile_x, count = end_x - begin_x;
+    const int top = job->top,
+              tile_y = ((top + 1) & -2) - 1 + number / job->tiles_wide * ODCT_COLOR_TILE_HEIGHT;
+    const int end_y = min(tile_y + ODCT_COLOR_TILE_HEIGHT, top + (int)job->height);
+    global uchar *corner = surface_at(arena, external, surface, begin_x - left, 0);
+    const ycc_column column = start_column(job, x);
+    const int step = 2 * (get_local_size(0) / ROW_ITEMS), own_y = tile_y + 2 * pair;
+
+    /* Samples are loaded a turn ahead, to hide their latency. */
+    ycc_samples samples;
+    if (is_ycc && x < end_x && own_y < end_y)
+        samples = load_pair(arena, &column, own_y, rows_of(own_y, top, end_y));
+    for (int done = 0; done < end_y - tile_y; done += step) {
+        const int y = own_y + done;
+        const uint2 rows = rows_of(y, top, end_y);
+        global uchar *upper_to = corner + (y - top) * surface.y_step,
+                     *lower_to = upper_to + surface.y_step;
+        local uint *upper = staging_for(staged[2 * pair], upper_to, first * channels);
+        local uint *lower = staging_for(staged[2 * pair + 1], lower_to, first * channels);
+        const uint own = 2 * channels * lane;
+        if (is_ycc && x < end_x && y < end_y)
+            stage_pair(&column, &samples, upper + own, lower + own, channels);
+        if (is_ycc && x < end_x && y + step < end_y)
+            samples = load_pair(arena, &column, y + step, rows_of(y + step, top, end_y));
+#pragma unroll 1
+        for (uint i = 0; !is_ycc && x < end_x && y < end_y && i < 2; i++)
+            stage_pixels((i ? lower : upper) + own, make_pixels(arena, job, x, i ? rows.y : rows.x),
+                         channels);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (y >= top && y < end_y)
+            store_row(upper_to, surface, upper, first, count, lane);
+        if (y + 1 < end_y)
+            store_row(lower_to, surface, lower, first, count, lane);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
+
 kernel void odct_color(global uchar *arena, odct_offset tiles, global uchar *external)
 {
-    local uint rows[ODCT_MAX_GROUP / ROW_ITEMS][ROW_WORDS];
+    local staged_row staged[2 * ODCT_MAX_GROUP / ROW_ITEMS];
     const odct_tile tile = my_tile(arena, tiles);
     global const odct_coloring *job = AT(odct_coloring, tile.descriptor);
     if (!is_exact(arena, job->flags))
         return;
-    const odct_surface surface = job->to;
-    const uint channels = surface.channels, left = job->left, top = job->top;
-    const uint lane = get_local_id(0) % ROW_ITEMS, row = get_local_id(0) / ROW_ITEMS;
+    color_tile(arena, external, job, tile.number, staged, false);
+    REJOIN();
+}
 
-    const uint tile_x = left / 8 * 8 + tile.number % job->tiles_wide * ODCT_COLOR_TILE_WIDTH;
-    const uint tile_y = tile.number / job->tiles_wide * ODCT_COLOR_TILE_HEIGHT;
-    const uint begin_x = max(tile_x, left);
-    const uint end_x = min(tile_x + ODCT_COLOR_TILE_WIDTH, left + job->width);
-    const uint end_y = min(tile_y + ODCT_COLOR_TILE_HEIGHT, job->height);
-    for (uint first_y = tile_y; first_y < end_y; first_y += get_local_size(0) / ROW_ITEMS) {
-        const uint x = tile_x + 8 * lane, y = first_y + row;
-        if (x < end_x && y < end_y)
-            stage_pixels(rows[row] + 2 * channels * lane, make_pixels(arena, job, x, top + y),
-                         channels);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (y < end_y) {
-            global uchar *to = surface_at(arena, external, surface, begin_x - left, y);
-            const uint first = begin_x - tile_x, count = end_x - begin_x;
-            if (surface.x_step == channels && surface.channel_step == 1)
-                store_packed(to, rows[row], first * channels, count * channels, lane);
-            else
-                store_scattered(to, surface, rows[row], first, count, lane);
-        }
-        barrier(CLK_LOCAL_MEM_FENCE);
-    }
+kernel void odct_color_ycc(global uchar *arena, odct_offset tiles, global uchar *external)
+{
+    local staged_row staged[2 * ODCT_MAX_GROUP / ROW_ITEMS];
+    const odct_tile tile = my_tile(arena, tiles);
+    global const odct_coloring *job = AT(odct_coloring, tile.descriptor);
+    if (!is_exact(arena, job->flags))
+        return;
+    color_tile(arena, external, job, tile.number, staged, true);
+    REJOIN();
 }

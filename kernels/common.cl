@@ -1,7 +1,8 @@
 /* What every kernel uses. A program is built with these macros:
  *
  *   ODCT_MAX_GROUP    no work-group is larger; groups are powers of two, and at least 16
- *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce */
+ *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce
+ *   ODCT_STAGED_STARTS  the blocks whose starts odct_locate has room for in local memory */
 #include "kernels/arena.h"
 
 /* The array or descriptor of `type` at an offset in the arena. */
@@ -20,8 +21,10 @@
  * makes all work-items take the first one's way at the branches that lead to the kernel's end. */
 #define REJOIN() barrier(CLK_LOCAL_MEM_FENCE)
 
-/* The bounds are vectors because Oclgrind misreads scalar ones. */
-#define CLAMP_TO_BYTE(type, value) clamp(value, (type)0, (type)255)
+/* In this order, NVIDIA's devices take one instruction. The bounds are vectors because Oclgrind
+ * misreads scalar ones. */
+#define CLAMP_UP_TO(type, value, top) max(min(value, (type)(top)), (type)0)
+#define CLAMP_TO_BYTE(type, value) CLAMP_UP_TO(type, value, 255)
 
 INLINE odct_tile my_tile(global uchar *arena, odct_offset tiles)
 {
@@ -86,7 +89,12 @@ INLINE int4 unpack_bytes(uint word)
     return (int4)(word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24);
 }
 
+INLINE int8 unpack_eight(uint2 words)
+{
+    return (int8)(unpack_bytes(words.x), unpack_bytes(words.y));
+}
+
 INLINE uint pack_bytes(int4 bytes)
 {
-    return bytes.x | bytes.y << 8 | bytes.z << 16 | (uint)bytes.w << 24;
+    return (uint)(bytes.x + 256 * bytes.y) + 65536 * (uint)(bytes.z + 256 * bytes.w);
 }

@@ -1,10 +1,78 @@
 /* Decoding blocks whose starts are known: a work-item per block, a work-group per tile of a plane.
- * The scans have been checked by now, so every code is valid and every run ends inside its band. */
+ * The scans have been checked by now, so every code is valid and every run ends inside its band.
+ *
+ *   odct_expand_fused        for a sequential scan, with the IDCT
+ *   odct_expand_sequential   the same, into blocks in global memory
+ *   odct_expand_progressive  for progressive scans, either way */
 #include "kernels/fused.cl"
 #include "kernels/trace.cl"
 
-kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
-                                   local local_block *blocks)
+/* What the blocks of a plane share in a sequential scan. */
+typedef struct expansion {
+    odct_membership member;
+    uint slots, left, top, wide, end, component;
+    odct_offset index, bases, words;
+    global const odct_lookup *lookup;
+    local const ushort *entries;
+} expansion;
+
+/* The whole group must call it, and then meet at a barrier. */
+INLINE expansion start_expansion(global uchar *arena, global const odct_plane *plane,
+                                 odct_tile tile, local uint4 *table)
+{
+    const odct_membership member = *AT(odct_membership, plane->source);
+    global const odct_sequential *scan = AT(odct_sequential, member.scan);
+    const uint set = scan->stream.set_of_slot >> 2 * member.first_slot & 3;
+    const expansion shared = {member,
+                              scan->stream.slots,
+                              plane->left,
+                              plane->top,
+                              plane->blocks_wide,
+                              tile_end(tile, plane),
+                              plane->component,
+                              scan->index,
+                              scan->bases,
+                              scan->stream.words,
+                              AT(odct_lookup, scan->stream.lookups) + set * scan->stream.set_size +
+                                  ODCT_AC_SYMBOLS,
+                              (local const ushort *)table};
+    load_lookups(table, AT(ushort, shared.lookup->entries), 1);
+    return shared;
+}
+
+/* The odct_block_start of a block of the plane, or of its last. */
+INLINE uint2 find_start(global uchar *arena, const expansion *from, uint number)
+{
+    const uint bounded = min(number, from->end - 1), y = bounded / from->wide,
+               x = bounded - y * from->wide;
+    return AT(uint2,
+              from->index)[block_in_scan(from->member, from->slots, from->left + x, from->top + y)];
+}
+
+/* Gives the block's first AC bit in the stream, and its DC term. */
+INLINE uint2 resolve_start(global uchar *arena, const expansion *from, uint2 start)
+{
+    global const odct_base *base = AT(odct_base, from->bases) + start.x;
+    return (uint2)(base->bit + (start.y & 0xFFFF), base->dc[from->component] + (start.y >> 16));
+}
+
+INLINE void expand_block(global uchar *arena, const expansion *from, uint2 resolved,
+                         local local_block *block)
+{
+    reader in = reader_at(AT(uint, from->words), resolved.x);
+    clear_block(block);
+    block->term[0] = resolved.y;
+    for (uint zigzag = 0; zigzag < 63;) {
+        const uint window = peek(&in);
+        uint symbol;
+        DECODE(symbol, from->entries, from->lookup, window);
+        skip(&in, symbol_length(symbol));
+        zigzag += symbol_advance(symbol);
+        block->term[min(zigzag, 64u)] = symbol_value(symbol, window);
+    }
+}
+
+kernel void odct_expand_fused(global uchar *arena, odct_offset tiles, local local_block *blocks)
 {
     local uint4 table[LOOKUP_ENTRIES / 8];
     local uint8 factors[8];
@@ -12,37 +80,38 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
     global const odct_plane *plane = AT(odct_plane, tile.descriptor);
     if (!is_located(arena, plane->flags))
         return;
-    const odct_membership member = *AT(odct_membership, plane->source);
-    global const odct_sequential *scan = AT(odct_sequential, member.scan);
-    const uint set = scan->stream.set_of_slot >> 2 * member.first_slot & 3;
-    global const odct_lookup *lookup =
-        AT(odct_lookup, scan->stream.lookups) + set * scan->stream.set_size + ODCT_AC_SYMBOLS;
-    load_lookups(table, AT(ushort, lookup->entries), 1);
+    const expansion from = start_expansion(arena, plane, tile, table);
     load_factors(factors, plane);
+    uint number = tile.number * ODCT_BLOCK_TILE + get_local_id(0);
+    uint2 resolved = resolve_start(arena, &from, find_start(arena, &from, number));
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    /* The next block is looked up meanwhile, to hide the latency of that. */
     local local_block *block = blocks + get_local_id(0);
-    const uint end = tile_end(tile, plane);
-    for (uint number = tile.number * ODCT_BLOCK_TILE + get_local_id(0); number < end;
-         number += get_local_size(0)) {
-        const uint y = number / plane->blocks_wide, x = number - y * plane->blocks_wide;
-        const uint in_scan =
-            block_in_scan(member, scan->stream.slots, plane->left + x, plane->top + y);
-        const odct_block_start start = AT(odct_block_start, scan->index)[in_scan];
-        global const odct_base *base = AT(odct_base, scan->bases) + start.piece;
-        reader in = reader_at(AT(uint, scan->stream.words), base->bit + start.bit);
+    for (; number < from.end; number += get_local_size(0)) {
+        const uint2 next = find_start(arena, &from, number + get_local_size(0));
+        expand_block(arena, &from, resolved, block);
+        resolved = resolve_start(arena, &from, next);
+        fuse_block(arena, plane, block, factors, number % from.wide, number / from.wide);
+    }
+    REJOIN();
+}
 
-        clear_block(block);
-        block->term[0] = base->dc[plane->component] + start.dc;
-        for (uint zigzag = 0; zigzag < 63;) {
-            const uint window = peek(&in);
-            uint symbol;
-            DECODE(symbol, (local const ushort *)table, lookup, window);
-            skip(&in, symbol_length(symbol));
-            zigzag += symbol_advance(symbol);
-            block->term[min(zigzag, 64u)] = symbol_value(symbol, window);
-        }
-        emit_block(arena, plane, block, factors, number, x, y);
+kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
+                                   local local_block *blocks)
+{
+    local uint4 table[LOOKUP_ENTRIES / 8];
+    const odct_tile tile = my_tile(arena, tiles);
+    global const odct_plane *plane = AT(odct_plane, tile.descriptor);
+    if (!is_located(arena, plane->flags))
+        return;
+    const expansion from = start_expansion(arena, plane, tile, table);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    for (uint first = tile.number * ODCT_BLOCK_TILE; first < from.end; first += get_local_size(0)) {
+        const uint2 start = find_start(arena, &from, first + get_local_id(0));
+        expand_block(arena, &from, resolve_start(arena, &from, start), blocks + get_local_id(0));
+        store_blocks(arena, plane, blocks, first, from.end);
     }
     REJOIN();
 }
@@ -93,6 +162,24 @@ INLINE ulong expand_band(global uchar *arena, global const odct_progressive *sca
     return fresh;
 }
 
+INLINE void expand_bands(global uchar *arena, global const odct_plane *plane, uint x, uint y,
+                         local local_block *block)
+{
+    ulong known = 0;
+    clear_block(block);
+    for (uint i = 0; i < plane->source_count; i++) {
+        const odct_membership member = AT(odct_membership, plane->source)[i];
+        global const odct_progressive *scan = AT(odct_progressive, member.scan);
+        const uint in_scan =
+            block_in_scan(member, scan->stream.slots, plane->left + x, plane->top + y);
+        const uint start = AT(uint, scan->index)[in_scan];
+        if (scan->first == 0)
+            block->term[0] |= start;
+        else
+            known |= expand_band(arena, scan, start, block, known);
+    }
+}
+
 kernel void odct_expand_progressive(global uchar *arena, odct_offset tiles,
                                     local local_block *blocks)
 {
@@ -105,24 +192,15 @@ kernel void odct_expand_progressive(global uchar *arena, odct_offset tiles,
     barrier(CLK_LOCAL_MEM_FENCE);
 
     local local_block *block = blocks + get_local_id(0);
-    const uint end = tile_end(tile, plane);
-    for (uint number = tile.number * ODCT_BLOCK_TILE + get_local_id(0); number < end;
-         number += get_local_size(0)) {
-        const uint y = number / plane->blocks_wide, x = number - y * plane->blocks_wide;
-        ulong known = 0;
-        clear_block(block);
-        for (uint i = 0; i < plane->source_count; i++) {
-            const odct_membership member = AT(odct_membership, plane->source)[i];
-            global const odct_progressive *scan = AT(odct_progressive, member.scan);
-            const uint in_scan =
-                block_in_scan(member, scan->stream.slots, plane->left + x, plane->top + y);
-            const uint start = AT(uint, scan->index)[in_scan];
-            if (scan->first == 0)
-                block->term[0] |= start;
-            else
-                known |= expand_band(arena, scan, start, block, known);
-        }
-        emit_block(arena, plane, block, factors, number, x, y);
+    const uint end = tile_end(tile, plane), wide = plane->blocks_wide;
+    const bool fused = plane->fused;
+    for (uint first = tile.number * ODCT_BLOCK_TILE; first < end; first += get_local_size(0)) {
+        const uint number = first + get_local_id(0), y = number / wide, x = number - y * wide;
+        if (number < end)
+            expand_bands(arena, plane, x, y, block);
+        if (number < end && fused)
+            fuse_block(arena, plane, block, factors, x, y);
+        store_blocks(arena, plane, blocks, first, fused ? first : end);
     }
     REJOIN();
 }

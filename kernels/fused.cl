@@ -24,25 +24,32 @@ INLINE short8 block_row(local const local_block *block, uint row)
                     term[place[32]], term[place[40]], term[place[48]], term[place[56]]);
 }
 
+/* transform8() of values that are all ODCT_TERM_RANGE too high. The range check wants them so. */
+INLINE uint8 transform_raised(uint8 raised, uint bias)
+{
+    return transform8(raised, 0) + (bias - transform8(ODCT_TERM_RANGE, 0));
+}
+
 /* Returns whether the block stayed in range. */
 INLINE bool transform_block(local const local_block *block, local const uint8 *factors,
                             global uchar *samples, uint pitch)
 {
-    int halfway[64];
+    uint halfway[64];
     uint terms_joined = 0, results_joined = 0;
 #pragma unroll
     for (uint row = 0; row < 8; row++) {
-        const uint8 terms = as_uint8(convert_int8(block_row(block, row))) * factors[row];
-        const int8 out = as_int8(transform8(terms, 1 << 10)) >> 11;
-        terms_joined |= join8((terms + ODCT_TERM_RANGE) | (as_uint8(out) + ODCT_TERM_RANGE));
+        const uint8 terms =
+            as_uint8(convert_int8(block_row(block, row))) * factors[row] + ODCT_TERM_RANGE;
+        const uint8 out = transform_raised(terms, (ODCT_TERM_RANGE << 11) + (1 << 10)) >> 11;
+        terms_joined |= join8(terms | out);
         vstore8(out, row, halfway);
     }
 #pragma unroll
     for (uint y = 0; y < 8; y++) {
-        const int8 terms =
-            (int8)(halfway[y], halfway[y + 8], halfway[y + 16], halfway[y + 24], halfway[y + 32],
-                   halfway[y + 40], halfway[y + 48], halfway[y + 56]);
-        const uint8 raised = transform8(as_uint8(terms), (ODCT_RESULT_RANGE << 18) + (1 << 17));
+        const uint8 terms =
+            (uint8)(halfway[y], halfway[y + 8], halfway[y + 16], halfway[y + 24], halfway[y + 32],
+                    halfway[y + 40], halfway[y + 48], halfway[y + 56]);
+        const uint8 raised = transform_raised(terms, (ODCT_RESULT_RANGE << 18) + (1 << 17));
         results_joined |= join8(raised);
         const int8 out = CLAMP_TO_BYTE(int8, (as_int8(raised) >> 18) - (ODCT_RESULT_RANGE - 128));
         *(global uint2 *)(samples + y * pitch) = (uint2)(pack_bytes(out.lo), pack_bytes(out.hi));
@@ -58,20 +65,24 @@ INLINE void load_factors(local uint8 *factors, global const odct_plane *plane)
         factors[get_local_id(0)] = convert_uint8(vload8(get_local_id(0), plane->quantizer));
 }
 
-/* `number` counts the plane's blocks, and `x` and `y` give its place among them. */
-INLINE void emit_block(global uchar *arena, global const odct_plane *plane,
-                       local const local_block *block, local const uint8 *factors, uint number,
-                       uint x, uint y)
+/* `x` and `y` give the block's place among those of the plane. */
+INLINE void fuse_block(global uchar *arena, global const odct_plane *plane,
+                       local const local_block *block, local const uint8 *factors, uint x, uint y)
 {
-    if (plane->fused) {
-        const uint pitch = plane->pitch;
-        if (!transform_block(block, factors, AT(uchar, plane->samples + 8 * (y * pitch + x)),
-                             pitch))
-            flag_out_of_range(arena, plane->flags);
-        return;
-    }
-    global short8 *rows = AT(short8, plane->coefficients) + 8 * number;
-#pragma unroll
-    for (uint row = 0; row < 8; row++)
-        rows[row] = block_row(block, row);
+    const uint pitch = plane->pitch;
+    if (!transform_block(block, factors, AT(uchar, plane->samples + 8 * (y * pitch + x)), pitch))
+        flag_out_of_range(arena, plane->flags);
+}
+
+/* Stores the group's blocks, which are those from `first` to below `end`, a work-item per row: so
+ * neighbours store together. The whole group must call it. */
+INLINE void store_blocks(global uchar *arena, global const odct_plane *plane,
+                         local const local_block *blocks, uint first, uint end)
+{
+    const uint item = get_local_id(0), items = get_local_size(0);
+    global short8 *rows = AT(short8, plane->coefficients) + 8 * first;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint row = item; row < 8 * min(end - first, items); row += items)
+        rows[row] = block_row(blocks + row / 8, item % 8);
+    barrier(CLK_LOCAL_MEM_FENCE);
 }

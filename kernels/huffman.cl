@@ -151,16 +151,15 @@ INLINE uint peek(const reader *in)
     return bits_from(in->high, in->low, in->bit);
 }
 
-/* `count` is at most 32. */
+/* `count` is at most 32. Loading only for a new word would make the compiler wait for it at once.
+ */
 INLINE void skip(reader *in, uint count)
 {
-    const uint before = in->bit;
+    const bool crosses = ((in->bit + count) ^ in->bit) & 32;
     in->bit += count;
-    if ((in->bit ^ before) & 32) {
-        in->high = in->low;
-        in->low = in->next;
-        in->next = in->words[in->bit / 32 + 2];
-    }
+    in->high = crosses ? in->low : in->high;
+    in->low = crosses ? in->next : in->low;
+    in->next = in->words[in->bit / 32 + 2];
 }
 
 /* Whether an interval's last block ended at `bit` with nothing but padding left before `end`. */

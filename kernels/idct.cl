@@ -101,9 +101,14 @@ INLINE uint pass_rows(global uchar *arena, global const odct_plane *plane, odct_
     const int8 factors = convert_int8(vload8(get_local_id(0) % 8, plane->quantizer));
 
     uint joined = 0;
-    for (uint row = 8 * tile.number * ODCT_BLOCK_TILE + get_local_id(0); row < end;
-         row += get_local_size(0)) {
-        const int8 terms = convert_int8(rows[row]) * factors;
+    uint row = 8 * tile.number * ODCT_BLOCK_TILE + get_local_id(0);
+    const uint step = get_local_size(0);
+    /* Loads run two turns ahead, to hide their latency. */
+    short8 next = rows[min(row, end - 1)], after_next = rows[min(row + step, end - 1)];
+    for (; row < end; row += step) {
+        const int8 terms = convert_int8(next) * factors;
+        next = after_next;
+        after_next = rows[min(row + 2 * step, end - 1)];
         joined |= join8(as_uint8(terms) + ODCT_TERM_RANGE);
         global short *out = halfway + row * size;
         if (whole) {
@@ -137,6 +142,13 @@ kernel void odct_idct_rows(global uchar *arena, odct_offset tiles)
         flag_out_of_range(arena, plane->flags);
 }
 
+INLINE int8 load_column(global const short *halfway, uint column, uint size)
+{
+    global const short *in = halfway + 8 * size * (column / size) + column % size;
+    return (int8)(in[0], in[size], in[2 * size], in[3 * size], in[4 * size], in[5 * size],
+                  in[6 * size], in[7 * size]);
+}
+
 INLINE uint pass_columns(global uchar *arena, global const odct_plane *plane, odct_tile tile,
                          uint whole)
 {
@@ -147,12 +159,12 @@ INLINE uint pass_columns(global uchar *arena, global const odct_plane *plane, od
     const bool residuals = plane->residuals;
 
     uint joined = 0;
-    for (uint column = size * tile.number * ODCT_BLOCK_TILE + get_local_id(0); column < end;
-         column += get_local_size(0)) {
+    uint column = size * tile.number * ODCT_BLOCK_TILE + get_local_id(0);
+    int8 next = load_column(halfway, min(column, end - 1), size);
+    for (; column < end; column += get_local_size(0)) {
         const uint block = column / size, y = column % size;
-        global const short *in = halfway + 8 * size * block + y;
-        const int8 terms = (int8)(in[0], in[size], in[2 * size], in[3 * size], in[4 * size],
-                                  in[5 * size], in[6 * size], in[7 * size]);
+        const int8 terms = next;
+        next = load_column(halfway, min(column + (uint)get_local_size(0), end - 1), size);
         global uchar *row = samples + (block / wide * size + y) * pitch;
         const uint left = block % wide * size, right = left + size - 1;
         if (whole) {

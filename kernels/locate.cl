@@ -13,14 +13,24 @@ INLINE uint blocks_before(global uchar *arena, const odct_sequential *scan, uint
            AT(odct_walk, scan->walks)[piece].blocks_before;
 }
 
+/* The run's part of the index, as far as it fits. From here it is stored in order, which is several
+ * times faster than an entry here and there. */
+typedef struct staged_starts {
+    uint bit_and_dc[ODCT_STAGED_STARTS];
+    uchar item[ODCT_STAGED_STARTS];
+    uint first_block, end_block;
+} staged_starts;
+
 typedef struct locator {
+    local staged_starts *staged;
+    uint first_staged;
     uint piece, piece_bit;
     uint block, end_block, slot; /* Of the next block to start, and the interval's end. */
     int4 sums;                   /* Of the piece's DC differences. */
 } locator;
 
-/* Notes a block that starts at `bit`, and returns where its AC terms do. */
-INLINE uint note_block(global uchar *arena, const odct_sequential *scan,
+/* Notes a block that starts at `bit`. */
+INLINE void note_block(global uchar *arena, const odct_sequential *scan,
                        local const ushort *entries, locator *l, uint bit, uint window)
 {
     const odct_stream *stream = &scan->stream;
@@ -33,11 +43,15 @@ INLINE uint note_block(global uchar *arena, const odct_sequential *scan,
     l->sums += ((int4)(0, 1, 2, 3) == component) & symbol_value(symbol, window);
     const uint dc = component & 2 ? (component & 1 ? l->sums.w : l->sums.z)
                                   : (component & 1 ? l->sums.y : l->sums.x);
-    if (l->block < l->end_block) /* Each is an odct_block_start, stored at once. */
-        AT(uint2, scan->index)[l->block] = (uint2)(l->piece, (bit - l->piece_bit) | dc << 16);
+    const uint bit_and_dc = (bit - l->piece_bit) | dc << 16, place = l->block - l->first_staged;
+    if (l->block < l->end_block && place < ODCT_STAGED_STARTS) {
+        l->staged->bit_and_dc[place] = bit_and_dc;
+        l->staged->item[place] = get_local_id(0);
+    } else if (l->block < l->end_block) { /* Each is an odct_block_start, stored at once. */
+        AT(uint2, scan->index)[l->block] = (uint2)(l->piece, bit_and_dc);
+    }
     l->block++;
     l->slot = l->slot + 1 == stream->slots ? 0 : l->slot + 1;
-    return bit;
 }
 
 INLINE void note_word(global uchar *arena, const odct_sequential *scan, local const ushort *entries,
@@ -76,39 +90,42 @@ INLINE bool finish_interval(global uchar *arena, const odct_sequential *scan,
     return !zigzag && l->block == l->end_block && ends_cleanly(bit, end);
 }
 
-/* Returns the sums of the piece's DC differences. */
-INLINE int4 locate_piece(global uchar *arena, const odct_sequential *scan,
-                         local const ushort *entries, uint piece)
+INLINE locator start_locator(global uchar *arena, const odct_sequential *scan, uint piece,
+                             piece_bounds bounds)
 {
     const odct_stream *stream = &scan->stream;
-    const piece_bounds bounds = find_piece(arena, scan, piece);
-    global const odct_walk *walk = AT(odct_walk, scan->walks) + piece;
-    const uint first_block = bounds.interval * stream->interval_blocks, outcome = walk->outcome;
-    locator l = {piece, bounds.bit};
+    const uint first_block = bounds.interval * stream->interval_blocks;
+    locator l = {.piece = piece, .piece_bit = bounds.bit};
     l.block = first_block + blocks_before(arena, scan, piece) -
               blocks_before(arena, scan, bounds.first_piece);
     l.end_block = min(first_block + stream->interval_blocks, stream->blocks);
     l.slot = l.block % stream->slots;
+    return l;
+}
 
-    const odct_offset bitmap =
-        walk->entry == walk->guessed_entry ? scan->guessed_marks : scan->marks;
-    global const uint4 *marks = AT(uint4, marks_of(bitmap, bounds.interval));
+INLINE void locate_piece(global uchar *arena, const odct_sequential *scan,
+                         local const ushort *entries, locator *l, piece_bounds bounds)
+{
+    const odct_stream *stream = &scan->stream;
+    global const odct_walk *walk = AT(odct_walk, scan->walks) + l->piece;
+    const uint outcome = walk->outcome;
+    odct_offset marks =
+        marks_of(walk->entry == walk->guessed_entry ? scan->guessed_marks : scan->marks, l->piece);
     global const uint4 *words = AT(uint4, stream->words);
     uint4 next = words[bounds.bit / 128];
-    for (uint at = bounds.bit / 128 * 128; at < bounds.stop; at += 128) {
-        const uint4 now = next, found = marks[at / 128];
+    for (uint at = bounds.bit / 128 * 128; at < bounds.stop; at += 128, marks += scan->mark_step) {
+        const uint4 now = next, found = *AT(uint4, marks);
         next = words[at / 128 + 1];
-        note_word(arena, scan, entries, &l, at, found.x, now.x, now.y);
-        note_word(arena, scan, entries, &l, at + 32, found.y, now.y, now.z);
-        note_word(arena, scan, entries, &l, at + 64, found.z, now.z, now.w);
-        note_word(arena, scan, entries, &l, at + 96, found.w, now.w, next.x);
+        note_word(arena, scan, entries, l, at, found.x, now.x, now.y);
+        note_word(arena, scan, entries, l, at + 32, found.y, now.y, now.z);
+        note_word(arena, scan, entries, l, at + 64, found.z, now.z, now.w);
+        note_word(arena, scan, entries, l, at + 96, found.w, now.w, next.x);
     }
     if (outcome & FLAWED ||
         (bounds.is_last &&
-         !finish_interval(arena, scan, entries, &l, bounds.stop + state_overrun(outcome),
+         !finish_interval(arena, scan, entries, l, bounds.stop + state_overrun(outcome),
                           state_zigzag(outcome), AT(uint, stream->starts)[bounds.interval + 1])))
         atomic_or(&AT(odct_flags, stream->flags)->irregular, 1);
-    return l.sums;
 }
 
 /* sum_before() for four terms, modulo 2^16. */
@@ -125,6 +142,7 @@ INLINE ushort4 sum_terms_before(uint4 terms, local partial_sums *partial, ushort
 kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tables)
 {
     local partial_sums partial;
+    local staged_starts staged;
     const odct_tile tile = my_tile(arena, tiles);
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
     if (!has_run(&scan, tile.number) || AT(odct_flags, scan.stream.flags)->unsettled)
@@ -132,14 +150,33 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
     const uint walked_tables = scan.stream.sets * scan.stream.set_size;
     load_lookups(tables, AT(ushort, scan.stream.entries) + walked_tables * LOOKUP_ENTRIES,
                  scan.stream.sets);
+
+    const uint piece = piece_in_run(&scan, tile.number),
+               first_piece = tile.number * scan.run_pieces;
+    piece_bounds bounds = {0};
+    locator l = {0};
+    if (piece < scan.piece_count) {
+        bounds = find_piece(arena, &scan, piece);
+        l = start_locator(arena, &scan, piece, bounds);
+    }
+    if (piece == first_piece)
+        staged.first_block = min(l.block, l.end_block);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint piece = piece_in_run(&scan, tile.number);
-    int4 sums = 0;
+    l.staged = &staged;
+    l.first_staged = staged.first_block;
     if (piece < scan.piece_count)
-        sums = locate_piece(arena, &scan, (local const ushort *)tables, piece);
+        locate_piece(arena, &scan, (local const ushort *)tables, &l, bounds);
+    if (piece == min(first_piece + scan.run_pieces, scan.piece_count) - 1)
+        staged.end_block = min(l.block, l.end_block);
     ushort4 total;
-    const ushort4 before = sum_terms_before(as_uint4(sums), &partial, &total);
+    const ushort4 before = sum_terms_before(as_uint4(l.sums), &partial, &total);
+
+    const uint count = min(staged.end_block - l.first_staged, (uint)ODCT_STAGED_STARTS);
+    const uint piece_of_item_0 = piece_with_overlap(&scan, tile.number) - get_local_id(0);
+    for (uint i = get_local_id(0); i < count; i += get_local_size(0))
+        AT(uint2, scan.index)
+        [l.first_staged + i] = (uint2)(piece_of_item_0 + staged.item[i], staged.bit_and_dc[i]);
     if (piece < scan.piece_count)
         vstore4(before, 0, AT(odct_walk, scan.walks)[piece].dc_before);
     if (get_local_id(0) == 0)

@@ -28,7 +28,7 @@ enum {
     ODCT_SWAP_RED_BLUE = 16
 };
 
-/* Tiles start at a multiple of 8 pixels in the whole image. */
+/* In the whole image, tiles start at a multiple of 8 pixels, and at an odd row or row -1. */
 enum { ODCT_COLOR_TILE_WIDTH = 128, ODCT_COLOR_TILE_HEIGHT = 64 };
 
 typedef struct odct_coloring {
@@ -39,10 +39,6 @@ typedef struct odct_coloring {
     uint32_t conversion;
     uint32_t components;
     odct_samples from[4];
-    /* If the first component is copied and the next two share a method, that one. Otherwise
-     * ODCT_REPLICATE, which has no shortcut. */
-    uint32_t usual_chroma;
-    uint32_t unused;
 } odct_coloring;
 
 /* Pixels between two stages. Rows are aligned to 16 bytes. */

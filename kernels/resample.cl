@@ -75,7 +75,15 @@ kernel void odct_resample(global uchar *arena, odct_offset tiles, global uchar *
         global uchar *to = surface_at(arena, external, job.to, x, y);
         if (job.vertical && count == 4 && store_as_words(to, job.to, quad))
             continue;
+        const long step = job.vertical ? job.to.x_step : job.to.y_step;
+        if (count == 4 && holds_words(to, job.to)) {
+            *(global uint *)to = quad.x;
+            *(global uint *)(to + step) = quad.y;
+            *(global uint *)(to + 2 * step) = quad.z;
+            *(global uint *)(to + 3 * step) = quad.w;
+            continue;
+        }
         for (uint n = 0; n < count; n++, quad = quad.yzwx)
-            store_pixel(to + n * (job.vertical ? job.to.x_step : job.to.y_step), job.to, quad.x);
+            store_pixel(to + n * step, job.to, quad.x);
     }
 }

@@ -70,13 +70,14 @@ typedef struct odct_sequential {
     uint32_t piece_count;     /* Set by odct_cut. Zero if the markers are wrong. */
     odct_offset first_pieces; /* uint32_t[intervals + 1] */
     uint32_t run_pieces;      /* A few less than a work-group has items. */
-    /* Bitmaps of where blocks start, for walks from the guessed entry and from a corrected one.
-     * They match the stream bit for bit, except that each interval lies 16 bytes further on. */
+    /* Bitmaps of where blocks start, for walks from the guessed entry and from a corrected one. The
+     * pieces take turns in them, 16 bytes at a time, so that neighbours store together. */
     odct_offset guessed_marks, marks;
-    odct_offset walks; /* odct_walk[piece_count] */
-    odct_offset bases; /* odct_base[piece_count] */
-    odct_offset runs;  /* odct_run per work-group */
-    odct_offset index; /* odct_block_start[blocks] */
+    uint32_t mark_step; /* From a piece's 16 bytes to its next. */
+    odct_offset walks;  /* odct_walk[piece_count] */
+    odct_offset bases;  /* odct_base[piece_count] */
+    odct_offset runs;   /* odct_run per work-group */
+    odct_offset index;  /* odct_block_start[blocks] */
 } odct_sequential;
 
 /* What walking a piece found. A state is the bits past the piece's edge (5 bits), the zigzag index

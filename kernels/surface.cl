@@ -9,10 +9,16 @@ INLINE global uchar *surface_at(global uchar *arena, global uchar *external, odc
            (surface.origin + x * surface.x_step + y * surface.y_step);
 }
 
+/* Whether the pixel at `to`, and so each of the others, is an aligned word. */
+INLINE bool holds_words(global const uchar *to, odct_surface surface)
+{
+    return surface.channels == 4 && ((size_t)to | surface.y_step) % 4 == 0;
+}
+
 /* Stores the low `surface.channels` bytes of `pixel`. */
 INLINE void store_pixel(global uchar *to, odct_surface surface, uint pixel)
 {
-    if (surface.channels == 4 && surface.channel_step == 1 && (size_t)to % 4 == 0) {
+    if (holds_words(to, surface)) {
         *(global uint *)to = pixel;
         return;
     }

@@ -23,7 +23,6 @@ typedef struct run_state {
         partial_sums partial;
         struct {
             uint bit[ODCT_MAX_GROUP], stop[ODCT_MAX_GROUP];
-            odct_offset marks[ODCT_MAX_GROUP];
             uint outcome[ODCT_MAX_GROUP]; /* From walk_piece(). */
             ushort entry[ODCT_MAX_GROUP];
             ushort queue[ODCT_MAX_GROUP]; /* The pieces to walk again. */
@@ -76,7 +75,6 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
     run->shared.pieces.bit[item] = bounds.bit;
     const bool is_in_run = piece_in_run(scan, number) < scan->piece_count;
     run->shared.pieces.stop[item] = bounds.stop;
-    run->shared.pieces.marks[item] = is_in_run ? marks_of(scan->marks, bounds.interval) : 0;
     run->shared.pieces.outcome[item] = latest.outcome;
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -95,9 +93,11 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
         queued = run->queued;
         if (item < queued) {
             const uint i = run->shared.pieces.queue[item];
-            run->shared.pieces.outcome[i] = walk_piece(
-                arena, scan, entries, run->shared.pieces.entry[i], run->shared.pieces.bit[i],
-                run->shared.pieces.stop[i], run->shared.pieces.marks[i]);
+            const uint theirs = piece_with_overlap(scan, number) - item + i;
+            run->shared.pieces.outcome[i] =
+                walk_piece(arena, scan, entries, run->shared.pieces.entry[i],
+                           run->shared.pieces.bit[i], run->shared.pieces.stop[i],
+                           theirs >= number * scan->run_pieces ? marks_of(scan->marks, theirs) : 0);
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         rounds += queued != 0;
@@ -167,7 +167,7 @@ kernel void odct_synchronize(global uchar *arena, odct_offset tiles, local uint4
         guess.entry =
             walk_piece(arena, &scan, entries, 0, bounds.bit - lead, bounds.bit, 0) & STATE_MASK;
         guess.outcome = walk_piece(arena, &scan, entries, guess.entry, bounds.bit, bounds.stop,
-                                   is_spare ? 0 : marks_of(scan.guessed_marks, bounds.interval));
+                                   is_spare ? 0 : marks_of(scan.guessed_marks, piece));
     }
     settle_run(arena, &scan, tile.number, piece, entries, &run, bounds, guess, guess, guess.entry);
     if (get_local_id(0) + 1 == get_local_size(0)) {

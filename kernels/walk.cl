@@ -101,10 +101,9 @@ INLINE uint set_of(const odct_stream *stream, uint slot)
     return stream->set_of_slot >> 2 * slot & 3;
 }
 
-/* The part of a bitmap of marks that serves an interval, to be indexed as the stream is. */
-INLINE odct_offset marks_of(odct_offset bitmap, uint interval)
+INLINE odct_offset marks_of(odct_offset bitmap, uint piece)
 {
-    return bitmap + 16 * interval;
+    return bitmap + 16 * piece;
 }
 
 typedef struct walker {
@@ -183,8 +182,10 @@ static uint walk_piece(global uchar *arena, const odct_sequential *scan,
         found.z = walk_word(arena, lookups, entries, &w, now.z, now.w, min(at + 96, stop));
         found.w = walk_word(arena, lookups, entries, &w, now.w, next.x, min(at + 128, stop));
         started += popcount(found.x) + popcount(found.y) + popcount(found.z) + popcount(found.w);
-        if (marks)
-            AT(uint4, marks)[at / 128] = found;
+        if (marks) {
+            *AT(uint4, marks) = found;
+            marks += scan->mark_step;
+        }
     }
     const uint slot = scan->period - (31 - clz(w.sets)) / 2;
     const bool flawed = w.least_overshoot < END_OF_BAND - 65;

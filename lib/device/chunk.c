@@ -169,14 +169,14 @@ static void launch_stage(odct_chunk *chunk, odct_stage stage, size_t first, size
 
 static void launch_all(odct_chunk *chunk)
 {
-    for (odct_stage stage = 0; stage < ODCT_STAGE_EXPAND_SEQUENTIAL; stage++)
+    for (odct_stage stage = 0; stage < ODCT_STAGE_EXPAND_FUSED; stage++)
         launch_stage(chunk, stage, 0, chunk->count);
     const uint64_t scratch = chunk->tickets[0]->start.part[ODCT_PART_SCRATCH];
     for (size_t first = 0, end; first < chunk->count; first = end) {
         end = first + 1;
         while (end < chunk->count && chunk->tickets[end]->start.part[ODCT_PART_SCRATCH] != scratch)
             end++;
-        for (odct_stage stage = ODCT_STAGE_EXPAND_SEQUENTIAL; stage < ODCT_STAGE_COUNT; stage++)
+        for (odct_stage stage = ODCT_STAGE_EXPAND_FUSED; stage < ODCT_STAGE_COUNT; stage++)
             launch_stage(chunk, stage, first, end);
     }
 }

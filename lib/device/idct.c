@@ -18,7 +18,8 @@ odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, o
     odct_order *order = odct_reserve_order(booking, sizeof *plane);
     order->plane = *plane;
     order->plane.flags = booking->flags;
-    odct_reserve_tiles(booking, order, producer, tiles);
+    const bool has_own_kernel = plane->fused && producer == ODCT_STAGE_EXPAND_SEQUENTIAL;
+    odct_reserve_tiles(booking, order, has_own_kernel ? ODCT_STAGE_EXPAND_FUSED : producer, tiles);
     if (plane->fused)
         return order;
     order->plane.coefficients = odct_reserve(booking, ODCT_PART_SCRATCH, blocks * ODCT_BLOCK_SIZE);

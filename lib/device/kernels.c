@@ -15,7 +15,7 @@ extern const unsigned char odct_kernel_source[];
 enum { MIN_GROUP = 16 };
 
 /* Every kernel takes the arena and its list of tiles. Some take one more argument. */
-typedef enum extra { NOTHING, LOCAL_TABLES, LOCAL_BLOCKS, STEP, EXTERNAL } extra;
+typedef enum extra { NOTHING, LOCAL_TABLES, LOCAL_DC_TABLES, LOCAL_BLOCKS, STEP, EXTERNAL } extra;
 
 #define ALONE ODCT_KNOB_COUNT /* In place of a knob: groups of one work-item. */
 
@@ -32,8 +32,10 @@ static const struct {
                                 LOCAL_TABLES},
     [ODCT_STAGE_MEND] = {"mend", "odct_mend", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
     [ODCT_STAGE_SETTLE] = {"settle", "odct_settle", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
-    [ODCT_STAGE_LOCATE] = {"locate", "odct_locate", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
+    [ODCT_STAGE_LOCATE] = {"locate", "odct_locate", ODCT_KNOB_WALK_GROUP, LOCAL_DC_TABLES},
     [ODCT_STAGE_PREDICT] = {"predict", "odct_predict", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_EXPAND_FUSED] = {"expand, fused", "odct_expand_fused", ODCT_KNOB_BLOCK_GROUP,
+                                 LOCAL_BLOCKS},
     [ODCT_STAGE_EXPAND_SEQUENTIAL] = {"expand", "odct_expand_sequential", ODCT_KNOB_BLOCK_GROUP,
                                       LOCAL_BLOCKS},
     [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ALONE, STEP},
@@ -43,6 +45,7 @@ static const struct {
     [ODCT_STAGE_ROWS] = {"row pass", "odct_idct_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING},
     [ODCT_STAGE_COLUMNS] = {"column pass", "odct_idct_columns", ODCT_KNOB_PIXEL_GROUP, NOTHING},
     [ODCT_STAGE_COLOR] = {"color", "odct_color", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
+    [ODCT_STAGE_COLOR_YCC] = {"color, YCbCr", "odct_color_ycc", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_FIRST_RESAMPLE] = {"first resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
                                    EXTERNAL},
@@ -106,7 +109,7 @@ static odct_status find_limits(const odct_context *context, const odct_kernels *
 odct_status odct_program_create(const odct_context *context, odct_program *program,
                                 odct_error *error)
 {
-    /* The walks need the most local memory: ODCT_MAX_TABLES, and 20 bytes per work-item. */
+    /* The walks need the most local memory: ODCT_MAX_TABLES, and 16 bytes per work-item. */
     const uint64_t local_memory = context->info.local_memory;
     const uint32_t lookup_bits = local_memory >= 32 * ODCT_KIB ? 10 : 8;
     const uint32_t max_group = local_memory >= 32 * ODCT_KIB ? 256 : 128;
@@ -115,9 +118,14 @@ odct_status odct_program_create(const odct_context *context, odct_program *progr
     for (int knob = 0; knob < ODCT_KNOB_COUNT; knob++)
         program->max_group[knob] = max_group;
 
-    char options[96];
-    snprintf(options, sizeof options, "-cl-std=CL1.2 -w -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u",
-             max_group, lookup_bits);
+    /* odct_locate fills what half as many tables leave of 48 KiB, at 5 bytes a block. */
+    const uint64_t beside_starts =
+        ODCT_MAX_TABLES / 2 * program->lookup_entries * sizeof(uint16_t) + 2 * ODCT_KIB;
+    const uint64_t room = ODCT_CLAMP(local_memory, 16 * ODCT_KIB, 48 * ODCT_KIB) - beside_starts;
+    char options[128];
+    snprintf(options, sizeof options,
+             "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u",
+             (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits);
     odct_kernels kernels = {0};
     odct_status status =
         odct_program_build(context->context, context->device, &context->info,
@@ -151,6 +159,8 @@ static odct_argument extra_argument(const odct_program *program, size_t group,
     switch (stages[call->stage].argument) {
     case LOCAL_TABLES:
         return (odct_argument){NULL, call->tables * program->lookup_entries * sizeof(uint16_t)};
+    case LOCAL_DC_TABLES: /* A set has at least two. */
+        return (odct_argument){NULL, call->tables / 2 * program->lookup_entries * sizeof(uint16_t)};
     case LOCAL_BLOCKS:
         return (odct_argument){NULL, local_blocks_size(group)};
     case STEP:

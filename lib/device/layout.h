@@ -21,12 +21,14 @@ typedef enum odct_stage {
     ODCT_STAGE_LOCATE,
     ODCT_STAGE_PREDICT,
     ODCT_STAGE_TRACE,
-    ODCT_STAGE_EXPAND_SEQUENTIAL, /* This and the later ones use scratch memory. */
+    ODCT_STAGE_EXPAND_FUSED, /* This and the later ones use scratch memory. */
+    ODCT_STAGE_EXPAND_SEQUENTIAL,
     ODCT_STAGE_EXPAND_PROGRESSIVE,
     ODCT_STAGE_IMPORT,
     ODCT_STAGE_ROWS,
     ODCT_STAGE_COLUMNS,
     ODCT_STAGE_COLOR, /* This and the later ones may write to the application's buffer. */
+    ODCT_STAGE_COLOR_YCC,
     ODCT_STAGE_FIRST_RESAMPLE,
     ODCT_STAGE_SECOND_RESAMPLE,
     ODCT_STAGE_TRANSPOSE,

@@ -27,7 +27,8 @@ static odct_samples complete_samples(odct_samples samples, const odct_sampling *
     return samples;
 }
 
-static odct_coloring *reserve_coloring(odct_booking *booking, odct_rect window, odct_surface to)
+static odct_coloring *reserve_coloring(odct_booking *booking, odct_stage stage, odct_rect window,
+                                       odct_surface to)
 {
     odct_order *order = odct_reserve_order(booking, sizeof(odct_coloring));
     order->coloring = (odct_coloring){
@@ -39,11 +40,22 @@ static odct_coloring *reserve_coloring(odct_booking *booking, odct_rect window, 
         .height = window.height,
         .tiles_wide = ODCT_DIV_UP(window.left % 8 + window.width, ODCT_COLOR_TILE_WIDTH),
         .components = 1,
-        .usual_chroma = ODCT_REPLICATE,
     };
-    const uint64_t tiles_high = ODCT_DIV_UP(window.height, ODCT_COLOR_TILE_HEIGHT);
-    odct_reserve_tiles(booking, order, ODCT_STAGE_COLOR, order->coloring.tiles_wide * tiles_high);
+    const uint64_t tiles_high =
+        ODCT_DIV_UP((window.top + 1) % 2 + window.height, ODCT_COLOR_TILE_HEIGHT);
+    odct_reserve_tiles(booking, order, stage, order->coloring.tiles_wide * tiles_high);
     return &order->coloring;
+}
+
+static bool takes_short_way(const odct_plan *plan, const odct_samples *samples)
+{
+    const odct_sampling *sampling = plan->planes.sampling;
+    const uint32_t chroma = sampling[1].upsampling;
+    return (plan->steps->color.conversion | ODCT_SWAP_RED_BLUE) ==
+               (ODCT_YCC_TO_RGB | ODCT_SWAP_RED_BLUE) &&
+           sampling[0].upsampling == ODCT_COPY && sampling[2].upsampling == chroma &&
+           samples[1].pitch == samples[2].pitch && chroma != ODCT_FANCY_H1V2 &&
+           chroma != ODCT_REPLICATE;
 }
 
 static void reserve_color(odct_booking *booking, const odct_plan *plan, const odct_samples *samples,
@@ -51,14 +63,12 @@ static void reserve_color(odct_booking *booking, const odct_plan *plan, const od
 {
     const odct_step *step = plan->steps;
     odct_coloring *job = reserve_coloring(
-        booking, (odct_rect){step->color.left, step->color.top, step->width, step->height}, to);
+        booking, takes_short_way(plan, samples) ? ODCT_STAGE_COLOR_YCC : ODCT_STAGE_COLOR,
+        (odct_rect){step->color.left, step->color.top, step->width, step->height}, to);
     job->conversion = step->color.conversion;
     job->components = plan->planes.count;
     for (uint32_t c = 0; c < job->components; c++)
         job->from[c] = complete_samples(samples[c], &plan->planes.sampling[c]);
-    if (job->components > 1 && job->from[0].upsampling == ODCT_COPY &&
-        job->from[1].upsampling == job->from[2].upsampling)
-        job->usual_chroma = job->from[1].upsampling;
 }
 
 static void fill_resampling(const odct_order *order, const odct_filling *filling)
@@ -122,7 +132,7 @@ static void reserve_own_planes(odct_booking *booking, const odct_plan *plan,
 {
     for (uint32_t c = 0; c < plan->planes.count; c++) {
         const odct_samples plane = complete_samples(samples[c], &plan->planes.sampling[c]);
-        reserve_coloring(booking, (odct_rect){0, 0, plane.width, plane.height},
+        reserve_coloring(booking, ODCT_STAGE_COLOR, (odct_rect){0, 0, plane.width, plane.height},
                          target_surface(plan, c, target))
             ->from[0] = plane;
     }

@@ -103,7 +103,9 @@ static void reserve_sequential(listing *list, const odct_scan *from)
     const uint64_t intervals = from->intervals;
     const uint64_t pieces = from->coded.size / gait.piece_bytes + intervals;
     const uint64_t runs = ODCT_DIV_UP(pieces, scan->run_pieces);
-    const uint64_t bitmap_size = from->coded.size + 16 * (intervals + 1);
+    const uint64_t mark_step = ODCT_ROUND_UP(16 * pieces, ODCT_ALIGNMENT);
+    const uint64_t bitmap_size = mark_step * (gait.piece_bytes / 16);
+    scan->mark_step = (uint32_t)mark_step;
     scan->first_pieces = odct_reserve(booking, ODCT_PART_WORK, (intervals + 1) * sizeof(uint32_t));
     scan->guessed_marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
     scan->marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);

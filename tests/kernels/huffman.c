@@ -75,9 +75,10 @@ static void check_file(const image_spec *spec, image_file file, bool fuse)
     image.gait.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
     image.gait.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
     const odct_options options = draw_options(&random, &image.header.frame);
-    const odct_stage expand = image.image.supply == ODCT_SUPPLY_SEQUENTIAL
-                                  ? ODCT_STAGE_EXPAND_SEQUENTIAL
-                                  : ODCT_STAGE_EXPAND_PROGRESSIVE;
+    const odct_stage expand = image.image.supply == ODCT_SUPPLY_PROGRESSIVE
+                                  ? ODCT_STAGE_EXPAND_PROGRESSIVE
+                              : fuse ? ODCT_STAGE_EXPAND_FUSED
+                                     : ODCT_STAGE_EXPAND_SEQUENTIAL;
     rig bench = rig_open_file(&image, &options, describe_spec(spec).text);
     check_locating(&bench);
 

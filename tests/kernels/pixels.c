@@ -85,9 +85,11 @@ static void check_scene(const image_spec *spec, const odct_options *options)
     scene work;
     rig bench = open_scene(&work, spec, options);
     uint8_t *expected = rig_expect(&bench);
-    for (unsigned i = 0; rig_descriptor(&bench, ODCT_STAGE_COLOR, i); i++)
-        color_twin(expected, rig_descriptor(&bench, ODCT_STAGE_COLOR, i));
-    rig_check(&bench, ODCT_STAGE_COLOR);
+    const odct_stage color =
+        rig_descriptor(&bench, ODCT_STAGE_COLOR_YCC, 0) ? ODCT_STAGE_COLOR_YCC : ODCT_STAGE_COLOR;
+    for (unsigned i = 0; rig_descriptor(&bench, color, i); i++)
+        color_twin(expected, rig_descriptor(&bench, color, i));
+    rig_check(&bench, color);
 
     const odct_plan *plan = &work.output.plan;
     odct_stage resampling = ODCT_STAGE_FIRST_RESAMPLE;
@@ -124,6 +126,26 @@ START_TEST(transposing_around_whole_tiles)
     for (uint32_t variant = 0; variant < 8 * ODCT_COUNT(sizes); variant++) {
         image_spec spec = photo_spec(variant, sizes[variant / 8][0], sizes[variant / 8][1]);
         spec.orientation = 5 + variant / 2 % 4;
+        check_scene(&spec, &options);
+    }
+}
+END_TEST
+
+/* Every place of the right edge among a work-item's pixels, and of a crop among its pairs of rows.
+ */
+START_TEST(the_short_way_at_all_edges)
+{
+    static const odct_format colored[] = {ODCT_FORMAT_RGB, ODCT_FORMAT_BGR, ODCT_FORMAT_BGRA};
+    for (uint32_t variant = 0; variant < 48; variant++) {
+        image_spec spec = photo_spec(variant, 121 + variant / 3, 63 + variant % 4);
+        spec.h_sampling[0] = _i ? 2 : 1;
+        spec.v_sampling[0] = _i == 2 ? 2 : 1;
+        odct_options options = ODCT_OPTIONS_INIT;
+        options.format = colored[variant % 3];
+        options.crop_x = variant % 5;
+        options.crop_y = variant / 4 % 3;
+        options.crop_width = spec.width - options.crop_x;
+        options.crop_height = spec.height - options.crop_y - variant / 24;
         check_scene(&spec, &options);
     }
 }
@@ -190,7 +212,7 @@ END_TEST
 static const odct_flags faults[] = {{.unsettled = 1}, {.irregular = 1}, {.out_of_range = 1}};
 
 /* Its samples may be another image's. */
-START_TEST(a_flagged_image_gives_no_pixels)
+static void check_flagged(odct_flags fault, odct_format format, odct_stage color)
 {
     image_spec spec = photo_spec(1, 50, 40);
     spec.orientation = 6;
@@ -198,23 +220,32 @@ START_TEST(a_flagged_image_gives_no_pixels)
     options.orient = 1;
     options.resize = ODCT_RESIZE_EXACT;
     options.width = options.height = 20;
+    options.format = format;
     scene work;
     rig bench = open_scene(&work, &spec, &options);
     /* Filled rasters would give filled pixels, and hide a store. */
     rng random = {0};
     for (size_t i = (size_t)bench.start.part[ODCT_PART_WORK]; i < bench.size; i++)
         bench.arena[i] = (uint8_t)rng_next(&random);
-    memcpy(bench.arena + RIG_FLAGS, &faults[_i], sizeof(odct_flags));
+    memcpy(bench.arena + RIG_FLAGS, &fault, sizeof fault);
     rig_expect(&bench);
-    for (odct_stage stage = ODCT_STAGE_COLOR; stage <= ODCT_STAGE_TRANSPOSE; stage++)
+    rig_check(&bench, color);
+    for (odct_stage stage = ODCT_STAGE_FIRST_RESAMPLE; stage <= ODCT_STAGE_TRANSPOSE; stage++)
         rig_check(&bench, stage);
     rig_close(&bench);
+}
+
+START_TEST(a_flagged_image_gives_no_pixels)
+{
+    check_flagged(faults[_i], ODCT_FORMAT_RGB, ODCT_STAGE_COLOR_YCC);
+    check_flagged(faults[_i], ODCT_FORMAT_GRAY, ODCT_STAGE_COLOR);
 }
 END_TEST
 
 void add_pixel_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, random_options_and_layouts, 0, 300);
+    tcase_add_loop_test(tests, the_short_way_at_all_edges, 0, 3);
     ADD_TEST_FOR_EACH(tests, transposing_around_whole_tiles, formats);
     ADD_TEST_FOR_EACH(tests, resampling_by_extreme_ratios, formats);
     if (sizeof(size_t) > sizeof(uint32_t))
