@@ -37,7 +37,7 @@ extern "C" {
     }
 #endif
 
-/* The library's version, such as "1.0.0". The string is static. */
+/* The library's version, such as "1.1.0". The string is static. */
 ODCT_API const char *odct_version(void);
 
 /* ---- Statuses -------------------------------------------------------------------------------- */

@@ -203,3 +203,16 @@ def test_copies_and_other_devices_are_refused(cuda):
     for arguments in {"copy": True}, {"dl_device": (1, 0)}:
         with pytest.raises(BufferError):
             image.__dlpack__(**arguments)
+
+
+@pytest.mark.parametrize("options", [{}, {"resize": (9, 8)}, {"resize": (9, 8), "stack": True}])
+def test_paths_reach_the_device(cuda, tmp_path, options):
+    file = jpeg(40, 30)
+    (tmp_path / "a.jpg").write_bytes(file)
+    sources = [tmp_path / "missing.jpg", tmp_path / "a.jpg"]
+    with octodct.Decoder("cuda", route="device") as decoder:
+        batch = decoder.decode(sources, errors="report", **options)
+    assert (list(batch.errors), batch.routes[1]) == ([0], "device")
+    assert isinstance(batch.errors[0], FileNotFoundError)
+    image = view(batch.images)[1] if "stack" in options else view(batch.images[1])
+    assert_identical(image, pillow(file).resize(options.get("resize", (40, 30))))
