@@ -40,7 +40,8 @@ INLINE bool transform_block(local const local_block *block, local const uint8 *f
     for (uint row = 0; row < 8; row++) {
         const uint8 terms =
             as_uint8(convert_int8(block_row(block, row))) * factors[row] + ODCT_TERM_RANGE;
-        const uint8 out = transform_raised(terms, (ODCT_TERM_RANGE << 11) + (1 << 10)) >> 11;
+        const uint8 out =
+            as_uint8(as_int8(transform_raised(terms, (ODCT_TERM_RANGE << 11) + (1 << 10))) >> 11);
         terms_joined |= join8(terms | out);
         vstore8(out, row, halfway);
     }

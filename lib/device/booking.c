@@ -7,6 +7,7 @@
 #include "device/scans.h"
 #include "jpeg/decode.h"
 #include "util/numbers.h"
+#include "util/prefetch.h"
 
 #include <string.h>
 
@@ -34,6 +35,13 @@ odct_bytes odct_image_input(const odct_image *image)
     const odct_bytes first = image->script->scans[0].coded;
     const odct_bytes last = image->script->scans[image->script->count - 1].coded;
     return (odct_bytes){first.data, (size_t)(last.data - first.data) + last.size};
+}
+
+void odct_image_prefetch(const odct_image *image)
+{
+    odct_prefetch(image->header, sizeof *image->header);
+    odct_prefetch(image->script, sizeof *image->script);
+    odct_prefetch(image->outputs, sizeof *image->outputs);
 }
 
 bool odct_is_left_in_arena(const odct_output *output)

@@ -15,6 +15,9 @@ odct_bytes odct_image_input(const odct_image *image);
 bool odct_is_left_in_arena(const odct_output *output);
 uint64_t odct_output_room(const odct_output *output);
 
+/* Starts loading what reserving and filling will read. */
+void odct_image_prefetch(const odct_image *image);
+
 /* Reserves all but the input, which is to lie at `input`. It cannot fail. */
 void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gait gait,
                         odct_offset input);

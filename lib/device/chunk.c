@@ -7,6 +7,7 @@
 #include "device/chunk.h"
 
 #include "util/numbers.h"
+#include "util/prefetch.h"
 
 #include <string.h>
 
@@ -81,14 +82,27 @@ static void place_images(odct_chunk *chunk)
 static void fill_image(odct_chunk *chunk, size_t i)
 {
     odct_ticket *ticket = chunk->tickets[i];
+    odct_order usual[ODCT_USUAL_ORDERS];
     odct_booking booking = {.layout = ticket->start,
                             .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
-                            .orders = ticket->orders};
+                            .orders = ticket->orders ? ticket->orders : usual};
     odct_filling filling = {.staging = chunk->lane->staging.bytes,
                             .image = &ticket->image,
                             .weights = &chunk->lane->weights};
     odct_image_reserve(&booking, &ticket->image, ticket->gait, (odct_offset)ticket->input_at);
     ticket->outcome = odct_image_fill(&booking, &filling);
+}
+
+/* Other threads have made all that they read, so it is fetched ahead. */
+static void fill_images(odct_chunk *chunk, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        if (i + 2 < end)
+            odct_prefetch(chunk->tickets[i + 2], sizeof(odct_ticket));
+        if (i + 1 < end)
+            odct_image_prefetch(&chunk->tickets[i + 1]->image);
+        fill_image(chunk, i);
+    }
 }
 
 static size_t tickets_a_step(const odct_chunk *chunk)
@@ -117,8 +131,7 @@ static void fill_step(void *argument, size_t step)
                           lane->staging.bytes);
     } else {
         const size_t first = (step - segments - new_axes(chunk)) * each;
-        for (size_t i = first; i < ODCT_MIN(first + each, chunk->count); i++)
-            fill_image(chunk, i);
+        fill_images(chunk, first, ODCT_MIN(first + each, chunk->count));
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_FILL, start);
 }

@@ -14,8 +14,10 @@ enum { MIN_PIECE_BYTES = 64 };
 /* Positions in a stream have 31 bits. */
 #define MAX_STREAM_SIZE (255 * ODCT_MIB)
 
-/* The images of a chunk take turns in this much scratch memory. It is enough to fill a device. */
-#define SCRATCH_SIZE (64 * ODCT_MIB)
+/* The images of a chunk take turns in this much scratch memory. Each turn ends with an idle device,
+ * but a slow chunk gains more from the images that fit instead. */
+#define SCRATCH_SIZE (256 * ODCT_MIB)
+#define SLOW_SCRATCH_SIZE (32 * ODCT_MIB)
 
 /* Room for the weights of earlier chunks: all that random crops of small photos come to. */
 #define KEPT_WEIGHTS_SIZE (8 * ODCT_MIB)
@@ -66,7 +68,8 @@ static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_sup
 {
     const uint64_t enough =
         is_slow(supply) ? UINT64_MAX : engine->tuning.value[ODCT_KNOB_CHUNK_KIB] * ODCT_KIB;
-    const uint64_t usual_scratch = ODCT_MIN(SCRATCH_SIZE, engine->budget.share.device / 2);
+    const uint64_t usual_scratch = ODCT_MIN(is_slow(supply) ? SLOW_SCRATCH_SIZE : SCRATCH_SIZE,
+                                            engine->budget.share.device / 2);
     odct_footprint own = {0};
     uint64_t bytes = 0, all_scratch = 0, most_scratch = usual_scratch, weights = 0;
     chunk->count = 0;

@@ -17,14 +17,18 @@ bool odct_is_staged(const odct_output *output)
 
 odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait)
 {
-    odct_ticket *ticket =
-        malloc(sizeof *ticket + odct_image_order_limit(image) * sizeof(odct_order));
+    const size_t limit = odct_image_order_limit(image), own = limit > ODCT_USUAL_ORDERS ? limit : 0;
+    odct_ticket *ticket = malloc(sizeof *ticket + own * sizeof(odct_order));
     if (!ticket)
         return NULL;
-    odct_booking booking = {.orders = ticket->orders};
+    odct_order usual[ODCT_USUAL_ORDERS], *orders = own ? (odct_order *)(ticket + 1) : NULL;
+    odct_booking booking = {.orders = orders ? orders : usual};
     odct_image_reserve(&booking, image, gait, 0);
-    *ticket = (odct_ticket){
-        .image = *image, .gait = gait, .input = odct_image_input(image), .needs = booking.layout};
+    *ticket = (odct_ticket){.image = *image,
+                            .gait = gait,
+                            .input = odct_image_input(image),
+                            .needs = booking.layout,
+                            .orders = orders};
     for (const odct_output *output = image->outputs; output; output = output->next)
         ticket->staged += odct_is_staged(output) ? odct_output_room(output) : 0;
 

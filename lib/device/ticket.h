@@ -11,6 +11,9 @@ typedef void odct_ending(void *context, odct_outcome outcome, const odct_error *
 /* Pinned inputs that are at most this far apart are uploaded as one, with what lies between. */
 enum { ODCT_MAX_INPUT_GAP = 32768 };
 
+/* So many orders are kept on the stack, which is in the cache, while they are needed. */
+enum { ODCT_USUAL_ORDERS = 48 };
+
 typedef struct odct_ticket {
     struct odct_ticket *next;
     odct_image image;
@@ -28,7 +31,7 @@ typedef struct odct_ticket {
     uint64_t input_at;
     uint64_t staged_at; /* and in the staging memory. */
     odct_outcome outcome;
-    odct_order orders[];
+    odct_order *orders; /* Room for them if they are more than usual, or NULL. */
 } odct_ticket;
 
 /* Measures the image. Returns NULL without memory, and otherwise what free() ends. */

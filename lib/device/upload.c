@@ -98,17 +98,22 @@ void odct_upload_send_direct(const odct_upload *upload)
 }
 
 /* `to` is aligned. The stores bypass the processor's caches, from which a device reads only half as
- * fast. */
+ * fast. Several streams at once keep more loads under way, which is what limits a thread. */
 static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
 {
     size_t done = 0;
 #ifdef __SSE2__
     /* NOLINTBEGIN(portability-simd-intrinsics): other processors use memcpy() for all of it. */
-    for (; done + ODCT_ALIGNMENT <= size; done += ODCT_ALIGNMENT) {
-        __builtin_prefetch(from + done + 2048); /* The processor's own stops at each page. */
+    enum { STREAMS = 4, AHEAD = 1024 };
+    const size_t each = size / STREAMS / ODCT_ALIGNMENT * ODCT_ALIGNMENT;
+    done = STREAMS * each;
+    for (size_t first = 0; first < each; first += ODCT_ALIGNMENT) {
+        for (size_t line = first; line < done; line += each) {
+            __builtin_prefetch(from + line + AHEAD, 0, 2);
 #pragma GCC unroll 4
-        for (size_t i = done; i < done + ODCT_ALIGNMENT; i += sizeof(__m128i))
-            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+            for (size_t i = line; i < line + ODCT_ALIGNMENT; i += sizeof(__m128i))
+                _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+        }
     }
     _mm_sfence();
     /* NOLINTEND(portability-simd-intrinsics) */

@@ -6,6 +6,7 @@
 #include "sched/route.h"
 #include "util/error.h"
 #include "util/numbers.h"
+#include "util/prefetch.h"
 #include "util/process.h"
 
 #include <stdlib.h>
@@ -13,6 +14,9 @@
 /* A wave ends after this many jobs, or once it has read this much. */
 enum { WAVE_JOBS = 4096 };
 #define WAVE_BYTES (32 * ODCT_MIB)
+
+/* With the standard tables, and without metadata. */
+enum { USUAL_HEADER_SIZE = 704 };
 
 /* What a file that has not been read yet is taken to weigh. */
 #define USUAL_FILE_SIZE ODCT_MIB
@@ -155,9 +159,21 @@ static void plan_next(void *argument, size_t step)
         batch->wave_bytes += job->file.size;
 }
 
+/* For the thread that is about to take job `i` of the wave, and then most likely the next ones. */
+static void prefetch_after(const odct_batch *batch, size_t i, size_t end)
+{
+    const odct_job *next = &batch->jobs[batch->wave + i + 1];
+    if (batch->wave + i + 2 >= end)
+        return;
+    odct_prefetch(next + 1, sizeof *next);
+    odct_prefetch(next->entries, sizeof *next->entries);
+    odct_prefetch(next->file.data, ODCT_MIN(next->file.size, USUAL_HEADER_SIZE));
+}
+
 static void plan_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
+    prefetch_after(batch, i, batch->job_count);
     odct_job_plan(&batch->jobs[batch->wave + i], NULL, NULL);
 }
 
@@ -166,6 +182,7 @@ static void route_one(void *argument, size_t i)
     odct_batch *batch = argument;
     odct_job *job = &batch->jobs[batch->wave + i];
     const double start = odct_profiler_start(&batch->decoder->profiler);
+    prefetch_after(batch, i, batch->taken);
     job->load = odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
     if (job->state == ODCT_JOB_PLANNED)
         odct_route_choose(job);

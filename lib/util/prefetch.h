@@ -1,0 +1,14 @@
+/* Asking for memory early. Per image, the host waits far longer for its caches than it computes. */
+#ifndef ODCT_UTIL_PREFETCH_H
+#define ODCT_UTIL_PREFETCH_H
+
+#include <stddef.h>
+
+/* Accepts NULL. */
+static inline void odct_prefetch(const void *start, size_t size)
+{
+    for (size_t done = 0; start && done < size; done += 64)
+        __builtin_prefetch((const char *)start + done);
+}
+
+#endif
