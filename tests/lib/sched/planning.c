@@ -172,12 +172,12 @@ enum { OFFSET = 11, WIDTH = 61, HEIGHT = 45, ROOM = WIDTH * HEIGHT };
 
 /* Check's assertions are for the main thread, so this only records. */
 typedef struct chooser {
-    wish wanted;
     image_file file;
-    uint8_t memory[ROOM];
+    odct_shape shape;
+    wish wanted;
     unsigned calls;
     bool saw_file;
-    odct_shape shape;
+    uint8_t memory[ROOM];
 } chooser;
 
 static void crop_corner(odct_options *options, uint32_t width, uint32_t height)
