@@ -53,12 +53,12 @@ typedef struct partial_sums {
     uint of_item[ODCT_MAX_GROUP], of_row[ODCT_MAX_GROUP / 16];
 } partial_sums;
 
-/* Returns the sum of `value` over the earlier work-items, and gives that over all in `total`.
- * The whole group must call it. */
-INLINE uint sum_before(uint value, local partial_sums *partial, uint *total)
+/* Returns the sum of `value` over the work-items of lower rank, and gives that over all in `total`.
+ * The whole group must call it, and the ranks are its local ids in any order. */
+INLINE uint sum_before_rank(uint rank, uint value, local partial_sums *partial, uint *total)
 {
     const uint item = get_local_id(0), rows = get_local_size(0) / 16;
-    const uint place = item % 16 * rows + item / 16; /* Rows of 16 items, interleaved. */
+    const uint place = rank % 16 * rows + rank / 16; /* Rows of 16 items, interleaved. */
     partial->of_item[place] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item < rows) {
@@ -76,12 +76,17 @@ INLINE uint sum_before(uint value, local partial_sums *partial, uint *total)
     barrier(CLK_LOCAL_MEM_FENCE);
     uint before = partial->of_item[place], all = 0;
     for (uint row = 0; row < rows; row++) {
-        before += row == item / 16 ? all : 0;
+        before += row == rank / 16 ? all : 0;
         all += partial->of_row[row];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     *total = all;
     return before;
+}
+
+INLINE uint sum_before(uint value, local partial_sums *partial, uint *total)
+{
+    return sum_before_rank(get_local_id(0), value, partial, total);
 }
 
 INLINE int4 unpack_bytes(uint word)

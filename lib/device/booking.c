@@ -2,6 +2,7 @@
  */
 #include "device/booking.h"
 
+#include "device/encoding.h"
 #include "device/idct.h"
 #include "device/pixels.h"
 #include "device/scans.h"
@@ -21,7 +22,8 @@ size_t odct_image_order_limit(const odct_image *image)
     size_t count = has_scans(image) ? 2 * (size_t)image->script->count : 1;
     for (const odct_output *output = image->outputs; output; output = output->next)
         count += output->plan.planes.count +
-                 ODCT_MAX(output->plan.step_count, output->plan.shape.planes);
+                 ODCT_MAX(output->plan.step_count, output->plan.shape.planes) +
+                 (output->file ? odct_encoding_order_count(&output->plan) : 0);
     return count;
 }
 
@@ -30,6 +32,10 @@ odct_bytes odct_image_input(const odct_image *image)
     if (image->supply == ODCT_SUPPLY_BLOCKS)
         return (odct_bytes){(const uint8_t *)image->blocks->terms,
                             (size_t)image->blocks->plane.blocks * ODCT_BLOCK_SIZE};
+    if (image->supply == ODCT_SUPPLY_PIXELS && image->picture->bytes)
+        return (odct_bytes){
+            image->picture->bytes,
+            (size_t)odct_shape_extent(&image->picture->shape, image->picture->pitch)};
     if (!has_scans(image))
         return (odct_bytes){0};
     const odct_bytes first = image->script->scans[0].coded;
@@ -51,7 +57,8 @@ bool odct_is_left_in_arena(const odct_output *output)
 
 uint64_t odct_output_room(const odct_output *output)
 {
-    return ODCT_ROUND_UP((uint64_t)output->plan.shape.size, ODCT_OUTPUT_ALIGNMENT);
+    return ODCT_ROUND_UP((uint64_t)(output->file ? sizeof(odct_receipt) : output->plan.shape.size),
+                         ODCT_OUTPUT_ALIGNMENT);
 }
 
 static odct_target reserve_target(odct_booking *booking, const odct_output *output)
@@ -60,6 +67,36 @@ static odct_target reserve_target(odct_booking *booking, const odct_output *outp
         return (odct_target){odct_reserve(booking, ODCT_PART_OUTPUT, odct_output_room(output)), 0,
                              false};
     return (odct_target){output->place.offset, output->place.pitch, true};
+}
+
+/* Pixels that are to be encoded wait for that in the scratch memory. */
+static void reserve_output(odct_booking *booking, const odct_output *output,
+                           const odct_samples *samples, odct_gait gait)
+{
+    const odct_plan *plan = &output->plan;
+    const odct_target target = reserve_target(booking, output);
+    if (!output->file) {
+        odct_reserve_steps(booking, plan, samples, target);
+        return;
+    }
+    const size_t pitch = ODCT_ROUND_UP(odct_shape_row_size(&plan->shape, 0), 16);
+    const odct_offset origin =
+        odct_reserve(booking, ODCT_PART_SCRATCH, odct_shape_extent(&plan->shape, pitch));
+    odct_reserve_steps(booking, plan, samples, (odct_target){origin, pitch, false});
+    odct_reserve_encoding(booking, plan, odct_shape_surface(&plan->shape, 0, origin, pitch),
+                          (odct_offset)target.origin, gait);
+}
+
+static void reserve_picture(odct_booking *booking, const odct_image *image, odct_gait gait,
+                            odct_offset input)
+{
+    const odct_picture *picture = image->picture;
+    odct_surface from = odct_shape_surface(
+        &picture->shape, 0, picture->buffer ? picture->offset : input, picture->pitch);
+    from.external = picture->buffer != NULL;
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        odct_reserve_encoding(booking, &output->plan, from,
+                              (odct_offset)reserve_target(booking, output).origin, gait);
 }
 
 /* libjpeg-turbo's blocks of a component, with those that fill up its MCUs. */
@@ -83,7 +120,7 @@ static const odct_output *share_planes(const odct_output *output, odct_planes *p
 }
 
 static void reserve_outputs(odct_booking *booking, const odct_image *image,
-                            const odct_plane_source *sources)
+                            const odct_plane_source *sources, odct_gait gait)
 {
     static const odct_stage producers[ODCT_SUPPLY_COUNT] = {
         [ODCT_SUPPLY_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
@@ -98,7 +135,7 @@ static void reserve_outputs(odct_booking *booking, const odct_image *image,
             samples[c] = odct_reserve_component(booking, &planes.sampling[c], c, sources[c],
                                                 producers[image->supply], image->fuse);
         for (; output != end; output = output->next)
-            odct_reserve_steps(booking, &output->plan, samples, reserve_target(booking, output));
+            reserve_output(booking, output, samples, gait);
     }
 }
 
@@ -112,13 +149,17 @@ void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gai
         odct_reserve_plane(booking, &plane, ODCT_STAGE_IMPORT);
         return;
     }
+    if (image->supply == ODCT_SUPPLY_PIXELS) {
+        reserve_picture(booking, image, gait, input);
+        return;
+    }
     odct_plane_source sources[ODCT_MAX_COMPONENTS];
     const odct_frame *frame = &image->header->frame;
     if (has_scans(image))
         odct_reserve_scans(booking, image, gait, input, sources);
     for (uint32_t c = 0; !has_scans(image) && c < frame->components; c++)
         sources[c] = reserve_coefficients(booking, frame, c);
-    reserve_outputs(booking, image, sources);
+    reserve_outputs(booking, image, sources, gait);
 }
 
 /* The first order is the plane of component 0, whose coefficients the others follow. */

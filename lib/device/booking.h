@@ -11,7 +11,7 @@ size_t odct_image_order_limit(const odct_image *image);
 odct_bytes odct_image_input(const odct_image *image);
 
 /* Whether the kernels leave an output in ODCT_PART_OUTPUT. Such outputs follow each other there,
- * and each takes odct_output_room(). */
+ * and each takes odct_output_room(). Of an encoded file, that is only its receipt. */
 bool odct_is_left_in_arena(const odct_output *output);
 uint64_t odct_output_room(const odct_output *output);
 

@@ -1,11 +1,12 @@
 /* Running a chunk: place its images, fill the staging memory, upload, launch the stages, download.
  *
- *     arena     | weights | flags | tiles | descriptors | inputs        | work | outputs | scratch
- * | staging   | weights | flags | tiles | descriptors | copied inputs | staged outputs |
+ *   arena:   weights, flags, depot, tiles, descriptors, inputs, work, outputs, files, scratch
+ *   staging: weights, flags, depot, tiles, descriptors, copied inputs, staged outputs
  *
  * The host never waits in between. */
 #include "device/chunk.h"
 
+#include "device/encoding.h"
 #include "util/numbers.h"
 #include "util/prefetch.h"
 
@@ -52,7 +53,9 @@ static void place_images(odct_chunk *chunk)
     chunk->total = (odct_layout){0};
     for (size_t i = 0; i < chunk->count; i++)
         odct_layout_add(&chunk->total, &chunk->tickets[i]->needs);
-    const uint64_t flags_end = chunk->flags + chunk->count * sizeof(odct_flags);
+    const bool encodes = chunk->total.part[ODCT_PART_FILES] > 0;
+    chunk->depot = chunk->flags + chunk->count * sizeof(odct_flags);
+    const uint64_t flags_end = chunk->depot + (encodes ? sizeof(odct_depot) : 0);
     odct_upload *upload = &chunk->upload;
     upload->lane = chunk->lane;
     upload->commands = &chunk->commands;
@@ -65,6 +68,9 @@ static void place_images(odct_chunk *chunk)
 
     odct_layout *next = &chunk->end;
     *next = odct_layout_start(&chunk->total, flags_end);
+    if (encodes)
+        odct_depot_fill((odct_depot *)(chunk->lane->staging.bytes + chunk->depot),
+                        (odct_offset)next->part[ODCT_PART_FILES]);
     const uint64_t scratch = next->part[ODCT_PART_SCRATCH];
     chunk->staged = 0;
     for (size_t i = 0; i < chunk->count; i++) {
@@ -85,6 +91,7 @@ static void fill_image(odct_chunk *chunk, size_t i)
     odct_order usual[ODCT_USUAL_ORDERS];
     odct_booking booking = {.layout = ticket->start,
                             .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
+                            .depot = (odct_offset)chunk->depot,
                             .orders = ticket->orders ? ticket->orders : usual};
     odct_filling filling = {.staging = chunk->lane->staging.bytes,
                             .image = &ticket->image,
@@ -146,17 +153,17 @@ static void launch(odct_chunk *chunk, odct_stage_call call)
     call.arena = chunk->lane->arena;
     call.tables = chunk->total.tables;
     if (call.tiles != call.tiles_end)
-        odct_stage_launch(chunk->program, &chunk->lane->kernels, &chunk->tuning, &call,
-                          &chunk->commands);
+        odct_stage_launch(call.stage < ODCT_STAGE_FORWARD ? chunk->program : chunk->encoder,
+                          &chunk->lane->kernels, &chunk->tuning, &call, &chunk->commands);
 }
 
-/* The application's buffer that an image's kernels write to, or NULL. It has at most one. */
+/* The application's buffer that an image's kernels use, or NULL. It has at most one. */
 static cl_mem external_of(const odct_ticket *ticket)
 {
     for (const odct_output *output = ticket->image.outputs; output; output = output->next)
         if (!odct_is_left_in_arena(output))
             return output->place.buffer;
-    return NULL;
+    return ticket->image.picture ? ticket->image.picture->buffer : NULL;
 }
 
 /* A launch can name one buffer of the application's, so there is one for each in turn. */
@@ -165,7 +172,8 @@ static void launch_stage(odct_chunk *chunk, odct_stage stage, size_t first, size
     odct_stage_call call = {.stage = stage, .tiles = tiles_of(chunk, first, stage)};
     if (call.tiles == tiles_of(chunk, end, stage))
         return;
-    for (size_t i = first; stage >= ODCT_STAGE_COLOR && i < end; i++) {
+    for (size_t i = first; stage >= ODCT_STAGE_COLOR && stage <= ODCT_STAGE_FORWARD && i < end;
+         i++) {
         cl_mem buffer = external_of(chunk->tickets[i]);
         if (buffer && call.external && call.external != buffer) {
             call.tiles_end = tiles_of(chunk, i, stage);
@@ -180,18 +188,27 @@ static void launch_stage(odct_chunk *chunk, odct_stage stage, size_t first, size
         launch(chunk, call);
 }
 
+/* Whether an image takes the scratch memory over from those before it. */
+static bool starts_round(const odct_chunk *chunk, size_t image)
+{
+    const odct_ticket *before = chunk->tickets[image - 1];
+    return chunk->tickets[image]->start.part[ODCT_PART_SCRATCH] <
+           before->start.part[ODCT_PART_SCRATCH] + before->needs.part[ODCT_PART_SCRATCH];
+}
+
 static void launch_all(odct_chunk *chunk)
 {
     for (odct_stage stage = 0; stage < ODCT_STAGE_EXPAND_FUSED; stage++)
         launch_stage(chunk, stage, 0, chunk->count);
-    const uint64_t scratch = chunk->tickets[0]->start.part[ODCT_PART_SCRATCH];
     for (size_t first = 0, end; first < chunk->count; first = end) {
         end = first + 1;
-        while (end < chunk->count && chunk->tickets[end]->start.part[ODCT_PART_SCRATCH] != scratch)
+        while (end < chunk->count && !starts_round(chunk, end))
             end++;
-        for (odct_stage stage = ODCT_STAGE_EXPAND_FUSED; stage < ODCT_STAGE_COUNT; stage++)
+        for (odct_stage stage = ODCT_STAGE_EXPAND_FUSED; stage <= ODCT_STAGE_FORWARD; stage++)
             launch_stage(chunk, stage, first, end);
     }
+    for (odct_stage stage = ODCT_STAGE_FORWARD + 1; stage < ODCT_STAGE_COUNT; stage++)
+        launch_stage(chunk, stage, 0, chunk->count);
 }
 
 typedef struct transfer {
@@ -292,10 +309,9 @@ static void copy_out(void *argument, size_t i)
     const double start = odct_profiler_start(chunk->profiler);
     const uint8_t *from = chunk->lane->staging.bytes + ticket->staged_at;
     for (const odct_output *output = ticket->image.outputs; output; output = output->next) {
-        if (odct_is_staged(output)) {
+        if (odct_is_staged(output) && !output->file)
             copy_rows(output, from);
-            from += odct_output_room(output);
-        }
+        from += odct_is_staged(output) ? odct_output_room(output) : 0;
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);
 }
@@ -313,7 +329,8 @@ odct_status odct_chunk_finish(odct_chunk *chunk, odct_error *error)
             chunk->tickets[i]->outcome = odct_outcome_of(flags[i]);
     if (chunk->staged) {
         const uint64_t grain = chunk->count * COPY_GRAIN_BYTES / chunk->staged;
-        odct_pool_for(chunk->pool, chunk->count, (size_t)ODCT_CLAMP(grain, 1, 64), copy_out, chunk);
+        odct_pool_for(chunk->pool, chunk->count, (size_t)ODCT_CLAMP(grain, 1, chunk->count),
+                      copy_out, chunk);
     }
     return ODCT_OK;
 }

@@ -9,8 +9,8 @@
 enum { ODCT_MAX_CHUNK_IMAGES = 4096 };
 
 typedef struct odct_chunk {
-    odct_lane *lane; /* Prepared, and at least as large as `footprint`. */
-    const odct_program *program;
+    odct_lane *lane;                       /* Prepared, and at least as large as `footprint`. */
+    const odct_program *program, *encoder; /* The second is built if the chunk needs it. */
     odct_tuning tuning;
     odct_pool *pool;
     odct_profiler *profiler;
@@ -24,7 +24,7 @@ typedef struct odct_chunk {
     /* The rest is set as it starts. */
     odct_layout total, end;
     uint32_t kept_axes; /* Weights that earlier chunks have left. */
-    uint64_t flags, staged, downloaded;
+    uint64_t flags, depot, staged, downloaded;
     odct_commands commands;
     odct_upload upload;
     odct_ticket *by_input[ODCT_MAX_CHUNK_IMAGES];

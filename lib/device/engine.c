@@ -3,7 +3,8 @@
 #include "device/engine.h"
 
 #include "device/budget.h"
-#include "device/chunk.h"
+#include "device/collect.h"
+#include "device/encoder.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -43,6 +44,8 @@ typedef struct carrier {
 struct odct_engine {
     odct_context context;
     odct_program program;
+    odct_encoder encoder;
+    odct_file_lender files;
     odct_tuning tuning;
     odct_pool *pool;
     odct_profiler *profiler;
@@ -85,7 +88,8 @@ static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_sup
         chunk->tickets[chunk->count++] = ticket;
         chunk->scratch = scratch;
         chunk->footprint = all;
-        bytes += ticket->input.size;
+        /* A photo fills about a quarter of the room for its file. */
+        bytes += ticket->input.size + ticket->needs.part[ODCT_PART_FILES] / 4;
         weights += ticket->needs.weights;
     }
     return weights;
@@ -186,11 +190,24 @@ static bool is_through(void *argument)
     return odct_commands_are_done(&((carrier *)argument)->chunk.commands);
 }
 
+static void finish_files(void *argument)
+{
+    carrier *mine = argument;
+    odct_error error;
+    const odct_status status = odct_collect_finish(&mine->chunk, &error);
+    end_chunk(mine, status == ODCT_OK ? ODCT_DONE : ODCT_DEVICE_FAILED, &error);
+}
+
 static void finish_chunk(void *argument)
 {
     carrier *mine = argument;
     odct_error error;
     const odct_status status = odct_chunk_finish(&mine->chunk, &error);
+    if (status == ODCT_OK && odct_collect_start(&mine->chunk, &mine->engine->files)) {
+        mine->task.run = finish_files;
+        odct_pool_watch(mine->engine->pool, &mine->task, 0, is_through);
+        return;
+    }
     end_chunk(mine, status == ODCT_OK ? ODCT_DONE : ODCT_DEVICE_FAILED, &error);
 }
 
@@ -215,6 +232,20 @@ static odct_status resize(carrier *mine, odct_error *error)
     return status;
 }
 
+static odct_status prepare_encoder(carrier *mine, odct_error *error)
+{
+    odct_engine *engine = mine->engine;
+    size_t i = 0;
+    while (i < mine->chunk.count && !mine->chunk.tickets[i]->needs.part[ODCT_PART_FILES])
+        i++;
+    if (i == mine->chunk.count)
+        return ODCT_OK;
+    const odct_status status = odct_encoder_build(&engine->encoder, &engine->context, error);
+    return status == ODCT_OK
+               ? odct_kernels_create(&engine->encoder.program, &mine->lane.kernels, error)
+               : status;
+}
+
 static void start_chunk(void *argument)
 {
     carrier *mine = argument;
@@ -224,6 +255,8 @@ static void start_chunk(void *argument)
     if (status == ODCT_OK)
         status = odct_lane_prepare(&mine->lane, &engine->context, &engine->program,
                                    engine->profiler->timing, &error);
+    if (status == ODCT_OK)
+        status = prepare_encoder(mine, &error);
     if (status != ODCT_OK) {
         end_chunk(mine, ODCT_DEVICE_FAILED, &error);
     } else if (!odct_chunk_start(&mine->chunk)) {
@@ -267,13 +300,28 @@ static odct_gait choose_gait(const odct_engine *engine, uint64_t batch_bytes)
     return gait;
 }
 
-odct_outcome odct_engine_admit(const odct_engine *engine, const odct_image *image,
-                               uint64_t batch_bytes, odct_ticket **ticket)
+static bool encodes(const odct_output *output)
 {
-    *ticket = odct_ticket_create(image, choose_gait(engine, batch_bytes));
+    while (output && !output->file)
+        output = output->next;
+    return output;
+}
+
+odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
+                               odct_ticket **ticket)
+{
+    odct_gait gait = choose_gait(engine, batch_bytes);
+    if (encodes(image->outputs)) {
+        const odct_tuning fitted =
+            odct_encoder_fit(&engine->encoder, &engine->context, engine->tuning);
+        gait.forward_group = fitted.value[ODCT_KNOB_BLOCK_GROUP];
+        gait.coding_group = fitted.value[ODCT_KNOB_WALK_GROUP];
+        gait.ample = image->ample;
+    }
+    *ticket = odct_ticket_create(image, gait);
     if (!*ticket)
         return ODCT_NO_HOST_MEMORY;
-    if ((*ticket)->input.size <= MAX_STREAM_SIZE &&
+    if (((*ticket)->input.size <= MAX_STREAM_SIZE || image->picture) &&
         odct_footprint_fits(odct_ticket_footprint(*ticket), engine->budget.largest))
         return ODCT_DONE;
     free(*ticket);
@@ -311,6 +359,8 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
     if (!engine)
         return ODCT_NO_MEMORY(error);
     engine->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    engine->encoder.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    engine->files = params->files;
     engine->pool = params->pool;
     engine->profiler = params->profiler;
     for (unsigned i = 0; i < ODCT_LANES; i++) {
@@ -320,6 +370,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
         each->task.argument = each;
         each->chunk.lane = &each->lane;
         each->chunk.program = &engine->program;
+        each->chunk.encoder = &engine->encoder.program;
         each->chunk.pool = engine->pool;
         each->chunk.profiler = engine->profiler;
     }
@@ -346,6 +397,7 @@ void odct_engine_destroy(odct_engine *engine)
     for (unsigned i = 0; i < ODCT_LANES; i++)
         odct_lane_destroy(&engine->carriers[i].lane, &engine->context);
     odct_program_destroy(&engine->program);
+    odct_program_destroy(&engine->encoder.program);
     odct_context_close(&engine->context);
     free(engine);
 }

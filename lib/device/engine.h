@@ -15,6 +15,7 @@ typedef struct odct_engine_params {
     odct_footprint budget; /* A zero means the default. */
     odct_pool *pool;
     odct_profiler *profiler;
+    odct_file_lender files;
 } odct_engine_params;
 
 odct_status odct_engine_create(const odct_engine_params *params, odct_engine **result,
@@ -32,9 +33,11 @@ odct_tuning odct_engine_tuning(const odct_engine *engine);
 void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);
 
 /* Makes the ticket of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else ODCT_TOO_LARGE
- * or ODCT_NO_HOST_MEMORY and no ticket. All its outputs in buffers must be in the same one. */
-odct_outcome odct_engine_admit(const odct_engine *engine, const odct_image *image,
-                               uint64_t batch_bytes, odct_ticket **ticket);
+ * or ODCT_NO_HOST_MEMORY and no ticket. All its outputs in buffers must be in the same one. The
+ * first that encodes builds the encoder's program. Unless it ends with ODCT_DONE, its files may
+ * still have been lent memory. */
+odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
+                               odct_ticket **ticket);
 
 /* Takes over a list of tickets whose `end` and `context` are set. Each `end` is called once. */
 void odct_engine_enqueue(odct_engine *engine, odct_ticket *list);

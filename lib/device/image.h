@@ -5,6 +5,7 @@
 #include "device/layout.h"
 #include "jpeg/script.h"
 #include "plan/output.h"
+#include "plan/picture.h"
 
 /* Where the coefficients come from. */
 typedef enum odct_supply {
@@ -12,6 +13,7 @@ typedef enum odct_supply {
     ODCT_SUPPLY_PROGRESSIVE, /* The device route. */
     ODCT_SUPPLY_LIBJPEG,     /* The hybrid route. */
     ODCT_SUPPLY_BLOCKS,      /* The caller of odct_idct(). */
+    ODCT_SUPPLY_PIXELS,      /* There are none: a picture is encoded. */
     ODCT_SUPPLY_COUNT
 } odct_supply;
 
@@ -24,6 +26,7 @@ typedef enum odct_outcome {
     ODCT_DAMAGED,    /* libjpeg-turbo warned or failed. */
     ODCT_INCOMPLETE, /* It would smooth the image, or a component has no scan. */
     ODCT_TOO_LARGE,  /* For the working set. */
+    ODCT_OUTGROWN,   /* An encoded file needs more than the usual room. */
     ODCT_NO_HOST_MEMORY,
     ODCT_DEVICE_FAILED
 } odct_outcome;
@@ -40,18 +43,22 @@ typedef struct odct_blocks {
 typedef struct odct_image {
     odct_supply supply;
     const odct_header *header; /* Or, for ODCT_SUPPLY_BLOCKS, */
-    const odct_blocks *blocks;
+    const odct_blocks *blocks; /* and for ODCT_SUPPLY_PIXELS, */
+    const odct_picture *picture;
     const odct_script *script; /* For the device route. */
     const void *pinned;        /* Names the allocation that holds the file, if that is pinned. */
     const odct_output *outputs;
-    bool fuse; /* The IDCT with the Huffman decoding, where that applies. */
+    bool fuse;  /* The IDCT with the Huffman decoding, where that applies. */
+    bool ample; /* Its encoded files get the most room that any could need. */
 } odct_image;
 
-/* How a sequential scan is to be walked, on this device and in this batch. */
+/* How a sequential scan is to be walked and a file encoded, on this device and in this batch. */
 typedef struct odct_gait {
     uint32_t piece_bytes, lead_bytes;
-    uint32_t group;          /* Work-items. */
-    uint32_t lookup_entries; /* In a table. */
+    uint32_t group;                       /* Work-items. */
+    uint32_t lookup_entries;              /* In a table. */
+    uint32_t forward_group, coding_group; /* Work-items, at least. */
+    bool ample;                           /* As in odct_image. */
 } odct_gait;
 
 /* What filling an image's orders draws on. */

@@ -1,4 +1,4 @@
-/* The library's OpenCL program, and launching its kernels. */
+/* The library's OpenCL programs, and launching their kernels. */
 #include "device/kernels.h"
 
 #include "cl/overlap.h"
@@ -8,14 +8,19 @@
 
 #include <stdio.h>
 
-/* The files of kernels/ as one string, which the build generates. */
-extern const unsigned char odct_kernel_source[];
+/* The files of kernels/ as a string for each program, which the build generates. */
+extern const unsigned char odct_decoder_source[], odct_encoder_source[];
 
-/* The kernels share out rows of 8 terms and of 16 lanes within a group. */
-enum { MIN_GROUP = 16 };
-
-/* Every kernel takes the arena and its list of tiles. Some take one more argument. */
-typedef enum extra { NOTHING, LOCAL_TABLES, LOCAL_DC_TABLES, LOCAL_BLOCKS, STEP, EXTERNAL } extra;
+/* Every kernel takes the arena and its list of tiles. Some take more arguments. */
+typedef enum extra {
+    NOTHING,
+    LOCAL_TABLES,
+    LOCAL_DC_TABLES,
+    LOCAL_BLOCKS,
+    STEP,
+    EXTERNAL,
+    EXTERNAL_AND_TOKENS
+} extra;
 
 #define ALONE ODCT_KNOB_COUNT /* In place of a knob: groups of one work-item. */
 
@@ -51,6 +56,14 @@ static const struct {
                                    EXTERNAL},
     [ODCT_STAGE_SECOND_RESAMPLE] = {"second resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
                                     EXTERNAL},
+    [ODCT_STAGE_FORWARD] = {"forward DCT", "odct_forward_dct", ODCT_KNOB_BLOCK_GROUP,
+                            EXTERNAL_AND_TOKENS},
+    [ODCT_STAGE_TALLY] = {"tally symbols", "odct_tally", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_FIND_RUNS] = {"find runs", "odct_find_runs", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_OPTIMIZE] = {"optimize tables", "odct_optimize", ODCT_KNOB_PIXEL_GROUP, NOTHING},
+    [ODCT_STAGE_CODE] = {"code", "odct_code", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_PLACE] = {"place", "odct_place", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_PACK] = {"pack", "odct_pack", ODCT_KNOB_PIXEL_GROUP, NOTHING},
 };
 
 const char *odct_stage_name(odct_stage stage)
@@ -62,9 +75,10 @@ odct_status odct_kernels_create(const odct_program *program, odct_kernels *kerne
                                 odct_error *error)
 {
     odct_status status = ODCT_OK;
-    for (int stage = 0; stage < ODCT_STAGE_COUNT && status == ODCT_OK; stage++)
-        status = odct_kernel_create(program->program, stages[stage].kernel, &kernels->kernel[stage],
-                                    error);
+    for (odct_stage stage = program->first; stage < program->end && status == ODCT_OK; stage++)
+        if (!kernels->kernel[stage])
+            status = odct_kernel_create(program->program, stages[stage].kernel,
+                                        &kernels->kernel[stage], error);
     return status;
 }
 
@@ -80,12 +94,20 @@ static size_t local_blocks_size(size_t group)
     return group * ODCT_LOCAL_BLOCK_TERMS * sizeof(int16_t);
 }
 
+/* The local memory of a kernel whose need grows with its group, or 0. */
+static uint64_t local_need(const odct_program *program, odct_stage stage, size_t group)
+{
+    if (stages[stage].argument == LOCAL_BLOCKS)
+        return local_blocks_size(group) + program->lookup_entries * sizeof(uint16_t) + ODCT_KIB;
+    return stages[stage].argument == EXTERNAL_AND_TOKENS ? group * ODCT_TOKEN_BYTES + 2 * ODCT_KIB
+                                                         : 0;
+}
+
 /* Kernels that share a knob get the same size of group, so its limit is the least of theirs. */
 static odct_status find_limits(const odct_context *context, const odct_kernels *kernels,
                                odct_program *program, odct_error *error)
 {
-    const uint64_t beside_blocks = program->lookup_entries * sizeof(uint16_t) + ODCT_KIB;
-    for (int stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
+    for (odct_stage stage = program->first; stage < program->end; stage++) {
         odct_launch_limits *limits = &program->limits[stage];
         const odct_status status =
             odct_launch_limits_query(kernels->kernel[stage], context->device, limits, error);
@@ -94,20 +116,19 @@ static odct_status find_limits(const odct_context *context, const odct_kernels *
         if (stages[stage].group == ALONE)
             continue;
         uint32_t *group = &program->max_group[stages[stage].group];
-        while (*group >= MIN_GROUP &&
+        while (*group >= ODCT_MIN_GROUP &&
                (*group > limits->group || *group > limits->items[0] ||
-                (stages[stage].argument == LOCAL_BLOCKS &&
-                 local_blocks_size(*group) + beside_blocks > context->info.local_memory)))
+                local_need(program, stage, *group) > context->info.local_memory))
             *group /= 2;
-        if (*group < MIN_GROUP)
+        if (*group < ODCT_MIN_GROUP)
             return ODCT_FAIL(error, ODCT_ERR_NO_DEVICE, "%s cannot run %s in groups of %d",
-                             context->info.name, stages[stage].kernel, MIN_GROUP);
+                             context->info.name, stages[stage].kernel, ODCT_MIN_GROUP);
     }
     return ODCT_OK;
 }
 
-odct_status odct_program_create(const odct_context *context, odct_program *program,
-                                odct_error *error)
+static odct_status create(const odct_context *context, const unsigned char *source,
+                          odct_program *program, odct_error *error)
 {
     /* The walks need the most local memory: ODCT_MAX_TABLES, and 16 bytes per work-item. */
     const uint64_t local_memory = context->info.local_memory;
@@ -128,14 +149,29 @@ odct_status odct_program_create(const odct_context *context, odct_program *progr
              (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits);
     odct_kernels kernels = {0};
     odct_status status =
-        odct_program_build(context->context, context->device, &context->info,
-                           (const char *)odct_kernel_source, options, &program->program, error);
+        odct_program_build(context->context, context->device, &context->info, (const char *)source,
+                           options, &program->program, error);
     if (status == ODCT_OK)
         status = odct_kernels_create(program, &kernels, error);
     if (status == ODCT_OK)
         status = find_limits(context, &kernels, program, error);
     odct_kernels_destroy(&kernels);
     return status;
+}
+
+odct_status odct_program_create(const odct_context *context, odct_program *program,
+                                odct_error *error)
+{
+    program->end = ODCT_STAGE_FORWARD;
+    return create(context, odct_decoder_source, program, error);
+}
+
+odct_status odct_program_create_encoder(const odct_context *context, odct_program *program,
+                                        odct_error *error)
+{
+    program->first = ODCT_STAGE_FORWARD;
+    program->end = ODCT_STAGE_COUNT;
+    return create(context, odct_encoder_source, program, error);
 }
 
 void odct_program_destroy(odct_program *program)
@@ -145,7 +181,7 @@ void odct_program_destroy(odct_program *program)
 
 odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning)
 {
-    for (int stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
+    for (odct_stage stage = program->first; stage < program->end; stage++) {
         const odct_knob knob = stages[stage].group;
         if (knob != ALONE)
             tuning.value[knob] = ODCT_MIN(tuning.value[knob], program->max_group[knob]);
@@ -166,6 +202,7 @@ static odct_argument extra_argument(const odct_program *program, size_t group,
     case STEP:
         return (odct_argument){&call->step, sizeof call->step};
     case EXTERNAL:
+    case EXTERNAL_AND_TOKENS:
         return (odct_argument){call->external ? &call->external : &call->arena, sizeof call->arena};
     default:
         return (odct_argument){0};
@@ -177,7 +214,9 @@ void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
                        odct_commands *commands)
 {
     const odct_knob knob = stages[call->stage].group;
-    const size_t group = knob == ALONE ? 1 : tuning->value[knob];
+    const size_t group =
+        knob == ALONE ? 1 : ODCT_MIN(tuning->value[knob], program->max_group[knob]);
+    const bool has_tokens = stages[call->stage].argument == EXTERNAL_AND_TOKENS;
     const size_t items = (size_t)(call->tiles_end - call->tiles) / sizeof(odct_tile) * group;
     const odct_offset tiles = (odct_offset)call->tiles;
     const odct_call launch = {
@@ -185,7 +224,8 @@ void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
         .launch = odct_launch_plan(&program->limits[call->stage], 1, &items, &group),
         .arguments = {{&call->arena, sizeof call->arena},
                       {&tiles, sizeof tiles},
-                      extra_argument(program, group, call)},
+                      extra_argument(program, group, call),
+                      {NULL, has_tokens ? group * ODCT_TOKEN_BYTES : 0}},
         .alone = !program->may_overlap,
     };
     odct_commands_call(commands, (int)call->stage, &launch);

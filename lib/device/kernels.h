@@ -1,4 +1,4 @@
-/* The library's OpenCL program, and launching its kernels. */
+/* The library's OpenCL programs, and launching their kernels. */
 #ifndef ODCT_DEVICE_KERNELS_H
 #define ODCT_DEVICE_KERNELS_H
 
@@ -7,7 +7,11 @@
 #include "cl/tuning.h"
 #include "device/layout.h"
 
+/* The kernels share out rows of 8 terms and of 16 lanes within a group. */
+enum { ODCT_MIN_GROUP = 16 };
+
 typedef struct odct_program {
+    odct_stage first, end; /* It has the kernels of these stages. */
     cl_program program;
     bool may_overlap; /* Its launches, on this driver. */
     uint32_t lookup_entries;
@@ -30,9 +34,12 @@ typedef struct odct_stage_call {
     uint32_t step;             /* Of ODCT_STAGE_TRACE. */
 } odct_stage_call;
 
-/* Both fill a zeroed struct, which needs destroying even after a failure. */
+/* These fill a zeroed struct, which needs destroying even after a failure. The first makes the
+ * decoder's program. The last adds a program's kernels to any that are there. */
 odct_status odct_program_create(const odct_context *context, odct_program *program,
                                 odct_error *error);
+odct_status odct_program_create_encoder(const odct_context *context, odct_program *program,
+                                        odct_error *error);
 odct_status odct_kernels_create(const odct_program *program, odct_kernels *kernels,
                                 odct_error *error);
 
@@ -46,7 +53,7 @@ odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning);
 
 const char *odct_stage_name(odct_stage stage);
 
-/* `tuning` has been fitted. The command's tag is the stage. Unless `may_overlap`, it waits for the
+/* The command's tag is the stage. Unless `may_overlap`, it waits for the
  * kernel. */
 void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
                        const odct_tuning *tuning, const odct_stage_call *call,

@@ -11,11 +11,7 @@ odct_status odct_lane_prepare(odct_lane *lane, const odct_context *context,
         status =
             odct_queue_create(context, timed ? CL_QUEUE_PROFILING_ENABLE : 0, &lane->queue, error);
     }
-    if (status == ODCT_OK && !lane->kernels.kernel[ODCT_STAGE_COUNT - 1]) {
-        odct_kernels_destroy(&lane->kernels);
-        status = odct_kernels_create(program, &lane->kernels, error);
-    }
-    return status;
+    return status == ODCT_OK ? odct_kernels_create(program, &lane->kernels, error) : status;
 }
 
 odct_status odct_lane_resize(odct_lane *lane, const odct_context *context, odct_footprint sizes,

@@ -3,6 +3,7 @@
 #ifndef ODCT_DEVICE_LAYOUT_H
 #define ODCT_DEVICE_LAYOUT_H
 
+#include "kernels/coding.h"
 #include "kernels/pixels.h"
 #include "kernels/planes.h"
 #include "kernels/scans.h"
@@ -21,17 +22,24 @@ typedef enum odct_stage {
     ODCT_STAGE_LOCATE,
     ODCT_STAGE_PREDICT,
     ODCT_STAGE_TRACE,
-    ODCT_STAGE_EXPAND_FUSED, /* This and the later ones use scratch memory. */
+    ODCT_STAGE_EXPAND_FUSED, /* From here to FORWARD, they use scratch memory. */
     ODCT_STAGE_EXPAND_SEQUENTIAL,
     ODCT_STAGE_EXPAND_PROGRESSIVE,
     ODCT_STAGE_IMPORT,
     ODCT_STAGE_ROWS,
     ODCT_STAGE_COLUMNS,
-    ODCT_STAGE_COLOR, /* This and the later ones may write to the application's buffer. */
+    ODCT_STAGE_COLOR, /* From here to FORWARD, they may use the application's buffer. */
     ODCT_STAGE_COLOR_YCC,
     ODCT_STAGE_FIRST_RESAMPLE,
     ODCT_STAGE_SECOND_RESAMPLE,
     ODCT_STAGE_TRANSPOSE,
+    ODCT_STAGE_FORWARD, /* This and the later ones are in the encoder's program. */
+    ODCT_STAGE_TALLY,
+    ODCT_STAGE_FIND_RUNS,
+    ODCT_STAGE_OPTIMIZE,
+    ODCT_STAGE_CODE,
+    ODCT_STAGE_PLACE,
+    ODCT_STAGE_PACK,
     ODCT_STAGE_COUNT
 } odct_stage;
 
@@ -41,6 +49,7 @@ typedef enum odct_part {
     ODCT_PART_INPUT,   /* The sources' bytes. */
     ODCT_PART_WORK,    /* For kernels only. */
     ODCT_PART_OUTPUT,  /* What the host fetches. */
+    ODCT_PART_FILES,   /* Room for encoded files, which are packed at its start. */
     ODCT_PART_SCRATCH, /* For kernels only, and other images use it before and after. */
     ODCT_PART_COUNT
 } odct_part;
@@ -78,6 +87,9 @@ typedef struct odct_order {
         odct_coloring coloring;
         odct_resampling resampling;
         odct_transposition transposition;
+        odct_forward forward;
+        odct_assembly assembly;
+        odct_coding coding;
     };
     odct_offset at;
     uint32_t size;
@@ -95,6 +107,7 @@ typedef struct odct_order {
 typedef struct odct_booking {
     odct_layout layout;
     odct_offset flags; /* Of the image. */
+    odct_offset depot; /* Of the chunk, if that encodes. */
     odct_order *orders;
     uint32_t count;
 } odct_booking;

@@ -142,6 +142,7 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
                         const odct_samples samples[ODCT_MAX_COMPONENTS], odct_target target)
 {
     const odct_step *last = &plan->steps[plan->step_count - 1];
+    last -= last->kind == ODCT_STEP_ENCODE;
     last -= last->kind == ODCT_STEP_FLIP;
     odct_raster made = {0};
     for (const odct_step *step = plan->steps; step <= last; step++) {

@@ -34,11 +34,13 @@ odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait)
 
     /* One alignment covers the flags and all rounding, and a second one that of the input. */
     const odct_layout start = odct_layout_start(&ticket->needs, 0);
-    const uint64_t filled = ticket->needs.weights + start.part[ODCT_PART_INPUT] + ODCT_ALIGNMENT;
+    const uint64_t files = ticket->needs.part[ODCT_PART_FILES];
+    const uint64_t filled = ticket->needs.weights + start.part[ODCT_PART_INPUT] + ODCT_ALIGNMENT +
+                            (files ? sizeof(odct_depot) : 0);
     const uint64_t input = ticket->input.size + ODCT_ALIGNMENT;
     ticket->footprint = (odct_footprint){
         .device = filled + input + (image->pinned ? ODCT_MAX_INPUT_GAP : 0) +
-                  ticket->needs.part[ODCT_PART_WORK] + ticket->needs.part[ODCT_PART_OUTPUT],
+                  ticket->needs.part[ODCT_PART_WORK] + ticket->needs.part[ODCT_PART_OUTPUT] + files,
         .pinned = filled + (odct_ticket_is_copied(ticket) ? input : 0) + ticket->staged,
     };
     return ticket;

@@ -8,6 +8,14 @@
 /* Is told how an image ended, on a thread of the pool. `error` goes with ODCT_DEVICE_FAILED. */
 typedef void odct_ending(void *context, odct_outcome outcome, const odct_error *error);
 
+/* Where the host memory for encoded files comes from. */
+typedef struct odct_file_lender {
+    /* Gives room that `count` files share, each of which ends the loan once. Without memory, it
+     * gives no bytes. */
+    odct_file (*lend)(void *context, uint64_t size, size_t count);
+    void *context;
+} odct_file_lender;
+
 /* Pinned inputs that are at most this far apart are uploaded as one, with what lies between. */
 enum { ODCT_MAX_INPUT_GAP = 32768 };
 

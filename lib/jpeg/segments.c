@@ -1,10 +1,14 @@
 /* Writing marker segments (ITU-T T.81, annex B). */
 #include "jpeg/segments.h"
 
-#include "jpeg/markers.h"
+#include "jpeg/tables.h"
+#include "kernels/tables.h"
 #include "util/numbers.h"
 
 #include <string.h>
+
+/* The two bytes of a 16-bit field. */
+#define WORD(value) (uint8_t)((value) >> 8), (uint8_t)(value)
 
 typedef struct pen {
     uint8_t *to; /* NULL while measuring. */
@@ -21,7 +25,7 @@ static void put(pen *out, const void *bytes, size_t size)
 static void open_segment(pen *out, uint32_t code, size_t body_size)
 {
     const size_t length = body_size + 2;
-    put(out, (uint8_t[]){0xFF, (uint8_t)code, (uint8_t)(length >> 8), (uint8_t)length}, 4);
+    put(out, (uint8_t[]){0xFF, (uint8_t)code, WORD(length)}, 4);
 }
 
 static void put_labelled(pen *out, uint32_t code, const void *label, size_t label_size,
@@ -56,5 +60,99 @@ size_t odct_write_metadata(const odct_settings *settings, uint8_t *to)
 {
     pen out = {to, 0};
     put_metadata(&out, &settings->encoding);
+    return out.size;
+}
+
+static void put_signatures(pen *out, const odct_frame *frame)
+{
+    const bool is_cmyk = frame->colorspace == ODCT_COLORSPACE_CMYK;
+    if (!is_cmyk || frame->x_density) {
+        const uint32_t x = ODCT_MAX(frame->x_density, 1), y = ODCT_MAX(frame->y_density, 1);
+        const uint8_t jfif[] = {1, 1, (uint8_t)frame->density_unit, WORD(x), WORD(y), 0, 0};
+        put_labelled(out, ODCT_APP0, "JFIF", 5, jfif, sizeof jfif);
+    }
+    if (is_cmyk)
+        put_labelled(out, ODCT_APP0 + 14, "Adobe", 5, (uint8_t[]){0, 100, 0, 0, 0, 0, 0}, 7);
+}
+
+/* Returns whether its factors take 16 bits. */
+static bool put_quantizer(pen *out, uint32_t slot, const uint16_t factors[64])
+{
+    uint16_t all = 0;
+    for (int i = 0; i < 64; i++)
+        all |= factors[i];
+    const size_t wide = all > 255;
+    uint8_t body[129];
+    body[0] = (uint8_t)(wide << 4 | slot);
+    for (int i = 0; out->to && i < 64; i++) {
+        uint8_t *at = body + 1 + (odct_zigzag[i] << wide);
+        at[0] = (uint8_t)(factors[i] >> 8);
+        at[wide] = (uint8_t)factors[i];
+    }
+    put_labelled(out, ODCT_DQT, "", 0, body, 1 + (64u << wide));
+    return wide;
+}
+
+static void put_frame(pen *out, const odct_settings *settings, const odct_frame *frame)
+{
+    bool is_extended = false;
+    for (uint32_t slot = 0; slot <= frame->component[frame->components - 1].quantizer_slot; slot++)
+        is_extended |= put_quantizer(out, slot, settings->quantizers[slot]);
+    const bool progressive = frame->process == ODCT_PROCESS_PROGRESSIVE;
+    open_segment(out, ODCT_SOF0 + (progressive ? 2 : is_extended), 6 + 3 * frame->components);
+    put(out, (uint8_t[]){8, WORD(frame->height), WORD(frame->width), (uint8_t)frame->components},
+        6);
+    for (uint32_t c = 0; c < frame->components; c++) {
+        const odct_component *each = &frame->component[c];
+        const uint8_t fields[] = {(uint8_t)each->id, (uint8_t)(each->h << 4 | each->v),
+                                  (uint8_t)each->quantizer_slot};
+        put(out, fields, sizeof fields);
+    }
+}
+
+static void put_standard_tables(pen *out, const odct_frame *frame)
+{
+    uint8_t ids[4];
+    const uint32_t count = odct_list_tables(frame, (odct_pass){.last = 63}, ids);
+    for (const uint8_t *id = ids; id < ids + count; id++) {
+        const uint8_t *table = odct_standard_table(*id >> 4, *id & 15);
+        put_labelled(out, ODCT_DHT, id, 1, table, 16 + odct_symbol_count(table));
+    }
+}
+
+size_t odct_write_file_header(const odct_settings *settings, const odct_frame *frame, uint8_t *to)
+{
+    pen out = {to, 0};
+    put(&out, (uint8_t[]){0xFF, ODCT_SOI}, 2);
+    put_signatures(&out, frame);
+    put_metadata(&out, &settings->encoding);
+    put_frame(&out, settings, frame);
+    if (!odct_settings_optimize(settings))
+        put_standard_tables(&out, frame);
+    return out.size;
+}
+
+size_t odct_write_scan_header(const odct_frame *frame, odct_pass pass, uint32_t interval,
+                              uint32_t interval_before, uint8_t *to)
+{
+    pen out = {to, 0};
+    if (interval != interval_before)
+        put_labelled(&out, ODCT_DRI, "", 0, (uint8_t[]){WORD(interval)}, 2);
+    const uint8_t count = pass.first ? 1 : (uint8_t)frame->components;
+    open_segment(&out, ODCT_SOS, 4 + 2 * (size_t)count);
+    put(&out, &count, 1);
+    for (uint32_t c = pass.component; c < pass.component + count; c++) {
+        const uint32_t slot = odct_table_slot(frame, c);
+        const uint32_t slots = (pass.first || pass.high ? 0 : slot << 4) | (pass.last ? slot : 0);
+        put(&out, (uint8_t[]){(uint8_t)frame->component[c].id, (uint8_t)slots}, 2);
+    }
+    put(&out, (uint8_t[]){pass.first, pass.last, (uint8_t)(pass.high << 4 | pass.low)}, 3);
+    return out.size;
+}
+
+size_t odct_write_file_trailer(uint8_t *to)
+{
+    pen out = {to, 0};
+    put(&out, (uint8_t[]){0xFF, ODCT_EOI}, 2);
     return out.size;
 }

@@ -2,6 +2,7 @@
 #ifndef ODCT_JPEG_SEGMENTS_H
 #define ODCT_JPEG_SEGMENTS_H
 
+#include "jpeg/progression.h"
 #include "jpeg/settings.h"
 
 /* With their closing zeros, these start the body of a segment. */
@@ -18,5 +19,14 @@ enum {
 
 /* EXIF, XMP, the ICC profile and the comment. */
 size_t odct_write_metadata(const odct_settings *settings, uint8_t *to);
+
+/* All from SOI to the frame header, and the Huffman tables if they are the standard ones. */
+size_t odct_write_file_header(const odct_settings *settings, const odct_frame *frame, uint8_t *to);
+
+/* SOS, after a DRI if the restart interval changes. */
+size_t odct_write_scan_header(const odct_frame *frame, odct_pass pass, uint32_t interval,
+                              uint32_t interval_before, uint8_t *to);
+
+size_t odct_write_file_trailer(uint8_t *to);
 
 #endif

@@ -28,6 +28,15 @@ static void record_failure(odct_decoder *decoder, odct_status status, const odct
     decoder->state = ODCT_DEVICE_GIVEN_UP;
 }
 
+static odct_file lend_files(void *context, uint64_t size, size_t count)
+{
+    odct_decoder *decoder = context;
+    const odct_loan loan = odct_lend(&decoder->lenders[ODCT_FOR_OUTPUTS], decoder->engine, size);
+    if (loan.block)
+        odct_block_share(loan.block, count - 1);
+    return (odct_file){loan.bytes, (size_t)size, loan.block};
+}
+
 /* Needs `start_lock`, unless the decoder is still being created. */
 static void start_engine(odct_decoder *decoder, cl_command_queue application, bool only_gpu)
 {
@@ -36,6 +45,7 @@ static void start_engine(odct_decoder *decoder, cl_command_queue application, bo
         .budget = {decoder->params.device_memory, decoder->params.pinned_memory},
         .pool = decoder->pool,
         .profiler = &decoder->profiler,
+        .files = {lend_files, decoder},
     };
     odct_error why;
     odct_device_info info = {.type = ODCT_DEVICE_GPU};

@@ -83,6 +83,7 @@ typedef struct odct_job {
     odct_job_state state;
     odct_route route;
     odct_reason reason;
+    bool has_outgrown; /* The usual room for its files on the device. */
     odct_verdict verdict;
     odct_ticket *ticket; /* Between its admission and its start. */
     odct_task task;

@@ -199,6 +199,11 @@ void odct_lender_age(odct_lender *lender)
     trim_and_unlock(lender);
 }
 
+void odct_block_share(odct_block *block, size_t count)
+{
+    block->users += count;
+}
+
 void odct_block_release(odct_block *block)
 {
     if (!block || --block->users)

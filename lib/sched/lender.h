@@ -50,6 +50,9 @@ odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size);
 odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *engine,
                          uint64_t size, uint64_t remaining);
 
+/* Lets `count` more users share a loan, each of whom releases its block. */
+void odct_block_share(odct_block *block, size_t count);
+
 /* Ends a loan or a cutter, by its block. Accepts NULL. */
 void odct_block_release(odct_block *block);
 

@@ -2,6 +2,7 @@
 #include "sched/route.h"
 
 #include "cl/devices.h"
+#include "sched/files.h"
 #include "sched/on_host.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ static const odct_reason outcome_reasons[] = {
     [ODCT_DAMAGED] = ODCT_REASON_DAMAGED,
     [ODCT_INCOMPLETE] = ODCT_REASON_INCOMPLETE,
     [ODCT_TOO_LARGE] = ODCT_REASON_TOO_LARGE,
+    [ODCT_OUTGROWN] = ODCT_REASON_TOO_LARGE,
     [ODCT_NO_HOST_MEMORY] = ODCT_REASON_NO_HOST_MEMORY,
     [ODCT_DEVICE_FAILED] = ODCT_REASON_UNAVAILABLE,
 };
@@ -53,10 +55,12 @@ static odct_reason admit(odct_job *job, odct_supply supply)
 {
     const odct_image image = {.supply = supply,
                               .header = &job->header,
+                              .picture = supply == ODCT_SUPPLY_PIXELS ? &job->picture : NULL,
                               .script = &job->script,
                               .pinned = supply == ODCT_SUPPLY_LIBJPEG ? NULL : job->pinned,
                               .outputs = job->outputs,
-                              .fuse = job->decoder->params.idct != ODCT_IDCT_TWO_PASS};
+                              .fuse = job->decoder->params.idct != ODCT_IDCT_TWO_PASS,
+                              .ample = job->has_outgrown};
     return outcome_reasons[odct_engine_admit(job->decoder->engine, &image, job->load.bytes,
                                              &job->ticket)];
 }
@@ -102,15 +106,25 @@ static void try_hybrid(odct_job *job, odct_reason why_not_higher)
     set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_HYBRID, reason ? reason : why_not_higher);
 }
 
+static void route_picture(odct_job *job)
+{
+    const odct_decoder *decoder = job->decoder;
+    odct_reason reason = ODCT_REASON_PIXELS;
+    if (decoder->automatic && !odct_decoder_has_gpu(decoder))
+        reason = ODCT_REASON_NO_GPU;
+    else if (decoder->params.route != ODCT_ROUTE_HYBRID)
+        reason = admit(job, ODCT_SUPPLY_PIXELS);
+    set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_DEVICE, reason);
+}
+
 void odct_route_choose(odct_job *job)
 {
     const odct_route highest = job->decoder->params.route;
     odct_reason reason = highest == ODCT_ROUTE_HOST ? ODCT_REASON_NONE : why_not_opencl(job);
-    for (const odct_output *output = job->outputs; output; output = output->next)
-        if (output->file && !reason && highest != ODCT_ROUTE_HOST)
-            reason = ODCT_REASON_FASTER_ON_HOST;
     if (reason || highest == ODCT_ROUTE_HOST)
         set_route(job, ODCT_ROUTE_HOST, reason);
+    else if (job->source == ODCT_SOURCE_PIXELS)
+        route_picture(job);
     else if (highest == ODCT_ROUTE_HYBRID || (reason = why_not_device(job)))
         try_hybrid(job, reason);
     else
@@ -134,9 +148,25 @@ static void run_on_host(void *argument)
     odct_job_end(job);
 }
 
+static void admit_with_ample_room(odct_job *job)
+{
+    const bool progressive = job->header.frame.process == ODCT_PROCESS_PROGRESSIVE;
+    odct_supply supply = progressive ? ODCT_SUPPLY_PROGRESSIVE : ODCT_SUPPLY_SEQUENTIAL;
+    if (job->source == ODCT_SOURCE_PIXELS)
+        supply = ODCT_SUPPLY_PIXELS;
+    else if (job->route == ODCT_ROUTE_HYBRID)
+        supply = ODCT_SUPPLY_LIBJPEG;
+    job->has_outgrown = true;
+    const odct_reason reason = admit(job, supply);
+    if (reason)
+        set_route(job, ODCT_ROUTE_HOST, reason);
+}
+
 static void back_from_device(void *context, odct_outcome outcome, const odct_error *error)
 {
     odct_job *job = context;
+    for (size_t i = 0; outcome != ODCT_DONE && i < job->entry_count; i++)
+        odct_file_clear(&job->entries[i].file);
     if (outcome == ODCT_DEVICE_FAILED && job->decoder->automatic)
         odct_decoder_give_up(job->decoder, error);
     if (outcome == ODCT_DEVICE_FAILED && !is_free_to_choose(job))
@@ -148,6 +178,8 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
     /* libjpeg-turbo accepts much that the kernels refuse, so the hybrid route gets its chance. */
     if (job->route == ODCT_ROUTE_DEVICE && (outcome == ODCT_UNSETTLED || outcome == ODCT_IRREGULAR))
         try_hybrid(job, outcome_reasons[outcome]);
+    else if (outcome == ODCT_OUTGROWN && !job->has_outgrown)
+        admit_with_ample_room(job);
     else
         set_route(job, ODCT_ROUTE_HOST, outcome_reasons[outcome]);
     odct_route_start(job, 1);

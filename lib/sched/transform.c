@@ -42,7 +42,7 @@ static void cut_portion(portion *part, const odct_blocks *blocks, size_t first, 
     }
 }
 
-static odct_outcome admit(const odct_engine *engine, const portion *part, odct_ticket **ticket)
+static odct_outcome admit(odct_engine *engine, const portion *part, odct_ticket **ticket)
 {
     const odct_image image = {
         .supply = ODCT_SUPPLY_BLOCKS, .blocks = &part->blocks, .outputs = &part->output};

@@ -1,0 +1,106 @@
+/* The descriptors of the encoder, and what its kernels hand to each other. */
+#ifndef ODCT_KERNELS_CODING_H
+#define ODCT_KERNELS_CODING_H
+
+#include "kernels/pixels.h"
+
+/* An image's quantised blocks. They are numbered by component, and within one in the order of an
+ * interleaved scan. Only the first component has more than one block in an MCU.
+ *
+ * A block's head has its DC term in the upper 16 bits, then the count of its non-zero AC terms
+ * before zigzag index 32, then the count of all. Each of those is a 16-bit token: the value, and
+ * below it the low 5 bits of the index. Blocks lie in shelves, where four tokens of each make a
+ * row. So neighbouring work-items read neighbouring words, and most rows are never touched. */
+typedef struct odct_quantized {
+    odct_offset heads, shelves;
+    uint32_t components;
+    uint32_t h_shift, v_shift; /* The logarithms of the first component's sampling factors. */
+    uint32_t mcus_wide, mcus;
+    uint32_t blocks_wide, blocks_high; /* Of the first component, without the dummy blocks. */
+} odct_quantized;
+
+enum { ODCT_SHELF_BLOCKS = 32, ODCT_TOKEN_BYTES = 128 /* For a block. */ };
+
+typedef struct odct_forward {
+    odct_surface from; /* Its steps are positive. */
+    int64_t end;       /* Of the bytes that may be read. */
+    odct_quantized to;
+    uint32_t width, height;
+    uint32_t tile_mcus;   /* They have no more blocks than a group has work-items. */
+    int32_t matrix[3][4]; /* Gives a component, times 65536, from three channels and 1. */
+    odct_offset factors;  /* uint16_t[components][64], row by row */
+    odct_offset counts;   /* The codebooks of all scans, which it zeroes, */
+    uint32_t count_words; /* and their length. */
+    uint32_t unused;
+} odct_forward;
+
+/* A codebook has a word for each AC symbol, and then for each DC symbol. At first that is its
+ * count, and later ODCT_CODE(), which leaves room for the extra bits. */
+enum { ODCT_FIRST_DC_SYMBOL = 256, ODCT_CODEBOOK_WORDS = 272 };
+#define ODCT_CODE(symbol, bits, length) ((bits) << (symbol) % 16 << 5 | ((length) + (symbol) % 16))
+
+/* Room for a DHT segment with one table. */
+enum { ODCT_DHT_ROOM = 288 };
+
+/* What the files of a chunk share. */
+typedef struct odct_depot {
+    odct_offset files; /* Where they lie, one after another in no particular order. */
+    uint32_t used;     /* Bytes, so far. */
+    uint32_t standard_codebooks[2][ODCT_CODEBOOK_WORDS];
+} odct_depot;
+
+/* Where a file lies among those of its chunk. Without a size, it has outgrown its room. */
+typedef struct odct_receipt {
+    uint32_t start, size;
+} odct_receipt;
+
+/* The bits of one tile of a scan. A file's strips follow each other in its order. */
+typedef struct odct_strip {
+    uint32_t bits;
+    uint32_t first_word;  /* In the file's `words`. The first bit is on top. */
+    uint32_t opener;      /* The first strip of its restart interval. */
+    uint16_t marker_size; /* Of what comes before it: a restart marker, or a scan's headers. */
+    uint16_t closes;      /* It is the last of its interval. */
+    uint16_t ones[8];     /* How often eight 1 bits end after 8 n + i of its bits. */
+
+    uint32_t bits_before; /* In the file, without padding, modulo 2^32. */
+    uint32_t carry;       /* A 1 bit, then the earlier strips' bits of its first byte. */
+    uint32_t start;       /* Of its marker, in the file. It writes the bytes that end in it. */
+    uint32_t band_total;  /* As the sums in a note, over all its blocks. */
+} odct_strip;
+
+/* A strip takes a multiple of this many words, with at least 7 bits to spare. */
+enum { ODCT_STRIP_WORDS = 4 };
+
+typedef struct odct_assembly {
+    odct_offset flags, depot, receipt;
+    odct_offset strips, words;
+    uint32_t strip_count;
+    uint32_t word_room, words_used;
+    uint32_t header_size, trailer_size; /* Left free, for the host to fill. */
+    uint32_t room;                      /* For the whole file. */
+} odct_assembly;
+
+enum { ODCT_SCAN_HEADER_ROOM = 24 }; /* For DRI and SOS. */
+
+typedef struct odct_coding {
+    odct_quantized from;
+    odct_offset assembly;
+    uint32_t component;      /* The only one of an AC scan. Other scans have all. */
+    uint32_t first, last;    /* The band of zigzag indices. */
+    uint32_t refines, shift; /* Whether Ah is not 0, and Al. */
+    uint32_t mcus, interval; /* Of this scan. Without restarts, they are equal. */
+    uint32_t tile_mcus;      /* As in odct_forward. */
+    uint32_t interval_tiles; /* No tile reaches into another interval. */
+    uint32_t first_strip;    /* That of tile 0. */
+    odct_offset codebooks;   /* If there are two, the second is for the chroma. */
+    uint32_t codebook_count; /* 0 to 2 */
+    odct_offset notes, runs; /* For an AC scan: a uint32_t and a uint16_t for each block. */
+    odct_offset tables;      /* The DHT segments that the kernels make, */
+    uint32_t table_count;    /* if any, */
+    uint8_t table_ids[4];    /* and their Tc and Th. */
+    uint32_t header_size;
+    uint8_t header[ODCT_SCAN_HEADER_ROOM];
+} odct_coding;
+
+#endif

@@ -1,0 +1,96 @@
+/* Collecting the files that a chunk has encoded. */
+#include "device/collect.h"
+
+#include "jpeg/segments.h"
+#include "util/numbers.h"
+
+/* A ticket's outputs, with what has been staged for each. */
+typedef struct cursor {
+    const odct_output *output;
+    const uint8_t *staged;
+} cursor;
+
+static cursor first_output(const odct_chunk *chunk, const odct_ticket *ticket)
+{
+    return (cursor){ticket->outcome == ODCT_DONE ? ticket->image.outputs : NULL,
+                    chunk->lane->staging.bytes + ticket->staged_at};
+}
+
+/* Returns the next file, or NULL. */
+static odct_file *next_file(cursor *at, odct_receipt *receipt)
+{
+    while (at->output) {
+        const cursor here = *at;
+        at->staged += odct_is_staged(here.output) ? odct_output_room(here.output) : 0;
+        at->output = here.output->next;
+        if (here.output->file) {
+            *receipt = *(const odct_receipt *)here.staged;
+            return here.output->file;
+        }
+    }
+    return NULL;
+}
+
+/* Returns how many files a ticket has, or 0 unless all are whole. Moves `end` past them. */
+static size_t read_receipts(const odct_chunk *chunk, odct_ticket *ticket, uint64_t *end)
+{
+    size_t count = 0;
+    odct_receipt receipt;
+    for (cursor at = first_output(chunk, ticket); next_file(&at, &receipt); count++) {
+        if (!receipt.size)
+            ticket->outcome = ODCT_OUTGROWN;
+        *end = ODCT_MAX(*end, (uint64_t)receipt.start + receipt.size);
+    }
+    return ticket->outcome == ODCT_DONE ? count : 0;
+}
+
+bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender)
+{
+    uint64_t size = 0;
+    size_t count = 0;
+    for (size_t i = 0; chunk->total.part[ODCT_PART_FILES] && i < chunk->count; i++)
+        count += read_receipts(chunk, chunk->tickets[i], &size);
+    if (!count)
+        return false;
+
+    const odct_file all = lender->lend(lender->context, size, count);
+    for (size_t i = 0; i < chunk->count; i++) {
+        odct_receipt receipt;
+        cursor at = first_output(chunk, chunk->tickets[i]);
+        for (odct_file *file; (file = next_file(&at, &receipt));) {
+            if (all.bytes)
+                *file = (odct_file){all.bytes + receipt.start, receipt.size, all.loan};
+            else
+                chunk->tickets[i]->outcome = ODCT_NO_HOST_MEMORY;
+        }
+    }
+    if (!all.bytes)
+        return false;
+    const odct_at from = {chunk->lane->arena, chunk->tickets[0]->start.part[ODCT_PART_FILES]};
+    odct_commands_read(&chunk->commands, ODCT_ROW_DOWNLOAD, all.bytes, from, size);
+    odct_commands_flush(&chunk->commands);
+    odct_profiler_count(chunk->profiler, &(odct_profile){.downloaded = size});
+    return true;
+}
+
+static void write_markers(const odct_output *output)
+{
+    const odct_settings *settings = odct_plan_settings(&output->plan);
+    const odct_frame frame = odct_settings_frame(settings, &output->plan.shape);
+    odct_file *file = output->file;
+    odct_write_file_header(settings, &frame, file->bytes);
+    odct_write_file_trailer(file->bytes + file->size - odct_write_file_trailer(NULL));
+}
+
+odct_status odct_collect_finish(odct_chunk *chunk, odct_error *error)
+{
+    const odct_status status = odct_commands_finish(&chunk->commands, error);
+    const double start = odct_profiler_start(chunk->profiler);
+    for (size_t i = 0; status == ODCT_OK && i < chunk->count; i++)
+        for (const odct_output *output = first_output(chunk, chunk->tickets[i]).output; output;
+             output = output->next)
+            if (output->file)
+                write_markers(output);
+    odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);
+    return status;
+}

@@ -1,0 +1,256 @@
+/* Reserving the kernels that encode. kernels/coding.h describes what lies between them. */
+#include "device/encoding.h"
+
+#include "jpeg/segments.h"
+#include "jpeg/tables.h"
+#include "util/numbers.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* The bytes of code for a block. Photos at quality 100 stay within the first, on average. The
+ * second holds 63 terms of 26 bits, and all other symbols of six scans. */
+enum { USUAL_BLOCK_BYTES = 48, MOST_BLOCK_BYTES = 256 };
+
+/* The fixed-point weights of libjpeg-turbo, which rounds chroma's halves down. */
+static const int32_t from_rgb[3][4] = {{19595, 38470, 7471, 32768},
+                                       {-11059, -21709, 32768, (128 << 16) + 32767},
+                                       {32768, -27439, -5329, (128 << 16) + 32767}};
+
+/* One file, while it is being reserved. */
+typedef struct draft {
+    odct_booking *booking;
+    const odct_settings *settings;
+    odct_frame frame;
+    odct_gait gait;
+    odct_quantized blocks;
+    uint32_t mcu_blocks;
+    odct_order *assembly;
+    odct_offset next_codebook;
+    uint32_t interval; /* That is in force. */
+    uint64_t strips, marker_bytes;
+} draft;
+
+size_t odct_encoding_order_count(const odct_plan *plan)
+{
+    const bool progressive = odct_plan_settings(plan)->encoding.progressive;
+    return 2 + (progressive ? 2 + 4 * (size_t)plan->channels : 1);
+}
+
+/* A lone component is never interleaved, so its sampling factors mean nothing. */
+static void reserve_blocks(draft *file)
+{
+    const odct_frame *frame = &file->frame;
+    const odct_component *first = frame->component;
+    const bool is_alone = frame->components == 1;
+    const uint32_t wide = is_alone ? first->blocks_wide : frame->mcus_wide;
+    odct_quantized *blocks = &file->blocks;
+    *blocks = (odct_quantized){.components = frame->components,
+                               .h_shift = is_alone ? 0 : first->h / 2,
+                               .v_shift = is_alone ? 0 : first->v / 2,
+                               .mcus_wide = wide,
+                               .mcus = wide * (is_alone ? first->blocks_high : frame->mcus_high),
+                               .blocks_wide = first->blocks_wide,
+                               .blocks_high = first->blocks_high};
+    file->mcu_blocks = (1u << (blocks->h_shift + blocks->v_shift)) + frame->components - 1;
+    const uint64_t count = (uint64_t)blocks->mcus * file->mcu_blocks;
+    blocks->heads = odct_reserve(file->booking, ODCT_PART_WORK, count * sizeof(uint32_t));
+    blocks->shelves = odct_reserve(file->booking, ODCT_PART_WORK,
+                                   ODCT_ROUND_UP(count, ODCT_SHELF_BLOCKS) * ODCT_TOKEN_BYTES);
+}
+
+static void fill_factors(const odct_order *order, const odct_filling *filling)
+{
+    const odct_plan *plan = order->subject;
+    const odct_settings *settings = odct_plan_settings(plan);
+    const odct_frame frame = odct_settings_frame(settings, &plan->shape);
+    uint16_t(*factors)[64] = (uint16_t(*)[64])(filling->staging + order->forward.factors);
+    for (uint32_t c = 0; c < frame.components; c++)
+        memcpy(factors[c], settings->quantizers[frame.component[c].quantizer_slot],
+               sizeof *factors);
+}
+
+static void set_matrix(odct_forward *job, odct_format format)
+{
+    const int red = format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA ? 2 : 0;
+    for (int c = 0; c < 3; c++) {
+        if (format == ODCT_FORMAT_GRAY || format == ODCT_FORMAT_CMYK) {
+            job->matrix[c][c] = 1 << 16;
+        } else {
+            memcpy(job->matrix[c], from_rgb[c], sizeof *from_rgb);
+            job->matrix[c][red] = from_rgb[c][0];
+            job->matrix[c][2 - red] = from_rgb[c][2];
+        }
+    }
+}
+
+/* `codebooks` is room for the counts of all scans. */
+static void reserve_forward(draft *file, const odct_plan *plan, odct_surface from,
+                            uint32_t codebooks)
+{
+    odct_booking *booking = file->booking;
+    const uint32_t count_words = codebooks * ODCT_CODEBOOK_WORDS;
+    file->next_codebook = odct_reserve(booking, ODCT_PART_WORK, count_words * sizeof(uint32_t));
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_forward));
+    order->forward = (odct_forward){
+        .from = from,
+        .end = from.origin + (int64_t)odct_shape_extent(&plan->shape, (size_t)from.y_step),
+        .to = file->blocks,
+        .width = plan->shape.width,
+        .height = plan->shape.height,
+        .tile_mcus = file->gait.forward_group / file->mcu_blocks,
+        .factors = odct_reserve(booking, ODCT_PART_UPLOAD,
+                                file->frame.components * sizeof *file->settings->quantizers),
+        .counts = file->next_codebook,
+        .count_words = count_words,
+    };
+    set_matrix(&order->forward, plan->shape.format);
+    order->fill = fill_factors;
+    order->subject = plan;
+    odct_reserve_tiles(booking, order, ODCT_STAGE_FORWARD,
+                       ODCT_DIV_UP(file->blocks.mcus, order->forward.tile_mcus));
+}
+
+static uint32_t codebooks_of(const odct_frame *frame, odct_pass pass)
+{
+    if (pass.first)
+        return 1;
+    return pass.high ? 0 : 1 + odct_table_slot(frame, frame->components - 1);
+}
+
+/* Cuts the scan into tiles, and returns their count. */
+static uint64_t divide_scan(draft *file, odct_pass pass, odct_coding *scan)
+{
+    const odct_component *component = &file->frame.component[pass.component];
+    const uint32_t wide = pass.first ? component->blocks_wide : file->blocks.mcus_wide;
+    const uint32_t interval = odct_settings_interval(file->settings, wide);
+    scan->mcus = pass.first ? wide * component->blocks_high : file->blocks.mcus;
+    scan->interval = interval ? interval : scan->mcus;
+    scan->tile_mcus = file->gait.coding_group / (pass.first ? 1 : file->mcu_blocks);
+    scan->interval_tiles = ODCT_DIV_UP(scan->interval, scan->tile_mcus);
+    scan->header_size = (uint32_t)odct_write_scan_header(&file->frame, pass, interval,
+                                                         file->interval, scan->header);
+    file->interval = interval;
+    return (uint64_t)(scan->mcus / scan->interval) * scan->interval_tiles +
+           ODCT_DIV_UP(scan->mcus % scan->interval, scan->tile_mcus);
+}
+
+static void reserve_optimizing(draft *file, odct_pass pass, odct_order *order, uint64_t tiles)
+{
+    odct_booking *booking = file->booking;
+    odct_coding *scan = &order->coding;
+    scan->codebooks = file->next_codebook;
+    file->next_codebook +=
+        (odct_offset)sizeof(uint32_t) * ODCT_CODEBOOK_WORDS * scan->codebook_count;
+    scan->table_count = odct_list_tables(&file->frame, pass, scan->table_ids);
+    scan->tables =
+        odct_reserve(booking, ODCT_PART_WORK, (uint64_t)scan->table_count * ODCT_DHT_ROOM);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_TALLY, tiles);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_OPTIMIZE, scan->table_count);
+    if (pass.first) {
+        scan->notes = odct_reserve(booking, ODCT_PART_WORK, scan->mcus * sizeof(uint32_t));
+        scan->runs = odct_reserve(booking, ODCT_PART_WORK, scan->mcus * sizeof(uint16_t));
+        odct_reserve_tiles(booking, order, ODCT_STAGE_FIND_RUNS, tiles);
+    }
+}
+
+static void reserve_scan(draft *file, odct_pass pass)
+{
+    odct_booking *booking = file->booking;
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_coding));
+    odct_coding *scan = &order->coding;
+    *scan = (odct_coding){
+        .from = file->blocks,
+        .assembly = file->assembly->at,
+        .component = pass.component,
+        .first = pass.first,
+        .last = pass.last,
+        .refines = pass.high != 0,
+        .shift = pass.low,
+        .first_strip = (uint32_t)file->strips,
+        .codebooks = booking->depot + (odct_offset)offsetof(odct_depot, standard_codebooks),
+        .codebook_count = codebooks_of(&file->frame, pass),
+    };
+    const uint64_t tiles = divide_scan(file, pass, scan);
+    if (odct_settings_optimize(file->settings) && scan->codebook_count)
+        reserve_optimizing(file, pass, order, tiles);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_CODE, tiles);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_PACK, tiles);
+    file->strips += tiles;
+    file->marker_bytes += scan->header_size + scan->table_count * ODCT_DHT_ROOM;
+}
+
+/* Each strip may add a restart marker, and a padded byte with its stuffing. */
+static void reserve_assembly(draft *file, odct_offset receipt)
+{
+    odct_booking *booking = file->booking;
+    const bool is_ample = file->gait.ample;
+    const uint64_t code_bytes = (uint64_t)file->blocks.mcus * file->mcu_blocks *
+                                (is_ample ? MOST_BLOCK_BYTES : USUAL_BLOCK_BYTES);
+    const uint64_t words = code_bytes / 4 + file->strips * (ODCT_STRIP_WORDS + 1);
+    const size_t header_size = odct_write_file_header(file->settings, &file->frame, NULL);
+    const size_t trailer_size = odct_write_file_trailer(NULL);
+    const uint64_t room = header_size + file->marker_bytes + 4 * file->strips +
+                          (is_ample ? 2 : 1) * code_bytes + trailer_size;
+    odct_reserve(booking, ODCT_PART_FILES, room);
+    file->assembly->assembly = (odct_assembly){
+        .flags = booking->flags,
+        .depot = booking->depot,
+        .receipt = receipt,
+        .strips = odct_reserve(booking, ODCT_PART_WORK, file->strips * sizeof(odct_strip)),
+        .words = odct_reserve(booking, ODCT_PART_WORK, words * sizeof(uint32_t)),
+        .strip_count = (uint32_t)file->strips,
+        .word_room = (uint32_t)words,
+        .header_size = (uint32_t)header_size,
+        .trailer_size = (uint32_t)trailer_size,
+        .room = (uint32_t)room,
+    };
+    odct_reserve_tiles(booking, file->assembly, ODCT_STAGE_PLACE, 1);
+}
+
+void odct_reserve_encoding(odct_booking *booking, const odct_plan *plan, odct_surface from,
+                           odct_offset receipt, odct_gait gait)
+{
+    draft file = {.booking = booking, .settings = odct_plan_settings(plan), .gait = gait};
+    file.frame = odct_settings_frame(file.settings, &plan->shape);
+    odct_pass passes[ODCT_MAX_PASSES];
+    const uint32_t count = odct_list_passes(&file.frame, passes);
+    uint32_t codebooks = 0;
+    for (uint32_t i = 0; odct_settings_optimize(file.settings) && i < count; i++)
+        codebooks += codebooks_of(&file.frame, passes[i]);
+
+    reserve_blocks(&file);
+    reserve_forward(&file, plan, from, codebooks);
+    file.assembly = odct_reserve_order(booking, sizeof(odct_assembly));
+    for (uint32_t i = 0; i < count; i++)
+        reserve_scan(&file, passes[i]);
+    reserve_assembly(&file, receipt);
+}
+
+static odct_depot standard_depot;
+
+/* T.81, annex C. */
+static void derive_codes(const uint8_t *table, uint32_t *codebook)
+{
+    const uint8_t *symbol = table + 16;
+    for (uint32_t length = 1, code = 0; length <= 16; length++, code *= 2)
+        for (uint32_t i = 0; i < table[length - 1]; i++, code++, symbol++)
+            codebook[*symbol] = ODCT_CODE(*symbol, code, length);
+}
+
+static void derive_standard_codes(void)
+{
+    for (uint32_t slot = 0; slot < 2; slot++) {
+        uint32_t *codebook = standard_depot.standard_codebooks[slot];
+        derive_codes(odct_standard_table(true, slot), codebook);
+        derive_codes(odct_standard_table(false, slot), codebook + ODCT_FIRST_DC_SYMBOL);
+    }
+}
+
+void odct_depot_fill(odct_depot *depot, odct_offset files)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, derive_standard_codes);
+    *depot = standard_depot;
+    depot->files = files;
+}
