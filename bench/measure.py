@@ -148,7 +148,8 @@ class Lab:
         timing = ["--seconds", self.seconds * share, "--runs", self.runs]
         inputs = self.files(files)
         copies = CYCLED_BYTES * len(inputs) // sum(file.stat().st_size for file in inputs) + 1
-        options = ["--measure", measures, "--copies", copies, *timing, *self.flags, *flags.split()]
+        load = ["--copies", copies, "--in-flight", 4]
+        options = ["--measure", measures, *load, *timing, *self.flags, *flags.split()]
         lines = self.take([self.command, "bench", "--json", *options, "--", *inputs])
         return {line["measure"]: line for line in lines}
 

@@ -59,14 +59,14 @@ INLINE uint2 resolve_start(global uchar *arena, const expansion *from, uint2 sta
 INLINE void expand_block(global uchar *arena, const expansion *from, uint2 resolved,
                          local local_block *block)
 {
-    reader in = reader_at(AT(uint, from->words), resolved.x);
+    reader in = {AT(uint, from->words), resolved.x};
     clear_block(block);
     block->term[0] = resolved.y;
     for (uint zigzag = 0; zigzag < 63;) {
         const uint window = peek(&in);
         uint symbol;
         DECODE(symbol, from->entries, from->lookup, window);
-        skip(&in, symbol_length(symbol));
+        in.bit += symbol_length(symbol);
         zigzag += symbol_advance(symbol);
         block->term[min(zigzag, 64u)] = symbol_value(symbol, window);
     }
@@ -124,7 +124,7 @@ INLINE void correct_terms(local local_block *block, reader *in, ulong passed, ui
             local short *term = block->term + popcount(below_lowest(passed));
             *term += *term > 0 ? 1 << shift : -(1 << shift);
         }
-        skip(in, 1);
+        in->bit++;
     }
 }
 
@@ -136,13 +136,13 @@ INLINE ulong expand_band(global uchar *arena, global const odct_progressive *sca
     global const ushort *entries = AT(ushort, scan->stream.entries);
     const uint shift = scan->shift, last = scan->last;
     const ulong band = band_mask(scan->first, last);
-    reader in = reader_at(AT(uint, scan->stream.words), start & ~ODCT_IN_END_RUN);
+    reader in = {AT(uint, scan->stream.words), start & ~ODCT_IN_END_RUN};
     ulong uncorrected = band & known, zeros = band & ~known, fresh = 0;
     for (uint next = start & ODCT_IN_END_RUN ? 64 : scan->first; next <= last;) {
         const uint window = peek(&in);
         uint symbol;
         DECODE(symbol, entries, lookup, window);
-        skip(&in, symbol_length(symbol));
+        in.bit += symbol_length(symbol);
         if (symbol_advance(symbol) >= END_OF_BAND)
             break;
         uint place = next + symbol_advance(symbol) - 1;

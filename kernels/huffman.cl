@@ -131,35 +131,18 @@ INLINE void load_lookups(local uint4 *to, global const ushort *from, uint count)
         to[i] = ((global const uint4 *)from)[i];
 }
 
-/* A position in a stream. The word after the two in use is loaded early, to hide its latency. */
+/* A position in a stream. */
 typedef struct reader {
     global const uint *words;
     uint bit;
-    uint high, low, next;
 } reader;
 
-INLINE reader reader_at(global const uint *words, uint bit)
-{
-    global const uint *at = words + bit / 32;
-    const reader result = {words, bit, at[0], at[1], at[2]};
-    return result;
-}
-
-/* The next 32 bits. */
+/* The next 32 bits. Loading them anew each time is faster than keeping them in registers, since
+ * some work-item of a SIMD unit would need a new word at every step. */
 INLINE uint peek(const reader *in)
 {
-    return bits_from(in->high, in->low, in->bit);
-}
-
-/* `count` is at most 32. Loading only for a new word would make the compiler wait for it at once.
- */
-INLINE void skip(reader *in, uint count)
-{
-    const bool crosses = ((in->bit + count) ^ in->bit) & 32;
-    in->bit += count;
-    in->high = crosses ? in->low : in->high;
-    in->low = crosses ? in->next : in->low;
-    in->next = in->words[in->bit / 32 + 2];
+    global const uint *at = in->words + in->bit / 32;
+    return bits_from(at[0], at[1], in->bit);
 }
 
 /* Whether an interval's last block ended at `bit` with nothing but padding left before `end`. */

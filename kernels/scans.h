@@ -7,8 +7,7 @@
 /* A lookup table is indexed by this many bits, and has a tail for the longest codes. */
 #define ODCT_LOOKUP_ENTRIES(bits) ((bits) == 10 ? 1536 : 512)
 
-/* A reader may run this many bytes past a stream: one block of the longest codes, and what it loads
- * ahead. */
+/* A reader may run this many bytes past a stream: one block of the longest codes. */
 enum { ODCT_STREAM_SLACK = 320 };
 
 /* The walks keep at most this many lookup tables in local memory. */

@@ -30,14 +30,6 @@ INLINE ulong without_lowest(ulong bits, uint count)
     return bits;
 }
 
-INLINE void skip_far(reader *in, uint count)
-{
-    if (count <= 32)
-        skip(in, count);
-    else
-        *in = reader_at(in->words, in->bit + count);
-}
-
 typedef struct tracer {
     reader in;
     global const odct_lookup *lookups;
@@ -52,14 +44,14 @@ INLINE uint trace_dc(global uchar *arena, tracer *t, const odct_progressive *sca
 {
     const uint window = peek(&t->in);
     if (scan->refines) {
-        skip(&t->in, 1);
+        t->in.bit += 1;
         return window >> 31 << scan->shift;
     }
     const uint table = scan->stream.set_of_slot >> 2 * slot & 3;
     const int4 mine = (int4)(0, 1, 2, 3) == (int)(scan->stream.component_of_slot >> 2 * slot & 3);
     uint symbol;
     DECODE(symbol, t->entries + table * LOOKUP_ENTRIES, t->lookups + table, window);
-    skip(&t->in, symbol_length(symbol));
+    t->in.bit += symbol_length(symbol);
     t->dc += mine & symbol_value(symbol, window);
     const int4 only = mine & t->dc;
     const int dc = only.x | only.y | only.z | only.w;
@@ -86,7 +78,7 @@ INLINE ulong trace_first(global uchar *arena, tracer *t, const odct_progressive 
         const uint window = peek(&t->in);
         uint symbol;
         DECODE(symbol, t->entries, t->lookups, window);
-        skip(&t->in, symbol_length(symbol));
+        t->in.bit += symbol_length(symbol);
         if (ends_band(t, symbol, window))
             break;
         next += symbol_advance(symbol);
@@ -111,7 +103,7 @@ INLINE ulong trace_refinement(global uchar *arena, tracer *t, const odct_progres
         uint symbol;
         DECODE(symbol, t->entries, t->lookups, window);
         if (ends_band(t, symbol, window)) {
-            skip(&t->in, symbol_length(symbol));
+            t->in.bit += symbol_length(symbol);
             break;
         }
         zeros = without_lowest(zeros, symbol_advance(symbol) - 1);
@@ -121,13 +113,13 @@ INLINE ulong trace_refinement(global uchar *arena, tracer *t, const odct_progres
         }
         const uint place = popcount(below_lowest(zeros));
         const uint passed = place + 1 - next - symbol_advance(symbol);
-        skip_far(&t->in, symbol_length(symbol) + passed);
+        t->in.bit += symbol_length(symbol) + passed;
         corrections -= passed;
         fresh |= (ulong)symbol_size(symbol) << place;
         zeros &= zeros - 1;
         next = place + 1;
     }
-    skip_far(&t->in, corrections);
+    t->in.bit += corrections;
     t->end_run -= t->end_run != 0;
     return fresh;
 }
@@ -171,9 +163,9 @@ kernel void odct_trace(global uchar *arena, odct_offset tiles, uint step)
         return;
 
     global const uint *words = AT(uint, stream->words), *starts = AT(uint, stream->starts);
-    tracer t = {reader_at(words, paused->bit), AT(odct_lookup, stream->lookups),
-                AT(ushort, stream->entries),   paused->end_run,
-                vload4(0, paused->dc),         stream->markers == ODCT_WELL_CLOSED};
+    tracer t = {{words, paused->bit},        AT(odct_lookup, stream->lookups),
+                AT(ushort, stream->entries), paused->end_run,
+                vload4(0, paused->dc),       stream->markers == ODCT_WELL_CLOSED};
     uint block = (step - scan.delay) * scan.slice_blocks;
     const uint slice_end = min(block + scan.slice_blocks, stream->blocks);
     while (block < slice_end && t.regular) {
@@ -183,7 +175,7 @@ kernel void odct_trace(global uchar *arena, odct_offset tiles, uint step)
         block = min(slice_end, interval_end);
         if (block == interval_end) {
             t.regular &= !t.end_run && ends_cleanly(t.in.bit, end_bit);
-            t.in = reader_at(words, end_bit);
+            t.in.bit = end_bit;
             t.dc = 0;
         }
     }

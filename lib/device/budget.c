@@ -6,9 +6,6 @@
 /* Offsets in an arena have 32 bits. */
 #define MAX_ARENA_SIZE (4 * ODCT_GIB - ODCT_MIB)
 
-/* So many lanes can have their whole share at once. */
-enum { SHARES = 4 };
-
 odct_budget odct_budget_for(const odct_device_info *device, odct_footprint asked)
 {
     const uint64_t most = ODCT_MIN(device->max_buffer, MAX_ARENA_SIZE);
@@ -17,7 +14,8 @@ odct_budget odct_budget_for(const odct_device_info *device, odct_footprint asked
         asked.pinned ? asked.pinned : ODCT_MIN(512 * ODCT_MIB, device->memory / 8)};
     return (odct_budget){
         .total = total,
-        .share = {ODCT_MIN(total.device / SHARES, most), ODCT_MIN(total.pinned / SHARES, most)},
+        .share = {ODCT_MIN(total.device / ODCT_SHARES, most),
+                  ODCT_MIN(total.pinned / ODCT_SHARES, most)},
         .largest = {ODCT_MIN(total.device, most), ODCT_MIN(total.pinned, most)},
     };
 }

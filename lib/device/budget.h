@@ -4,7 +4,10 @@
 
 #include "device/lane.h"
 
-enum { ODCT_LANES = 4 };
+enum { ODCT_LANES = 6 };
+
+/* So many of them can have their whole share at once. */
+enum { ODCT_SHARES = 4 };
 
 typedef struct odct_budget {
     odct_footprint total;   /* For all lanes and what is set aside. */

@@ -23,10 +23,12 @@ enum { MIN_PIECE_BYTES = 64 };
 /* Room for the weights of earlier chunks: all that random crops of small photos come to. */
 #define KEPT_WEIGHTS_SIZE (8 * ODCT_MIB)
 
-enum { MAX_SLOW_CHUNKS = 3 };
+/* Slow chunks leave a share of the memory to quick ones, for this many chunks after the last. */
+enum { COURTESY_CHUNKS = 16 };
 
 typedef struct ticket_queue {
     odct_ticket *first, *last;
+    uint64_t bytes; /* Of their inputs. */
 } ticket_queue;
 
 /* A lane and its chunk. While it is busy, only its task touches it. */
@@ -54,6 +56,7 @@ struct odct_engine {
     odct_budget budget;
     ticket_queue queues[ODCT_SUPPLY_COUNT];
     unsigned turn;       /* The queue to try first. */
+    unsigned courtesy;   /* Chunks of it that are left. */
     unsigned busy, slow; /* A bit for each lane. */
     bool resizing; /* One lane at a time does, so that all it frees is free before the next. */
     carrier carriers[ODCT_LANES];
@@ -69,8 +72,10 @@ static bool is_slow(odct_supply supply)
 /* Moves as much of a queue into the chunk as makes one. Returns the bytes of its weights. */
 static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_supply supply)
 {
-    const uint64_t enough =
-        is_slow(supply) ? UINT64_MAX : engine->tuning.value[ODCT_KNOB_CHUNK_KIB] * ODCT_KIB;
+    /* A short rest would not keep the device busy, so it goes with the chunk before. */
+    const uint64_t usual = engine->tuning.value[ODCT_KNOB_CHUNK_KIB] * ODCT_KIB;
+    const bool takes_all = is_slow(supply) || engine->queues[supply].bytes < usual * 3 / 2;
+    const uint64_t enough = takes_all ? UINT64_MAX : usual;
     const uint64_t usual_scratch = ODCT_MIN(is_slow(supply) ? SLOW_SCRATCH_SIZE : SCRATCH_SIZE,
                                             engine->budget.share.device / 2);
     odct_footprint own = {0};
@@ -129,6 +134,10 @@ static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
     chunk->tickets[chunk->count - 1]->next = NULL;
     chunk->alone = engine->busy == 0 && !engine->queues[supply].first;
     chunk->tuning = engine->tuning;
+    for (size_t i = 0; i < chunk->count; i++)
+        engine->queues[supply].bytes -= chunk->tickets[i]->input.size;
+    engine->courtesy =
+        is_slow(supply) ? engine->courtesy - (engine->courtesy > 0) : COURTESY_CHUNKS;
     engine->busy |= 1u << to->number;
     engine->slow |= (unsigned)is_slow(supply) << to->number;
     to->task.run = has_memory ? start_chunk : refuse_chunk;
@@ -140,7 +149,8 @@ static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
 static bool assign_next(odct_engine *engine)
 {
     const unsigned idle = (unsigned)__builtin_ctz(~engine->busy);
-    const bool may_be_slow = __builtin_popcount(engine->slow) < MAX_SLOW_CHUNKS;
+    const bool may_be_slow =
+        __builtin_popcount(engine->slow) < ODCT_SHARES - (engine->courtesy > 0);
     for (unsigned i = 0; idle < ODCT_LANES && i < ODCT_SUPPLY_COUNT; i++) {
         const odct_supply supply = (odct_supply)((engine->turn + i) % ODCT_SUPPLY_COUNT);
         if (!engine->queues[supply].first || (is_slow(supply) && !may_be_slow))
@@ -277,6 +287,7 @@ void odct_engine_enqueue(odct_engine *engine, odct_ticket *list)
         ticket->next = NULL;
         *(queue->first ? &queue->last->next : &queue->first) = ticket;
         queue->last = ticket;
+        queue->bytes += ticket->input.size;
     }
     assign_and_unlock(engine);
 }

@@ -94,7 +94,8 @@ static void reserve_sequential(listing *list, const odct_scan *from)
     odct_sequential *scan = &order->sequential;
     scan->period = period_of(&scan->stream);
     scan->piece_bits = 8 * gait.piece_bytes;
-    scan->lead_bits = 8 * gait.lead_bytes;
+    /* With few slots to tell apart, a walk falls into step sooner. */
+    scan->lead_bits = (scan->period > 3 || gait.lead_bytes < 128 ? 8 : 4) * gait.lead_bytes;
     scan->run_pieces = gait.group - ODCT_MIN(OVERLAP_BYTES / gait.piece_bytes, gait.group / 16);
     booking->layout.tables =
         ODCT_MAX(booking->layout.tables, scan->stream.sets * scan->stream.set_size);
