@@ -9,7 +9,7 @@ import shutil
 import statistics
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -173,13 +173,13 @@ class Lab:
         )
         return lines[-1] | {"trials": lines[:-1]}
 
-    def pillow_thumbnails(self, files: str) -> float:
+    def on_every_core(self, work: Callable[[list[bytes], float], float], files: str) -> float:
         """Images a second, with a process on every core."""
         data = [file.read_bytes() for file in self.files(files)]
         orders = [data[core % len(data) :] + data[: core % len(data)] for core in range(CORES)]
         with ProcessPoolExecutor(CORES) as pool:
             return statistics.median(
-                sum(pool.map(make_thumbnails, orders, itertools.repeat(self.seconds)))
+                sum(pool.map(work, orders, itertools.repeat(self.seconds)))
                 for _ in range(self.runs)
             )
 

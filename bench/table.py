@@ -14,47 +14,16 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 import chart
-from measure import CORES, Figures, Lab, MeasurementError
+import encoding
+from measure import CORES, Figures, Lab, MeasurementError, make_thumbnails
+from row import MPS, SETS, Row, routes
 
-SETS = ("small", "medium", "large")
-MPS = "megapixels_per_second"
 ONE_AT_A_TIME = "--in-flight 1 --batch"
 RANDOM_CROPS = "--random-crop --resize 224x224"
-
-
-@dataclass
-class Row:
-    ours: float
-    peer: float | None  # None: the peer is not installed.
-    peer_name: str
-    unit: str
-    target: float | None  # None: only reported.
-    note: str = ""
-    details: Figures = field(default_factory=dict)
-
-    @property
-    def ratio(self) -> float | None:
-        if self.peer is None:
-            return None
-        return self.peer / self.ours if self.unit == "ms" else self.ours / self.peer
-
-    @property
-    def met(self) -> bool | None:
-        return None if self.ratio is None or self.target is None else self.ratio >= self.target
-
-
-def routes(figures: Figures) -> str:
-    """The share of each route, unless all images took the device route."""
-    counts = figures["routes"]
-    total = sum(counts.values())
-    if counts["device"] == total:
-        return ""
-    return " ".join(f"{count / total:.0%} {name}" for name, count in counts.items() if count)
 
 
 def nvjpeg_name(peer: Figures | None) -> str:
@@ -151,7 +120,7 @@ def thumbnails(lab: Lab) -> Row:
     pillow = ".".join(importlib.metadata.version("pillow").split(".")[:2])
     flags = f"--fit 256x256 --filter lanczos --pillow {pillow}"
     ours = lab.bench("medium", "host,stages", flags)["host"]
-    rates = ours["images_per_second"], lab.pillow_thumbnails("medium")
+    rates = ours["images_per_second"], lab.on_every_core(make_thumbnails, "medium")
     return Row(*rates, f"Pillow {pillow}", "images/s", 15, routes(ours), {"octodct": ours})
 
 
@@ -216,7 +185,7 @@ def list_rows() -> dict[str, Callable[[Lab], Row]]:
         rows[f"auto-small-{batch}"] = partial(
             choice_of_route, files="small-progressive", batch=batch
         )
-    return rows
+    return rows | encoding.list_rows()
 
 
 def number(value: float | None) -> str:
@@ -229,7 +198,7 @@ def format_row(name: str, row: Row) -> str:
     verdict = {True: "met", False: "SHORT", None: "-"}[row.met]
     cores = row.details.get("octodct", {}).get("cores_busy")
     return (
-        f"{name:22}{number(row.ours):>9}{number(row.peer):>9} {row.unit:9}{number(row.ratio):>6}"
+        f"{name:24}{number(row.ours):>9}{number(row.peer):>9} {row.unit:9}{number(row.ratio):>6}"
         f"{number(row.target):>7} {verdict:6}{number(cores):>6} {row.peer_name}; {row.note}"
     ).rstrip("; ")
 
@@ -248,13 +217,13 @@ def run_rows(lab: Lab, names: list[str], arguments: argparse.Namespace) -> Figur
     rows = list_rows()
     results: Figures = {"seconds": lab.seconds, "runs": lab.runs, "flags": lab.flags, "rows": {}}
     start = time.monotonic()
-    print(f"{'row':22}{'octodct':>9}{'peer':>9}{'ratio':>16}{'target':>7}{'cores':>13}", flush=True)
+    print(f"{'row':24}{'octodct':>9}{'peer':>9}{'ratio':>16}{'target':>7}{'cores':>13}", flush=True)
     for name in names:
         try:
             row = rows[name](lab)
         except (MeasurementError, OSError, ImportError, subprocess.TimeoutExpired) as error:
             results["rows"][name] = {"error": str(error)[-700:]}
-            print(f"{name:22}FAILED: {results['rows'][name]['error']}", flush=True)
+            print(f"{name:24}FAILED: {results['rows'][name]['error']}", flush=True)
         else:
             results["rows"][name] = vars(row) | {"ratio": row.ratio, "met": row.met}
             print(format_row(name, row), flush=True)

@@ -9,6 +9,7 @@
 #endif
 
 #include "parallel.h"
+#include "reference_encode.h"
 #include "support.h"
 #include "tools/progress.h"
 #include "tools/text.h"
@@ -27,8 +28,8 @@ typedef struct libjpeg_race {
     tally *runs; /* One a thread. */
 } libjpeg_race;
 
-/* Returns the bytes written. */
-static size_t decode_file(const workload_file *file, const odct_options *options, canvas *output)
+static odct_pixels decode_file(const workload_file *file, const odct_options *options,
+                               canvas *output)
 {
     error_trap trap;
     struct jpeg_decompress_struct decoder = {.err = error_trap_init(&trap)};
@@ -61,8 +62,29 @@ static size_t decode_file(const workload_file *file, const odct_options *options
             rows[i] = output->pixels + (decoder.output_scanline + i) * row_size;
         jpeg_read_scanlines(&decoder, rows, ROWS_PER_CALL);
     }
+    static const odct_format formats[] = {
+        [1] = ODCT_FORMAT_GRAY, [3] = ODCT_FORMAT_RGB, [4] = ODCT_FORMAT_CMYK};
+    const odct_pixels pixels = {.format = formats[decoder.output_components],
+                                .width = decoder.output_width,
+                                .height = decoder.output_height,
+                                .data = output->pixels,
+                                .size = row_size * height};
     jpeg_destroy_decompress(&decoder);
-    return row_size * height;
+    return pixels;
+}
+
+/* Returns the bytes written. */
+static size_t process_file(const workload_file *file, const workload_plan *plan, canvas *output)
+{
+    const odct_pixels pixels = file->image.pixels ? reference_pixels(&file->image)
+                                                  : decode_file(file, &plan->options, output);
+    if (!plan->encoding)
+        return pixels.size;
+    const image_file encoded = reference_encode(&pixels, plan->encoding);
+    if (!encoded.data)
+        cli_fail("%s: libjpeg-turbo cannot encode it", file->name);
+    free(encoded.data);
+    return encoded.size;
 }
 
 static void run_thread(void *context, size_t thread)
@@ -71,16 +93,13 @@ static void run_thread(void *context, size_t thread)
     const workload_plan *plan = race->plan;
     canvas output = {0};
     size_t next = thread * plan->file_count / plan->threads;
-    decode_file(&plan->files[next], &plan->options, &output); /* To warm up. */
+    process_file(&plan->files[next], plan, &output); /* To warm up. */
 
     tally run = {0};
     const double start = cli_now();
     do {
         const workload_file *file = &plan->files[next++ % plan->file_count];
-        run.bytes_out += decode_file(file, &plan->options, &output);
-        run.bytes_in += file->size;
-        run.pixels += (uint64_t)file->info.width * file->info.height;
-        run.images++;
+        tally_add(&run, file, process_file(file, plan, &output));
         run.seconds = cli_now() - start;
     } while (run.seconds < race->seconds);
     race->runs[thread] = run;

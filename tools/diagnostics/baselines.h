@@ -6,7 +6,8 @@
 #include "workload.h"
 
 /* Decodes the plan's files on its threads for `seconds`, each thread into one buffer of its own.
- * Of the options, only grey output, the scale and `no_smooth` apply.
+ * Of the options, only grey output, the scale and `no_smooth` apply. If the plan encodes, so does
+ * this, and from pixels it does nothing else.
  *
  * This retunes malloc() in libjpeg-turbo's favour for good, so time everything else first. */
 tally time_libjpeg(const workload_plan *plan, double seconds);

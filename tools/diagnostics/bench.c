@@ -4,6 +4,7 @@
 
 #include "bench_report.h"
 #include "commands.h"
+#include "encode_flag.h"
 #include "support.h"
 #include "tools/options.h"
 #include "tools/read.h"
@@ -16,7 +17,8 @@ enum { MEASURE_LIBJPEG = TO_HOST + 1, MEASURE_LIMITS, MEASURE_STAGES, MEASURE_CO
 static const char *const measure_names[] = {"device", "lent",   "host", "libjpeg",
                                             "limits", "stages", NULL};
 
-static const char *const origin_names[] = {"memory", "borrowed", "files", NULL};
+static const char *const origin_names[] = {"memory", "borrowed",      "files",
+                                           "pixels", "device-pixels", NULL};
 
 enum { MOST_RUNS = 99 };
 
@@ -69,14 +71,16 @@ static benchmark parse_arguments(int argc, char **argv)
     const char *from = "memory";
     const char *copies = "1";
     const char *rate = NULL;
+    const char *encode = NULL;
     const cli_flag flags[] = {
         {"measure", "LIST",
          "some of device, lent, host (where the pixels go),\n"
          "libjpeg, limits and stages (default: all)",
          &measure, 0},
         {"from", "PLACE",
-         "where the files are: memory (default), borrowed\nmemory, or files under $TMPDIR", &from,
-         0},
+         "where the files are: memory (default), borrowed\nmemory, or files under $TMPDIR; for "
+         "--encode also\ntheir pixels or device-pixels",
+         &from, 0},
         {"copies", "N", "cycle through at least this many copies of them", &copies, 0},
         {"rate", "N", "ask for this many images a second (default: all it can)", &rate, 0},
         {"batch", "N", "images in a batch (default: to suit the device)", &batch, 0},
@@ -84,6 +88,7 @@ static benchmark parse_arguments(int argc, char **argv)
         {"seconds", "S", "length of a run (default: 1)", &seconds, 0},
         {"runs", "N", "runs to take the median of (default: 3)", &runs, 0},
         {"random-crop", NULL, "cut a new random crop of each image, for --resize", &random_crop, 0},
+        encode_flag(&encode),
         {0},
     };
     const cli_command command = {
@@ -93,7 +98,8 @@ static benchmark parse_arguments(int argc, char **argv)
                    "beside libjpeg-turbo on the same threads, and verifies the timed output.\n",
         .examples = "  octodct bench photos/\n"
                     "  octodct bench --measure device,stages --batch 1 --in-flight 1 photo.jpg\n"
-                    "  octodct bench --random-crop --resize 224x224 --json photos/\n",
+                    "  octodct bench --random-crop --resize 224x224 --json photos/\n"
+                    "  octodct bench --encode 90 --from device-pixels photos/\n",
         .flags = flags,
         .groups = CLI_DEVICE | CLI_DECODER | CLI_IMAGE,
         .rgb_is_default = true,
@@ -105,6 +111,7 @@ static benchmark parse_arguments(int argc, char **argv)
         cli_fail("--random-crop needs --resize, and cannot go with --crop");
     job.plan = (workload_plan){
         .options = *options,
+        .encoding = parse_encode_flag(encode),
         .random_crop = random_crop != NULL,
         .from = (origin)cli_choice("from", from, origin_names),
         .copies = (size_t)cli_number("copies", copies, 1, 1 << 24),
@@ -116,6 +123,13 @@ static benchmark parse_arguments(int argc, char **argv)
     job.seconds = parse_seconds(seconds);
     job.runs = (size_t)cli_number("runs", runs, 1, MOST_RUNS);
     parse_measures(measure, &job);
+    if (job.plan.from >= FROM_PIXELS && (!encode || random_crop))
+        cli_fail("--from %s needs --encode, and cannot go with --random-crop", from);
+    if (encode && job.chosen && job.wanted[TO_DEVICE])
+        cli_fail("--measure '%s': encoded files go to lent or host memory", measure);
+    if (encode && options->format == ODCT_FORMAT_YCBCR_PLANES)
+        cli_fail("--encode cannot go with --color ycbcr-planes");
+    job.wanted[TO_DEVICE] &= !encode;
     return job;
 }
 
@@ -154,12 +168,22 @@ static workload_file *read_files(const cli_settings *settings, size_t *count)
             odct_probe(file.data, file.size, &settings->options, &info, &error) < 0)
             cli_fail("%s: %s", input.path, error.message);
         files = cli_need(realloc(files, (*count + 1) * sizeof *files));
-        files[*count] = (workload_file){input.path, file.data, file.size, info};
+        files[*count] =
+            (workload_file){.name = input.path, .data = file.data, .size = file.size, .info = info};
     }
     cli_walk_close(walk);
     /* Neither the oracle nor the timing of libjpeg-turbo has limits of its own. */
     need_within_limits(settings, files, *count);
     return files;
+}
+
+static void decode_files(workload_file *files, size_t count, const odct_options *options)
+{
+    for (workload_file *file = files; file < files + count; file++) {
+        file->image = reference_decode(file->data, file->size, options);
+        if (!file->image.pixels)
+            cli_fail("%s: %s", file->name, file->image.message);
+    }
 }
 
 /* Starts the device at once: left to itself, the decoder would do so in the middle of a run. */
@@ -262,6 +286,8 @@ int bench_main(int argc, char **argv)
     benchmark job = parse_arguments(argc, argv);
     workload_file *files = read_files(&job.settings, &job.plan.file_count);
     job.plan.files = files;
+    if (job.plan.from >= FROM_PIXELS)
+        decode_files(files, job.plan.file_count, &job.plan.options);
     if (job.wanted[TO_DEVICE] || job.wanted[TO_LENT] || job.wanted[TO_HOST] ||
         job.wanted[MEASURE_LIMITS])
         start_decoder(&job);
@@ -287,7 +313,9 @@ int bench_main(int argc, char **argv)
     for (size_t i = 0; i < job.plan.file_count; i++) {
         free(files[i].name);
         free(files[i].data);
+        free(files[i].image.pixels);
     }
     free(files);
+    free(job.plan.encoding);
     return identical ? CLI_EXIT_OK : CLI_EXIT_FAILURE;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "reference_encode.h"
 #include "support.h"
 #include "tools/text.h"
 
@@ -54,19 +55,57 @@ static void *find_memory(odct_decoder *decoder, origin from, size_t size)
     return memory;
 }
 
+static size_t buffer_room(const workload_file *file)
+{
+    return (file->image.shape.size + 255) / 256 * 256;
+}
+
+static cl_mem make_buffer(odct_decoder *decoder, const workload_plan *plan, size_t count)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += buffer_room(&plan->files[i % plan->file_count]);
+    if (size > need_device(decoder).max_buffer)
+        cli_fail("the pixels of %zu images need %zu MiB, more than the device's largest buffer",
+                 count, size >> 20);
+    return need_buffer(need_queue(decoder), CL_MEM_READ_ONLY, size);
+}
+
+/* In the set's buffer, they go to `offset`. */
+static void copy_pixels(odct_decoder *decoder, const copy_set *set, copy *one,
+                        const reference_image *image, size_t offset)
+{
+    const size_t size = image->shape.size;
+    one->pixels = reference_pixels(image);
+    if (set->buffer)
+        need_cl(clEnqueueWriteBuffer(need_queue(decoder), set->buffer, CL_TRUE, offset, size,
+                                     image->pixels, 0, NULL, NULL),
+                "clEnqueueWriteBuffer");
+    else
+        one->data = memcpy(cli_need(malloc(size)), image->pixels, size);
+    one->pixels.data = one->data;
+    one->pixels.buffer = set->buffer;
+    one->pixels.offset = offset;
+}
+
 copy_set copies_create(odct_decoder *decoder, const workload_plan *plan, size_t count)
 {
     copy_set set = {.copies = cli_need(calloc(count, sizeof(copy))),
                     .from = plan->from,
                     .folder = plan->from == FROM_FILES ? make_folder() : NULL};
-    for (; set.count < count; set.count++) {
+    if (plan->from == FROM_DEVICE_PIXELS)
+        set.buffer = make_buffer(decoder, plan, count);
+    for (size_t offset = 0; set.count < count; set.count++) {
         copy *one = &set.copies[set.count];
         *one = measure_copy(plan, set.count % plan->file_count);
         const workload_file *file = &plan->files[one->file];
         if (set.folder)
             write_copy(&set, one, file);
+        else if (file->image.pixels)
+            copy_pixels(decoder, &set, one, &file->image, offset);
         else
             one->data = memcpy(find_memory(decoder, set.from, file->size), file->data, file->size);
+        offset += buffer_room(file);
     }
     return set;
 }
@@ -81,6 +120,8 @@ void copies_destroy(copy_set *set)
     }
     if (set->folder)
         rmdir(set->folder);
+    if (set->buffer)
+        need_cl(clReleaseMemObject(set->buffer), "clReleaseMemObject");
     free(set->folder);
     free(set->copies);
 }

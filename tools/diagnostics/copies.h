@@ -3,6 +3,7 @@
 #ifndef ODCT_DIAGNOSTICS_COPIES_H
 #define ODCT_DIAGNOSTICS_COPIES_H
 
+#include "octodct_cl.h"
 #include "workload.h"
 
 typedef struct copy {
@@ -10,6 +11,7 @@ typedef struct copy {
     uint8_t *data;          /* Or, for FROM_FILES, */
     char *path;             /* a file under $TMPDIR. */
     uint32_t width, height; /* Of the image that a crop is cut from. */
+    odct_pixels pixels;     /* If the plan starts from pixels. */
 } copy;
 
 typedef struct copy_set {
@@ -17,6 +19,7 @@ typedef struct copy_set {
     size_t count;
     origin from;
     char *folder;
+    cl_mem buffer; /* For FROM_DEVICE_PIXELS. */
 } copy_set;
 
 /* `count` copies of the plan's files, taken in turn. */

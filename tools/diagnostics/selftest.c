@@ -5,6 +5,7 @@
 #include "cl/tuning.h"
 #include "commands.h"
 #include "reference.h"
+#include "selftest_encode.h"
 #include "selftest_idct.h"
 #include "support.h"
 #include "tools/json.h"
@@ -301,6 +302,10 @@ int selftest_main(int argc, char **argv)
         failures += !report(checks[i].name, problem, settings.json);
     }
     failures += !report("the IDCT alone", check_idct_alone(decoders[0]), settings.json);
+    static const char *const encodings[] = {"encoding, baseline", "encoding, optimised",
+                                            "encoding, progressive"};
+    for (encode_check kind = ENCODE_BASELINE; kind <= ENCODE_PROGRESSIVE; kind++)
+        failures += !report(encodings[kind], check_encoding(decoders[0], kind), settings.json);
 
     if (failures > 0)
         cli_complain("the self-test failed; please report it with all of this output");

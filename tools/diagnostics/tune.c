@@ -39,8 +39,10 @@ static workload_file make_file(uint64_t index)
         spec.tables = TABLES_OPTIMISED;
     }
     const image_file made = need_jpeg(&spec);
-    workload_file file = {cli_format("%s", describe_spec(&spec).text), made.data, made.size,
-                          ODCT_INFO_INIT};
+    workload_file file = {.name = cli_format("%s", describe_spec(&spec).text),
+                          .data = made.data,
+                          .size = made.size,
+                          .info = ODCT_INFO_INIT};
     odct_error error;
     need_ok(odct_probe(file.data, file.size, NULL, &file.info, &error), &error);
     return file;

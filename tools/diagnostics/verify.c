@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "commands.h"
+#include "encode_flag.h"
 #include "parallel.h"
-#include "reference.h"
+#include "reference_encode.h"
 #include "support.h"
 #include "tools/json.h"
 #include "tools/names.h"
@@ -26,6 +27,7 @@ typedef struct entry {
 
 typedef struct verifier {
     cli_settings settings;
+    odct_encoding *encoding; /* May be NULL. */
     odct_decoder *decoder;
     entry entries[GROUP_FILES];
     odct_request requests[GROUP_FILES];
@@ -33,14 +35,15 @@ typedef struct verifier {
     uint64_t refused, failed, total;
 } verifier;
 
-static const cli_command command = {
+static const cli_command usage = {
     .name = "verify",
     .operands = "INPUT...",
     .summary = "Decodes JPEG files, folders or standard input (-) through OpenCL and again with\n"
                "libjpeg-turbo, and compares every byte. The default route is 'device'. Exits\n"
                "with 0 only if all files agree and at least one ran through OpenCL.\n",
     .examples = "  octodct verify photos/\n"
-                "  octodct verify --idct two-pass --scale 1/2 --orient photo.jpg\n",
+                "  octodct verify --idct two-pass --scale 1/2 --orient photo.jpg\n"
+                "  octodct verify --encode 90,progressive photos/\n",
     .groups = CLI_DEVICE | CLI_DECODER | CLI_IMAGE,
     .route = ODCT_ROUTE_DEVICE,
 };
@@ -73,6 +76,7 @@ static size_t read_group(verifier *job, cli_walk *walk)
         request->data = item->file.data;
         request->size = item->file.size;
         request->options = &job->settings.options;
+        request->encoding = job->encoding;
         odct_info info = ODCT_INFO_INIT;
         bytes += request->size;
         if (odct_probe(request->data, request->size, request->options, &info, NULL) >= 0)
@@ -95,7 +99,8 @@ static void compare_entry(void *context, size_t index)
     if (!item->was_read)
         return;
     if (is_comparable(item->result.status))
-        item->problem = reference_check(&job->requests[index], &item->result);
+        item->problem = (job->encoding ? reference_check_encoded
+                                       : reference_check)(&job->requests[index], &item->result);
     else
         item->problem = as_problem(item->result.message);
 }
@@ -169,7 +174,12 @@ static void print_summary(const verifier *job)
 int verify_main(int argc, char **argv)
 {
     verifier *job = cli_need(calloc(1, sizeof *job));
+    const char *encode = NULL;
+    const cli_flag flags[] = {encode_flag(&encode), {0}};
+    cli_command command = usage;
+    command.flags = flags;
     job->settings = cli_parse(&command, argc, argv);
+    job->encoding = parse_encode_flag(encode);
     const cli_settings *settings = &job->settings;
     job->decoder = need_decoder(&settings->params);
 
@@ -196,6 +206,7 @@ int verify_main(int argc, char **argv)
         cli_complain("no file ran through OpenCL, so nothing was verified");
     const bool passed = used_opencl && job->failed == 0 && !notice;
     odct_decoder_destroy(job->decoder);
+    free(job->encoding);
     free(job);
     return passed ? CLI_EXIT_OK : CLI_EXIT_FAILURE;
 }

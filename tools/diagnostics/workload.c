@@ -9,13 +9,13 @@
 
 #include "copies.h"
 #include "parallel.h"
-#include "reference.h"
+#include "reference_encode.h"
 #include "support.h"
 #include "tools/progress.h"
 #include "tools/text.h"
 
 enum { IMAGE_ALIGNMENT = 256, LARGEST_DEFAULT_BATCH = 1024, SPOILED = 0x5a };
-enum { LARGEST_FILL = 1 << 30 };
+enum { LARGEST_FILL = 1 << 30, HEADER_ROOM = 4096 };
 
 /* One of the batches in flight, and its output. */
 typedef struct lane {
@@ -39,9 +39,12 @@ struct workload {
     _Atomic(char *) problem; /* During workload_check(). */
 };
 
-static size_t output_room(const workload_file *file)
+/* Even noise at quality 100 makes a file of less than twice its pixels' size. */
+static size_t output_room(const workload_plan *plan, const workload_file *file)
 {
-    return (file->info.shape.size + IMAGE_ALIGNMENT - 1) / IMAGE_ALIGNMENT * IMAGE_ALIGNMENT;
+    const size_t size =
+        plan->encoding ? 2 * file->info.shape.size + HEADER_ROOM : file->info.shape.size;
+    return (size + IMAGE_ALIGNMENT - 1) / IMAGE_ALIGNMENT * IMAGE_ALIGNMENT;
 }
 
 /* Enough work to hide a GPU's latency, in outputs that the device can hold. */
@@ -52,13 +55,15 @@ static size_t default_batch_size(odct_decoder *decoder, const workload_plan *pla
     for (size_t i = 0; i < plan->file_count; i++) {
         const workload_file *file = &plan->files[i];
         pixels += (double)file->info.width * file->info.height / (double)plan->file_count;
-        bytes += (double)output_room(file) / (double)plan->file_count;
+        bytes += (double)output_room(plan, file) / (double)plan->file_count;
     }
     double count = 8e6 / pixels;
     odct_device_info device = ODCT_DEVICE_INFO_INIT;
     if (odct_decoder_device(decoder, &device) == ODCT_OK && device.type != ODCT_DEVICE_CPU) {
         const double room = fmin((double)device.max_buffer / 2, (double)device.memory / 16);
-        count = fmin(256e6 / pixels, (plan->to == TO_DEVICE ? room : fmin(room, 200e6)) / bytes);
+        const bool is_on_device = plan->to == TO_DEVICE || (plan->to == TO_LENT && plan->encoding &&
+                                                            plan->from != FROM_PIXELS);
+        count = fmin(256e6 / pixels, (is_on_device ? room : fmin(room, 200e6)) / bytes);
     }
     return (size_t)fmax(1, fmin(count, LARGEST_DEFAULT_BATCH));
 }
@@ -73,7 +78,7 @@ static void make_copies(workload *load)
     for (size_t first = 0; first < batches * plan->batch; first += plan->batch) {
         size_t size = 0;
         for (size_t i = first; i < first + plan->batch; i++)
-            size += output_room(&plan->files[i % plan->file_count]);
+            size += output_room(plan, &plan->files[i % plan->file_count]);
         if (size > load->output_size)
             load->output_size = size;
     }
@@ -160,14 +165,30 @@ static void submit(workload *load, lane *slot)
             .size = file->size,
             .options = &slot->options[i],
             .pixels = slot->memory ? slot->memory + offset : NULL,
-            .capacity = slot->memory ? file->info.shape.size : 0,
+            .capacity = slot->memory ? output_room(plan, file) : 0,
             .buffer = slot->buffer,
             .offset = slot->buffer ? offset : 0,
+            .encoding = plan->encoding,
         };
-        offset += output_room(file);
+        if (file->image.pixels) {
+            slot->requests[i].source = ODCT_SOURCE_PIXELS;
+            slot->requests[i].source_pixels = &slot->copies[i].pixels;
+            slot->requests[i].options = NULL;
+        }
+        offset += output_room(plan, file);
     }
     odct_error error;
     need_ok(odct_submit(load->decoder, slot->requests, plan->batch, &slot->batch, &error), &error);
+}
+
+void tally_add(tally *run, const workload_file *file, size_t output_size)
+{
+    const odct_shape *shape = &file->image.shape;
+    run->images++;
+    run->pixels += file->image.pixels ? (uint64_t)shape->width * shape->height
+                                      : (uint64_t)file->info.width * file->info.height;
+    run->bytes_in += file->image.pixels ? shape->size : file->size;
+    run->bytes_out += output_size;
 }
 
 static void collect(const workload *load, const lane *slot, tally *run)
@@ -179,10 +200,7 @@ static void collect(const workload *load, const lane *slot, tally *run)
             run->failures++;
             continue;
         }
-        run->images++;
-        run->pixels += (uint64_t)file->info.width * file->info.height;
-        run->bytes_in += file->size;
-        run->bytes_out += result.shape.size;
+        tally_add(run, file, result.size);
         run->routes[result.route]++;
     }
     run->batches++;
@@ -253,14 +271,14 @@ void workload_spoil(workload *load)
         odct_result result = ODCT_RESULT_INIT;
         for (size_t i = 0; slot->batch && i < load->plan.batch; i++) {
             if (odct_batch_result(slot->batch, i, &result) >= 0)
-                memset(result.pixels, SPOILED, result.shape.size);
+                memset(result.pixels, SPOILED, result.size);
         }
     }
 }
 
-/* `scratch` has room for the image. */
+/* `scratch` has room for the image. `encoded` is its file, if the plan encodes. */
 static void check_image(workload *load, const lane *slot, size_t index,
-                        const reference_image *expected, uint8_t *scratch)
+                        const reference_image *expected, image_file encoded, uint8_t *scratch)
 {
     odct_result result = ODCT_RESULT_INIT;
     const bool decoded = odct_batch_result(slot->batch, index, &result) >= 0;
@@ -271,7 +289,9 @@ static void check_image(workload *load, const lane *slot, size_t index,
                 "clEnqueueReadBuffer");
     }
     const difference first =
-        reference_compare(expected, &result, slot->buffer ? scratch : result.pixels, 0);
+        load->plan.encoding
+            ? reference_compare_file(encoded, &result)
+            : reference_compare(expected, &result, slot->buffer ? scratch : result.pixels, 0);
     if (!decoded || first.found) {
         const char *name = load->plan.files[slot->copies[index].file].name;
         char *problem = cli_format("%s: %s", name, decoded ? first.text : result.message);
@@ -286,6 +306,7 @@ static void check_file(void *context, size_t index)
     const workload_file *file = &load->plan.files[index];
     uint8_t *scratch = cli_need(malloc(file->info.shape.size));
     reference_image expected = {0};
+    image_file encoded = {0};
     for (size_t l = 0; l < load->plan.in_flight; l++) {
         const lane *slot = &load->lanes[l];
         for (size_t i = 0; i < load->plan.batch; i++) {
@@ -294,10 +315,16 @@ static void check_file(void *context, size_t index)
             if (!expected.pixels || load->plan.random_crop) {
                 free(expected.pixels);
                 expected = reference_decode(file->data, file->size, &slot->options[i]);
+                const odct_pixels pixels = reference_pixels(&expected);
+                free(encoded.data);
+                encoded = load->plan.encoding && expected.pixels
+                              ? reference_encode(&pixels, load->plan.encoding)
+                              : (image_file){0};
             }
-            check_image(load, slot, i, &expected, scratch);
+            check_image(load, slot, i, &expected, encoded, scratch);
         }
     }
+    free(encoded.data);
     free(expected.pixels);
     free(scratch);
 }

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "octodct.h"
+#include "reference.h"
 
 typedef enum destination {
     TO_DEVICE, /* One cl_mem a batch. */
@@ -13,22 +13,26 @@ typedef enum destination {
 } destination;
 
 typedef enum origin {
-    FROM_MEMORY,   /* From malloc(). */
-    FROM_BORROWED, /* From odct_borrow(). */
-    FROM_FILES     /* Which the library reads. */
+    FROM_MEMORY,       /* From malloc(). */
+    FROM_BORROWED,     /* From odct_borrow(). */
+    FROM_FILES,        /* Which the library reads. */
+    FROM_PIXELS,       /* Not the files but their images, in memory from malloc(). */
+    FROM_DEVICE_PIXELS /* The same in one cl_mem. */
 } origin;
 
 typedef struct workload_file {
     char *name;
     uint8_t *data;
     size_t size;
-    odct_info info; /* Probed with the plan's options. */
+    odct_info info;        /* Probed with the plan's options. */
+    reference_image image; /* Decoded with them, if the plan starts from pixels. */
 } workload_file;
 
 typedef struct workload_plan {
     const workload_file *files; /* Taken in turn. They must outlive the workload. */
     size_t file_count;
     odct_options options;
+    odct_encoding *encoding; /* May be NULL. */
     bool random_crop; /* A new crop for each image. The options must resize to an exact size. */
     origin from;
     destination to;
@@ -44,11 +48,14 @@ typedef struct tally {
     double seconds;
     double processor_seconds; /* Of the whole process. */
     uint64_t batches, images;
-    uint64_t pixels; /* As stored in the files. */
+    uint64_t pixels; /* As in the sources. */
     uint64_t bytes_in, bytes_out;
     uint64_t routes[ODCT_ROUTE_HOST + 1];
     uint64_t failures;
 } tally;
+
+/* Adds an image that has been made of this file or its pixels. */
+void tally_add(tally *run, const workload_file *file, size_t output_size);
 
 typedef struct workload workload;
 
