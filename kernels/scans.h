@@ -111,12 +111,12 @@ typedef struct odct_pause {
     int32_t dc[4];
 } odct_pause;
 
-/* A progressive scan. One work-item walks it, a slice of blocks per launch. */
+/* A progressive scan. One work-item walks it, a stretch of blocks per launch. */
 typedef struct odct_progressive {
     odct_stream stream;
     uint32_t first, last, shift, refines; /* Ss, Se, Al, and whether Ah is not 0. */
-    uint32_t slice_blocks;
-    uint32_t delay;    /* Launches before its first slice: the component's earlier AC scans. */
+    uint32_t stretch_blocks;
+    uint32_t delay;    /* Launches before its first stretch: the component's earlier AC scans. */
     odct_offset masks; /* uint64_t[blocks]: which terms those scans made non-zero. */
     odct_offset index; /* uint32_t[blocks]: a DC scan's term, or an AC scan's first bit. */
     odct_pause paused;

@@ -5,8 +5,8 @@
  * parallelism comes from the many scans of a batch. It stores no AC terms: only each block's first
  * bit, and a mask of the terms that are non-zero so far.
  *
- * A launch takes one slice of each scan, which keeps it short. The AC scans of a component follow
- * each other one slice apart, so each finds the masks that it needs and none shares a block. */
+ * A launch takes one stretch of each scan, which keeps it short. The AC scans of a component follow
+ * each other one stretch apart, so each finds the masks that it needs and none shares a block. */
 #include "kernels/huffman.cl"
 
 /* A term may use this many bits, so that none overflows 16 bits or is shifted away. */
@@ -156,7 +156,7 @@ kernel void odct_trace(global uchar *arena, odct_offset tiles, uint step)
     const odct_tile tile = my_tile(arena, tiles);
     const odct_progressive scan = *AT(odct_progressive, tile.descriptor);
     const odct_stream *stream = &scan.stream;
-    if (step < scan.delay || (ulong)(step - scan.delay) * scan.slice_blocks >= stream->blocks)
+    if (step < scan.delay || (ulong)(step - scan.delay) * scan.stretch_blocks >= stream->blocks)
         return;
     global odct_pause *paused = &AT(odct_progressive, tile.descriptor)->paused;
     if (paused->stopped)
@@ -166,13 +166,13 @@ kernel void odct_trace(global uchar *arena, odct_offset tiles, uint step)
     tracer t = {{words, paused->bit},        AT(odct_lookup, stream->lookups),
                 AT(ushort, stream->entries), paused->end_run,
                 vload4(0, paused->dc),       stream->markers == ODCT_WELL_CLOSED};
-    uint block = (step - scan.delay) * scan.slice_blocks;
-    const uint slice_end = min(block + scan.slice_blocks, stream->blocks);
-    while (block < slice_end && t.regular) {
+    uint block = (step - scan.delay) * scan.stretch_blocks;
+    const uint stretch_end = min(block + scan.stretch_blocks, stream->blocks);
+    while (block < stretch_end && t.regular) {
         const uint interval = block / stream->interval_blocks, end_bit = starts[interval + 1];
         const uint interval_end = min((interval + 1) * stream->interval_blocks, stream->blocks);
-        trace_blocks(arena, &scan, &t, block, min(slice_end, interval_end), end_bit);
-        block = min(slice_end, interval_end);
+        trace_blocks(arena, &scan, &t, block, min(stretch_end, interval_end), end_bit);
+        block = min(stretch_end, interval_end);
         if (block == interval_end) {
             t.regular &= !t.end_run && ends_cleanly(t.in.bit, end_bit);
             t.in.bit = end_bit;

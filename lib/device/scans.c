@@ -6,8 +6,8 @@
 #include "util/numbers.h"
 
 /* A progressive scan is walked in about this many launches, of at most this many blocks. More
- * slices let the scans of a component overlap more. */
-enum { SLICES = 12, MIN_SLICE_BLOCKS = 64, MAX_SLICE_BLOCKS = 4096 };
+ * stretches let the scans of a component overlap more. */
+enum { STRETCHES = 12, MIN_STRETCH_BLOCKS = 64, MAX_STRETCH_BLOCKS = 4096 };
 
 /* Runs overlap by this much as they synchronise. Nearly every walk of a photo is in step by then.
  */
@@ -137,11 +137,11 @@ static void reserve_progressive(listing *list, const odct_scan *from)
         scan->masks = earlier->masks;
         scan->delay = earlier->length++;
     }
-    const uint32_t even_slice = ODCT_DIV_UP(from->blocks, SLICES);
-    scan->slice_blocks = ODCT_CLAMP(even_slice, MIN_SLICE_BLOCKS, MAX_SLICE_BLOCKS);
+    const uint32_t even_stretch = ODCT_DIV_UP(from->blocks, STRETCHES);
+    scan->stretch_blocks = ODCT_CLAMP(even_stretch, MIN_STRETCH_BLOCKS, MAX_STRETCH_BLOCKS);
     scan->index = odct_reserve(booking, ODCT_PART_WORK, blocks * sizeof(uint32_t));
     odct_reserve_tiles(booking, order, ODCT_STAGE_TRACE, 1);
-    const uint32_t steps = scan->delay + ODCT_DIV_UP(from->blocks, scan->slice_blocks);
+    const uint32_t steps = scan->delay + ODCT_DIV_UP(from->blocks, scan->stretch_blocks);
     booking->layout.trace_steps = ODCT_MAX(booking->layout.trace_steps, steps);
 }
 
