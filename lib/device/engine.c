@@ -28,7 +28,7 @@ enum { COURTESY_CHUNKS = 16 };
 
 typedef struct ticket_queue {
     odct_ticket *first, *last;
-    uint64_t bytes; /* Of their inputs. */
+    uint64_t bytes; /* Their `coded_size`. */
 } ticket_queue;
 
 /* A lane and its chunk. While it is busy, only its task touches it. */
@@ -93,8 +93,7 @@ static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_sup
         chunk->tickets[chunk->count++] = ticket;
         chunk->scratch = scratch;
         chunk->footprint = all;
-        /* A photo fills about a quarter of the room for its file. */
-        bytes += ticket->input.size + ticket->needs.part[ODCT_PART_FILES] / 4;
+        bytes += ticket->coded_size;
         weights += ticket->needs.weights;
     }
     return weights;
@@ -135,7 +134,7 @@ static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
     chunk->alone = engine->busy == 0 && !engine->queues[supply].first;
     chunk->tuning = engine->tuning;
     for (size_t i = 0; i < chunk->count; i++)
-        engine->queues[supply].bytes -= chunk->tickets[i]->input.size;
+        engine->queues[supply].bytes -= chunk->tickets[i]->coded_size;
     engine->courtesy =
         is_slow(supply) ? engine->courtesy - (engine->courtesy > 0) : COURTESY_CHUNKS;
     engine->busy |= 1u << to->number;
@@ -287,7 +286,7 @@ void odct_engine_enqueue(odct_engine *engine, odct_ticket *list)
         ticket->next = NULL;
         *(queue->first ? &queue->last->next : &queue->first) = ticket;
         queue->last = ticket;
-        queue->bytes += ticket->input.size;
+        queue->bytes += ticket->coded_size;
     }
     assign_and_unlock(engine);
 }

@@ -35,6 +35,7 @@ odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait)
     /* One alignment covers the flags and all rounding, and a second one that of the input. */
     const odct_layout start = odct_layout_start(&ticket->needs, 0);
     const uint64_t files = ticket->needs.part[ODCT_PART_FILES];
+    ticket->coded_size = ticket->input.size + files / 3;
     const uint64_t filled = ticket->needs.weights + start.part[ODCT_PART_INPUT] + ODCT_ALIGNMENT +
                             (files ? sizeof(odct_depot) : 0);
     const uint64_t input = ticket->input.size + ODCT_ALIGNMENT;

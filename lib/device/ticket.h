@@ -30,8 +30,9 @@ typedef struct odct_ticket {
 
     odct_gait gait;
     odct_bytes input;
-    odct_layout needs; /* Without the input. */
-    uint64_t staged;   /* Bytes of output that go through the staging memory. */
+    uint64_t coded_size; /* What chunks are measured in: its input, and its files at a guess. */
+    odct_layout needs;   /* Without the input. */
+    uint64_t staged;     /* Bytes of output that go through the staging memory. */
     odct_footprint
         footprint; /* Without the scratch memory, which a chunk's images take in turns. */
 
