@@ -108,7 +108,7 @@ INLINE void color_tile(global uchar *arena, global uchar *external, global const
     const int step = 2 * (get_local_size(0) / ROW_ITEMS), own_y = tile_y + 2 * pair;
 
     /* Samples are loaded a turn ahead, to hide their latency. */
-    ycc_samples samples;
+    ycc_samples samples = {0};
     if (is_ycc && x < end_x && own_y < end_y)
         samples = load_pair(arena, &column, own_y, rows_of(own_y, top, end_y));
     for (int done = 0; done < end_y - tile_y; done += step) {
