@@ -24,6 +24,8 @@ static const struct {
     {"pixels", add_pixel_tests, true},
     {"transform", add_transform_tests, true},
     {"images", add_image_tests, true},
+    {"encode", add_encode_tests, true},
+    {"files", add_file_tests, false},
     {"route", add_route_tests, false},
     {"batch", add_batch_tests, false},
     {"read", add_read_tests, false},

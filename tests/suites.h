@@ -31,6 +31,8 @@ void add_backlog_tests(TCase *tests);
 void add_planning_tests(TCase *tests);
 void add_borrow_tests(TCase *tests);
 void add_decoder_tests(TCase *tests);
+void add_encode_tests(TCase *tests);
+void add_file_tests(TCase *tests);
 void add_image_tests(TCase *tests);
 void add_probe_tests(TCase *tests);
 void add_queue_tests(TCase *tests);

@@ -25,7 +25,7 @@ odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, s
 odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result);
 
 static enum {
-    LAST_SAMPLE,    /* An image in host memory has one wrong bit, at its very end. */
+    LAST_SAMPLE,    /* An image or file in host memory has one wrong bit, at its very end. */
     FALSE_WARNING,  /* Every image has a warning. */
     FALLBACK,       /* Every image is right, but comes from the host route. */
     MIRRORED,       /* The last image of a batch is mirrored, wherever it goes. */
@@ -67,7 +67,8 @@ odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, s
 {
     odct_request *changed = cli_need(calloc(count, sizeof *changed));
     memcpy(changed, requests, count * sizeof *changed);
-    odct_options options = *requests[count - 1].options;
+    const odct_options *given = requests[count - 1].options;
+    odct_options options = given ? *given : (odct_options)ODCT_OPTIONS_INIT;
     if (fault == MIRRORED || (fault == MIRRORED_TUNED && tuning_has_changed(decoder)))
         options.mirror = !options.mirror;
     changed[count - 1].options = &options;
@@ -81,7 +82,7 @@ odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *re
     if (odct_batch_result(batch, index, result) < 0)
         return result->status;
     if (fault == LAST_SAMPLE && result->pixels)
-        result->pixels[result->shape.size - 1] ^= 1;
+        result->pixels[result->size - 1] ^= 1;
     if (fault == FALSE_WARNING)
         result->status = ODCT_WARNING;
     if (fault == FALLBACK)

@@ -188,17 +188,56 @@ class Bench(Case):
                 self.assertEqual(done.stdout, "")
 
 
+class Encoding(Case):
+    QUICK = (*BRIEFLY, "--route", "device")
+
+    def test_verify_compares_whole_files(self):
+        for settings in ("90", "35,411,optimize,restart", "100,444,progressive"):
+            lines = self.lines("verify", "--encode", settings, "--fit", "40x40", "in")
+            outcomes = [(line["identical"], line["route"]) for line in lines]
+            self.assertEqual(outcomes, [(True, "device")] * 2)
+        done = self.octodct("verify", "--encode", "90", "in/a.jpg", fault="last-sample", code=1)
+        self.assertRegex(done.stderr, "in/a.jpg: the file .* differs")
+
+    def test_bench_times_files_and_pixels(self):
+        for place in ("memory", "pixels", "device-pixels"):
+            flags = ("--encode", "80", "--from", place, "--measure", "lent,host,libjpeg")
+            *ours, peer = self.lines("bench", *self.QUICK, *flags, "in")
+            for line in ours:
+                self.assertTrue(line["identical"])
+                self.assertEqual(line["routes"]["host"] + line["routes"]["hybrid"], 0)
+                self.assertAlmostEqual(
+                    line["output_bytes_per_second"] / line["images_per_second"],
+                    peer["output_bytes_per_second"] / peer["images_per_second"],
+                    delta=1,
+                )
+
+    def test_bench_fails_on_a_wrong_file(self):
+        flags = ("--encode", "80", "--measure", "lent")
+        done = self.octodct("bench", *self.QUICK, *flags, "in", fault="mirrored", code=1)
+        self.assertIn("differs from libjpeg-turbo's", done.stderr)
+
+    def test_bench_refuses_what_cannot_be_timed(self):
+        for flags, cause in (
+            ("--from pixels", "needs --encode"),
+            ("--encode 90 --measure device", "lent or host"),
+            ("--encode 90,fast", "progressive"),
+        ):
+            self.assertIn(cause, self.octodct("bench", *flags.split(), "in", code=1).stderr)
+
+
 class Selftest(Case):
     def test_passes_and_describes_the_device(self):
         facts, *checks = self.lines("selftest")
         for fact in ("octodct", "libjpeg", "device", "platform", "driver", "limits", "tuning"):
             self.assertTrue(facts[fact])
-        self.assertEqual([check["passed"] for check in checks], [True] * 11)
+        self.assertEqual([check["passed"] for check in checks], [True] * 14)
 
     def test_fails_on_a_wrong_bit_and_on_a_fallback(self):
         for fault, cause in (("last-sample", "libjpeg-turbo gives"), ("fallback", "host route")):
-            _, *decodes, _ = self.lines("selftest", fault=fault, code=1)
-            self.assertEqual([cause in check["message"] for check in decodes], [True] * 10)
+            _, *checks = self.lines("selftest", fault=fault, code=1)
+            self.assertEqual([cause in check["message"] for check in checks[:10]], [True] * 10)
+            self.assertEqual([check["passed"] for check in checks[11:]], [False] * 3)
 
     def test_describes_a_device_that_cannot_start(self):
         done = self.octodct("selftest", "--json", fault="no-start", code=1)

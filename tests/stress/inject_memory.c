@@ -22,6 +22,7 @@ DECLARE(aligned_alloc);
 DECLARE(asprintf);
 DECLARE(calloc);
 DECLARE(free);
+DECLARE(jpeg_CreateCompress);
 DECLARE(jpeg_CreateDecompress);
 DECLARE(malloc);
 DECLARE(pthread_create);
@@ -132,14 +133,25 @@ static JSAMPARRAY allocate_rows(j_common_ptr codec, int pool, JDIMENSION width, 
     return real_manager.alloc_sarray(codec, pool, width, rows);
 }
 
+static void intercept(j_common_ptr codec, const char *call)
+{
+    if (STRIKES(call))
+        ERREXIT1(codec, JERR_OUT_OF_MEMORY, 0);
+    real_manager = *codec->mem;
+    codec->mem->alloc_large = allocate_large;
+    codec->mem->alloc_sarray = allocate_rows;
+}
+
+void __wrap_jpeg_CreateCompress(j_compress_ptr compressor, int version, size_t size)
+{
+    __real_jpeg_CreateCompress(compressor, version, size);
+    intercept((j_common_ptr)compressor, "jpeg_create_compress");
+}
+
 void __wrap_jpeg_CreateDecompress(j_decompress_ptr decompressor, int version, size_t size)
 {
     __real_jpeg_CreateDecompress(decompressor, version, size);
-    if (STRIKES("jpeg_create_decompress"))
-        ERREXIT1(decompressor, JERR_OUT_OF_MEMORY, 0);
-    real_manager = *decompressor->mem;
-    decompressor->mem->alloc_large = allocate_large;
-    decompressor->mem->alloc_sarray = allocate_rows;
+    intercept((j_common_ptr)decompressor, "jpeg_create_decompress");
 }
 
 /* NOLINTEND(bugprone-reserved-identifier) */

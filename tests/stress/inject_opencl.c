@@ -21,7 +21,15 @@ static void (*_Atomic opencl_observer)(const char *call);
 static atomic_long objects;
 static bool reusing;
 static cl_context kept_context;
-static cl_program kept_program;
+
+/* A program is known by the address of its source, or else by the length of its binary. */
+typedef struct kept_program {
+    uintptr_t key;
+    cl_program program;
+} kept_program;
+static kept_program kept_programs[8];
+static size_t kept_count;
+static _Thread_local uintptr_t last_key; /* Of the program that is about to be built. */
 
 long live_opencl_objects(void)
 {
@@ -134,6 +142,12 @@ PLAIN(clEnqueueWriteBufferRect, event,
        const size_t *from, const size_t *region, size_t to_row, size_t to_slice, size_t from_row,
        size_t from_slice, const void *bytes, WITH_EVENTS),
       (queue, buffer, blocking, to, from, region, to_row, to_slice, from_row, from_slice, bytes,
+       EVENTS))
+PLAIN(clEnqueueReadBufferRect, event,
+      (cl_command_queue queue, cl_mem buffer, cl_bool blocking, const size_t *from,
+       const size_t *to, const size_t *region, size_t from_row, size_t from_slice, size_t to_row,
+       size_t to_slice, void *bytes, WITH_EVENTS),
+      (queue, buffer, blocking, from, to, region, from_row, from_slice, to_row, to_slice, bytes,
        EVENTS))
 PLAIN(clEnqueueCopyBuffer, event,
       (cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset, size_t to_offset,
@@ -258,11 +272,10 @@ cl_int __wrap_clGetDeviceInfo(cl_device_id device, cl_device_info key, size_t si
 
 void reuse_context_and_program(bool on)
 {
-    if (kept_program)
-        __real_clReleaseProgram(kept_program);
+    while (kept_count)
+        __real_clReleaseProgram(kept_programs[--kept_count].program);
     if (kept_context)
         __real_clReleaseContext(kept_context);
-    kept_program = NULL;
     kept_context = NULL;
     reusing = on;
 }
@@ -285,13 +298,23 @@ cl_context __wrap_clCreateContext(const cl_context_properties *properties, cl_ui
     return made(context, code, result);
 }
 
+static cl_program find_program(uintptr_t key)
+{
+    last_key = key;
+    for (size_t i = 0; i < kept_count; i++)
+        if (kept_programs[i].key == key)
+            return kept_programs[i].program;
+    return NULL;
+}
+
 cl_program __wrap_clCreateProgramWithSource(cl_context context, cl_uint count, const char **texts,
                                             const size_t *lengths, cl_int *result)
 {
     if (STRIKES(clCreateProgramWithSource))
         return made(NULL, FAILURE, result);
-    if (kept_program)
-        return made(kept_program, clRetainProgram(kept_program), result);
+    cl_program kept = find_program((uintptr_t)texts[0]);
+    if (kept)
+        return made(kept, clRetainProgram(kept), result);
     cl_int code;
     cl_program program =
         substitute_source
@@ -307,8 +330,9 @@ cl_program __wrap_clCreateProgramWithBinary(cl_context context, cl_uint count,
 {
     if (STRIKES(clCreateProgramWithBinary) || substitute_source)
         return made(NULL, FAILURE, result);
-    if (kept_program)
-        return made(kept_program, clRetainProgram(kept_program), result);
+    cl_program kept = find_program(lengths[0]);
+    if (kept)
+        return made(kept, clRetainProgram(kept), result);
     cl_int code;
     cl_program program = __real_clCreateProgramWithBinary(context, count, devices, lengths,
                                                           binaries, statuses, &code);
@@ -321,11 +345,12 @@ cl_int __wrap_clBuildProgram(cl_program program, cl_uint count, const cl_device_
 {
     if (STRIKES(clBuildProgram))
         return FAILURE;
-    if (program == kept_program)
+    if (program == find_program(last_key))
         return CL_SUCCESS;
     const cl_int code = __real_clBuildProgram(program, count, devices, options, notify, argument);
-    if (reusing && code == CL_SUCCESS && clRetainProgram(program) == CL_SUCCESS)
-        kept_program = program;
+    if (reusing && code == CL_SUCCESS && kept_count < ODCT_COUNT(kept_programs) &&
+        clRetainProgram(program) == CL_SUCCESS)
+        kept_programs[kept_count++] = (kept_program){last_key, program};
     return code;
 }
 

@@ -41,8 +41,8 @@ buffer_bytes peak_buffer_bytes(void);
 /* From here on `observer` is told of each OpenCL call, on the thread that makes it. NULL: none. */
 void observe_opencl(void (*observer)(const char *call));
 
-/* While this is on, one context and one program stand for all, which makes a decoder start in
- * about a millisecond. Switching it off releases them. */
+/* While this is on, one context stands for all and each program is built once, which makes a
+ * decoder start in about a millisecond. Switching it off releases them. */
 void reuse_context_and_program(bool on);
 
 /* If not NULL, it is compiled in place of the library's kernels. */

@@ -6,8 +6,9 @@
 #include "runner.h"
 #include "tools/diagnostics/support.h"
 
-/* The driver's list of the program's kernels, cut into names. */
-static char names[2048];
+/* The driver's lists of the programs' kernels, cut into names. */
+static char lists[2][2048];
+static size_t list_count;
 static struct {
     const char *name;
     size_t launches;
@@ -16,10 +17,12 @@ static size_t kernel_count;
 
 static void list_kernels(cl_kernel kernel)
 {
+    REQUIRE(list_count < COUNT_OF(lists), "too many programs");
+    char *names = lists[list_count++];
     cl_program program;
     need_cl(clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL),
             "clGetKernelInfo");
-    need_cl(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, sizeof names, names, NULL),
+    need_cl(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, sizeof *lists, names, NULL),
             "clGetProgramInfo");
     char *rest;
     for (char *name = strtok_r(names, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
@@ -39,7 +42,10 @@ cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
     char name[128];
     need_cl(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL),
             "clGetKernelInfo");
-    if (!kernel_count)
+    size_t known = 0;
+    while (known < kernel_count && strcmp(kernels[known].name, name) != 0)
+        known++;
+    if (known == kernel_count)
         list_kernels(kernel);
     for (size_t i = 0; i < kernel_count; i++)
         kernels[i].launches += strcmp(kernels[i].name, name) == 0;
@@ -55,6 +61,6 @@ void require_every_kernel_launched(void)
         REQUIRE(kernels[i].launches, "%s never ran", kernels[i].name);
         total += kernels[i].launches;
     }
-    REQUIRE(total, "no kernel ran");
+    REQUIRE(list_count == COUNT_OF(lists), "only %zu programs ran", list_count);
     printf("all %zu kernels ran, in %zu launches\n", kernel_count, total);
 }

@@ -4,6 +4,7 @@
 #include "internal.h"
 #include "launches.h"
 #include "runner.h"
+#include "tools/diagnostics/encode_case.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
 
@@ -95,6 +96,47 @@ static void visit_damage(void)
     samples_free(samples, count);
 }
 
+static void require_encoded(odct_decoder *decoder, encode_case *cases, size_t count)
+{
+    const difference first = encode_cases_run(decoder, cases, count, ODCT_ROUTE_DEVICE);
+    REQUIRE(!first.found, "%s", first.text);
+}
+
+/* Small groups let small images span many, and make the noise outgrow its room. */
+static void visit_encoder(void)
+{
+    enum { USUAL_CASES = 3, CASES = 14 };
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    encode_case *cases = cli_need(calloc(CASES, sizeof *cases));
+    for (uint32_t i = 0; i < USUAL_CASES; i++) {
+        encode_case_plain(&cases[i], i, 41, 23);
+        cases[i].from = (case_source)i;
+        cases[i].encoding.optimize = i == 1;
+        cases[i].encoding.progressive = i == 2;
+    }
+    require_encoded(decoder, cases, USUAL_CASES);
+
+    odct_tuning tuning = odct_decoder_tuning(decoder);
+    for (odct_knob knob = ODCT_KNOB_WALK_GROUP; knob <= ODCT_KNOB_PIXEL_GROUP; knob++)
+        tuning.value[knob] = 16;
+    odct_decoder_set_tuning(decoder, &tuning);
+    for (uint32_t i = 0; i < CASES; i++) {
+        encode_case_plain(&cases[i], settings.seed + i, 33 + i, 41 - i);
+        cases[i].from = (case_source)(i % 2);
+        cases[i].format = (odct_format)(i % (ODCT_FORMAT_RGB_PLANAR + 1));
+        cases[i].offset = i % 4;
+        cases[i].spec.content = (image_content)(i % 4);
+        cases[i].encoding.quality = i == 1 ? 100 : 30 + 5 * i;
+        cases[i].encoding.subsampling = (odct_subsampling)(i % (ODCT_SUBSAMPLING_411 + 1));
+        cases[i].encoding.optimize = i % 5 == 4;
+        cases[i].encoding.progressive = i % 3 == 2;
+        cases[i].encoding.restart_interval = i % 4 == 3 ? i / 2 : 0;
+    }
+    require_encoded(decoder, cases, CASES);
+    free(cases);
+    odct_decoder_destroy(decoder);
+}
+
 static void test_tour(void)
 {
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
@@ -102,11 +144,13 @@ static void test_tour(void)
     visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
     visit_seams();
     visit_damage();
+    visit_encoder();
     require_every_kernel_launched();
 }
 
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {{"tour", test_tour, false}, {0}};
+    static const stress_case cases[] = {
+        {"tour", test_tour, false}, {"encoder", visit_encoder, true}, {0}};
     return run_cases(cases, argc, argv);
 }
