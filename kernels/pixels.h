@@ -41,7 +41,7 @@ typedef struct odct_coloring {
     odct_samples from[4];
 } odct_coloring;
 
-/* Pixels between two stages. Rows are aligned to 16 bytes. */
+/* Pixels between two steps. Rows are aligned to 16 bytes. */
 typedef struct odct_raster {
     odct_offset origin;
     uint32_t pitch, width, height;

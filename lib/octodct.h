@@ -314,7 +314,7 @@ typedef enum odct_source {
     ODCT_SOURCE_PATH = 1,
     /* `size` bytes of `descriptor` from `position` on, or with a `size` of SIZE_MAX all that
      * follow. It must stay open until the image is decoded. Its own offset is left alone, unless it
-     * cannot seek; then `position` must be 0. */
+     * cannot seek; then `position` must be 0, and only one request at a time may read it. */
     ODCT_SOURCE_DESCRIPTOR = 2,
     /* The image of the request before this one, which is read and Huffman-decoded once for both.
      * That request's `strict` applies, and if both name a `buffer`, it must be the same. */
@@ -356,6 +356,7 @@ typedef odct_status odct_prepare(struct odct_request *request, odct_options *opt
 
 /* One image to decode, and where it goes: to `pixels`, to `buffer`, or with neither to host memory
  * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched.
+ * The library retains no buffer, so keep those that a request names until it has its result.
  *
  * With an `encoding`, the output is the JPEG file of that image. It cannot go to a `buffer` or have
  * a `pitch`. If `capacity` proves too small, the result is ODCT_ERR_ARGUMENT with the `size`. */

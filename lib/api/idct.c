@@ -41,11 +41,11 @@ odct_status odct_idct(odct_decoder *decoder, const odct_idct_params *params, con
     return odct_transform(decoder, &from, count, (odct_place){.bytes = values}, error);
 }
 
-static odct_status check_room(const odct_context *context, cl_mem buffer, bool is_output,
+static odct_status check_room(const odct_context *context, cl_mem buffer, odct_access access,
                               size_t needed, odct_error *error)
 {
     size_t size;
-    const odct_status status = odct_buffer_size(context, buffer, is_output, &size, error);
+    const odct_status status = odct_buffer_size(context, buffer, access, &size, error);
     if (status == ODCT_OK && size < needed)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "a buffer has %zu bytes, but needs %zu", size,
                          needed);
@@ -64,10 +64,10 @@ odct_status odct_idct_cl(odct_decoder *decoder, const odct_idct_params *params, 
     if (status != ODCT_OK || !count)
         return status;
     const odct_context *context = odct_engine_context(engine);
-    status = check_room(context, blocks, false, count * ODCT_BLOCK_SIZE, error);
+    status = check_room(context, blocks, ODCT_KERNELS_READ, count * ODCT_BLOCK_SIZE, error);
     if (status == ODCT_OK)
-        status =
-            check_room(context, values, true, count * from.plane.pitch * from.plane.size, error);
+        status = check_room(context, values, ODCT_ALL_WRITE,
+                            count * from.plane.pitch * from.plane.size, error);
     if (status != ODCT_OK)
         return status;
     odct_commands gate;

@@ -91,7 +91,7 @@ odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem 
     return odct_cl_check(code, "clCreateBuffer", error);
 }
 
-odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is_output,
+odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, odct_access access,
                              size_t *size, odct_error *error)
 {
     cl_context owner = NULL;
@@ -103,13 +103,16 @@ odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is
     if (status == ODCT_OK)
         status =
             ODCT_CL(error, clGetMemObjectInfo, buffer, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-    /* The host route writes it from the host. */
-    if (status == ODCT_OK && is_output &&
+    if (status == ODCT_OK && access == ODCT_ALL_WRITE &&
         flags & (CL_MEM_READ_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "an output buffer must be writable by kernels and by the host");
-    if (status == ODCT_OK && !is_output && flags & CL_MEM_WRITE_ONLY)
+    if (status == ODCT_OK && access != ODCT_ALL_WRITE && flags & CL_MEM_WRITE_ONLY)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "an input buffer must be readable by kernels");
+    if (status == ODCT_OK && access == ODCT_ALL_READ &&
+        flags & (CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "a buffer of pixels must be readable by the host");
     if (status == ODCT_OK && owner != context->context)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the buffer is not in the context of odct_decoder_queue()");

@@ -37,8 +37,11 @@ odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem 
 void odct_queue_destroy(cl_command_queue *queue);
 void odct_buffer_destroy(cl_mem *buffer);
 
+/* Who must be able to do what with a buffer. The host route goes by the host. */
+typedef enum odct_access { ODCT_KERNELS_READ, ODCT_ALL_READ, ODCT_ALL_WRITE } odct_access;
+
 /* The size of a buffer of the application's, which must belong to this context. */
-odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, bool is_output,
+odct_status odct_buffer_size(const odct_context *context, cl_mem buffer, odct_access access,
                              size_t *size, odct_error *error);
 
 /* Pinning takes about 0.7 s per GiB, so keep what this returns. */

@@ -400,12 +400,16 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
     return ODCT_OK;
 }
 
+void odct_engine_close(odct_engine *engine)
+{
+    for (unsigned i = 0; engine && i < ODCT_LANES; i++)
+        odct_lane_destroy(&engine->carriers[i].lane, &engine->context);
+}
+
 void odct_engine_destroy(odct_engine *engine)
 {
     if (!engine)
         return;
-    for (unsigned i = 0; i < ODCT_LANES; i++)
-        odct_lane_destroy(&engine->carriers[i].lane, &engine->context);
     odct_program_destroy(&engine->program);
     odct_program_destroy(&engine->encoder.program);
     odct_context_close(&engine->context);

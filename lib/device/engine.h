@@ -21,7 +21,10 @@ typedef struct odct_engine_params {
 odct_status odct_engine_create(const odct_engine_params *params, odct_engine **result,
                                odct_error *error);
 
-/* No image may be left. Accepts NULL. */
+/* Frees the working set, once no image is left or will come. Accepts NULL, as the next does. */
+void odct_engine_close(odct_engine *engine);
+
+/* Frees the rest of an engine that has been closed or never used. */
 void odct_engine_destroy(odct_engine *engine);
 
 const odct_context *odct_engine_context(const odct_engine *engine);

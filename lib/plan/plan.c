@@ -8,6 +8,8 @@
 #include "util/error.h"
 #include "util/numbers.h"
 
+#include <assert.h>
+
 /* How the stored image becomes the upright one. */
 typedef struct turn {
     bool transpose;
@@ -74,6 +76,7 @@ static uint32_t conversion_of(odct_colorspace space, odct_format format)
 /* The new step starts with the size that the last one left. */
 static odct_step *add_step(odct_plan *plan, odct_step_kind kind)
 {
+    assert(plan->step_count + 1 < ODCT_MAX_STEPS); /* The last is for encoding. */
     odct_step *step = &plan->steps[plan->step_count++];
     step->kind = kind;
     step->width = step == plan->steps ? plan->planes.width : step[-1].width;

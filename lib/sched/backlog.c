@@ -3,11 +3,11 @@
 
 static void admit_and_unlock(odct_backlog *backlog)
 {
-    while (backlog->waiters && backlog->bytes < backlog->limit) {
-        odct_waiter *waiter = backlog->waiters;
+    odct_waiter *waiter = backlog->waiters;
+    if (waiter && backlog->bytes < backlog->limit / 5 * 4) {
         backlog->waiters = waiter->next;
-        backlog->bytes += waiter->bytes;
-        odct_pool_post(backlog->pool, &waiter->task, true);
+        /* Behind the jobs on the host route, each of which keeps a whole block of files alive. */
+        odct_pool_post(backlog->pool, &waiter->task, false);
     }
     pthread_mutex_unlock(&backlog->lock);
 }

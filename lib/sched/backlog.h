@@ -9,7 +9,6 @@
 /* A wish to add to the backlog. */
 typedef struct odct_waiter {
     odct_task task;
-    uint64_t bytes;
     uint64_t rank; /* The lower goes first. */
     struct odct_waiter *next;
 } odct_waiter;
@@ -18,13 +17,19 @@ typedef struct odct_backlog {
     odct_pool *pool;
     uint64_t limit;
     pthread_mutex_t lock; /* Guards the rest. */
-    uint64_t bytes;
+    _Atomic uint64_t bytes;
     odct_waiter *waiters;
 } odct_backlog;
 
-/* Adds the waiter's bytes and posts its task, as soon as the backlog is below its limit. */
+/* Posts the waiter's task once the backlog is well below its limit. Each call of this or the next
+ * lets at most one waiter in, so the task must make one of them. */
 void odct_backlog_await(odct_backlog *backlog, odct_waiter *waiter);
 
 void odct_backlog_change(odct_backlog *backlog, uint64_t added, uint64_t removed);
+
+static inline bool odct_backlog_is_full(const odct_backlog *backlog)
+{
+    return backlog->bytes >= backlog->limit;
+}
 
 #endif

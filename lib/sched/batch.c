@@ -18,9 +18,6 @@ enum { WAVE_JOBS = 4096 };
 /* With the standard tables, and without metadata. */
 enum { USUAL_HEADER_SIZE = 704 };
 
-/* What a file that has not been read yet is taken to weigh. */
-#define USUAL_FILE_SIZE ODCT_MIB
-
 /* Jobs that are worth waking a thread for: to read or list progressive scans, and otherwise. */
 enum { SLOW_GRAIN = 4, QUICK_GRAIN = 128 };
 
@@ -59,7 +56,8 @@ static void accept_buffers(odct_batch *batch)
             status = odct_decoder_start(batch->decoder, &engine, &error);
             if (status == ODCT_OK)
                 status =
-                    odct_buffer_size(odct_engine_context(engine), buffer, is_output, &size, &error);
+                    odct_buffer_size(odct_engine_context(engine), buffer,
+                                     is_output ? ODCT_ALL_WRITE : ODCT_ALL_READ, &size, &error);
             known = buffer;
         }
         if (is_output)
@@ -149,14 +147,16 @@ static void plan_next(void *argument, size_t step)
     (void)step;
     odct_batch *batch = argument;
     odct_decoder *decoder = batch->decoder;
-    if (batch->wave_bytes >= WAVE_BYTES)
+    if (batch->wave_bytes >= WAVE_BYTES || odct_backlog_is_full(&decoder->backlog))
         return;
     odct_job *job = &batch->jobs[batch->taken++];
     const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
     odct_job_plan(job, &decoder->lenders[ODCT_FOR_READING],
                   may_upload ? odct_decoder_engine(decoder) : NULL);
-    if (job->loan)
+    if (job->loan) {
         batch->wave_bytes += job->file.size;
+        odct_backlog_change(&decoder->backlog, job->file.size, 0);
+    }
 }
 
 /* For the thread that is about to take job `i` of the wave, and then most likely the next ones. */
@@ -203,7 +203,7 @@ static void start_wave(void *argument)
             odct_job_judge(job, passed, &error);
         weight += odct_job_weight(job);
     }
-    odct_backlog_change(&batch->decoder->backlog, weight, batch->waiter.bytes);
+    odct_backlog_change(&batch->decoder->backlog, weight - batch->wave_bytes, 0);
     odct_route_start(first, (size_t)(end - first));
 
     batch->wave = batch->taken;
@@ -225,6 +225,10 @@ static void plan_wave(void *argument)
     } else {
         odct_pool_for(decoder->pool, most, QUICK_GRAIN / 2, plan_one, batch);
         batch->taken += most;
+    }
+    if (batch->taken == batch->wave) {
+        await_wave(batch);
+        return;
     }
 
     odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
@@ -249,9 +253,7 @@ static void plan_wave(void *argument)
 static void await_wave(void *argument)
 {
     odct_batch *batch = argument;
-    const uint64_t files = batch->reads ? batch->job_count - batch->wave : 0;
     batch->waiter.task = (odct_task){.run = plan_wave, .argument = batch};
-    batch->waiter.bytes = ODCT_MIN(files * USUAL_FILE_SIZE, WAVE_BYTES);
     odct_backlog_await(&batch->decoder->backlog, &batch->waiter);
 }
 
@@ -267,7 +269,7 @@ static void decode_inherited(odct_batch *batch)
             odct_route_inherited(job);
         odct_job_shed(job);
     }
-    odct_lender_clear(&lender);
+    odct_lender_close(&lender);
 }
 
 static void find_pinned_files(odct_batch *batch)

@@ -229,8 +229,6 @@ void odct_decoder_unref(odct_decoder *decoder)
 {
     if (--decoder->references)
         return;
-    for (int i = 0; i < ODCT_LENDERS; i++)
-        odct_lender_clear(&decoder->lenders[i]);
     odct_pool_destroy(decoder->pool);
     odct_engine_destroy(decoder->engine);
     free((void *)decoder->params.device);
@@ -246,5 +244,8 @@ void odct_decoder_close(odct_decoder *decoder)
     if (decoder->has_starter)
         pthread_join(decoder->starter, NULL);
     odct_pool_close(decoder->pool);
+    for (int i = 0; i < ODCT_LENDERS; i++)
+        odct_lender_close(&decoder->lenders[i]);
+    odct_engine_close(decoder->engine);
     odct_decoder_unref(decoder);
 }

@@ -155,6 +155,11 @@ odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size)
         return loan;
     }
     pthread_mutex_lock(&lender->cutter_lock);
+    if (lender->cutter_engine != engine) {
+        odct_block_release(lender->cutter.block);
+        lender->cutter = (odct_cutter){0};
+        lender->cutter_engine = engine;
+    }
     lender->cut += size;
     const odct_loan loan =
         odct_lend_next(lender, &lender->cutter, engine, size, ODCT_MIN(lender->cut, SHARED_BLOCK));
@@ -168,7 +173,7 @@ static void trim_and_unlock(odct_lender *lender)
 {
     const double now = odct_now();
     odct_block **link = &lender->spare;
-    for (uint64_t kept = lender->lent; *link; link = &(*link)->next) {
+    for (uint64_t kept = lender->lent; *link && !lender->is_closed; link = &(*link)->next) {
         kept += (*link)->memory.size;
         if (kept > 2 * lender->most_lent || now - (*link)->spare_since >= ODCT_SPARE_SECONDS ||
             lender->batches - (*link)->spare_since_batch >= ODCT_SPARE_BATCHES)
@@ -255,8 +260,21 @@ void odct_lender_init(odct_lender *lender, odct_pool *pool, bool in_working_set)
                             .decay = {.run = decay, .argument = lender}};
 }
 
-void odct_lender_clear(odct_lender *lender)
+bool odct_lender_drop_spares(odct_lender *lender)
 {
+    pthread_mutex_lock(&lender->lock);
+    odct_block *spare = lender->spare;
+    const bool had_any = spare != NULL;
+    lender->spare = NULL;
+    pthread_mutex_unlock(&lender->lock);
+    free_blocks(spare);
+    return had_any;
+}
+
+void odct_lender_close(odct_lender *lender)
+{
+    pthread_mutex_lock(&lender->lock);
+    lender->is_closed = true;
+    trim_and_unlock(lender);
     odct_block_release(lender->cutter.block);
-    free_blocks(lender->spare);
 }

@@ -25,23 +25,27 @@ typedef struct odct_lender {
     odct_pool *pool;
     bool in_working_set; /* Its pinned blocks count against the engine's budget. */
 
-    pthread_mutex_t cutter_lock; /* Guards the next two. */
-    odct_cutter cutter;          /* Of odct_lend(). */
-    uint64_t cut;                /* Bytes, ever. */
+    pthread_mutex_t cutter_lock;      /* Guards the next three. */
+    odct_cutter cutter;               /* Of odct_lend(). */
+    const odct_engine *cutter_engine; /* That its block was asked for with. */
+    uint64_t cut;                     /* Bytes, ever. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     odct_block *out;
     odct_block *spare; /* The most recently returned first. */
     uint64_t lent, most_lent, batches;
-    bool is_watching;
+    bool is_watching, is_closed;
     odct_task decay;
 } odct_lender;
 
 /* Without a pool, time does not age its blocks. */
 void odct_lender_init(odct_lender *lender, odct_pool *pool, bool in_working_set);
 
-/* Frees all blocks. No loan may be out, and the pool is closed. */
-void odct_lender_clear(odct_lender *lender);
+/* Frees the spare blocks. Returns whether there were any. */
+bool odct_lender_drop_spares(odct_lender *lender);
+
+/* Frees all blocks, those on loan as they come back. No more loans may be asked for. */
+void odct_lender_close(odct_lender *lender);
 
 /* In both of these, the memory is pinned if `engine` is given and allows it. */
 odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size);

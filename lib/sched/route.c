@@ -180,6 +180,9 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
         try_hybrid(job, outcome_reasons[outcome]);
     else if (outcome == ODCT_OUTGROWN && !job->has_outgrown)
         admit_with_ample_room(job);
+    else if (outcome == ODCT_TOO_LARGE &&
+             odct_lender_drop_spares(&job->decoder->lenders[ODCT_FOR_READING]))
+        odct_route_choose(job); /* They had taken its room. */
     else
         set_route(job, ODCT_ROUTE_HOST, outcome_reasons[outcome]);
     odct_route_start(job, 1);

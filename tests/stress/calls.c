@@ -205,6 +205,21 @@ static void test_loans_decay_while_idle(void)
     odct_decoder_destroy(decoder);
 }
 
+static void test_a_loan_keeps_only_itself(void)
+{
+    odct_decoder *decoder = lend_and_release(0);
+    void *memory;
+    odct_error error;
+    need_ok(odct_borrow(decoder, 1, &memory, &error), &error);
+    odct_decoder_destroy(decoder);
+    const buffer_bytes left = live_buffer_bytes();
+    REQUIRE(!left.device && left.pinned && left.pinned < ODCT_MIB,
+            "%" PRIu64 " bytes are left on the device, and %" PRIu64 " pinned", left.device,
+            left.pinned);
+    odct_give_back(memory);
+    REQUIRE(!live_buffer_bytes().pinned, "the loan has leaked");
+}
+
 int main(int argc, char **argv)
 {
     static const stress_case cases[] = {
@@ -213,6 +228,7 @@ int main(int argc, char **argv)
         {"early-slices-are-flushed", test_early_slices_are_flushed, false},
         {"loans-decay-with-batches", test_loans_decay_with_batches, false},
         {"loans-decay-while-idle", test_loans_decay_while_idle, false},
+        {"a-loan-keeps-only-itself", test_a_loan_keeps_only_itself, false},
         {0},
     };
     return run_cases(cases, argc, argv);

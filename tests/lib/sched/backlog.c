@@ -88,6 +88,26 @@ START_TEST(files_share_a_small_working_set)
 }
 END_TEST
 
+/* The files leave half of the pinned memory set aside, and the image needs more than the rest. */
+START_TEST(spare_memory_for_files_gives_way_to_a_large_image)
+{
+    odct_decoder_params params = params_for(WAY_FUSED);
+    params.pinned_memory = 12 * ODCT_MIB;
+    odct_decoder *decoder = new_decoder(&params);
+    library all;
+    store_photos(&all, HEAVY_SIZE);
+    odct_request *requests = requests_for(&all, 2);
+    odct_batch_release(submit_all(decoder, requests, 2));
+    trial large = photo_trial(1, 2000, 1500, NULL);
+    large.to = TO_CALLER_MEMORY;
+    run_trials(decoder, WAY_FUSED, &large, 1);
+    odct_decoder_destroy(decoder);
+    free(requests);
+    free_trials(&large, 1);
+    free_trials(all.photos, KINDS);
+}
+END_TEST
+
 typedef struct progress {
     const library *all;
     uint8_t *images;
@@ -109,6 +129,7 @@ static odct_status note_lead(odct_request *request, odct_options *options, const
     return ODCT_OK;
 }
 
+/* In one batch, and in a batch for each file. */
 START_TEST(reading_runs_only_so_far_ahead)
 {
     odct_decoder_params params = params_for(WAY_HOST);
@@ -124,12 +145,16 @@ START_TEST(reading_runs_only_so_far_ahead)
         requests[i].prepare = note_lead;
         requests[i].context = &so_far;
     }
-    odct_batch *batch = submit_all(decoder, requests, HEAVY_COUNT);
-    ck_assert_int_eq(odct_batch_wait(batch), ODCT_OK);
+    const size_t each = _i ? 1 : HEAVY_COUNT;
+    odct_batch *batches[HEAVY_COUNT];
+    for (size_t i = 0; i < HEAVY_COUNT / each; i++)
+        batches[i] = submit_all(decoder, requests + i * each, each);
+    for (size_t i = 0; i < HEAVY_COUNT / each; i++) {
+        ck_assert_int_eq(odct_batch_wait(batches[i]), ODCT_OK);
+        odct_batch_release(batches[i]);
+    }
     ck_assert_uint_eq(so_far.read, HEAVY_COUNT);
-    /* The backlog, a wave that starts just below it, and the file that ends that wave. */
-    ck_assert_uint_le(so_far.most_ahead * HEAVY_SIZE, (160 + 32) * ODCT_MIB + HEAVY_SIZE);
-    odct_batch_release(batch);
+    ck_assert_uint_le(so_far.most_ahead * HEAVY_SIZE, 160 * ODCT_MIB + HEAVY_SIZE);
     odct_decoder_destroy(decoder);
     free(so_far.images);
     free(requests);
@@ -185,6 +210,7 @@ void add_backlog_tests(TCase *tests)
 {
     ADD_TEST_FOR_EACH(tests, more_jobs_than_a_wave_takes, crowds);
     tcase_add_loop_test(tests, files_share_a_small_working_set, WAY_TWO_PASS, WAY_HOST);
-    tcase_add_test(tests, reading_runs_only_so_far_ahead);
+    tcase_add_test(tests, spare_memory_for_files_gives_way_to_a_large_image);
+    tcase_add_loop_test(tests, reading_runs_only_so_far_ahead, 0, 2);
     tcase_add_loop_test(tests, a_gated_batch_waits_and_holds_up_no_other, WAY_TWO_PASS, WAY_COUNT);
 }
