@@ -23,7 +23,7 @@ INLINE void put_word(sink *out, uint bits)
     atomic_or(out->window + min(out->word++, out->window_size), bits);
 }
 
-/* At most 32 bits. */
+/* When writing, at most 32 bits. */
 INLINE void put_bits(purpose why, sink *out, uint bits, uint count)
 {
     out->bits += count;
@@ -226,9 +226,11 @@ typedef struct corrections {
 
 INLINE void put_corrections(purpose why, sink *out, corrections *held)
 {
-    if (held->count > 32)
+    if (why == WRITING && held->count > 32) {
         put_bits(why, out, held->bits >> 32, held->count - 32);
-    put_bits(why, out, held->bits, min(held->count, 32u));
+        held->count = 32;
+    }
+    put_bits(why, out, held->bits, held->count);
     *held = (corrections){0, 0};
 }
 

@@ -82,7 +82,8 @@ INLINE uint4 spread_chroma(const ycc_column *column, uint3 loaded)
 /* Each output is three parts its sample and one part the nearer neighbour. */
 INLINE int8 widen_chroma(uint4 in, uint even_bias, uint odd_bias, uint shift)
 {
-    const uint before = in.z + 65536 * in.y, after = (in.x >> 16) + 65536 * in.w;
+    /* Written with shifts, `after` becomes a funnel shift, which Oclgrind lacks. */
+    const uint before = in.z + 65536 * in.y, after = as_uint(as_ushort8(in).s16);
     const uint4 sums = 3 * in.xxyy + (uint4)(before, in.y, in.x, after) +
                        0x10001 * (uint4)(even_bias, odd_bias, even_bias, odd_bias);
     return as_int8((uint8)(sums >> shift & 255, sums >> (16 + shift)));
