@@ -1,6 +1,7 @@
 /* The decoder's program. lib/embed.awk puts each file in the place of its first #include. */
 #include "kernels/color.cl"
 #include "kernels/expand.cl"
+#include "kernels/finish.cl"
 #include "kernels/idct.cl"
 #include "kernels/locate.cl"
 #include "kernels/resample.cl"

@@ -81,4 +81,19 @@ typedef struct odct_resampling {
     uint32_t tile_width, tile_height, tiles_wide; /* The first two in quads. */
 } odct_resampling;
 
+/* A tile is this many of a row's samples, in the order of memory, in this many rows. */
+enum { ODCT_FINISH_TILE_SAMPLES = 1024, ODCT_FINISH_TILE_ROWS = 16 };
+
+typedef struct odct_finishing {
+    odct_surface to;
+    odct_raster from;
+    odct_offset flags;
+    odct_offset table; /* 256 samples for each channel. 0: the bytes stay as they are. */
+    uint32_t sample_size;
+    uint32_t left, top, width, height; /* Where `from` starts, and the size of the whole. */
+    uint32_t fill[4];
+    uint32_t tiles_wide;
+    uint32_t unused;
+} odct_finishing;
+
 #endif

@@ -65,7 +65,7 @@ typedef struct odct_error {
 
 /* ---- What to decode to ----------------------------------------------------------------------- */
 
-/* Eight bits a sample throughout. */
+/* Eight bits a sample, unless the options have a `table`. */
 typedef enum odct_format {
     ODCT_FORMAT_RGB = 0, /* CMYK files are converted as djpeg and Pillow convert them. */
     ODCT_FORMAT_BGR = 1,
@@ -85,9 +85,10 @@ typedef enum odct_resize {
     ODCT_RESIZE_NONE = 0,
     ODCT_RESIZE_EXACT = 1, /* To `width` x `height`, as Pillow's Image.resize. */
     ODCT_RESIZE_FIT = 2,   /* Into `width` x `height`, as ImageOps.contain, but never larger. */
-    /* The shorter side to `shorter_side`, then the centre `width` x `height`, which must fit. With
+    /* The shorter side to `shorter_side`, then a window of `width` x `height` in the centre. With
      * the bilinear filter, this is torchvision's Resize and CenterCrop. */
-    ODCT_RESIZE_CENTER = 3
+    ODCT_RESIZE_CENTER = 3,
+    ODCT_RESIZE_SHORTER = 4 /* The shorter side to `shorter_side`, as torchvision's Resize. */
 } odct_resize;
 
 typedef enum odct_filter {
@@ -97,8 +98,15 @@ typedef enum odct_filter {
     ODCT_FILTER_LANCZOS = 3
 } odct_filter;
 
-/* The options of one image. The steps run in the order scale, colour, orient, crop, resize,
- * mirror. NULL in place of options means full-size RGB. */
+/* What the position of a window counts from. */
+typedef enum odct_anchor {
+    ODCT_ANCHOR_CORNER = 0,      /* The top left. */
+    ODCT_ANCHOR_CENTER = 1,      /* Where torchvision's and timm's centre crop would put it. */
+    ODCT_ANCHOR_CENTER_FLOOR = 2 /* Likewise with halves rounded down, as in transformers. */
+} odct_anchor;
+
+/* The options of one image. The steps run in the order scale, colour, orient, crop, resize, window,
+ * mirror, table. NULL in place of options means full-size RGB. */
 typedef struct odct_options {
     size_t struct_size;
     odct_format format;
@@ -117,20 +125,34 @@ typedef struct odct_options {
      * many others. 0: as 12.2, whatever later versions of octodct learn. */
     uint32_t pillow;
     uint32_t reserved; /* Leave it 0. */
+    /* With `shorter_side`: if the longer side would be longer than this, the image is made smaller
+     * as transformers does for DETR. */
+    uint32_t longer_side;
+    /* Resize as torch does a uint8 tensor with antialiasing, not as Pillow: bilinear or bicubic. */
+    int torch_resize;
+    int32_t window_x, window_y;           /* A cut of the resized image, which it must overlap. */
+    uint32_t window_width, window_height; /* Both zero: no window. */
+    odct_anchor anchor;
+    int pad;          /* A window or centre may reach beyond the image, */
+    uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `table`. */
+    /* For each channel of the format, the 256 samples that stand for 0 to 255, such as normalised
+     * floats. It is not copied, and must not change until the image is decoded. */
+    const void *table;
+    size_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
 /* The form of a decoded image. Its planes follow one another, each `plane_height` rows long. A
- * row holds `plane_width * channels` bytes; with a pitch, the rows of every plane are that far
+ * row holds `plane_width * channels` samples; with a pitch, the rows of every plane are that far
  * apart instead. */
 typedef struct odct_shape {
     size_t size;        /* Bytes, without a pitch. */
     odct_format format; /* Never ODCT_FORMAT_AUTO. */
     uint32_t width, height;
-    uint32_t channels; /* Bytes per pixel within a plane: 1, 3 or 4. */
+    uint32_t channels; /* Samples per pixel within a plane: 1, 3 or 4. */
     uint32_t planes;   /* 1 or 3. */
     uint32_t plane_width[3], plane_height[3];
-    uint32_t bits; /* Per sample: 8. */
+    uint32_t bits; /* Per sample: 8, or the options' `table_bits`. */
 } odct_shape;
 
 /* ---- What to encode to ----------------------------------------------------------------------- */

@@ -26,6 +26,7 @@ static const struct {
     {"images", add_image_tests, true},
     {"encode", add_encode_tests, true},
     {"files", add_file_tests, false},
+    {"windows", add_window_tests, true},
     {"route", add_route_tests, false},
     {"batch", add_batch_tests, false},
     {"read", add_read_tests, false},

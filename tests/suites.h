@@ -38,6 +38,7 @@ void add_probe_tests(TCase *tests);
 void add_queue_tests(TCase *tests);
 void add_route_tests(TCase *tests);
 void add_transform_tests(TCase *tests);
+void add_window_tests(TCase *tests);
 
 /* Runs all suites, or only those that a device's limits bear on, and returns the exit code.
  * CK_RUN_SUITE=NAME in the environment picks one. */

@@ -56,6 +56,7 @@ static const struct {
                                    EXTERNAL},
     [ODCT_STAGE_SECOND_RESAMPLE] = {"second resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
                                     EXTERNAL},
+    [ODCT_STAGE_FINISH] = {"finish", "odct_finish", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_FORWARD] = {"forward DCT", "odct_forward_dct", ODCT_KNOB_BLOCK_GROUP,
                             EXTERNAL_AND_TOKENS},
     [ODCT_STAGE_TALLY] = {"tally symbols", "odct_tally", ODCT_KNOB_WALK_GROUP, NOTHING},

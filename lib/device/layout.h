@@ -33,6 +33,7 @@ typedef enum odct_stage {
     ODCT_STAGE_FIRST_RESAMPLE,
     ODCT_STAGE_SECOND_RESAMPLE,
     ODCT_STAGE_TRANSPOSE,
+    ODCT_STAGE_FINISH,
     ODCT_STAGE_FORWARD, /* This and the later ones are in the encoder's program. */
     ODCT_STAGE_TALLY,
     ODCT_STAGE_FIND_RUNS,
@@ -87,6 +88,7 @@ typedef struct odct_order {
         odct_coloring coloring;
         odct_resampling resampling;
         odct_transposition transposition;
+        odct_finishing finishing;
         odct_forward forward;
         odct_assembly assembly;
         odct_coding coding;

@@ -5,6 +5,8 @@
 #include "device/weights.h"
 #include "util/numbers.h"
 
+#include <string.h>
+
 /* A tile of quads is at most this wide, so that its rows share their inputs. */
 enum { MAX_TILE_QUADS_WIDE = 256 };
 
@@ -120,6 +122,44 @@ void odct_reserve_transposition(odct_booking *booking, odct_raster from, odct_su
     odct_reserve_tiles(booking, order, ODCT_STAGE_TRANSPOSE, wide * high);
 }
 
+static size_t table_size(const odct_finishing *job)
+{
+    return (size_t)256 * job->to.channels * job->sample_size;
+}
+
+static void fill_table(const odct_order *order, const odct_filling *filling)
+{
+    memcpy(filling->staging + order->finishing.table, order->subject,
+           table_size(&order->finishing));
+}
+
+static void reserve_finishing(odct_booking *booking, const odct_step *step, uint32_t bits,
+                              odct_raster from, odct_surface to)
+{
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_finishing));
+    odct_finishing *job = &order->finishing;
+    *job = (odct_finishing){
+        .to = to,
+        .from = from,
+        .flags = booking->flags,
+        .sample_size = bits / 8,
+        .left = step->finish.left,
+        .top = step->finish.top,
+        .width = step->width,
+        .height = step->height,
+        .tiles_wide = ODCT_DIV_UP(step->width * to.channels, ODCT_FINISH_TILE_SAMPLES),
+    };
+    memcpy(job->fill, step->finish.fill, sizeof job->fill);
+    if (step->finish.table) {
+        job->table = odct_reserve(booking, ODCT_PART_UPLOAD, table_size(job));
+        order->fill = fill_table;
+        order->subject = step->finish.table;
+    }
+    odct_reserve_tiles(booking, order, ODCT_STAGE_FINISH,
+                       job->tiles_wide *
+                           ODCT_DIV_UP((uint64_t)step->height, ODCT_FINISH_TILE_ROWS));
+}
+
 static odct_surface target_surface(const odct_plan *plan, uint32_t plane, odct_target target)
 {
     odct_surface surface = odct_plan_surface(plan, plane, target.origin, target.pitch);
@@ -146,12 +186,16 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
     last -= last->kind == ODCT_STEP_FLIP;
     odct_raster made = {0};
     for (const odct_step *step = plan->steps; step <= last; step++) {
+        if (step->kind == ODCT_STEP_FLIP)
+            continue;
         const odct_raster from = made;
         if (step != last)
             made = odct_reserve_raster(booking, step->width, step->height, plan->channels);
-        const odct_surface to = step == last
-                                    ? target_surface(plan, 0, target)
-                                    : odct_packed_surface(made.origin, made.pitch, made.pixel_size);
+        odct_surface to = step == last
+                              ? target_surface(plan, 0, target)
+                              : odct_packed_surface(made.origin, made.pitch, made.pixel_size);
+        if (step != last && step[1].kind == ODCT_STEP_FLIP)
+            to = odct_plan_flip(plan, to);
         switch (step->kind) {
         case ODCT_STEP_PLANES:
             reserve_own_planes(booking, plan, samples, target);
@@ -164,6 +208,9 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
             break;
         case ODCT_STEP_TRANSPOSE:
             odct_reserve_transposition(booking, from, to);
+            break;
+        case ODCT_STEP_FINISH:
+            reserve_finishing(booking, step, plan->shape.bits, from, to);
             break;
         case ODCT_STEP_FLIP:
         case ODCT_STEP_ENCODE:

@@ -74,9 +74,8 @@ static odct_status decode_in_bands(odct_bytes file, const odct_output *first,
     odct_status status = ready ? odct_decode_pixels(file, request, error) : ODCT_NO_MEMORY(error);
     for (size_t i = 0; i < all.count; i++, first = first->next) {
         const odct_status encoded =
-            status >= ODCT_OK && first->file
-                ? odct_pipeline_finish(&all.pipelines[i], first->file, error)
-                : ODCT_OK;
+            status >= ODCT_OK ? odct_pipeline_finish(&all.pipelines[i], first->file, error)
+                              : ODCT_OK;
         status = encoded == ODCT_OK ? status : encoded;
         odct_pipeline_close(&all.pipelines[i]);
     }

@@ -1,6 +1,7 @@
 /* Passing rows through the steps that libjpeg-turbo lacks, and into the output. */
 #include "host/pipeline.h"
 
+#include "host/finish.h"
 #include "util/numbers.h"
 
 #include <stdlib.h>
@@ -39,6 +40,7 @@ static bool open_step(odct_pipeline *pipeline, const odct_step *step)
         return pipeline->band;
     case ODCT_STEP_PLANES:
     case ODCT_STEP_FLIP:
+    case ODCT_STEP_FINISH:
     case ODCT_STEP_ENCODE:
         break;
     }
@@ -51,21 +53,34 @@ static bool open_compressor(odct_pipeline *pipeline)
     const odct_shape *shape = &plan->shape;
     const odct_step *flip = odct_plan_find(plan, ODCT_STEP_FLIP);
     const size_t row_size = (size_t)shape->width * plan->channels;
-    pipeline->holds_all = odct_plan_find(plan, ODCT_STEP_TRANSPOSE) || (flip && flip->flip.y);
-    pipeline->surface = odct_plan_flip(
-        plan, odct_packed_surface(0, pipeline->holds_all ? row_size : 0, plan->channels));
-    pipeline->base = malloc(pipeline->holds_all ? shape->size : row_size);
+    pipeline->holds_all = odct_plan_find(plan, ODCT_STEP_TRANSPOSE) || (flip && flip->flip.y) ||
+                          odct_plan_find(plan, ODCT_STEP_FINISH);
+    pipeline->output_surface =
+        odct_packed_surface(0, pipeline->holds_all ? row_size : 0, plan->channels);
+    pipeline->output = malloc(pipeline->holds_all ? shape->size : row_size);
     pipeline->compressor = odct_compressor_create(odct_plan_settings(plan), shape);
-    return pipeline->base && pipeline->compressor;
+    return pipeline->output && pipeline->compressor;
 }
 
 bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t *pixels,
                         size_t pitch)
 {
-    *pipeline = (odct_pipeline){
-        .plan = plan, .base = pixels, .surface = odct_plan_surface(plan, 0, 0, pitch)};
+    *pipeline = (odct_pipeline){.plan = plan,
+                                .output = pixels,
+                                .output_surface = odct_shape_surface(&plan->shape, 0, 0, pitch)};
     if (odct_plan_settings(plan) && !open_compressor(pipeline))
         return false;
+    odct_surface surface = pipeline->output_surface;
+    const odct_step *finish = odct_plan_find(plan, ODCT_STEP_FINISH);
+    if (finish) {
+        const size_t row_size = (size_t)finish[-1].width * plan->channels;
+        surface = odct_packed_surface(0, row_size, plan->channels);
+        pipeline->unfinished = malloc(row_size * finish[-1].height);
+        if (!pipeline->unfinished)
+            return false;
+    }
+    pipeline->base = finish ? pipeline->unfinished : pipeline->output;
+    pipeline->surface = odct_plan_flip(plan, surface);
     for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (!open_step(pipeline, step))
             return false;
@@ -78,9 +93,10 @@ void odct_pipeline_close(odct_pipeline *pipeline)
         odct_resampler_close(&pipeline->resamplers[i]);
     free(pipeline->converted);
     free(pipeline->band);
+    free(pipeline->unfinished);
     odct_compressor_destroy(pipeline->compressor);
     if (odct_plan_settings(pipeline->plan))
-        free(pipeline->base);
+        free(pipeline->output);
 }
 
 /* The formulas are djpeg's and libjpeg-turbo's. */
@@ -153,8 +169,12 @@ void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row)
 odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_file *file, odct_error *error)
 {
     const odct_plan *plan = pipeline->plan;
+    if (pipeline->unfinished)
+        odct_host_finish(plan, pipeline->unfinished, pipeline->output, pipeline->output_surface);
+    if (!pipeline->compressor)
+        return ODCT_OK;
     if (pipeline->holds_all)
-        odct_compressor_take(pipeline->compressor, pipeline->base,
+        odct_compressor_take(pipeline->compressor, pipeline->output,
                              (size_t)plan->shape.width * plan->channels, plan->shape.height);
     return odct_compressor_finish(pipeline->compressor, &file->bytes, &file->size, error);
 }

@@ -13,14 +13,17 @@ typedef struct odct_pipeline {
     uint32_t resampler_count;
     odct_resampler resamplers[2];
 
-    uint8_t *base;
+    uint8_t *output;
+    odct_surface output_surface;
+    uint8_t *unfinished; /* All the pixels that ODCT_STEP_FINISH is going to read. */
+
+    uint8_t *base;          /* One of those two. */
     odct_surface surface;   /* As the rows see it, so with the transposition applied too. */
     uint32_t width, height; /* Of those rows. */
     uint32_t stored;
     uint8_t *band; /* When transposing: rows that wait to be written as columns. */
 
-    /* When encoding, `base` is the pipeline's own: one row, or all if they come in another order.
-     */
+    /* When encoding, `output` is the pipeline's own: one row, or all if they cannot go at once. */
     odct_compressor *compressor;
     bool holds_all;
 } odct_pipeline;
@@ -38,7 +41,7 @@ odct_format odct_pipeline_format(const odct_plan *plan);
 /* Takes the next row of the colour step's window. */
 void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row);
 
-/* After the last row, gives the file of a plan that encodes. */
+/* After the last row, completes the output, which is `file` if the plan encodes. */
 odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_file *file, odct_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-/* The sizes that a crop and a resize lead to. */
+/* The sizes that a crop, a resize and a window lead to. */
 #include "plan/geometry.h"
 
 #include "util/error.h"
@@ -38,61 +38,116 @@ static void fit(const odct_options *options, odct_axis *x, odct_axis *y)
         x->outputs = (uint32_t)fmax(nearbyint(ratio * options->height), 1);
 }
 
-static odct_status center(const odct_options *options, odct_axis *x, odct_axis *y,
-                          odct_error *error)
+static odct_status size_by_shorter(const odct_options *options, odct_axis *x, odct_axis *y,
+                                   odct_error *error)
 {
     odct_axis *shorter = x->inputs <= y->inputs ? x : y, *longer = shorter == x ? y : x;
-    const uint64_t long_side = (uint64_t)options->shorter_side * longer->inputs / shorter->inputs;
-    if (!options->shorter_side || long_side > MAX_SIDE)
+    uint64_t short_side = options->shorter_side;
+    uint64_t long_side = short_side * longer->inputs / shorter->inputs;
+    /* transformers' get_size_with_aspect_ratio, to the order of its operations. */
+    const double ratio = (double)longer->inputs / shorter->inputs;
+    if (options->longer_side && ratio * options->shorter_side > options->longer_side) {
+        const double exact = (double)options->longer_side * shorter->inputs / longer->inputs;
+        short_side = (uint64_t)fmax(nearbyint(exact), 1);
+        long_side = short_side == shorter->inputs && exact > 0.5
+                        ? longer->inputs
+                        : (uint64_t)fmax(exact * longer->inputs / shorter->inputs, 1);
+    }
+    if (!short_side || long_side > MAX_SIDE)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "shorter side %u must be at least 1, and keep the longer within %d",
                          options->shorter_side, MAX_SIDE);
-    shorter->outputs = options->shorter_side;
+    shorter->outputs = (uint32_t)short_side;
     longer->outputs = (uint32_t)long_side;
-    if (options->width > x->outputs || options->height > y->outputs)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "the centre %ux%u must lie inside the resized %ux%u image", options->width,
-                         options->height, x->outputs, y->outputs);
-    x->count = options->width;
-    y->count = options->height;
-    x->first = (uint32_t)nearbyint((x->outputs - x->count) / 2.0);
-    y->first = (uint32_t)nearbyint((y->outputs - y->count) / 2.0);
     return ODCT_OK;
 }
 
 static odct_status choose_size(const odct_options *options, odct_axis *x, odct_axis *y,
                                odct_error *error)
 {
-    if ((unsigned)options->resize > ODCT_RESIZE_CENTER ||
+    if ((unsigned)options->resize > ODCT_RESIZE_SHORTER ||
         (unsigned)options->filter > ODCT_FILTER_LANCZOS)
         return ODCT_FAIL(
             error, ODCT_ERR_ARGUMENT,
-            "unknown resize %d or filter %d: odct_resize and odct_filter go from 0 to 3",
+            "unknown resize %d or filter %d: odct_resize goes from 0 to 4, odct_filter to 3",
             (int)options->resize, (int)options->filter);
-    if ((options->resize == ODCT_RESIZE_NONE && (options->width || options->height)) ||
-        (options->resize != ODCT_RESIZE_CENTER && options->shorter_side))
-        return ODCT_FAIL(
-            error, ODCT_ERR_ARGUMENT,
-            "a width, height or shorter side is set, but `resize` is %d, which does not use it",
-            (int)options->resize);
+    const bool by_shorter =
+        options->resize == ODCT_RESIZE_CENTER || options->resize == ODCT_RESIZE_SHORTER;
+    const bool has_size =
+        options->resize != ODCT_RESIZE_NONE && options->resize != ODCT_RESIZE_SHORTER;
+    if ((!has_size && (options->width || options->height)) ||
+        (!by_shorter && (options->shorter_side || options->longer_side)))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "a width, height or shorter or longer side is set, but `resize` is %d, "
+                         "which does not use it",
+                         (int)options->resize);
     if (options->pillow && options->pillow < 100)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "Pillow release %u: give major * 100 + minor, as in 1300",
                          options->pillow);
-    if (options->resize != ODCT_RESIZE_NONE &&
-        (options->width - 1 >= MAX_SIDE || options->height - 1 >= MAX_SIDE))
+    if (options->torch_resize && options->filter != ODCT_FILTER_BILINEAR &&
+        options->filter != ODCT_FILTER_BICUBIC)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "torch's resize is bilinear or bicubic");
+    if (has_size && (options->width - 1 >= MAX_SIDE || options->height - 1 >= MAX_SIDE))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "size %ux%u: each side must be from 1 to %d",
                          options->width, options->height, MAX_SIDE);
-    if (options->resize == ODCT_RESIZE_CENTER)
-        return center(options, x, y, error);
+    if (by_shorter)
+        return size_by_shorter(options, x, y, error);
     if (options->resize == ODCT_RESIZE_FIT)
         fit(options, x, y);
     if (options->resize == ODCT_RESIZE_EXACT) {
         x->outputs = options->width;
         y->outputs = options->height;
     }
-    x->count = x->outputs;
-    y->count = y->outputs;
+    return ODCT_OK;
+}
+
+/* torchvision rounds to even where it cuts, and pads less before the image than after it. */
+static int64_t anchor_of(odct_anchor anchor, uint32_t size, uint32_t length)
+{
+    const double half = ((double)size - length) / 2;
+    if (anchor == ODCT_ANCHOR_CORNER)
+        return 0;
+    if (anchor == ODCT_ANCHOR_CENTER_FLOOR)
+        return (int64_t)floor(half);
+    return (int64_t)(half < 0 ? ceil(half) : nearbyint(half));
+}
+
+/* Wants the outputs from `start` on that exist, and returns how many are missing before them. */
+static uint32_t clip(odct_axis *axis, int64_t start, uint32_t length)
+{
+    const int64_t size = axis->outputs, end = start + length;
+    axis->first = (uint32_t)ODCT_CLAMP(start, 0, size);
+    axis->count = (uint32_t)ODCT_CLAMP(end, 0, size) - axis->first;
+    return (uint32_t)(axis->first - start);
+}
+
+static odct_status choose_window(const odct_options *options, odct_geometry *geometry,
+                                 odct_error *error)
+{
+    odct_axis *x = &geometry->axis[0], *y = &geometry->axis[1];
+    const bool is_center = options->resize == ODCT_RESIZE_CENTER;
+    uint32_t width = options->window_width, height = options->window_height;
+    if ((unsigned)options->anchor > ODCT_ANCHOR_CENTER_FLOOR)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown anchor %d: odct_anchor goes from 0 to 2", (int)options->anchor);
+    if (!(width || height || options->window_x || options->window_y)) {
+        width = is_center ? options->width : x->outputs;
+        height = is_center ? options->height : y->outputs;
+    } else if (is_center || width - 1 >= MAX_SIDE || height - 1 >= MAX_SIDE) {
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "window %ux%u: each side must be from 1 to %d, and ODCT_RESIZE_CENTER "
+                         "takes none",
+                         width, height, MAX_SIDE);
+    }
+    const odct_anchor anchor = is_center && !options->anchor ? ODCT_ANCHOR_CENTER : options->anchor;
+    geometry->canvas = (odct_rect){
+        clip(x, anchor_of(anchor, x->outputs, width) + options->window_x, width),
+        clip(y, anchor_of(anchor, y->outputs, height) + options->window_y, height), width, height};
+    if (options->pad ? !x->count || !y->count : x->count < width || y->count < height)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the %s %ux%u must %s the resized %ux%u image",
+                         anchor ? "centre" : "window", width, height,
+                         options->pad ? "overlap" : "lie inside", x->outputs, y->outputs);
     return ODCT_OK;
 }
 
@@ -118,13 +173,17 @@ odct_status odct_geometry_choose(const odct_options *options, uint32_t width, ui
     *y = (odct_axis){.inputs = cut->height, .outputs = cut->height, .filter = options->filter};
     if (status == ODCT_OK)
         status = choose_size(options, x, y, error);
+    if (status == ODCT_OK)
+        status = choose_window(options, geometry, error);
     if (status != ODCT_OK)
         return status;
-    geometry->down_first = odct_resizes_down_first(x, y, options->pillow);
+    x->torch = y->torch = options->torch_resize != 0;
+    geometry->down_first = !options->torch_resize && odct_resizes_down_first(x, y, options->pillow);
     narrow(x, &cut->left, &cut->width);
     narrow(y, &cut->top, &cut->height);
     const uint64_t between =
         geometry->down_first ? (uint64_t)x->inputs * y->count : (uint64_t)x->count * y->inputs;
-    geometry->peak_pixels = ODCT_MAX(between, (uint64_t)x->count * y->count);
+    geometry->peak_pixels =
+        ODCT_MAX(between, (uint64_t)geometry->canvas.width * geometry->canvas.height);
     return ODCT_OK;
 }

@@ -1,4 +1,4 @@
-/* The sizes that a crop and a resize lead to, by the rules of Pillow and torchvision. */
+/* The sizes that a crop, a resize and a window lead to, by the rules of Pillow and its peers. */
 #ifndef ODCT_PLAN_GEOMETRY_H
 #define ODCT_PLAN_GEOMETRY_H
 
@@ -9,6 +9,7 @@
 typedef struct odct_geometry {
     odct_rect cut;     /* The pixels that the output depends on. */
     odct_axis axis[2]; /* x and y. One with as many outputs as inputs needs no pass. */
+    odct_rect canvas;  /* The output's size, and where in it the resized pixels start. */
     bool down_first;
     uint64_t peak_pixels; /* The most that Pillow would hold after a pass. */
 } odct_geometry;

@@ -85,10 +85,10 @@ odct_status odct_picture_plan(const odct_picture *picture, const odct_options *o
     if (converts || options->scale_num || options->scale_denom || options->crop_x ||
         options->crop_y || options->crop_width || options->crop_height || options->resize ||
         options->width || options->height || options->shorter_side || options->mirror ||
-        options->reserved)
+        options->reserved || odct_has_window_or_table(options))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "pixels are encoded as they are, with no other format, scale, crop, "
-                         "resize or mirror");
+                         "resize, window, mirror or table");
     *plan = (odct_plan){.channels = odct_format_channels(shape->format),
                         .shape = *shape,
                         .peak_pixels = (uint64_t)shape->width * shape->height};

@@ -9,6 +9,7 @@
 #include "util/numbers.h"
 
 #include <assert.h>
+#include <string.h>
 
 /* How the stored image becomes the upright one. */
 typedef struct turn {
@@ -29,6 +30,27 @@ static turn turn_of(uint32_t orientation)
 static bool has_luma(const odct_frame *frame)
 {
     return frame->colorspace == ODCT_COLORSPACE_GRAY || frame->colorspace == ODCT_COLORSPACE_YCBCR;
+}
+
+bool odct_has_window_or_table(const odct_options *options)
+{
+    return options->window_x || options->window_y || options->window_width ||
+           options->window_height || options->table;
+}
+
+static odct_status check_samples(const odct_options *options, odct_error *error)
+{
+    const size_t bits = options->table_bits;
+    if (options->table ? bits != 8 && bits != 16 && bits != 32 : bits != 0)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "table_bits is %zu: give 8, 16 or 32 with a table, and 0 without", bits);
+    for (size_t c = 0; c < ODCT_COUNT(options->fill); c++)
+        if ((uint64_t)options->fill[c] >> ODCT_MAX(bits, 8))
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
+                             options->fill[c]);
+    if (options->format == ODCT_FORMAT_YCBCR_PLANES && odct_has_window_or_table(options))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes take no window or table");
+    return ODCT_OK;
 }
 
 static odct_status check_options(const odct_frame *frame, const odct_options *options,
@@ -53,7 +75,7 @@ static odct_status check_options(const odct_frame *frame, const odct_options *op
     if (format == ODCT_FORMAT_YCBCR_PLANES && !has_luma(frame))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only YCbCr and grey files have YCbCr planes");
-    return ODCT_OK;
+    return check_samples(options, error);
 }
 
 static uint32_t conversion_of(odct_colorspace space, odct_format format)
@@ -131,6 +153,22 @@ static void add_turn(odct_plan *plan, turn how, bool mirror)
     }
 }
 
+static void add_finish(odct_plan *plan, const odct_options *options, odct_rect canvas)
+{
+    const odct_step *last = &plan->steps[plan->step_count - 1];
+    if (!options->table && canvas.width == last->width && canvas.height == last->height)
+        return;
+    odct_step *step = add_step(plan, ODCT_STEP_FINISH);
+    step->width = canvas.width;
+    step->height = canvas.height;
+    step->finish.left = options->mirror ? canvas.width - last->width - canvas.left : canvas.left;
+    step->finish.top = canvas.top;
+    step->finish.table = options->table;
+    memcpy(step->finish.fill, options->fill, sizeof step->finish.fill);
+    if (options->table)
+        plan->shape.bits = (uint32_t)options->table_bits;
+}
+
 static void set_shape(odct_plan *plan)
 {
     odct_shape *shape = &plan->shape;
@@ -170,7 +208,7 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     if (status != ODCT_OK)
         return status;
     plan->peak_pixels = ODCT_MAX((uint64_t)size[0] * size[1], geometry.peak_pixels);
-    if (plan->peak_pixels > SIZE_MAX / 4)
+    if (plan->peak_pixels > SIZE_MAX / 16)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the image is too large for this address space");
 
     if (format == ODCT_FORMAT_YCBCR_PLANES) {
@@ -180,6 +218,7 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
         add_resampling(plan, &geometry, geometry.down_first, how);
         add_resampling(plan, &geometry, !geometry.down_first, how);
         add_turn(plan, how, options->mirror);
+        add_finish(plan, options, geometry.canvas);
     }
     set_shape(plan);
     return ODCT_OK;
@@ -199,6 +238,9 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
     const odct_shape *shape = &plan->shape;
     if (shape->format == ODCT_FORMAT_YCBCR_PLANES)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "YCbCr planes cannot be encoded");
+    if (shape->bits != 8)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "samples of %u bits cannot be encoded",
+                         shape->bits);
     plan->steps[plan->step_count++] = (odct_step){.kind = ODCT_STEP_ENCODE,
                                                   .width = shape->width,
                                                   .height = shape->height,
@@ -216,7 +258,8 @@ const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind)
 
 odct_surface odct_plan_surface(const odct_plan *plan, uint32_t plane, uint64_t origin, size_t pitch)
 {
-    return odct_plan_flip(plan, odct_shape_surface(&plan->shape, plane, origin, pitch));
+    const odct_surface surface = odct_shape_surface(&plan->shape, plane, origin, pitch);
+    return odct_plan_find(plan, ODCT_STEP_FINISH) ? surface : odct_plan_flip(plan, surface);
 }
 
 odct_surface odct_plan_flip(const odct_plan *plan, odct_surface surface)

@@ -16,10 +16,11 @@ typedef enum odct_step_kind {
     ODCT_STEP_RESAMPLE,  /* Resizes along one axis. It can come twice. */
     ODCT_STEP_TRANSPOSE, /* Makes columns of the rows. */
     ODCT_STEP_FLIP,      /* Costs nothing: the step before it writes with negative strides. */
+    ODCT_STEP_FINISH,    /* Pads the pixels, and looks their samples up in a table. */
     ODCT_STEP_ENCODE     /* Makes a JPEG file of the pixels. */
 } odct_step_kind;
 
-enum { ODCT_MAX_STEPS = 6 };
+enum { ODCT_MAX_STEPS = 7 };
 
 typedef struct odct_step {
     odct_step_kind kind;
@@ -36,6 +37,11 @@ typedef struct odct_step {
         struct {
             bool x, y;
         } flip;
+        struct {
+            uint32_t left, top; /* The padding before the pixels. */
+            uint32_t fill[4];
+            const void *table; /* The caller's, with samples of the shape's bits, or NULL. */
+        } finish;
         const odct_settings *settings; /* Of ODCT_STEP_ENCODE. They outlive the plan. */
     };
 } odct_step;
@@ -53,6 +59,8 @@ typedef struct odct_plan {
 odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
                            uint32_t orientation, odct_plan *plan, odct_error *error);
 
+bool odct_has_window_or_table(const odct_options *options);
+
 /* Adds the last step. */
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error);
 
@@ -69,10 +77,11 @@ odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *e
 /* The first step of this kind, or NULL. */
 const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind);
 
-/* A surface for the plan's pixels, as the last step that moves them sees it. */
+/* A surface for the plan's pixels, as the step before the flip sees it. */
 odct_surface odct_plan_flip(const odct_plan *plan, odct_surface surface);
 
-/* Where the last step that moves pixels writes: odct_shape_surface(), with the flip applied. */
+/* Where the last step that moves pixels writes: odct_shape_surface(), with the flip applied
+ * unless that is for ODCT_STEP_FINISH to read. */
 odct_surface odct_plan_surface(const odct_plan *plan, uint32_t plane, uint64_t origin,
                                size_t pitch);
 

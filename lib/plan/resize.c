@@ -93,9 +93,33 @@ uint32_t odct_longest_span(const odct_axis *axis)
     return (uint32_t)fmin(floor(2 * reach_of(axis) + 1e-6) + 1, axis->inputs);
 }
 
-/* `step` leads from one weight to the next. */
-static void weigh_span(const odct_axis *axis, odct_span span, double center, int32_t *weights,
-                       ptrdiff_t step)
+/* torch keeps weights in 16 bits, with as many after the point as the axis's largest leaves. */
+static int torch_bits(const odct_axis *axis)
+{
+    double (*const weigh)(double) = filters[axis->filter].weigh;
+    const double reach = reach_of(axis), shrink = 1 / stretch_of(axis);
+    double largest = 0;
+    for (uint32_t output = 0; output < axis->outputs; output++) {
+        const double center = center_of(axis, output);
+        const odct_span span = span_around(axis, center, reach);
+        double sum = 0, most = 0;
+        for (uint32_t tap = 0; tap < span.count; tap++) {
+            const double value = weigh((span.first + tap - center + 0.5) * shrink);
+            sum += value;
+            most = ODCT_MAX(most, value);
+        }
+        largest = sum != 0 ? ODCT_MAX(largest, most / sum) : largest;
+    }
+    int bits = 0;
+    while (bits < ODCT_WEIGHT_BITS && 0.5 + largest * (2 << bits) < 1 << 15)
+        bits++;
+    return bits;
+}
+
+/* `step` leads from one weight to the next. Rounded to fewer `bits` and then scaled up, weights
+ * give the samples that a sum with that many bits would. */
+static void weigh_span(const odct_axis *axis, odct_span span, double center, int bits,
+                       int32_t *weights, ptrdiff_t step)
 {
     enum { KEPT = 256 }; /* Any further values are computed twice. */
     double (*const weigh)(double) = filters[axis->filter].weigh;
@@ -110,8 +134,9 @@ static void weigh_span(const odct_axis *axis, odct_span span, double center, int
     for (uint32_t tap = 0; tap < span.count; tap++) {
         const double value =
             tap < KEPT ? kept[tap] : weigh((span.first + tap - center + 0.5) * shrink);
-        const double weight = (sum != 0 ? value / sum : 0) * (1 << ODCT_WEIGHT_BITS);
-        weights[tap * step] = (int32_t)(weight + (weight < 0 ? -0.5 : 0.5));
+        const double weight = (sum != 0 ? value / sum : 0) * (1 << bits);
+        weights[tap * step] =
+            (int32_t)(weight + (weight < 0 ? -0.5 : 0.5)) * (1 << (ODCT_WEIGHT_BITS - bits));
     }
 }
 
@@ -120,6 +145,7 @@ void odct_axis_weights(const odct_axis *axis, odct_span *spans, int32_t *weights
 {
     const odct_span window = odct_axis_window(axis);
     const double reach = reach_of(axis);
+    const int bits = axis->torch ? torch_bits(axis) : ODCT_WEIGHT_BITS;
     for (uint32_t i = 0; i < axis->count; i++) {
         const double center =
             center_of(axis, axis->first + (axis->reversed ? axis->count - 1 - i : i));
@@ -128,10 +154,11 @@ void odct_axis_weights(const odct_axis *axis, odct_span *spans, int32_t *weights
         int32_t *own = weights + i * output_step;
         if (axis->reversed) {
             spans[i] = (odct_span){window.count - before - span.count, span.count};
-            weigh_span(axis, span, center, own + (span.count - 1) * tap_step, -(ptrdiff_t)tap_step);
+            weigh_span(axis, span, center, bits, own + (span.count - 1) * tap_step,
+                       -(ptrdiff_t)tap_step);
         } else {
             spans[i] = (odct_span){before, span.count};
-            weigh_span(axis, span, center, own, (ptrdiff_t)tap_step);
+            weigh_span(axis, span, center, bits, own, (ptrdiff_t)tap_step);
         }
     }
 }

@@ -13,6 +13,7 @@
 typedef struct odct_axis {
     uint32_t inputs, outputs, first, count;
     odct_filter filter;
+    uint32_t torch;    /* The weights are rounded as torch rounds them for uint8 tensors. */
     uint32_t reversed; /* Inputs and outputs both lie in memory from the last to the first. */
 } odct_axis;
 

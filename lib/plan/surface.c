@@ -48,6 +48,8 @@ odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_
 {
     odct_surface surface = odct_packed_surface(origin + plane_start(shape, plane, pitch),
                                                row_step(shape, plane, pitch), shape->channels);
+    surface.channel_step = ODCT_DIV_UP(shape->bits, 8);
+    surface.x_step *= surface.channel_step;
     if (shape->format == ODCT_FORMAT_RGB_PLANAR) {
         surface.channels = 3;
         surface.channel_step = surface.y_step * shape->height;

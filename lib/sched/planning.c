@@ -64,6 +64,10 @@ static odct_status check_place(const odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "pitch %zu must be from the %zu bytes of a row to 2^36", place->pitch,
                          row_size);
+    if (place->buffer && (place->offset | place->pitch) % ODCT_DIV_UP(shape->bits, 8))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "offset %zu and pitch %zu must be whole samples of %u bits", place->offset,
+                         place->pitch, shape->bits);
     if (!place->bytes && !place->buffer)
         return place->pitch ? ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                                         "a pitch needs `pixels` or a `buffer` to go with it")

@@ -1,5 +1,6 @@
 /* A tour of every kernel and its main branches, short enough for a simulator. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "internal.h"
 #include "launches.h"
@@ -60,6 +61,38 @@ static void visit_options(odct_route route, odct_idct_mode idct, image_coding co
                 "%s left the %s route", describe_spec(&spec).text, route_text(route));
     }
     odct_decoder_destroy(decoder);
+}
+
+/* Padding on all sides, with every size of sample, against the host. */
+static void visit_tables(void)
+{
+    static uint8_t table[3 * 256 * 4];
+    for (size_t i = 0; i < sizeof table; i++)
+        table[i] = (uint8_t)(i * i / 7);
+    odct_decoder *decoders[] = {single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO),
+                                single_decoder(ODCT_ROUTE_HOST, ODCT_IDCT_AUTO)};
+    sample one = sample_of(photo_spec(1, 11, 9), NULL);
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.anchor = ODCT_ANCHOR_CENTER;
+    options.pad = options.mirror = 1;
+    options.window_width = options.window_height = 18;
+    options.table = table;
+    for (options.table_bits = 8; options.table_bits <= 32; options.table_bits *= 2) {
+        options.format = options.table_bits == 16 ? ODCT_FORMAT_RGB_PLANAR : ODCT_FORMAT_RGB;
+        odct_request request = request_for(&one);
+        request.options = &options;
+        odct_result ours = ODCT_RESULT_INIT, hosts = ODCT_RESULT_INIT;
+        REQUIRE(odct_decode(decoders[0], &request, &ours) == ODCT_OK &&
+                    odct_decode(decoders[1], &request, &hosts) == ODCT_OK &&
+                    ours.route == ODCT_ROUTE_DEVICE &&
+                    !memcmp(ours.pixels, hosts.pixels, ours.size),
+                "a table of %zu bits gave other samples on the device", options.table_bits);
+        free(ours.pixels);
+        free(hosts.pixels);
+    }
+    sample_clear(&one);
+    odct_decoder_destroy(decoders[0]);
+    odct_decoder_destroy(decoders[1]);
 }
 
 /* Noise falls into step slowly, so with short leads the seams between work-groups need mending. */
@@ -142,6 +175,7 @@ static void test_tour(void)
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_TWO_PASS, CODING_PROGRESSIVE);
     visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
+    visit_tables();
     visit_seams();
     visit_damage();
     visit_encoder();

@@ -39,6 +39,11 @@ void free_trials(trial *trials, size_t count)
     }
 }
 
+static size_t sample_size(const odct_shape *shape)
+{
+    return shape->bits > 8 ? shape->bits / 8 : 1;
+}
+
 static size_t pitch_of(const trial *each)
 {
     const odct_shape *shape = &each->expected.shape;
@@ -47,7 +52,7 @@ static size_t pitch_of(const trial *each)
     size_t widest = 0;
     for (uint32_t plane = 0; plane < shape->planes; plane++)
         widest = ODCT_MAX(widest, shape->plane_width[plane]);
-    return widest * shape->channels + each->row_gap;
+    return (widest * shape->channels + each->row_gap) * sample_size(shape);
 }
 
 /* Returns the bytes from the image's first to its last. With `pixels`, sets its rows to FILL. */
@@ -55,7 +60,8 @@ static size_t walk_rows(const odct_shape *shape, size_t pitch, uint8_t *pixels)
 {
     size_t start = 0, end = 0;
     for (uint32_t plane = 0; plane < shape->planes; plane++) {
-        const size_t row_size = (size_t)shape->plane_width[plane] * shape->channels;
+        const size_t row_size =
+            (size_t)shape->plane_width[plane] * shape->channels * sample_size(shape);
         for (uint32_t y = 0; y < shape->plane_height[plane]; y++) {
             if (pixels)
                 memset(pixels + start, FILL, row_size);
@@ -77,7 +83,8 @@ static void place(odct_decoder *decoder, const trial *trials, size_t count, odct
         if (trials[i].to == TO_LENT_MEMORY)
             continue;
         request->pitch = pitch_of(&trials[i]);
-        request->offset = to->size + trials[i].gap;
+        request->offset =
+            ODCT_ROUND_UP(to->size + trials[i].gap, sample_size(&trials[i].expected.shape));
         request->capacity = walk_rows(&trials[i].expected.shape, request->pitch, NULL);
         to->size = request->offset + request->capacity;
     }

@@ -20,7 +20,7 @@ typedef struct trial {
     reference_image expected;
     destination to;
     uint32_t gap;       /* Bytes before the image in its destination, */
-    uint32_t row_gap;   /* and after its widest rows. Not for lent memory. */
+    uint32_t row_gap;   /* and samples after its widest rows. Not for lent memory. */
     odct_route route;   /* The route that the image must end on, */
     const char *reason; /* and why. NULL: as run_trials() says. */
 } trial;

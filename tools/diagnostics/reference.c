@@ -227,7 +227,8 @@ static difference compare_samples(const odct_shape *shape, const uint8_t *expect
                                   const uint8_t *actual, size_t pitch)
 {
     for (uint32_t p = 0; p < shape->planes; p++) {
-        const size_t row_size = (size_t)shape->plane_width[p] * shape->channels;
+        const size_t row_size = (size_t)shape->plane_width[p] * shape->channels *
+                                (shape->bits > 8 ? shape->bits / 8 : 1);
         for (uint32_t y = 0; y < shape->plane_height[p]; y++) {
             if (memcmp(expected, actual, row_size) != 0) {
                 size_t i = 0;

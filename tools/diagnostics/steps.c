@@ -62,6 +62,9 @@ static const char *describe_step(FILE *text, const odct_plan *plan, const odct_s
         fprintf(text, "%s%s%s", step->flip.x ? "left to right" : "",
                 step->flip.x && step->flip.y ? " and " : "", step->flip.y ? "top to bottom" : "");
         return "flip";
+    case ODCT_STEP_FINISH:
+        fprintf(text, "to %ux%u of %u bits", step->width, step->height, plan->shape.bits);
+        return "finish";
     case ODCT_STEP_ENCODE:
         break;
     }
