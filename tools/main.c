@@ -19,6 +19,8 @@ static const struct {
     const char *help;
 } subcommands[] = {
     {"decode", decode_main, "decode files or folders to PNG, PNM, raw, NumPy or JPEG"},
+    {"encode", encode_main, "encode PNG or PNM files or folders to JPEG"},
+    {"check", check_main, "list the damaged files"},
     {"info", info_main, "show what files hold, without decoding them"},
     {"devices", devices_main, "list the OpenCL devices"},
     {"verify", verify_main, "check that files decode to the same bytes as libjpeg-turbo"},
@@ -31,7 +33,7 @@ enum { SUBCOMMAND_COUNT = sizeof subcommands / sizeof *subcommands };
 static void print_help(FILE *stream)
 {
     fputs("Usage: octodct COMMAND [OPTION...] [INPUT...]\n"
-          "Decodes JPEG on any OpenCL device, to the same bytes as libjpeg-turbo.\n"
+          "Decodes and encodes JPEG on any OpenCL device, to the same bytes as libjpeg-turbo.\n"
           "\n"
           "Commands:\n",
           stream);
@@ -66,7 +68,12 @@ int main(int argc, char **argv)
         return CLI_EXIT_FAILURE;
     }
     const char *name = argv[1];
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0) {
+    char help[] = "--help";
+    if (strcmp(name, "help") == 0 && argc > 2) {
+        name = argv[1] = argv[2];
+        argv[2] = help;
+    }
+    if (strcmp(name, "help") == 0 || strcmp(name, help) == 0 || strcmp(name, "-h") == 0) {
         print_help(stdout);
         return CLI_EXIT_OK;
     }

@@ -59,11 +59,12 @@ static const struct {
     [CROP] = {CLI_IMAGE, "crop", "WxH+X+Y", "cut this out of the scaled, oriented image"},
     [RESIZE] = {CLI_IMAGE, "resize", "WxH", "then resize to exactly this, as Pillow does"},
     [FIT] = {CLI_IMAGE, "fit", "WxH", "or shrink to fit in this, keeping the proportions"},
-    [FILTER] = {CLI_IMAGE, "filter", "NAME", "box, bilinear, bicubic (default) or lanczos"},
-    [PILLOW] = {CLI_IMAGE, "pillow", "VERSION",
+    [FILTER] = {CLI_IMAGE | CLI_RESIZING, "filter", "NAME",
+                "box, bilinear, bicubic (default) or lanczos"},
+    [PILLOW] = {CLI_IMAGE | CLI_RESIZING, "pillow", "VERSION",
                 "the Pillow whose resizing to equal (default: 12.2)"},
     [MIRROR] = {CLI_IMAGE, "mirror", NULL, "flip left to right, last of all"},
-    [STRICT] = {CLI_IMAGE, "strict", NULL, "treat a damaged file as an error"},
+    [STRICT] = {CLI_IMAGE | CLI_STRICT, "strict", NULL, "treat a damaged file as an error"},
     [DEVICE] = {CLI_DEVICE, "device", "WHICH",
                 "auto, gpu, cpu, an index or part of a name\n"
                 "(default: $OCTODCT_DEVICE, or else auto)"},
@@ -142,6 +143,70 @@ static void refuse_abbreviation(const cli_flag *flag, char **argv)
         cli_fail("unknown option '%.*s'; did you mean --%s?", length, word, flag->name);
 }
 
+/* The options of djpeg and cjpeg, which have one dash, and ours for them. */
+static const struct {
+    const char *theirs, *ours;
+} foreign[] = {
+    {"-outfile", "-o PATH"},
+    {"-optimize", "--optimize"},
+    {"-optimise", "--optimize"},
+    {"-opt", "--optimize"},
+    {"-progressive", "--progressive"},
+    {"-quality", "--quality"},
+    {"-sample", "--subsampling"},
+    {"-restart", "--restart"},
+    {"-grayscale", "--color gray"},
+    {"-greyscale", "--color gray"},
+    {"-rgb", "--color rgb"},
+    {"-scale", "--scale"},
+    {"-nosmooth", "--no-smooth"},
+    {"-crop", "--crop"},
+    {"-pnm", "--format pnm"},
+    {"-ppm", "--format pnm"},
+    {"-strict", "--strict"},
+    {"-maxscans", "--max-scans"},
+    {"-icc", "--keep icc"},
+    {"-copy", "--keep"},
+    {"-verbose", "--json"},
+    {"-version", "octodct --version"},
+    {"-baseline", NULL},
+    {"-onepass", NULL},
+    {"-os2", NULL},
+    {"-dct", NULL},
+    {"-fast", NULL},
+    {"-arithmetic", NULL},
+};
+
+/* getopt_long() would take such a word for short options, and "-outfile" for "-o utfile". */
+static void refuse_single_dash(const char *word, const cli_flag *flags, size_t count)
+{
+    for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
+        if (strcmp(word, foreign[i].theirs) != 0)
+            continue;
+        if (foreign[i].ours)
+            cli_fail("'%s' is an option of djpeg or cjpeg; here it is %s", word, foreign[i].ours);
+        cli_fail("'%s' is an option of djpeg or cjpeg, and has no equivalent here", word);
+    }
+    for (size_t i = 0; word[0] == '-' && i < count; i++) {
+        if (strcmp(word + 1, flags[i].name) == 0)
+            cli_fail("unknown option '%s'; did you mean -%s?", word, word);
+    }
+}
+
+/* Refuses such words wherever an option can stand. */
+static void check_words(const cli_flag *flags, size_t count, int argc, char **argv)
+{
+    for (int at = 1; at < argc && strcmp(argv[at], "--") != 0; at++) {
+        const char *word = argv[at];
+        refuse_single_dash(word, flags, count);
+        for (size_t i = 0; word[0] == '-' && word[1] && i < count; i++) {
+            const bool is_named = word[1] == '-' ? strcmp(word + 2, flags[i].name) == 0
+                                                 : word[1] == flags[i].letter && !word[2];
+            at += is_named && flags[i].argument;
+        }
+    }
+}
+
 /* Stores every option's text through its `value`, and leaves `optind` at the operands. */
 static void read_flags(const char *name, const cli_flag *flags, size_t count, int argc, char **argv)
 {
@@ -158,12 +223,15 @@ static void read_flags(const char *name, const cli_flag *flags, size_t count, in
             *letter++ = ':';
     }
 
+    check_words(flags, count, argc, argv);
     int code;
     while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
         const cli_flag *flag = find_flag(flags, count, code);
         if (flag) {
             if (code >= FIRST_CODE)
                 refuse_abbreviation(flag, argv);
+            if (flag->letter == 'o' && *flag->value)
+                cli_fail("-o is given twice: '%s' and '%s'", *flag->value, optarg);
             *flag->value = flag->argument ? optarg : "";
             continue;
         }
@@ -324,7 +392,9 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
     if (given[DEVICE] && strcasecmp(given[DEVICE], "auto") != 0 &&
         settings.params.route == ODCT_ROUTE_HOST)
         cli_fail("--device means OpenCL, so it cannot go with --route host");
-    if (command->operands && settings.input_count == 0)
+    if (given[FILTER] && command->groups & CLI_IMAGE && settings.options.resize == ODCT_RESIZE_NONE)
+        cli_fail("--filter needs --resize or --fit");
+    if (command->operands && settings.input_count == 0 && !(command->list && *command->list))
         cli_fail("no input given; see 'octodct %s --help'", command->name);
     if (!command->operands && settings.input_count > 0)
         cli_fail("unexpected argument '%s'; see 'octodct %s --help'", argv[optind], command->name);

@@ -9,9 +9,11 @@
 
 /* The groups of shared options. Every subcommand takes --json and --help. */
 enum {
-    CLI_DEVICE = 1,  /* --device */
-    CLI_DECODER = 2, /* --route, --idct, --threads and the limits */
-    CLI_IMAGE = 4,   /* --color, --scale and the rest of odct_options */
+    CLI_DEVICE = 1,   /* --device */
+    CLI_DECODER = 2,  /* --route, --idct, --threads and the limits */
+    CLI_IMAGE = 4,    /* --color, --scale and the rest of odct_options */
+    CLI_RESIZING = 8, /* Of those, --filter and --pillow, */
+    CLI_STRICT = 16,  /* and --strict. */
 };
 
 /* An option of one subcommand. Convert its value with the functions of values.h. */
@@ -30,8 +32,9 @@ typedef struct cli_command {
     const char *examples;  /* Likewise, indented by two spaces. */
     const cli_flag *flags; /* May be NULL. */
     unsigned groups;
-    odct_route route;    /* The default of --route. */
-    bool rgb_is_default; /* The default of --color is "rgb" instead of "auto". */
+    odct_route route;        /* The default of --route. */
+    const char *const *list; /* An option's value that can stand in for the operands, or NULL. */
+    bool rgb_is_default;     /* The default of --color is "rgb" instead of "auto". */
 } cli_command;
 
 typedef struct cli_settings {

@@ -81,6 +81,19 @@ static int read_path(const char *path, uint64_t limit, cli_head_test *suffices, 
     return error;
 }
 
+static int read_member(const cli_input *input, uint64_t limit, cli_file *file)
+{
+    if (input->size > limit)
+        return EFBIG;
+    const int fd = open(input->archive, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return errno;
+    const int error =
+        lseek(fd, (off_t)input->offset, SEEK_SET) < 0 ? errno : read_up_to(fd, input->size, file);
+    close(fd);
+    return error == 0 && file->size < input->size ? EIO : error;
+}
+
 bool cli_read_failure(const cli_input *input, int code, uint64_t limit, odct_error *error)
 {
     if (input->problem)
@@ -97,8 +110,10 @@ bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffic
                    odct_error *error)
 {
     file->size = 0;
-    const int code = input->problem || input->error ? input->error
-                                                    : read_path(input->path, limit, suffices, file);
+    int code = input->error;
+    if (!input->problem && code == 0)
+        code = input->archive ? read_member(input, limit, file)
+                              : read_path(input->path, limit, suffices, file);
     return !cli_read_failure(input, code, limit, error);
 }
 

@@ -5,7 +5,8 @@
  *     walk_group 128
  *
  * `device` is the hash that also names the file, so a copy made for another device or driver is
- * stale. A knob that is not listed keeps its default, and a name that is not known is skipped. */
+ * stale. A knob that is not listed keeps its default, and a name that is not known is skipped. So
+ * are a byte order mark, and comments from # to the end of the line. */
 #include "cl/tuning.h"
 
 #include "cl/store.h"
@@ -66,6 +67,9 @@ static bool set_knob(odct_tuning *tuning, const char *name, const char *word)
 static bool parse(char *text, uint64_t device, odct_tuning *tuning)
 {
     static const char blanks[] = " \t\r\n";
+    text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    for (char *comment = strchr(text, '#'); comment; comment = strchr(comment, '#'))
+        memset(comment, ' ', strcspn(comment, "\n"));
     char *rest;
     int line = 0;
     for (char *name = strtok_r(text, blanks, &rest); name; name = strtok_r(NULL, blanks, &rest)) {

@@ -21,6 +21,7 @@ typedef struct job_image {
     odct_request source; /* Only the fields that say where the file is. They point into one of: */
     Py_buffer input;
     PyObject *name;
+    odct_pixels pixels;
     void *fetched; /* From malloc(). */
 
     Py_buffer output;
@@ -34,6 +35,11 @@ void clear_source(job_image *image);
 odct_request request_of(const job_image *image);
 void measure_source(job_image *image, uint64_t max_pixels); /* Needs no GIL. */
 int fetch_sources(odct_decoder *decoder, job_image *images, Py_ssize_t count, PyObject *notes);
+
+/* encode.c */
+int take_encoding(PyObject *packed, odct_encoding *encoding); /* It points into `packed`. */
+int take_pixels(job_image *image, PyObject *description);
+int store_file(PyObject *files, Py_ssize_t index, const odct_result *result);
 
 /* borrow.c */
 PyObject *core_borrow(PyObject *module, PyObject *args);

@@ -12,6 +12,7 @@ typedef struct batch_job {
     Py_ssize_t count;
     odct_batch *batch;
     PyObject *owner;   /* Of the output buffer on the device. */
+    PyObject *files;   /* The list that receives them, if the job encodes. */
     PyObject *outcome; /* Kept because Ctrl-C during wait() discards what it returns. */
     pid_t process;
     job_image images[];
@@ -34,6 +35,7 @@ static void end_job(batch_job *job)
     }
     job->count = 0;
     Py_CLEAR(job->owner);
+    Py_CLEAR(job->files);
 }
 
 static void destroy_job(PyObject *capsule)
@@ -116,10 +118,12 @@ fail:
 
 /* `place` is an offset in `buffer`, or without one a writable object. A file in memory with no
  * shape is submitted with no destination, so that its error is the library's own. */
-static int write_request(odct_request *request, job_image *image, PyObject *place, void *buffer)
+static int write_request(odct_request *request, job_image *image, PyObject *place, void *buffer,
+                         odct_encoding *encoding)
 {
     *request = request_of(image);
-    if (image->shape.size == 0 && request->source == ODCT_SOURCE_MEMORY)
+    request->encoding = encoding;
+    if (encoding || (image->shape.size == 0 && request->source == ODCT_SOURCE_MEMORY))
         return 0;
     if (buffer) {
         request->buffer = buffer;
@@ -135,9 +139,12 @@ static int write_request(odct_request *request, job_image *image, PyObject *plac
 
 PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *job_capsule, *decoder_capsule, *places, *address, *owner;
-    if (!PyArg_ParseTuple(args, "OOO!OO", &job_capsule, &decoder_capsule, &PyList_Type, &places,
-                          &address, &owner))
+    PyObject *job_capsule, *decoder_capsule, *places, *address, *owner, *packed = Py_None;
+    if (!PyArg_ParseTuple(args, "OOO!OO|O", &job_capsule, &decoder_capsule, &PyList_Type, &places,
+                          &address, &owner, &packed))
+        return NULL;
+    odct_encoding settings, *encoding = packed == Py_None ? NULL : &settings;
+    if (encoding && take_encoding(packed, encoding) < 0)
         return NULL;
     batch_job *job = PyCapsule_GetPointer(job_capsule, JOB_CAPSULE);
     odct_decoder *decoder = PyCapsule_GetPointer(decoder_capsule, DECODER_CAPSULE);
@@ -152,12 +159,13 @@ PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
         return PyErr_NoMemory();
     for (Py_ssize_t i = 0; i < job->count; i++) {
         PyObject *place = PyList_GetItem(places, i);
-        if (!place || write_request(&requests[i], &job->images[i], place, buffer) < 0) {
+        if (!place || write_request(&requests[i], &job->images[i], place, buffer, encoding) < 0) {
             free(requests);
             return NULL;
         }
     }
     job->owner = Py_NewRef(owner);
+    job->files = encoding ? Py_NewRef(places) : NULL;
 
     odct_error error;
     PyThreadState *thread = PyEval_SaveThread();
@@ -195,6 +203,8 @@ PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
         const odct_status status = odct_batch_result(job->batch, (size_t)i, &result);
         route[i] = (char)result.route;
         if ((status != ODCT_OK || result.reason[0]) && append_note(notes, i, &result) < 0)
+            goto done;
+        if (job->files && store_file(job->files, i, &result) < 0)
             goto done;
     }
     job->outcome = PyTuple_Pack(2, routes, notes);

@@ -17,6 +17,9 @@ int take_source(job_image *image, PyObject *file)
         return 0;
     }
 
+    if (PyTuple_Size(file) > 3)
+        return take_pixels(image, file);
+
     PyObject *name;
     unsigned long long position;
     Py_ssize_t size;
@@ -43,7 +46,7 @@ odct_request request_of(const job_image *image)
 {
     odct_request request = image->source;
     request.struct_size = sizeof request;
-    request.options = &image->options;
+    request.options = request.source_pixels ? NULL : &image->options;
     return request;
 }
 

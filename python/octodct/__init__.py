@@ -1,4 +1,4 @@
-"""JPEG decoding on any OpenCL device, to the same bytes as libjpeg-turbo and Pillow.
+"""JPEG decoding and encoding on any OpenCL device, to the same bytes as libjpeg-turbo and Pillow.
 
 `octodct.torch` adds a training loader, and `octodct.ray` a stage for Ray Data.
 """
@@ -6,7 +6,8 @@
 from . import _core
 from ._batch import Batch, Pending
 from ._core import DeviceError
-from ._decoder import Decoder, decode
+from ._decoder import Decoder, decode, encode
+from ._encoding import Encoding
 from ._errors import DecodeError, DecodeWarning
 from ._info import Device, Info, devices, probe
 from ._options import Options
@@ -23,11 +24,13 @@ __all__ = [
     "Decoder",
     "Device",
     "DeviceError",
+    "Encoding",
     "FilePart",
     "Info",
     "Options",
     "Pending",
     "decode",
     "devices",
+    "encode",
     "probe",
 ]

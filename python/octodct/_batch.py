@@ -10,6 +10,7 @@ from typing import Any
 
 from . import _core
 from ._core import DeviceError
+from ._encoding import FileOutput
 from ._errors import (
     DEVICE_FAILURES,
     WARNING,
@@ -25,10 +26,10 @@ from ._sources import Files
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Batch:
-    """Decoded images. Every index is a position within this batch.
+    """Decoded or encoded images. Every index is a position within this batch.
 
     images: A list of NumPy arrays or CudaArrays, with None for each failure. With `stack`, one
-        array with zeros for each failure.
+        array with zeros for each failure. When encoding, a list of bytes.
     errors: Why each failure failed.
     routes: "device", "hybrid" or "host" for each image.
     reasons: Why an image took no higher route.
@@ -45,7 +46,7 @@ class Work:
     """What a submitted batch needs until it has been waited for."""
 
     job: object
-    output: HostOutput | CudaOutput
+    output: HostOutput | CudaOutput | FileOutput
     files: Files
     report_notice: Callable[[], None]
 

@@ -7,6 +7,8 @@ Shape: TypeAlias = tuple[int, ...] | list[tuple[int, ...]] | None
 
 # A file for the library to read: its path or descriptor, an offset, and a size or -1 for the rest.
 Unread: TypeAlias = tuple[bytes | int, int, int]
+# Pixels to encode: an array or an offset, 0 or a cl_mem, a format, a width and a height.
+Pixels: TypeAlias = tuple[Any, int, int, int, int]
 # An image's position, status, message, reason, and errno if its file could not be read.
 Note: TypeAlias = tuple[int, int, str, str, int]
 
@@ -45,7 +47,7 @@ def borrow(decoder: object, size: int, /) -> memoryview:
     """Return writable memory, which goes back with its last reference."""
 
 def prepare(
-    files: list[bytes | memoryview | Unread],
+    files: list[bytes | memoryview | Unread] | list[Pixels],
     options: bytes,
     max_pixels: int,
     reader: object = None,
@@ -56,11 +58,19 @@ def prepare(
     Unread files have no shape, unless the decoder `reader` is given to read them now.
     """
 
-def submit(job: object, decoder: object, places: list[Any], buffer: int, owner: object, /) -> None:
+def submit(
+    job: object,
+    decoder: object,
+    places: list[Any],
+    buffer: int,
+    owner: object,
+    encoding: tuple[Any, ...] | None = None,
+    /,
+) -> None:
     """Start a job, once.
 
     The places are offsets in the cl_mem `buffer`, which `owner` keeps alive, or writable objects
-    if `buffer` is 0.
+    if `buffer` is 0. With an encoding, wait() puts the files there.
     """
 
 def wait(job: object, /) -> tuple[bytes, list[Note]]:

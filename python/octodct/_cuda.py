@@ -3,7 +3,7 @@
 import ctypes
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_ubyte, c_uint64, c_void_p
 from typing import Any
@@ -169,6 +169,14 @@ class Context:
         with self._stream() as stream:
             source = c_void_p(host_address)
             _call("cuMemcpyHtoDAsync_v2", c_uint64(address), source, c_size_t(size), stream)
+
+    def copy(self, base: int, copies: Iterable[tuple[int, int, int]]) -> None:
+        """Copy each (offset from `base`, source, size), after all the work queued so far."""
+        self.synchronize()
+        with self._stream() as stream:
+            for offset, source, size in copies:
+                to = c_uint64(base + offset)
+                _call("cuMemcpyAsync", to, c_uint64(source), c_size_t(size), stream)
 
     def clear(self, address: int, size: int) -> None:
         with self._stream() as stream:

@@ -1,4 +1,4 @@
-"""The decoder, for batches and streams, and the one call that decodes one image."""
+"""The decoder, for batches and streams, and the calls that take one image."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ import numpy as np
 from . import _core
 from ._batch import Batch, Pending, Work
 from ._cuda import ordinal_of
+from ._encoding import Encoding, Extras, FileOutput, Subsampling, pack_encoding
 from ._errors import warn
 from ._options import (
     IDCTS,
@@ -29,6 +30,7 @@ from ._options import (
     pack,
 )
 from ._outputs import CudaOutput, HostOutput, stacked_shape
+from ._pixels import cuda_ordinal, describe
 from ._pool import Pool, opencl_index
 from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, read_all
 
@@ -73,7 +75,7 @@ def _overrides(per_image: Iterable[Options] | None) -> Iterator[Options] | None:
 
 
 class Decoder:
-    """Decodes batches of JPEG files. Any number of threads may share one decoder.
+    """Decodes and encodes batches of JPEG files. Any number of threads may share one decoder.
 
     device: "cuda" or "cuda:N" decodes on that GPU into its memory. Anything else gives NumPy
         arrays and picks the OpenCL device: "auto", "gpu", "cpu", an index or a part of a name.
@@ -145,6 +147,7 @@ class Decoder:
         per_image: Iterable[Options] | None = None,
         stack: bool = False,
         errors: Errors = "raise",
+        encode: Encoding | None = None,
         **options: Unpack[Options],
     ) -> Batch:
         """Decode a batch. Each source is bytes, a buffer, a path, a FilePart or a binary file.
@@ -152,9 +155,10 @@ class Decoder:
         per_image: One dictionary for each image, whose options override the common ones.
         stack: Give one array instead of a list. The images must come out at one size.
         errors: "raise" raises the first failure; "report" lists them all in Batch.errors.
+        encode: Give JPEG files with these settings, as bytes. The default format is then "auto".
         """
         files = self._gather(sources)
-        return self._start(files, _overrides(per_image), stack, errors, options).result()
+        return self._start(files, _overrides(per_image), stack, errors, options, encode).result()
 
     def submit(
         self,
@@ -163,13 +167,16 @@ class Decoder:
         per_image: Iterable[Options] | None = None,
         stack: bool = False,
         errors: Errors = "raise",
+        encode: Encoding | None = None,
         **options: Unpack[Options],
     ) -> Pending:
         """Start what decode() does. Buffers must not change until the result has been taken."""
         files = self._gather(sources)
         # The caller is free to remove a plain path's file once this returns.
         reads_first = files.has_unread_paths
-        return self._start(files, _overrides(per_image), stack, errors, options, reads_first)
+        return self._start(
+            files, _overrides(per_image), stack, errors, options, encode, reads_first
+        )
 
     def stream(
         self,
@@ -180,6 +187,7 @@ class Decoder:
         per_image: Iterable[Options] | None = None,
         stack: bool = False,
         errors: Errors = "raise",
+        encode: Encoding | None = None,
         **options: Unpack[Options],
     ) -> Iterator[Batch]:
         """Decode any number of sources in order, with the next `prefetch` batches in flight."""
@@ -195,9 +203,34 @@ class Decoder:
                 if not files.contents:
                     return
                 own = None if overrides is None else islice(overrides, len(files.contents))
-                yield self._start(files, own, stack, errors, options)
+                yield self._start(files, own, stack, errors, options, encode)
 
         return map(Pending.result, ahead(start_each(), prefetch))
+
+    def encode(
+        self,
+        images: Iterable[Any],
+        *,
+        format: ArrayFormat | None = None,
+        errors: Errors = "raise",
+        **settings: Unpack[Encoding],
+    ) -> Batch:
+        """Encode a list or a stack of uint8 arrays. Those in CUDA memory need a CUDA decoder.
+
+        format: By default "gray", "rgb", "rgba" or "rgb-planar", as each image's shape suggests.
+        """
+        pool, handle = self._pool, self._handle
+        if handle is None:
+            raise ValueError("the decoder is closed")
+        choose("errors", errors, ("raise", "report"))
+        encoding = pack_encoding(**settings)
+        pixels, lease = describe(images, format, pool)
+        length = len(pixels)
+        job = _core.prepare(pixels, pack() * length, self._max_pixels)[0]
+        files = Files(range(length), self._max_file_size, [b""] * length)
+        return self._launch(
+            handle, job, files, FileOutput(length, lease), errors, encoding
+        ).result()
 
     def borrow(self, size: int) -> memoryview:
         """Return writable memory to receive files in, whose slices are uploaded with no copy.
@@ -219,12 +252,17 @@ class Decoder:
         stack: bool,
         errors: Errors,
         options: Options,
+        encode: Encoding | None = None,
         reads_first: bool = False,
     ) -> Pending:
         pool, handle = self._pool, self._handle  # close() clears these in the opposite order.
         if handle is None:
             raise ValueError("the decoder is closed")
         choose("errors", errors, ("raise", "report"))
+        if encode is not None:
+            if stack:
+                raise ValueError("JPEG files cannot be stacked")
+            options = {"format": "auto", **options}
         length = len(files.contents)
         if per_image is None:
             first = pack(**options)
@@ -236,6 +274,11 @@ class Decoder:
             found = f"over {length}" if len(packed) > length else len(packed)
             raise ValueError(f"per_image has {found} entries for {length} images")
 
+        if encode is not None:
+            encoding = pack_encoding(**encode)
+            job = self._read(files, packed, handle if reads_first else None)[0]
+            return self._launch(handle, job, files, FileOutput(length), errors, encoding)
+
         # On a GPU, room for images that may yet fail is too dear, unless a stack has it anyway.
         may_defer = not reads_first and (stack or not pool)
         job, shapes, sizes = self._measure(handle, files, packed, may_defer)
@@ -245,7 +288,18 @@ class Decoder:
         output = (
             CudaOutput(pool, shapes, sizes, whole) if pool else HostOutput(shapes, sizes, whole)
         )
-        _core.submit(job, handle, output.places, output.buffer, output)
+        return self._launch(handle, job, files, output, errors)
+
+    def _launch(
+        self,
+        handle: object,
+        job: object,
+        files: Files,
+        output: HostOutput | CudaOutput | FileOutput,
+        errors: Errors,
+        encoding: tuple[Any, ...] | None = None,
+    ) -> Pending:
+        _core.submit(job, handle, output.places, output.buffer, output, encoding)
         work = Work(job=job, output=output, files=files, report_notice=self._report_notice)
         return Pending(work, raises=errors == "raise")
 
@@ -258,15 +312,21 @@ class Decoder:
             found = {fixed_shape(each, self._max_pixels) for each in set(packed)}
             fixed = found.pop() if len(found) == 1 else None
         reader = handle if files.unread and not fixed else None
+        job, shapes, sizes = self._read(files, packed, reader)
+        if fixed:
+            size = math.prod(fixed)
+            for at in files.unread:
+                shapes[at], sizes[at] = fixed, size
+        return job, shapes, sizes
+
+    def _read(
+        self, files: Files, packed: list[bytes], reader: object
+    ) -> tuple[object, list[Shape], list[int]]:
         job, shapes, sizes, failures = _core.prepare(
             files.contents, b"".join(packed), self._max_pixels, reader
         )
         for note in failures:
             files.errors[note[0]] = files.error_of(note)
-        if fixed:
-            size = math.prod(fixed)
-            for at in files.unread:
-                shapes[at], sizes[at] = fixed, size
         return job, shapes, sizes
 
     def _report_notice(self) -> None:
@@ -298,21 +358,57 @@ def decode(
     *,
     device: str | int | None = None,
     route: Route = "auto",
+    encode: Encoding | None = None,
     **options: Unpack[Options],
 ) -> Any: ...
 
 
 def decode(
-    source: Source, *, device: str | int | None = None, route: Route = "auto", **options: Any
+    source: Source,
+    *,
+    device: str | int | None = None,
+    route: Route = "auto",
+    encode: Encoding | None = None,
+    **options: Any,
 ) -> Any:
     """Decode one image from bytes, a buffer, a path, a FilePart or a binary file object.
 
-    Returns a NumPy array, or a CudaArray for a CUDA device. Decoder explains `device` and `route`,
-    and Options the rest. Raises DecodeError for a bad image.
+    Returns a NumPy array, a CudaArray for a CUDA device, or bytes with `encode`. Decoder explains
+    `device` and `route`, and Options the rest. Raises DecodeError for a bad image.
     """
     name = None if device is None else str(device)
     if name == "cuda":
         name = f"cuda:{ordinal_of(name)}"
     # As keywords, the options could include a batch's arguments, such as `errors`.
     own = cast(Options, options)
-    return _shared_decoder(name, route).decode([source], per_image=[own]).images[0]
+    return _shared_decoder(name, route).decode([source], per_image=[own], encode=encode).images[0]
+
+
+def encode(
+    array: Any,
+    quality: int | None = None,
+    subsampling: Subsampling | None = None,
+    optimize: bool = False,
+    progressive: bool = False,
+    *,
+    format: ArrayFormat | None = None,
+    device: str | int | None = None,
+    route: Route = "auto",
+    **extras: Unpack[Extras],
+) -> bytes:
+    """Encode one uint8 array or CUDA tensor, by default at quality 90 and 4:2:0.
+
+    Encoding explains the settings, and Decoder the other arguments.
+    """
+    if device is None and (ordinal := cuda_ordinal(array)) is not None:
+        device = f"cuda:{ordinal}"
+    batch = _shared_decoder(None if device is None else str(device), route).encode(
+        [array],
+        format=format,
+        quality=quality,
+        subsampling=subsampling,
+        optimize=optimize,
+        progressive=progressive,
+        **extras,
+    )
+    return cast(bytes, batch.images[0])

@@ -25,7 +25,7 @@ def label(index: int, path: str | None) -> str:
 
 
 class DecodeError(ValueError):
-    """One image could not be decoded.
+    """One image could not be decoded or encoded.
 
     `index` is its position among the sources, and `path` its file's name where that is known.
     `status` is "not-jpeg", "corrupt", "truncated", "unsupported", "limit", "memory", or "argument"

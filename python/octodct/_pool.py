@@ -11,6 +11,7 @@ import os
 import threading
 import weakref
 from collections import deque
+from collections.abc import Sequence
 from contextlib import ExitStack
 from ctypes import c_void_p
 from dataclasses import dataclass
@@ -106,8 +107,11 @@ class Pool:
         except DeviceError as error:
             self._warn_of_copying(error)
 
-    def take(self, size: int) -> Lease:
-        """Lease at least `size` bytes that nothing is reading, ready for OpenCL if shared."""
+    def take(self, size: int, copies: Sequence[tuple[int, int, int]] = ()) -> Lease:
+        """Lease at least `size` bytes that nothing is reading, ready for OpenCL if shared.
+
+        `copies` fill them first, as in Context.copy().
+        """
         if self._process != os.getpid():
             raise DeviceError("CUDA is unusable after fork(); start processes with 'spawn'")
         with self._lock, self.context.current():
@@ -116,6 +120,10 @@ class Pool:
             block = self._reuse(size) or self._grow(size)
             lease = Lease(self, block)
             self._trim(_MOST_IDLE_TURNS)
+        if copies:
+            block.hand_over()
+            with self.context.current():
+                self.context.copy(block.address, copies)
         # The block of a batch that was abandoned never went back to CUDA.
         if self._sharing and block.buffer and not block.acquired_by:
             self._sharing.acquire(block.buffer)

@@ -11,6 +11,7 @@ import ray
 
 from ._core import DeviceError
 from ._decoder import Decoder
+from ._encoding import Encoding, pack_encoding
 from ._errors import DecodeError
 from ._options import FORMATS, Options, blank_shape, choose, pack
 from ._pool import opencl_index
@@ -33,6 +34,7 @@ class Decode:
 
     column: Holds bytes or paths: "bytes" after read_binary_files(), "jpg" after read_webdataset().
     decoder: Arguments for Decoder, which override those choices.
+    encode: Make "image" a JPEG file with these settings, or b"" for a bad image.
     options: See Options.
     """
 
@@ -41,10 +43,15 @@ class Decode:
         column: str = "bytes",
         *,
         decoder: dict[str, Any] | None = None,
+        encode: Encoding | None = None,
         **options: Unpack[Options],
     ) -> None:
         packed = pack(**options)  # A wrong option should stop the job before it reads anything.
-        choose("format", options.get("format", "rgb"), _FORMATS)
+        if encode is None:
+            choose("format", options.get("format", "rgb"), _FORMATS)
+        else:
+            pack_encoding(**encode)
+        self._encode = encode
         self._column = column
         self._options = options
         self._blank = blank_shape(packed, sys.maxsize)
@@ -68,14 +75,17 @@ class Decode:
             raise ValueError(f"there is no column {self._column!r}, only {', '.join(rows)}")
         # A sample of a tar shard may lack the file, which leaves None or NaN.
         sources = [b"" if _is_missing(source) else source for source in rows[self._column]]
-        stack = all(self._blank)
-        batch = self._decoder.decode(sources, stack=stack, errors="report", **self._options)
+        stack = self._encode is None and all(self._blank)
+        batch = self._decoder.decode(
+            sources, stack=stack, errors="report", encode=self._encode, **self._options
+        )
 
         images = batch.images
         if not stack:
             images = np.empty(len(sources), object)
+            blank = np.zeros(self._blank, np.uint8) if self._encode is None else b""
             for at, image in enumerate(batch.images):
-                images[at] = np.zeros(self._blank, np.uint8) if image is None else image
+                images[at] = blank if image is None else image
         errors = np.full(len(sources), "", object)
         for at, error in batch.errors.items():
             errors[at] = error.message if isinstance(error, DecodeError) else str(error)

@@ -1,7 +1,8 @@
 """Stand-ins for the CUDA driver and cl_khr_external_memory, so that the pool runs without a GPU.
 
-"Device" memory is host memory. OpenCL gets a real buffer of its own, whose bytes reach that memory
-only on release. Every call checks the rules that the real drivers have.
+"Device" memory is host memory. OpenCL gets a real buffer of its own, which gets that memory's bytes
+only when acquired, and gives them back only on release. Every call checks the rules that the real
+drivers have.
 """
 
 import ctypes
@@ -104,6 +105,11 @@ class FakeCuda:
         ctypes.memmove(address.value, source, size.value)
         return 0
 
+    def cuMemcpyAsync(self, address, source, size, stream):
+        assert not self.busy, "copied under a running kernel"
+        ctypes.memmove(address.value, source.value, size.value)
+        return 0
+
     def cuMemsetD8Async(self, address, value, size, stream):
         ctypes.memset(address.value, value.value, size.value)
         return 0
@@ -170,7 +176,11 @@ class FakeLoader:
         if buffers[0] in self.acquired:
             return -59
         self.acquired.add(buffers[0])
-        return 0
+        address, size = self.buffers[buffers[0]]
+        span = c_size_t(0), c_size_t(size), c_void_p(address)
+        return self.real.clEnqueueWriteBuffer(
+            c_void_p(queue), c_void_p(buffers[0]), 1, *span, 0, None, None
+        )
 
     def _release(self, queue, count, buffers, *_):
         if buffers[0] not in self.acquired:

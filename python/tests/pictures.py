@@ -54,6 +54,14 @@ def pillow(file, mode="RGB"):
     return Image.open(io.BytesIO(file)).convert(mode)
 
 
+def saved(image, **settings):
+    """The file that Pillow makes of an image or an array, by default at quality 90."""
+    file = io.BytesIO()
+    image = image if isinstance(image, Image.Image) else Image.fromarray(image)
+    image.save(file, "JPEG", **{"quality": 90, **settings})
+    return file.getvalue()
+
+
 def assert_identical(actual, expected, case=""):
     actual, expected = np.asarray(actual), np.asarray(expected)
     assert (actual.dtype, actual.shape) == (np.uint8, expected.shape), (actual.shape, case)

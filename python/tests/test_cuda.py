@@ -6,7 +6,7 @@ import sys
 
 import pytest
 import torch
-from pictures import PNG, assert_identical, jpeg, pillow, run_examples, truncated
+from pictures import PNG, assert_identical, jpeg, pillow, run_examples, saved, truncated
 from test_torch_loader import check_training, root  # noqa: F401
 
 import octodct
@@ -39,6 +39,17 @@ def test_a_stack_with_failures_and_a_redone_image(gpu, host, name):
     with pytest.warns(octodct.DecodeWarning):
         images, expected = (each.decode(sources, **options).images for each in (gpu, host))
     assert_identical(torch.from_dlpack(images).cpu(), expected)
+
+
+def test_encoding_tensors(gpu):
+    batch = gpu.decode(FILES, resize=(65, 47), format="rgb-planar", stack=True)
+    for turn in range(5):
+        stack = torch.from_dlpack(batch.images) // (1 + turn)
+        files = gpu.encode(stack, optimize=True)
+        wanted = stack.permute(0, 2, 3, 1).cpu().numpy()
+        assert files.images == [saved(each, optimize=True) for each in wanted]
+        assert files.routes == ["device"] * len(FILES)
+        assert octodct.encode(stack[0].permute(1, 2, 0)) == saved(wanted[0])
 
 
 def test_pixels_are_fresh_after_pytorch_has_written_the_block(gpu):

@@ -7,7 +7,7 @@ import os
 import numpy as np
 import pytest
 from fake_cuda import FakeCuda, FakeLoader
-from pictures import PNG, assert_identical, jpeg, pillow
+from pictures import PNG, assert_identical, jpeg, pillow, saved
 
 import octodct
 from octodct import _cuda, _decoder, _sharing
@@ -216,3 +216,32 @@ def test_paths_reach_the_device(cuda, tmp_path, options):
     assert isinstance(batch.errors[0], FileNotFoundError)
     image = view(batch.images)[1] if "stack" in options else view(batch.images[1])
     assert_identical(image, pillow(file).resize(options.get("resize", (40, 30))))
+
+
+class AsCuda:
+    """A NumPy array that poses as a tensor on cuda:0."""
+
+    def __init__(self, array):
+        self.array, self.dtype = array, array.dtype
+        self.__cuda_array_interface__ = array.__array_interface__
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+
+@pytest.mark.filterwarnings("ignore:OpenCL cannot share")
+@pytest.mark.parametrize("refusal", [0, -30])
+def test_encoding_from_cuda(cuda, opencl, host, refusal):
+    opencl.refusal = refusal
+    arrays = [np.array(pillow(file)) for file in FILES]
+    with octodct.Decoder("cuda:0", route="device") as decoder:
+        images = decoder.decode(FILES).images
+        cuda.busy = True
+        batch = decoder.encode([images[0], arrays[1], *map(AsCuda, arrays[2:])])
+        assert (batch.images, batch.routes) == (list(map(saved, arrays)), ["device"] * 5)
+        stack = decoder.decode(FILES, resize=(19, 11), format="rgb-planar", stack=True).images
+        assert decoder.encode(stack).images == [saved(pillow(x).resize((19, 11))) for x in FILES]
+        with pytest.raises(ValueError, match="contiguous"):
+            decoder.encode([AsCuda(arrays[0][::2])])
+        with pytest.raises(ValueError, match="needs Decoder"):
+            host.encode([AsCuda(arrays[0])])

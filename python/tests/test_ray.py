@@ -14,7 +14,7 @@ os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 import numpy as np
 import pytest
 import ray
-from pictures import PNG, assert_identical, jpeg, pillow, run_examples, write_shard
+from pictures import PNG, assert_identical, jpeg, pillow, run_examples, saved, write_shard
 from ray.data import ActorPoolStrategy
 
 import octodct.ray
@@ -133,6 +133,13 @@ def test_a_thread_for_each_assigned_cpu(cpus, threads, monkeypatch):
     monkeypatch.setattr(octodct.ray, "Decoder", chosen.update)
     Decode()
     assert chosen["threads"] == threads
+
+
+def test_jpeg_to_jpeg():
+    stage = Decode(resize=(20, 10), encode={"quality": 80})
+    rows = stage({"bytes": [jpeg(), PNG]})
+    assert list(rows["image"]) == [saved(pillow(jpeg()).resize((20, 10)), quality=80), b""]
+    assert [bool(error) for error in rows["error"]] == [False, True]
 
 
 def test_the_manual(tmp_path, monkeypatch):

@@ -40,21 +40,33 @@ test_a_bad_file_never_stops_the_others() {
 }
 
 test_a_very_large_folder_keeps_its_outputs_apart() {
-    # Enough for two windows of a listing, and for both ledgers to spill to disk.
-    mkdir in out
+    # Enough for two windows of a listing, and for the ledgers to spill to disk.
+    mkdir in out later
     seq -f in/%g.jpg 17000 | xargs touch
-    mkdir later
-    cp a.jpg later/1.jpg
-    cp a.jpg later/17000.jpg
-    cp a.jpg later/new.jpg
-    cp a.jpg later/own.jpg
+    local name temporary
+    for name in in/1 in/17000 later/{1,2,17000,own}; do
+        cp a.jpg $name.jpg
+    done
     ln later/own.jpg out/own.png
-    expect 1 octodct decode in later -o out --json
-    json 'length == 17004 and (map(.file) | unique | length == 17004)'
-    json 'map(select(.message | contains("already the output")) | .file)
-          == ["later/1.jpg", "later/17000.jpg"]'
-    json '.[-1].message | contains("would overwrite the input later/own.jpg")'
-    holds out new.png own.png
+    for temporary in . missing; do
+        expect 1 env TMPDIR=$temporary octodct decode in later -o out --json --route host
+        json 'length == 17004 and (map(.file) | unique | length == 17004)
+              and (map(select(.message | contains("already the output")) | .file)
+                   == ["later/1.jpg", "later/17000.jpg"])
+              and (.[-1].message | contains("would overwrite the input later/own.jpg"))'
+        holds out 1.png 2.png 17000.png own.png
+    done
+}
+
+test_a_run_passes_over_its_own_outputs() {
+    mkdir -p in/later
+    local name
+    for name in in/{1,2,3,4} in/later/5; do
+        cp a.jpg $name.jpeg
+    done
+    expect 0 octodct decode in/*.jpeg in/later -o in/later --format jpeg --threads 1 --json
+    json 'length == 5'
+    holds in/later {1,2,3,4,5}.jpg 5.jpeg
 }
 
 test_many_threads_keep_the_order() {
@@ -112,6 +124,43 @@ test_two_inputs_never_share_an_output() {
     expect 1 octodct decode in -o out --format pnm --skip-existing
 }
 
+test_a_bad_file_leaves_its_output_to_a_good_one() {
+    mkdir in
+    : >in/a.jfif
+    cp a.jpg in/a.jpeg
+    make-jpeg 2 20x20 >in/a.jpg
+    expect 1 octodct decode in -o out --format pnm --threads 3
+    says 'in/a.jpg: out/a.pnm is already the output of in/a.jpeg'
+    like_djpeg out/a.pnm a.jpg
+}
+
+test_linked_output_folders_lose_nothing() {
+    mkdir -p in/{x,y} out
+    cp a.jpg in/x
+    make-jpeg 2 20x20 >in/y/a.jpg
+    ln -s x out/y
+    expect 1 octodct decode in -o out --format pnm
+    says 'in/y/a.jpg: out/y/a.pnm is already the output of in/x/a.jpg'
+    like_djpeg out/x/a.pnm a.jpg
+}
+
+test_each_folder_is_searched_once() {
+    local from to
+    for from in {1..7}; do
+        mkdir -p "in/$from"
+        cp a.jpg "in/$from/$from.mpo"
+        for to in {1..7}; do
+            ln -s "../$to" "in/$from/to$to"
+        done
+    done
+    printf '\0\5\26\7attributes' >in/1/._1.jpg
+    expect 0 octodct decode in -o out
+    holds out 1/1.png 2/2.png 3/3.png 4/4.png 5/5.png 6/6.png 7/7.png
+    cp a.jpg in/2/._photo.jpg
+    expect 0 octodct info in/1 --json
+    json 'length == 8'
+}
+
 test_an_input_is_never_overwritten() {
     cp a.jpg original
     ln -s a.jpg link.png
@@ -133,6 +182,7 @@ test_thumbnails_below_the_input_are_not_inputs() {
     expect 0 octodct decode . -o thumbs --format jpeg --fit 8x8
     cp a.jpg b.jpg
     expect 0 octodct decode . -o thumbs --format jpeg --fit 8x8 --skip-existing
+    expect 0 octodct decode . -o thumbs --format jpeg --fit 8x8
     holds thumbs a.jpg b.jpg
 }
 

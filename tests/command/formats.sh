@@ -20,6 +20,8 @@ test_png_holds_the_same_pixels_at_every_level() {
 test_the_name_picks_the_format() {
     expect 0 octodct decode a.jpg -o out.PPM
     like_djpeg out.PPM a.jpg
+    expect 0 octodct decode a.jpg -o - --format ppm
+    like_djpeg stdout a.jpg
     expect 0 octodct decode a.jpg -o unknown
     read-png pixels <unknown | cmp - <(djpeg_samples a.jpg)
     expect 0 octodct decode a.jpg -o out.png --format pnm

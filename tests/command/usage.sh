@@ -3,7 +3,7 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-subcommands=(decode info devices verify bench tune selftest)
+subcommands=(decode encode check info devices verify bench tune selftest)
 
 test_help_and_version() {
     expect 0 octodct --version
@@ -14,6 +14,9 @@ test_help_and_version() {
     for name in "${subcommands[@]}"; do
         expect 0 octodct --help
         grep -q "^  $name " stdout
+        expect 0 octodct help
+        expect 0 octodct help "$name"
+        grep -q "^Usage: octodct $name" stdout
         expect 0 octodct "$name" --help
         grep -q "^  octodct $name" stdout
     done
@@ -64,7 +67,14 @@ test_bad_usage_names_the_cause() {
     refuses 'cannot go with --route host' --device cpu --route host
     refuses 67x45 --crop 60x40+8+0
     refuses 'need a folder' a.jpg
-    refuses 'cannot both go to standard output' -o - --json
+    refuses "-o is given twice: 'out.png' and 'b.png'" -o b.png
+    refuses "'-optimize' is an option of djpeg or cjpeg; here it is --optimize" -optimize
+    refuses "'-outfile' is an option of djpeg or cjpeg; here it is -o PATH" -outfile x
+    refuses "unknown option '-orient'; did you mean --orient?" -orient
+    refuses '--filter needs --resize or --fit' --filter box
+    refuses '--optimize is for --format jpeg' --optimize
+    expect 1 octodct decode a.jpg -o - --json
+    says 'cannot both go to standard output'
     local pair
     for pair in scale={0/8,1/0,17/8,0.5,1/2/,1000000000/1000000000} crop={0x1+0+0,4x4,4x4+-1+0} \
         resize={0x5,5,4294967297x1} pillow={new,0.1} threads={0,-1,2x,} \

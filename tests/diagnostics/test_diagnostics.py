@@ -99,10 +99,13 @@ class Verify(Case):
     def test_fails_if_nothing_ran_through_opencl(self):
         for done in (
             self.octodct("verify", "in", fault="fallback", code=1),
-            self.octodct("verify", "--route", "host", "in", code=1),
             self.octodct("verify", "--color", "cmyk", "in", code=1),
         ):
             self.assertIn("no file ran through OpenCL", done.stderr)
+
+    def test_passes_on_the_host_if_that_was_asked_for(self):
+        [line] = self.lines("verify", "--route", "host", "in/a.jpg")
+        self.assertEqual((line["identical"], line["route"]), (True, "host"))
 
     def test_fails_if_the_device_failed_on_the_way(self):
         done = self.octodct("verify", "in", fault="given-up", code=1)
@@ -272,6 +275,10 @@ class Tune(Case):
         self.assertIn("chunk_kib 2048", self.octodct("selftest").stdout)
         [second] = self.lines("tune", "--seconds", "1")
         self.assertEqual(second["before"]["tuning"]["chunk_kib"], 2048)
+
+    def test_learns_at_once_that_it_cannot_save(self):
+        self.env["XDG_CONFIG_HOME"] = "/dev/null"
+        self.assertIn("cannot write", self.octodct("tune", "--seconds", "3600", code=1).stderr)
 
     def test_discards_candidates_whose_bytes_differ(self):
         [line] = self.lines("tune", "--seconds", "1", fault="mirrored-tuned")

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cl/store.h"
 #include "commands.h"
 #include "internal.h"
 #include "support.h"
@@ -222,6 +223,16 @@ static cli_settings parse_arguments(int argc, char **argv, tuner *job)
     return settings;
 }
 
+/* Fails now rather than after the search. */
+static void try_saving(const char *path)
+{
+    char *trial = cli_format("%s.trial", path);
+    odct_error error;
+    need_ok(odct_store_write(trial, "", 0, &error), &error);
+    remove(trial);
+    free(trial);
+}
+
 int tune_main(int argc, char **argv)
 {
     tuner job = {.start = cli_now()};
@@ -231,6 +242,7 @@ int tune_main(int argc, char **argv)
     char *path = odct_tuning_path(&device);
     if (!path)
         cli_fail("there is nowhere to save the tuning: set HOME or XDG_CONFIG_HOME");
+    try_saving(path);
 
     workload_file files[FILES];
     for (size_t i = 0; i < FILES; i++)

@@ -200,11 +200,12 @@ int verify_main(int argc, char **argv)
         cli_complain_lines(notice);
     if (!settings->json)
         print_summary(job);
-    const bool used_opencl =
+    const bool took_route =
+        settings->params.route == ODCT_ROUTE_HOST ||
         job->identical[ODCT_ROUTE_DEVICE] + job->identical[ODCT_ROUTE_HYBRID] > 0;
-    if (!used_opencl && job->failed == 0)
+    if (!took_route && job->failed == 0)
         cli_complain("no file ran through OpenCL, so nothing was verified");
-    const bool passed = used_opencl && job->failed == 0 && !notice;
+    const bool passed = took_route && job->failed == 0 && !notice;
     odct_decoder_destroy(job->decoder);
     free(job->encoding);
     free(job);

@@ -81,6 +81,8 @@ END_TEST
 
 static const char *const readable[] = {
     HEADER "walk_group 64",
+    "\xEF\xBB\xBF" HEADER "walk_group 64\n",
+    "# Mine.\n" HEADER "walk_group 64 # was 256\n#block_group 32",
     HEADER "knob_of_a_later_version 7\nwalk_group 64\n",
     HEADER "\n  walk_group\t64  \n\n",
     "octodct-tuning 1\r\ndevice " HASH "\r\nwalk_group 64\r\n",

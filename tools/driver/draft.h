@@ -1,6 +1,6 @@
 /* Files that appear under their names only once they are whole. */
-#ifndef CLI_DECODE_DRAFT_H
-#define CLI_DECODE_DRAFT_H
+#ifndef CLI_DRIVER_DRAFT_H
+#define CLI_DRIVER_DRAFT_H
 
 #include <stdio.h>
 #include <sys/types.h>

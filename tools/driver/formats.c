@@ -8,11 +8,12 @@
 #include <strings.h>
 
 #include "icc.h"
+#include "tools/inputs.h"
 #include "tools/values.h"
 
 static int write_raw(FILE *stream, const picture *image)
 {
-    return fwrite(image->pixels, image->shape->size, 1, stream) == 1 ? 0 : errno;
+    return fwrite(image->pixels, image->size, 1, stream) == 1 ? 0 : errno;
 }
 
 static int write_pnm(FILE *stream, const picture *image)
@@ -59,17 +60,21 @@ static int write_npy(FILE *stream, const picture *image)
 enum { PNG, PNM, RAW, NPY, JPEG, FORMAT_COUNT };
 
 static const file_format formats[FORMAT_COUNT] = {
-    [PNG] = {"png", ".png", PLAIN | COLOR(RGBA), "rgb, rgba or gray", INT32_MAX, true, write_png},
-    [PNM] = {"pnm", ".pnm", PLAIN, "rgb or gray", UINT32_MAX, false, write_pnm},
-    [RAW] = {"raw", ".raw", ~0U, "any", UINT32_MAX, false, write_raw},
-    [NPY] = {"npy", ".npy", ~0U, "any", UINT32_MAX, false, write_npy},
-    [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", 65500, true, write_jpeg},
+    [PNG] = {"png", ".png", PLAIN | COLOR(RGBA), "rgb, rgba or gray", INT32_MAX,
+             .has_metadata = true, .is_slow = true, .write = write_png},
+    [PNM] = {"pnm", ".pnm", PLAIN, "rgb or gray", UINT32_MAX, .write = write_pnm},
+    [RAW] = {"raw", ".raw", ~0U, "any", UINT32_MAX, .write = write_raw},
+    [NPY] = {"npy", ".npy", ~0U, "any", UINT32_MAX, .write = write_npy},
+    [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", 65500, .has_metadata = true,
+              .is_encoded = true, .write = write_raw},
 };
 
 const file_format *format_named(const char *name)
 {
     if (strcasecmp(name, "jpg") == 0)
         return &formats[JPEG];
+    if (strcasecmp(name, "ppm") == 0 || strcasecmp(name, "pgm") == 0)
+        return &formats[PNM];
     const char *names[FORMAT_COUNT + 1] = {0};
     for (size_t i = 0; i < FORMAT_COUNT; i++)
         names[i] = formats[i].name;
@@ -92,46 +97,21 @@ const file_format *format_of_path(const char *path)
     return NULL;
 }
 
-bool gather_metadata(const encoding *how, const odct_request *file, const odct_info *info,
-                     metadata *carried)
+bool gather_metadata(const odct_request *file, const odct_info *info, bool oriented,
+                     odct_encoding *carried, void **storage)
 {
-    if (!how->format->compresses)
-        return true;
-    if (info->icc_size > 0) {
-        carried->icc = malloc(info->icc_size);
-        if (!carried->icc)
-            return false;
-        odct_read_icc(file->data, file->size, carried->icc, info->icc_size);
-        carried->icc_size = icc_fitting_size(carried->icc, info->icc_size, info->shape.format);
-    }
+    uint8_t *icc = *storage = malloc(info->icc_size + info->exif_size + 1);
+    if (!icc)
+        return false;
+    odct_read_icc(file->data, file->size, icc, info->icc_size);
+    carried->icc = icc;
+    carried->icc_size = icc_fitting_size(icc, info->icc_size, info->shape.format);
     if (info->exif_size > 0) {
-        carried->exif = malloc(info->exif_size);
-        if (!carried->exif)
-            return false;
-        memcpy(carried->exif, info->exif, info->exif_size);
+        uint8_t *exif = memcpy(icc + info->icc_size, info->exif, info->exif_size);
+        carried->exif = exif;
         carried->exif_size = info->exif_size;
-        if (how->oriented && info->orientation_offset > 0)
-            carried->exif[info->orientation_offset] = 1;
+        if (oriented && info->orientation_offset > 0)
+            exif[info->orientation_offset] = 1;
     }
     return true;
-}
-
-void drop_metadata(metadata *carried)
-{
-    free(carried->icc);
-    free(carried->exif);
-    *carried = (metadata){0};
-}
-
-int encode(FILE *stream, const encoding *how, const job *source, const uint8_t *pixels)
-{
-    const picture image = {.pixels = pixels,
-                           .shape = &source->shape,
-                           .icc = source->carried.icc,
-                           .exif = source->carried.exif,
-                           .icc_size = source->carried.icc_size,
-                           .exif_size = source->carried.exif_size,
-                           .png_level = how->png_level,
-                           .quality = how->quality};
-    return how->format->write(stream, &image);
 }

@@ -34,16 +34,16 @@ static void set_compression(png_structp png, int level)
     }
 }
 
-static void set_metadata(png_structp png, png_infop info, const picture *image)
+static void set_metadata(png_structp png, png_infop info, const odct_encoding *kept)
 {
     /* A libpng that checks profiles then leaves out one that it dislikes, instead of giving up. */
     png_set_benign_errors(png, 1);
     png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
-    if (image->icc_size > 0 && icc_suits_png(image->icc, image->icc_size))
-        png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, image->icc,
-                     (png_uint_32)image->icc_size);
-    if (image->exif_size > 0)
-        png_set_eXIf_1(png, info, (png_uint_32)image->exif_size, image->exif);
+    if (kept->icc_size > 0 && icc_suits_png(kept->icc, kept->icc_size))
+        png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, kept->icc,
+                     (png_uint_32)kept->icc_size);
+    if (kept->exif_size > 0)
+        png_set_eXIf_1(png, info, (png_uint_32)kept->exif_size, (png_bytep)kept->exif);
 }
 
 static void write_image(png_structp png, png_infop info, const picture *image)
@@ -56,7 +56,7 @@ static void write_image(png_structp png, png_infop info, const picture *image)
     png_set_IHDR(png, info, shape->width, shape->height, 8, color_types[shape->channels],
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
     set_compression(png, image->png_level);
-    set_metadata(png, info, image);
+    set_metadata(png, info, image->metadata);
     png_write_info(png, info);
     for (size_t y = 0; y < shape->height; y++)
         png_write_row(png, image->pixels + y * shape->width * shape->channels);

@@ -1,7 +1,7 @@
-/* Hands jobs to the threads of `decode`, bounds the memory that they hold together, and reports
+/* Hands jobs to the threads, bounds the memory that they hold together, and reports
  * the jobs in the order of the inputs, whatever the order in which they finish. */
-#ifndef CLI_DECODE_QUEUE_H
-#define CLI_DECODE_QUEUE_H
+#ifndef CLI_DRIVER_QUEUE_H
+#define CLI_DRIVER_QUEUE_H
 
 #include "plan.h"
 #include "report.h"
@@ -35,6 +35,10 @@ void queue_release(queue *line, uint64_t bytes);
 
 /* Waits until every earlier job is reported. Returns false if the run has been stopped. */
 bool queue_await_turn(queue *line, const job *waiting);
+
+/* Waits likewise, and gives a product its claim if none of its rivals has used it. Otherwise it
+ * returns false, and leaves the one that has in `rival`. */
+bool queue_take_over(queue *line, product *made);
 
 /* Takes back a job, and frees it once it is reported. One that is still pending is dropped. */
 void queue_finish(queue *line, job *finished);

@@ -1,13 +1,13 @@
-/* What `decode` says: a line for each input or problem, the progress bar and the closing line. */
-#ifndef CLI_DECODE_REPORT_H
-#define CLI_DECODE_REPORT_H
+/* What the driver says: a line for each input or problem, the progress bar and the closing line. */
+#ifndef CLI_DRIVER_REPORT_H
+#define CLI_DRIVER_REPORT_H
 
 #include "job.h"
-#include "tools/options.h"
+#include "task.h"
 
 /* Set the first four fields and zero the rest. One thread at a time may use it. */
 typedef struct report {
-    const cli_settings *settings;
+    const task *asked;
     odct_decoder *decoder;
     uint64_t total; /* Inputs, or 0 if they were not counted. */
     double start;   /* By cli_now(). */

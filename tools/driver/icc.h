@@ -1,6 +1,6 @@
 /* Deciding whether an ICC profile may go with an output. */
-#ifndef CLI_DECODE_ICC_H
-#define CLI_DECODE_ICC_H
+#ifndef CLI_DRIVER_ICC_H
+#define CLI_DRIVER_ICC_H
 
 #include <stdbool.h>
 

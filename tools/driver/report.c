@@ -1,4 +1,4 @@
-/* Reports the jobs of `decode`, in JSON or in words. */
+/* Reports jobs, in JSON or in words. */
 #include "report.h"
 
 #include <inttypes.h>
@@ -25,7 +25,35 @@ static void print_planes(const odct_shape *shape)
     cli_json_end_array();
 }
 
-static void print_json(const job *finished)
+static void print_product(const product *made)
+{
+    if (has_image(made->owner) && made->is_written) {
+        cli_json_integer("width", made->shape.width);
+        cli_json_integer("height", made->shape.height);
+        if (made->shape.format == ODCT_FORMAT_YCBCR_PLANES)
+            print_planes(&made->shape);
+    } else {
+        cli_json_string("width", NULL);
+        cli_json_string("height", NULL);
+    }
+    cli_json_string("output", made->is_written || made->is_skipped ? made->path : NULL);
+}
+
+static void print_products(const job *finished)
+{
+    print_product(finished->products);
+    if (finished->product_count == 1)
+        return;
+    cli_json_array("outputs");
+    for (size_t i = 0; i < finished->product_count; i++) {
+        cli_json_object(NULL);
+        print_product(&finished->products[i]);
+        cli_json_end_object();
+    }
+    cli_json_end_array();
+}
+
+static void print_json(const task *asked, const job *finished)
 {
     static const char *const statuses[] = {
         [JOB_OK] = "ok", [JOB_WARNING] = "warning", [JOB_FAILED] = "error", [JOB_SKIPPED] = "ok"};
@@ -40,27 +68,33 @@ static void print_json(const job *finished)
     cli_json_string("message", message);
     cli_json_string("route", reached_decoder ? cli_route_names[finished->route] : NULL);
     cli_json_string("reason", finished->reason ? finished->reason : "");
-    if (has_image(finished)) {
-        cli_json_integer("width", finished->shape.width);
-        cli_json_integer("height", finished->shape.height);
-        if (finished->shape.format == ODCT_FORMAT_YCBCR_PLANES)
-            print_planes(&finished->shape);
-    } else {
-        cli_json_string("width", NULL);
-        cli_json_string("height", NULL);
-    }
-    cli_json_string("output", finished->outcome == JOB_FAILED ? NULL : finished->output);
+    if (asked->kind != TARGET_NONE)
+        print_products(finished);
     cli_json_end_object();
 }
 
-static void print_problems(const job *finished, odct_route asked)
+/* What `check` finds is its output. */
+static void list_damage(const job *finished)
+{
+    cli_progress_clear();
+    cli_put_text(stdout, finished->input.path);
+    fputs(finished->outcome == JOB_WARNING ? ": warning: " : ": ", stdout);
+    cli_put_text(stdout, finished->message);
+    putchar('\n');
+}
+
+static void print_problems(const task *asked, const job *finished)
 {
     const char *path = finished->input.path;
-    if (finished->outcome == JOB_FAILED)
+    const odct_route wanted = asked->settings.params.route;
+    if (finished->message && asked->kind == TARGET_NONE)
+        list_damage(finished);
+    else if (finished->outcome == JOB_FAILED)
         cli_complain("%s: %s", path, finished->message);
-    if (finished->outcome == JOB_WARNING)
+    else if (finished->outcome == JOB_WARNING)
         cli_complain("%s: warning: %s", path, finished->message);
-    if (has_image(finished) && asked != ODCT_ROUTE_AUTO && finished->route != asked)
+    if (has_image(finished) && wanted != ODCT_ROUTE_AUTO && finished->route != wanted &&
+        !asked->quiet)
         cli_complain("%s: took the %s route: %s", path, cli_route_names[finished->route],
                      finished->reason);
 }
@@ -84,13 +118,14 @@ bool report_job(report *tally, const job *finished)
     }
 
     print_notice(tally);
-    if (tally->settings->json) {
-        print_json(finished);
-        return cli_flush();
-    }
-    print_problems(finished, tally->settings->params.route);
-    cli_progress("decoding", tally->done, tally->total);
-    return true;
+    const task *asked = tally->asked;
+    if (asked->settings.json)
+        print_json(asked, finished);
+    else
+        print_problems(asked, finished);
+    if (!asked->settings.json && !asked->quiet)
+        cli_progress(asked->verb, tally->done, tally->total);
+    return cli_flush();
 }
 
 static void print_count(uint64_t count, const char *what)
@@ -123,7 +158,7 @@ int report_end(report *tally)
     const uint64_t images = outcomes[JOB_OK] + outcomes[JOB_WARNING];
 
     print_notice(tally);
-    if (!tally->settings->json) {
+    if (!tally->asked->settings.json && !tally->asked->quiet) {
         cli_progress_clear();
         fprintf(stderr, "%" PRIu64 " image%s", images, images == 1 ? "" : "s");
         if (images > 0)

@@ -1,9 +1,10 @@
-/* The state that the threads of `decode` share. Listing has a lock of its own, so that a slow
+/* The state that the driver's threads share. Listing has a lock of its own, so that a slow
  * folder does not hold up the reports. */
 #include "queue.h"
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "tools/text.h"
 
@@ -28,16 +29,9 @@ struct queue {
     uint64_t reported, reserved;
     uint64_t usual_need; /* A moving average, or 0 before the first header. */
     bool stopped;
+    cli_ledger heirs; /* From each claim that its first job did not use to "", or to a later job. */
     job *finished[WINDOW];
 };
-
-static void free_job(job *done)
-{
-    free(done->input.path);
-    free(done->output);
-    free(done->message);
-    free(done);
-}
 
 queue *queue_create(plan *outline, report *tally, unsigned threads)
 {
@@ -56,7 +50,8 @@ bool queue_destroy(queue *line)
 {
     const bool complete = !line->upcoming && line->tally->done == line->taken;
     if (line->upcoming)
-        free_job(line->upcoming);
+        job_destroy(line->upcoming);
+    cli_ledger_clear(&line->heirs);
     pthread_cond_destroy(&line->changed);
     pthread_mutex_destroy(&line->lock);
     pthread_mutex_destroy(&line->listing);
@@ -65,11 +60,13 @@ bool queue_destroy(queue *line)
 }
 
 /* Shares start at one job and grow with the run. A device thus gets batches, while the last share
- * is too small a part of the whole to keep the other threads waiting. An output stream takes its
- * images in turn, so only single jobs let their compression overlap. Needs both locks. */
+ * is too small a part of the whole to keep the other threads waiting. A stream or an archive takes
+ * its images in turn, so only single jobs let their compression overlap. Needs both locks. */
 static size_t share_size(const queue *line)
 {
-    if (line->outline->kind == TARGET_STREAM && line->outline->format->compresses)
+    const task *asked = line->outline->asked;
+    if ((asked->kind == TARGET_STREAM || asked->kind == TARGET_ARCHIVE) &&
+        (asked->format->is_slow || asked->reads_pixels))
         return 1;
     const uint64_t grown = line->taken / (16 * (uint64_t)line->threads);
     const uint64_t fitting = BATCH_BYTES / (line->usual_need + 1);
@@ -188,10 +185,36 @@ bool queue_await_turn(queue *line, const job *waiting)
     return !stopped;
 }
 
+bool queue_take_over(queue *line, product *made)
+{
+    queue_await_turn(line, made->owner);
+    pthread_mutex_lock(&line->lock);
+    char *heir = cli_ledger_find(&line->heirs, made->claim);
+    const bool is_free = heir && !*heir;
+    if (is_free)
+        cli_ledger_add(&line->heirs, made->claim, made->owner->input.path);
+    pthread_mutex_unlock(&line->lock);
+    if (heir) {
+        free(made->rival);
+        made->rival = is_free ? NULL : cli_need(strdup(heir));
+    }
+    free(heir);
+    return is_free;
+}
+
+static void give_up_claims(queue *line, const job *done)
+{
+    for (const product *made = done->products; made < done->products + done->product_count;
+         made++) {
+        if (made->claim && !made->rival && !made->is_written && !made->is_skipped)
+            cli_ledger_add(&line->heirs, made->claim, "");
+    }
+}
+
 void queue_finish(queue *line, job *finished)
 {
-    free(finished->copy);
-    drop_metadata(&finished->carried);
+    free(finished->copy.data);
+    job_unload(finished);
 
     pthread_mutex_lock(&line->lock);
     line->finished[finished->number % WINDOW] = finished;
@@ -200,7 +223,8 @@ void queue_finish(queue *line, job *finished)
         if (oldest->outcome != JOB_PENDING && !report_job(line->tally, oldest))
             line->stopped = true;
         line->finished[line->reported++ % WINDOW] = NULL;
-        free_job(oldest);
+        give_up_claims(line, oldest);
+        job_destroy(oldest);
         pthread_cond_broadcast(&line->changed);
     }
     pthread_mutex_unlock(&line->lock);

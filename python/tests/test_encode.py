@@ -1,0 +1,112 @@
+"""Encoding, and JPEG to JPEG, compared with Pillow as whole files."""
+
+import io
+import random
+
+import numpy as np
+import pytest
+from pictures import PNG, jpeg, pillow, run_examples, saved
+from PIL import Image
+
+import octodct
+
+
+def pixels(width=53, height=37, seed=0, mode="RGB"):
+    return np.asarray(pillow(jpeg(width, height, seed), mode))
+
+
+def test_the_defaults():
+    assert octodct.encode(pixels()) == saved(pixels())
+    assert octodct.encode(pixels(mode="L")) == saved(pixels(mode="L"))
+    assert octodct.encode(pixels(), 50, "4:4:4", True) == saved(
+        pixels(), quality=50, subsampling="4:4:4", optimize=True
+    )
+
+
+def test_random_settings(decoder, route):
+    rng = random.Random(1)
+    for _ in range(8):
+        settings = {
+            "quality": rng.randint(1, 100),
+            "subsampling": rng.choice(["4:4:4", "4:2:2", "4:2:0"]),
+            "optimize": rng.random() < 0.4,
+            "progressive": rng.random() < 0.4,
+        }
+        rows = rng.randrange(3)
+        images = [
+            pixels(rng.randint(1, 70), rng.randint(1, 70), seed, rng.choice(["RGB", "L"]))
+            for seed in range(4)
+        ]
+        batch = decoder.encode(images, restart_rows=rows, **settings)
+        assert batch.images == [saved(x, restart_marker_rows=rows, **settings) for x in images]
+        assert batch.routes == ["device" if route == "device" else "host"] * 4
+
+
+def test_layouts(host):
+    rgb, wanted = pixels(), saved(pixels())
+    rgba = np.dstack([rgb, rgb[..., 0]])
+    assert host.encode([rgba, rgb.transpose(2, 0, 1), Image.fromarray(rgb)]).images == [wanted] * 3
+    assert host.encode(np.stack([rgb, rgb])[..., ::-1], format="bgr").images == [wanted] * 2
+    assert host.encode([rgb[3:20:2, 5:]]).images == [saved(rgb[3:20:2, 5:])]
+    cmyk = Image.frombytes("CMYK", (53, 37), (255 - rgba).tobytes())
+    assert octodct.encode(rgba, format="cmyk") == saved(cmyk)
+    assert host.encode([]).images == []
+
+
+def test_tables_and_metadata():
+    tables = [list(range(1, 65)), [7] * 64]
+    assert octodct.encode(pixels(), quantizers=tables) == saved(
+        pixels(), quality=-1, qtables=tables
+    )
+    exif = Image.Exif()
+    exif[271] = "maker"
+    given = {"dpi": (300, 150), "exif": exif.tobytes(), "xmp": b"<x/>", "comment": "note"}
+    profile = bytes(70000)
+    assert octodct.encode(pixels(), icc=profile, **given) == saved(
+        pixels(), icc_profile=profile, **given
+    )
+
+
+@pytest.mark.parametrize(
+    ("image", "settings", "kind", "message"),
+    [
+        (pixels(), {"quality": 0}, ValueError, "1 to 100"),
+        (pixels(), {"subsampling": "420"}, ValueError, "4:2:0"),
+        (pixels(), {"qualty": 1}, TypeError, "no setting"),
+        (pixels(), {"quantizers": [[0] * 64]}, ValueError, "1 to 8191"),
+        (pixels(), {"format": "rgba"}, ValueError, "not that of rgba"),
+        (pixels(), {"comment": bytes(70000)}, ValueError, "room for"),
+        (pixels() / 255, {}, TypeError, "uint8"),
+        (np.zeros((8, 8, 2), np.uint8), {}, ValueError, "shape"),
+        (np.zeros((0, 8), np.uint8), {}, ValueError, "8x0"),
+        (Image.new("P", (8, 8)), {}, ValueError, "mode P"),
+    ],
+)
+def test_refusals(image, settings, kind, message):
+    with pytest.raises(kind, match=message):
+        octodct.encode(image, **settings)
+
+
+def test_jpeg_to_jpeg(decoder, route, tmp_path):
+    files = [jpeg(60 + seed, 40, seed, mode) for seed, mode in enumerate(["RGB", "L", "RGB"])]
+    wanted = [saved(Image.open(io.BytesIO(file)).resize((30, 21)), quality=70) for file in files]
+    (tmp_path / "a.jpg").write_bytes(files[2])
+    sources = [*files[:2], tmp_path / "a.jpg", PNG, tmp_path / "missing.jpg"]
+    options = {"resize": (30, 21), "encode": {"quality": 70}, "errors": "report"}
+    for batch in (
+        decoder.decode(sources, **options),
+        decoder.submit(sources, **options).result(),
+        *decoder.stream(sources, **options),
+    ):
+        assert batch.images == [*wanted, None, None]
+        assert batch.routes[:3] == [route] * 3
+        assert batch.errors[3].status == "not-jpeg"
+        assert isinstance(batch.errors[4], FileNotFoundError)
+    assert octodct.decode(files[0], encode={}) == saved(pillow(files[0]))
+    with pytest.raises(ValueError, match="stacked"):
+        decoder.decode(files, encode={}, stack=True)
+
+
+def test_the_manual(tmp_path, monkeypatch):
+    names = run_examples("Encoding", tmp_path, monkeypatch)
+    assert names["file"] == saved(pillow(jpeg(640, 480)), quality=85, progressive=True)

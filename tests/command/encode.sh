@@ -1,0 +1,77 @@
+#!/usr/bin/env bash
+# encode and decode --format jpeg, compared with cjpeg as whole files.
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/common.sh"
+
+test_the_options_are_those_of_cjpeg() {
+    mkdir in
+    djpeg a.jpg >in/color.ppm
+    djpeg -grayscale a.jpg >in/gray.pgm
+    expect 0 octodct decode a.jpg -o in/packed.png
+    local pair ours theirs route
+    for pair in : '--quality 7 --subsampling 444 --optimize:-quality 7 -sample 1x1 -optimize' \
+        '--subsampling 411 --progressive --restart 2:-sample 4x1 -progressive -restart 2'; do
+        read -ra ours <<<"${pair%:*}"
+        read -ra theirs <<<"-baseline -quality 90 ${pair#*:}"
+        for route in device host; do
+            expect 0 octodct encode in -o out --route $route --json "${ours[@]}"
+            json "length == 3 and all(.route == \"$route\" and .width == 67)"
+            cjpeg "${theirs[@]}" in/gray.pgm | cmp - out/gray.jpg
+            cjpeg "${theirs[@]}" in/color.ppm | cmp - out/color.jpg
+            cmp out/color.jpg out/packed.jpg
+        done
+        expect 0 octodct decode a.jpg -o again.jpg --route device --json "${ours[@]}"
+        json '.[0].route == "device"'
+        cmp again.jpg out/color.jpg
+    done
+}
+
+# same_as PNM: standard input encodes to what cjpeg makes of this text.
+same_as() {
+    expect 0 octodct encode - -o - --quality 100 --subsampling 444
+    cjpeg -quality 100 -sample 1x1 <<<"$1" | cmp - stdout
+}
+
+test_every_kind_of_pnm() {
+    local text
+    for text in 'P2 3 1 1000 0 333 1000' $'P3\n# note\n1 2 15 1 2 3 13 14 15'; do
+        same_as "$text" <<<"$text"
+    done
+    printf 'P5 2 1 65535 \x12\xff\xfe\x00' | same_as 'P2 2 1 65535 4863 65024'
+    printf 'P4 3 2 \xa0\x40' | same_as 'P2 3 2 255 0 255 0 255 0 255'
+    printf 'P1 3 2 101010' | same_as 'P2 3 2 255 0 255 0 255 0 255'
+}
+
+test_every_kind_of_png() {
+    local laced
+    for laced in 0 1; do
+        printf '\x10\xb0' | make-png 2x2 2 3 $laced | same_as 'P3 2 2 1 1 0 0 0 1 0 0 0 1 1 1 1'
+        printf '\x12\xff\xfe\x00' | make-png 1x2 16 0 $laced | same_as 'P2 1 2 65535 4863 65024'
+        printf '\x00\x80\x20\xff' | make-png 1x2 8 4 $laced | same_as 'P2 1 2 255 127 32'
+    done
+    printf '\x80' | make-png 2x1 1 0 0 | same_as 'P2 2 1 1 1 0'
+    printf '\x00\x64\xff\x33' | make-png 1x1 8 6 0 | same_as 'P3 1 1 255 204 224 255'
+}
+
+test_bad_files_name_the_cause() {
+    expect 0 octodct decode a.jpg -o good.png
+    head -c 900 good.png >1.png
+    djpeg a.jpg >whole && head -c 900 whole >2.ppm
+    echo 'P2 1 1 9 10' >3.pgm
+    echo 'P6 60000 60000 255 ' >4.ppm
+    head -c 70000 /dev/zero | make-png 70000x1 8 0 0 >5.png
+    expect 1 octodct encode . a.jpg -o out
+    says '1.png: bad PNG file: it ends early'
+    says '2.ppm: bad PNM file: it ends early'
+    says '3.pgm: bad PNM file: a sample is above'
+    says '4.ppm: bad PNM file: it ends early'
+    says '5.png: 70000x1 is too large for jpeg'
+    says 'a.jpg: not a PNG or PNM file'
+    holds out good.jpg
+    expect 1 octodct encode good.png -o b.jpg --max-pixels 100
+    says --max-pixels
+    expect 1 octodct encode good.png -o b.png
+    says 'the output is jpeg'
+}
+
+run_tests

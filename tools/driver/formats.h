@@ -1,0 +1,45 @@
+/* The file formats that the driver writes. */
+#ifndef CLI_DRIVER_FORMATS_H
+#define CLI_DRIVER_FORMATS_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include <octodct.h>
+
+typedef struct picture {
+    const uint8_t *pixels; /* Without gaps between the rows, or else the JPEG file. */
+    size_t size;
+    const odct_shape *shape;
+    const odct_encoding *metadata;
+    int png_level;
+} picture;
+
+/* Returns 0 or an errno value. */
+typedef int picture_writer(FILE *stream, const picture *image);
+picture_writer write_png;
+
+typedef struct file_format {
+    const char *name;
+    const char *extension;  /* With its dot. */
+    unsigned colors;        /* A bit for each odct_format that it can hold. */
+    const char *color_list; /* The same in words. */
+    uint32_t max_side;
+    bool has_metadata;
+    bool is_encoded; /* The library makes the file. */
+    bool is_slow;    /* `write` compresses. */
+    picture_writer *write;
+} file_format;
+
+/* The format with this name. Fails on an unknown one. */
+const file_format *format_named(const char *name);
+
+/* The format that the extension of `path` stands for, or NULL. */
+const file_format *format_of_path(const char *path);
+
+/* Copies what the output is to carry into `storage`, from malloc(). Returns false without memory.
+ */
+bool gather_metadata(const odct_request *file, const odct_info *info, bool oriented,
+                     odct_encoding *carried, void **storage);
+
+#endif

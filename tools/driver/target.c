@@ -1,0 +1,208 @@
+/* Files are written as they come. A stream and an archive take theirs in the order of the inputs.
+ */
+#include "target.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "tools/text.h"
+
+/* "-", or a link such as /dev/stdout, which must not be replaced even if it leads to a file. */
+static bool is_standard_output(const char *path)
+{
+    struct stat link, own, status;
+    if (strcmp(path, "-") == 0)
+        return true;
+    return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && fstat(STDOUT_FILENO, &own) == 0 &&
+           stat(path, &status) == 0 && cli_same_file(&status, &own);
+}
+
+static bool has_many_inputs(const cli_settings *settings)
+{
+    const char *first = settings->inputs[0];
+    struct stat status;
+    return settings->input_count != 1 || cli_names_tar(first) ||
+           (strcmp(first, "-") != 0 && stat(first, &status) == 0 && S_ISDIR(status.st_mode));
+}
+
+target_kind target_classify(const char *path, const cli_settings *settings, bool needs_folder)
+{
+    if (is_standard_output(path))
+        return TARGET_STREAM;
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (exists ? S_ISDIR(status.st_mode) : path[strlen(path) - 1] == '/')
+        return TARGET_FOLDER;
+    if (cli_names_tar(path))
+        return TARGET_ARCHIVE;
+    if (exists && !S_ISREG(status.st_mode))
+        return TARGET_STREAM;
+    if (!needs_folder && !has_many_inputs(settings))
+        return TARGET_FILE;
+    if (exists)
+        cli_fail("%s is a file, but a folder or several inputs need a folder", path);
+    if (format_of_path(path))
+        cli_fail("a folder or several inputs need a folder; to create one, write -o %s/", path);
+    return TARGET_FOLDER;
+}
+
+static void protect_inputs(plan *outline, const struct stat *status)
+{
+    const char *refusal = plan_protect_inputs(outline, outline->asked->target, status);
+    if (refusal)
+        cli_fail("%s", refusal);
+}
+
+static void open_stream(target *out, plan *outline)
+{
+    const char *path = out->asked->target;
+    const bool is_standard = is_standard_output(path);
+    if (is_standard && out->asked->settings.json)
+        cli_fail("--json and the images cannot both go to standard output");
+
+    /* A stream of its own leaves the errors of `stdout` to the reports. */
+    out->stream = is_standard ? fdopen(dup(STDOUT_FILENO), "wb") : fopen(path, "wb");
+    struct stat status;
+    if (!out->stream || fstat(fileno(out->stream), &status) != 0)
+        cli_fail("cannot write %s: %s", path, strerror(errno));
+    if (isatty(fileno(out->stream)))
+        cli_fail("not writing an image to a terminal; redirect it, or give -o FILE");
+    protect_inputs(outline, &status);
+}
+
+static const char *final_path(const target *out, const char *path)
+{
+    return out->resolved ? out->resolved : path;
+}
+
+static void open_archive(target *out, plan *outline)
+{
+    static char buffer[1 << 20];
+    const char *path = final_path(out, out->asked->target), *problem;
+    struct stat status = {0};
+    if (stat(path, &status) == 0)
+        protect_inputs(outline, &status);
+    const int error = draft_open(&out->file, path, status.st_mode);
+    if (error != 0)
+        cli_fail("cannot write %s: %s", out->asked->target, strerror(error));
+    setvbuf(out->file.stream, buffer, _IOFBF, sizeof buffer);
+    out->tar = cli_tar_create(out->file.stream, &problem);
+    if (!out->tar) {
+        draft_close(&out->file, path, ECANCELED);
+        cli_fail("cannot write %s: %s", out->asked->target, problem);
+    }
+}
+
+void target_open(target *out, const task *asked, plan *outline)
+{
+    *out = (target){.asked = asked};
+    if (asked->kind == TARGET_FILE || asked->kind == TARGET_ARCHIVE)
+        out->resolved = realpath(asked->target, NULL);
+    if (asked->kind == TARGET_STREAM)
+        open_stream(out, outline);
+    if (asked->kind == TARGET_ARCHIVE)
+        open_archive(out, outline);
+}
+
+int target_close(target *out, bool is_complete)
+{
+    int error = 0;
+    if (out->stream) /* Each image has been flushed, and its failure reported. */
+        fclose(out->stream);
+    if (out->tar) {
+        const int ended = cli_tar_close(out->tar);
+        error = out->tar_error != 0 ? out->tar_error : is_complete ? ended : ECANCELED;
+        error = draft_close(&out->file, final_path(out, out->asked->target), error);
+    }
+    free(out->resolved);
+    return error;
+}
+
+/* The functions below return 0 or an errno value, and ECANCELED if the run has been stopped. */
+
+static int write_file(const target *out, const product *made, const picture *image)
+{
+    const char *path = final_path(out, made->path);
+    const file_format *format = out->asked->format;
+    draft file;
+    int error = draft_open(&file, path, made->existing);
+    if (error == ENOENT && out->asked->kind == TARGET_FOLDER) {
+        error = make_parents(path);
+        if (error == 0)
+            error = draft_open(&file, path, made->existing);
+    }
+    if (error != 0)
+        return error;
+    if (format->is_encoded)
+        setvbuf(file.stream, NULL, _IONBF, 0);
+    return draft_close(&file, path, format->write(file.stream, image));
+}
+
+static int write_to_memory(const file_format *format, const picture *image, char **bytes,
+                           size_t *size)
+{
+    FILE *memory = open_memstream(bytes, size);
+    if (!memory)
+        return ENOMEM;
+    const int error = format->write(memory, image);
+    return fclose(memory) != 0 || error != 0 ? ENOMEM : 0;
+}
+
+static int append(target *out, const product *made, const picture *image, const void *bytes,
+                  size_t size)
+{
+    if (out->tar)
+        return out->tar_error =
+                   cli_tar_add(out->tar, made->path + strlen(out->asked->target) + 1, bytes, size);
+    int error;
+    if (bytes)
+        error = fwrite(bytes, size, 1, out->stream) == 1 ? 0 : errno;
+    else
+        error = out->asked->format->write(out->stream, image);
+    return error == 0 && fflush(out->stream) != 0 ? errno : error;
+}
+
+/* Compresses ahead of its turn. */
+static int write_in_turn(target *out, queue *line, const product *made, const picture *image)
+{
+    const file_format *format = out->asked->format;
+    char *bytes = NULL;
+    size_t size = image->size;
+    int error = 0;
+    if (format->is_slow || (out->tar && !format->is_encoded))
+        error = write_to_memory(format, image, &bytes, &size);
+    if (error == 0 && !queue_await_turn(line, made->owner))
+        error = ECANCELED;
+    if (error == 0) {
+        error = append(out, made, image, format->is_encoded ? (void *)image->pixels : bytes, size);
+        /* Nothing that follows half an image could be read. */
+        if (error != 0)
+            queue_stop(line);
+    }
+    free(bytes);
+    return error;
+}
+
+bool target_write(target *out, queue *line, product *made, const odct_result *result)
+{
+    const target_kind kind = out->asked->kind;
+    if (kind == TARGET_NONE)
+        return true;
+    if (made->rival && !queue_take_over(line, made)) {
+        job_fail(made->owner,
+                 cli_format("%s is already the output of %s", made->path, made->rival));
+        return false;
+    }
+    const picture image = {result->pixels, result->size, &result->shape, &made->carried,
+                           out->asked->png_level};
+    const int error = kind == TARGET_STREAM || kind == TARGET_ARCHIVE
+                          ? write_in_turn(out, line, made, &image)
+                          : write_file(out, made, &image);
+    const char *output = strcmp(made->path, "-") == 0 ? "to standard output" : made->path;
+    if (error != 0 && error != ECANCELED)
+        job_fail(made->owner, cli_format("cannot write %s: %s", output, strerror(error)));
+    made->is_written = error == 0;
+    return error == 0;
+}

@@ -1,0 +1,30 @@
+/* What -o names, and writing images to it. */
+#ifndef CLI_DRIVER_TARGET_H
+#define CLI_DRIVER_TARGET_H
+
+#include "draft.h"
+#include "queue.h"
+#include "tools/tar.h"
+
+typedef struct target {
+    const task *asked;
+    char *resolved; /* Where the links to a file or an archive lead, or NULL if it is new. */
+    FILE *stream;   /* TARGET_STREAM. */
+    draft file;     /* TARGET_ARCHIVE, */
+    cli_tar *tar;   /* likewise, */
+    int tar_error;  /* and why it cannot be finished, or 0. */
+} target;
+
+/* Works out what `path` is, and fails if it cannot take the inputs. */
+target_kind target_classify(const char *path, const cli_settings *settings, bool needs_folder);
+
+/* Opens the task's stream or archive, or fails. */
+void target_open(target *out, const task *asked, plan *outline);
+
+/* Writes one product, or fails its job. Returns false if so, or if the run has been stopped. */
+bool target_write(target *out, queue *line, product *made, const odct_result *result);
+
+/* Returns 0 or an errno value. An archive that is not complete is removed. */
+int target_close(target *out, bool is_complete);
+
+#endif

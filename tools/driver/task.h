@@ -1,0 +1,56 @@
+/* What `decode`, `encode`, `thumbnail` or `check` has been asked to do. They share the options that
+ * fill it, and the driver that runs it. */
+#ifndef CLI_DRIVER_TASK_H
+#define CLI_DRIVER_TASK_H
+
+#include "formats.h"
+#include "tools/inputs.h"
+#include "tools/options.h"
+
+enum { MAX_VARIANTS = 16 };
+
+/* The groups of options that a subcommand takes, besides those for finding inputs. */
+enum {
+    TASK_WRITES = 1, /* -o, the encoder's options and so on. */
+    TASK_FORMATS = 2 /* --format and --png-level */
+};
+
+/* One of the images that are made of each input. */
+typedef struct variant {
+    odct_options options;
+    char folder[24]; /* Below the target, with its slash, or "". */
+} variant;
+
+typedef enum target_kind {
+    TARGET_NONE,
+    TARGET_FILE,
+    TARGET_FOLDER,
+    TARGET_ARCHIVE,
+    TARGET_STREAM /* Standard output, a pipe or a device: it takes all images, in order. */
+} target_kind;
+
+typedef struct task {
+    /* The subcommand sets these first. */
+    const char *verb;         /* For the progress bar. */
+    bool reads_pixels;        /* The inputs are PNG and PNM files. */
+    const char *usual_format; /* Unless an option or the target's name says otherwise. */
+
+    cli_settings settings;
+    cli_spool listed;
+    bool quiet, parents, skip_existing, update;
+    const char *target; /* As the user gave it. */
+    target_kind kind;
+    const file_format *format; /* NULL with TARGET_NONE. */
+    odct_encoding encoding;
+    int png_level;
+    size_t variant_count; /* task_parse() makes one, of the image options. */
+    variant variants[MAX_VARIANTS];
+} task;
+
+/* Parses a subcommand's own options and those of `groups`, or fails. Nothing is created yet. */
+void task_parse(task *asked, cli_command command, unsigned groups, int argc, char **argv);
+
+/* Returns the exit code. */
+int task_run(task *asked);
+
+#endif
