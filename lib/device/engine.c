@@ -93,9 +93,17 @@ static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_sup
         chunk->tickets[chunk->count++] = ticket;
         chunk->scratch = scratch;
         chunk->footprint = all;
-        bytes += ticket->coded_size;
+        /* With nothing to copy, the host's part of a chunk is mostly its launches. */
+        bytes += ticket->image.pinned ? ticket->coded_size / 2 : ticket->coded_size;
         weights += ticket->needs.weights;
     }
+    /* What the images have left of the share makes for fewer turns. */
+    const uint64_t share = engine->budget.share.device,
+                   wanted = ODCT_MIN(all_scratch, SCRATCH_SIZE);
+    const uint64_t more = ODCT_MIN(wanted - ODCT_MIN(wanted, chunk->scratch),
+                                   share - ODCT_MIN(share, chunk->footprint.device));
+    chunk->scratch += more;
+    chunk->footprint.device += more;
     return weights;
 }
 
@@ -144,15 +152,20 @@ static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
     return true;
 }
 
+/* Hybrid chunks are bound by the threads, which one more of them would only keep waiting. */
+static bool may_start(const odct_engine *engine, odct_supply supply)
+{
+    const bool leaves_a_share = engine->courtesy > 0 || supply == ODCT_SUPPLY_LIBJPEG;
+    return !is_slow(supply) || __builtin_popcount(engine->slow) < ODCT_SHARES - leaves_a_share;
+}
+
 /* Assigns one chunk if it can. The queues take turns, and slow chunks leave lanes to the others. */
 static bool assign_next(odct_engine *engine)
 {
     const unsigned idle = (unsigned)__builtin_ctz(~engine->busy);
-    const bool may_be_slow =
-        __builtin_popcount(engine->slow) < ODCT_SHARES - (engine->courtesy > 0);
     for (unsigned i = 0; idle < ODCT_LANES && i < ODCT_SUPPLY_COUNT; i++) {
         const odct_supply supply = (odct_supply)((engine->turn + i) % ODCT_SUPPLY_COUNT);
-        if (!engine->queues[supply].first || (is_slow(supply) && !may_be_slow))
+        if (!engine->queues[supply].first || !may_start(engine, supply))
             continue;
         const bool assigned = assign_chunk(engine, &engine->carriers[idle], supply);
         engine->turn = supply + assigned;

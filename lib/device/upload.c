@@ -10,11 +10,13 @@
 #include <emmintrin.h>
 #endif
 
-/* Bytes that are worth waking a thread for. */
+/* Bytes that are worth waking a thread for. Smaller ones are shared more evenly, and sent sooner.
+ */
 #define SEGMENT_SIZE (256 * ODCT_KIB)
+#define URGENT_SEGMENT_SIZE (64 * ODCT_KIB)
 
-/* Fewer segments arrive sooner than another call returns. */
-enum { MIN_SLICE_SEGMENTS = 4 };
+/* Fewer bytes arrive sooner than another call returns. */
+#define MIN_SLICE_SIZE ODCT_MIB
 
 static int compare_inputs(const void *a, const void *b)
 {
@@ -72,8 +74,10 @@ void odct_upload_place(odct_upload *upload, uint64_t start, bool is_urgent)
     }
     upload->end = next;
 
-    upload->segments = (size_t)ODCT_DIV_UP(upload->copied_end - start, SEGMENT_SIZE);
-    const size_t slices = ODCT_MIN(upload->segments / MIN_SLICE_SEGMENTS, ODCT_MAX_SLICES);
+    const uint64_t copied = upload->copied_end - start;
+    upload->segment_size = is_urgent ? URGENT_SEGMENT_SIZE : SEGMENT_SIZE;
+    upload->segments = (size_t)ODCT_DIV_UP(copied, upload->segment_size);
+    const size_t slices = (size_t)ODCT_MIN(copied / MIN_SLICE_SIZE, ODCT_MAX_SLICES);
     upload->slice_segments = is_urgent && slices > 1 ? ODCT_DIV_UP(upload->segments, slices) : 0;
     for (size_t i = 0; i < ODCT_MAX_SLICES; i++)
         upload->copied[i] = 0;
@@ -129,7 +133,7 @@ static void send_staged(const odct_upload *upload, uint64_t from, uint64_t to)
 
 static uint64_t segment_start(const odct_upload *upload, size_t segment)
 {
-    return ODCT_MIN(upload->start + segment * SEGMENT_SIZE, upload->copied_end);
+    return ODCT_MIN(upload->start + segment * upload->segment_size, upload->copied_end);
 }
 
 /* The thread that copies the last segment of a slice sends it. */

@@ -16,6 +16,7 @@ typedef struct odct_upload {
     size_t count, copied_count;
     uint64_t start, copied_end, end; /* In the arena. */
 
+    uint64_t segment_size;
     size_t segments;       /* Of copying, each a step for one thread. */
     size_t slice_segments; /* With this many, a slice is sent at once. 0: all waits for the end. */
     atomic_size_t copied[ODCT_MAX_SLICES];
