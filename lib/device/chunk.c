@@ -268,7 +268,7 @@ bool odct_chunk_start(odct_chunk *chunk)
         chunk->upload.segments + new_axes(chunk) + ODCT_DIV_UP(chunk->count, tickets_a_step(chunk));
     const bool is_slow = tickets_a_step(chunk) == 1;
     /* Waking a thread costs as much as a few steps. */
-    odct_pool_for(chunk->pool, steps, is_slow || chunk->alone ? 1 : 8, fill_step, chunk);
+    odct_pool_for(chunk->pool, steps, is_slow ? 1 : chunk->alone ? 4 : 8, fill_step, chunk);
 
     const double start = odct_profiler_start(chunk->profiler);
     const uint64_t filled = new_axes(chunk) ? weights->axes[chunk->kept_axes].at : chunk->flags;

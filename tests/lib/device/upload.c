@@ -22,7 +22,7 @@ static const struct {
     {20, 1001, 0, 1, true, 1},
     {20, 1001, ODCT_MAX_INPUT_GAP, 1, true, 1},
     {20, 1001, ODCT_MAX_INPUT_GAP + 1, 1, true, 20},
-    {20, 200001, 5, 2, true, 10 + 2},
+    {20, 220001, 5, 2, true, 10 + 2},
 };
 
 static void expect_arrivals(odct_decoder *decoder, const odct_upload *upload)
