@@ -98,6 +98,11 @@ odct_status odct_program_build(cl_context context, cl_device_id device,
     return status;
 }
 
+const char *odct_fewer_registers(const odct_device_info *info)
+{
+    return strcmp(info->platform, "NVIDIA CUDA") == 0 ? " -cl-nv-maxrregcount=80" : "";
+}
+
 odct_status odct_kernel_create(cl_program program, const char *name, cl_kernel *kernel,
                                odct_error *error)
 {

@@ -10,6 +10,10 @@ odct_status odct_program_build(cl_context context, cl_device_id device,
                                const odct_device_info *info, const char *source,
                                const char *options, cl_program *program, odct_error *error);
 
+/* A build option, with a space before it, that holds kernels to 80 registers, or "" if the driver
+ * has none. NVIDIA's gives a long kernel 128, and then too few work-items hide its loads. */
+const char *odct_fewer_registers(const odct_device_info *info);
+
 odct_status odct_kernel_create(cl_program program, const char *name, cl_kernel *kernel,
                                odct_error *error);
 

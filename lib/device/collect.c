@@ -3,6 +3,10 @@
 
 #include "jpeg/segments.h"
 #include "util/numbers.h"
+#include "util/prefetch.h"
+
+/* With the standard tables, and without metadata. */
+enum { USUAL_HEADER_SIZE = 640 };
 
 /* A ticket's outputs, with what has been staged for each. */
 typedef struct cursor {
@@ -73,6 +77,16 @@ bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender)
     return true;
 }
 
+/* The download has left none of it in the processor's caches. */
+static void prefetch_markers(const odct_ticket *ticket)
+{
+    const odct_file *file = ticket->image.outputs->file;
+    if (file && file->bytes) {
+        odct_prefetch(file->bytes, ODCT_MIN(file->size, USUAL_HEADER_SIZE));
+        odct_prefetch(file->bytes + file->size - 1, 1);
+    }
+}
+
 static void write_markers(const odct_output *output)
 {
     const odct_settings *settings = odct_plan_settings(&output->plan);
@@ -86,11 +100,14 @@ odct_status odct_collect_finish(odct_chunk *chunk, odct_error *error)
 {
     const odct_status status = odct_commands_finish(&chunk->commands, error);
     const double start = odct_profiler_start(chunk->profiler);
-    for (size_t i = 0; status == ODCT_OK && i < chunk->count; i++)
+    for (size_t i = 0; status == ODCT_OK && i < chunk->count; i++) {
+        if (i + 2 < chunk->count)
+            prefetch_markers(chunk->tickets[i + 2]);
         for (const odct_output *output = first_output(chunk, chunk->tickets[i]).output; output;
              output = output->next)
             if (output->file)
                 write_markers(output);
+    }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);
     return status;
 }

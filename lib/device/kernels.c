@@ -144,10 +144,11 @@ static odct_status create(const odct_context *context, const unsigned char *sour
     const uint64_t beside_starts =
         ODCT_MAX_TABLES / 2 * program->lookup_entries * sizeof(uint16_t) + 2 * ODCT_KIB;
     const uint64_t room = ODCT_CLAMP(local_memory, 16 * ODCT_KIB, 48 * ODCT_KIB) - beside_starts;
-    char options[128];
+    char options[160];
     snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u",
-             (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits);
+             "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u%s",
+             (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits,
+             program->first == ODCT_STAGE_FORWARD ? odct_fewer_registers(&context->info) : "");
     odct_kernels kernels = {0};
     odct_status status =
         odct_program_build(context->context, context->device, &context->info, (const char *)source,

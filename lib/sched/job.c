@@ -111,7 +111,7 @@ odct_result odct_entry_result(const odct_entry *entry)
     }
     result.size = entry->file_size;
     if (verdict->status >= ODCT_OK) {
-        result.size = entry->settings ? entry->file_size : entry->output.plan.shape.size;
+        result.size = entry->output.file ? entry->file_size : entry->output.plan.shape.size;
         result.pixels = entry->output.place.bytes;
         result.shape = entry->output.plan.shape;
     }
