@@ -21,6 +21,10 @@ typedef struct odct_quantized {
 
 enum { ODCT_SHELF_BLOCKS = 32, ODCT_TOKEN_BYTES = 128 /* For a block. */ };
 
+/* In local memory, a block has its tokens and its samples. The spare bytes after those 64 spread
+ * the blocks over the banks. */
+enum { ODCT_SAMPLE_BYTES = 80, ODCT_FORWARD_LOCAL_BYTES = ODCT_TOKEN_BYTES + ODCT_SAMPLE_BYTES };
+
 typedef struct odct_forward {
     odct_surface from; /* Its steps are positive. */
     int64_t end;       /* Of the bytes that may be read. */

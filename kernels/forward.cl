@@ -5,8 +5,7 @@
 #include "kernels/quantized.cl"
 #include "kernels/tables.h"
 
-/* A block's samples take 16 words. The spare ones spread the blocks over the banks. */
-#define SAMPLE_WORDS 20
+#define SAMPLE_WORDS (ODCT_SAMPLE_BYTES / 4)
 
 typedef struct channels {
     int8 a, b, c;
@@ -212,13 +211,14 @@ INLINE int quantize(int term, int reciprocal)
 }
 
 /* Leaves the block's tokens in `tokens`, `step` apart, and returns its head. */
-INLINE uint transform_block(const uint4 *samples, local const int4 *reciprocals,
+INLINE uint transform_block(local const uint4 *samples, local const int4 *reciprocals,
                             local ushort *tokens, uint step)
 {
     int x[64], terms[64];
 #pragma unroll
     for (uint i = 0; i < 4; i++) {
-        const uint words[4] = {samples[i].x, samples[i].y, samples[i].z, samples[i].w};
+        const uint4 two_rows = samples[i];
+        const uint words[4] = {two_rows.x, two_rows.y, two_rows.z, two_rows.w};
 #pragma unroll
         for (uint k = 0; k < 16; k++)
             x[16 * i + k] = words[k / 4] >> k % 4 * 8 & 255;
@@ -259,7 +259,8 @@ INLINE uint last_real_slot(const odct_quantized *layout, uint2 mcu, uint slot)
     return slot - column + min(column, wide - 1);
 }
 
-/* `room` has ODCT_TOKEN_BYTES for each work-item: for the samples, and then for the tokens. */
+/* `room` has the samples of all work-items, and then their tokens. These cannot take the place of
+ * the samples, because PoCL 7.1 moves loads from it past a barrier. */
 kernel void odct_forward_dct(global uchar *arena, odct_offset tiles, global uchar *external,
                              local uint4 *room)
 {
@@ -283,22 +284,16 @@ kernel void odct_forward_dct(global uchar *arena, odct_offset tiles, global ucha
 
     const uint shift = job.to.h_shift + job.to.v_shift;
     const seat mine = my_seat(mcus, shift);
-    const bool has_block = mine.component < job.to.components;
-    uint model = has_block ? item : 0;
+    uint model = item;
     if (mine.component == 0)
         model += last_real_slot(&job.to, advance(corner, mine.mcu, job.to.mcus_wide), mine.slot) -
                  mine.slot;
-    uint4 samples[4];
-#pragma unroll
-    for (uint i = 0; i < 4; i++)
-        samples[i] = room[model * (SAMPLE_WORDS / 4) + i];
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    if (has_block) {
+    if (mine.component < job.to.components) {
         /* The two halves of a word go to work-items that are far apart. */
-        local ushort *tokens =
-            (local ushort *)room + ((2 * item & (items - 1)) | (2 * item >= items));
-        uint head = transform_block(samples, reciprocals[mine.component], tokens, items);
+        local ushort *tokens = (local ushort *)(room + items * (SAMPLE_WORDS / 4)) +
+                               ((2 * item & (items - 1)) | (2 * item >= items));
+        uint head = transform_block(room + model * (SAMPLE_WORDS / 4), reciprocals[mine.component],
+                                    tokens, items);
         head &= model == item ? ~0u : 0xFFFF0000;
         const uint block = block_number(mine, first + mine.mcu, job.to.mcus, shift);
         AT(uint, job.to.heads)[block] = head;

@@ -19,7 +19,7 @@ typedef enum extra {
     LOCAL_BLOCKS,
     STEP,
     EXTERNAL,
-    EXTERNAL_AND_TOKENS
+    EXTERNAL_AND_ROOM
 } extra;
 
 #define ALONE ODCT_KNOB_COUNT /* In place of a knob: groups of one work-item. */
@@ -58,7 +58,7 @@ static const struct {
                                     EXTERNAL},
     [ODCT_STAGE_FINISH] = {"finish", "odct_finish", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_FORWARD] = {"forward DCT", "odct_forward_dct", ODCT_KNOB_BLOCK_GROUP,
-                            EXTERNAL_AND_TOKENS},
+                            EXTERNAL_AND_ROOM},
     [ODCT_STAGE_TALLY] = {"tally symbols", "odct_tally", ODCT_KNOB_WALK_GROUP, NOTHING},
     [ODCT_STAGE_FIND_RUNS] = {"find runs", "odct_find_runs", ODCT_KNOB_WALK_GROUP, NOTHING},
     [ODCT_STAGE_OPTIMIZE] = {"optimize tables", "odct_optimize", ODCT_KNOB_PIXEL_GROUP, NOTHING},
@@ -100,8 +100,9 @@ static uint64_t local_need(const odct_program *program, odct_stage stage, size_t
 {
     if (stages[stage].argument == LOCAL_BLOCKS)
         return local_blocks_size(group) + program->lookup_entries * sizeof(uint16_t) + ODCT_KIB;
-    return stages[stage].argument == EXTERNAL_AND_TOKENS ? group * ODCT_TOKEN_BYTES + 2 * ODCT_KIB
-                                                         : 0;
+    return stages[stage].argument == EXTERNAL_AND_ROOM
+               ? group * ODCT_FORWARD_LOCAL_BYTES + 2 * ODCT_KIB
+               : 0;
 }
 
 /* Kernels that share a knob get the same size of group, so its limit is the least of theirs. */
@@ -204,7 +205,7 @@ static odct_argument extra_argument(const odct_program *program, size_t group,
     case STEP:
         return (odct_argument){&call->step, sizeof call->step};
     case EXTERNAL:
-    case EXTERNAL_AND_TOKENS:
+    case EXTERNAL_AND_ROOM:
         return (odct_argument){call->external ? &call->external : &call->arena, sizeof call->arena};
     default:
         return (odct_argument){0};
@@ -218,7 +219,7 @@ void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
     const odct_knob knob = stages[call->stage].group;
     const size_t group =
         knob == ALONE ? 1 : ODCT_MIN(tuning->value[knob], program->max_group[knob]);
-    const bool has_tokens = stages[call->stage].argument == EXTERNAL_AND_TOKENS;
+    const bool has_room = stages[call->stage].argument == EXTERNAL_AND_ROOM;
     const size_t items = (size_t)(call->tiles_end - call->tiles) / sizeof(odct_tile) * group;
     const odct_offset tiles = (odct_offset)call->tiles;
     const odct_call launch = {
@@ -227,7 +228,7 @@ void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
         .arguments = {{&call->arena, sizeof call->arena},
                       {&tiles, sizeof tiles},
                       extra_argument(program, group, call),
-                      {NULL, has_tokens ? group * ODCT_TOKEN_BYTES : 0}},
+                      {NULL, has_room ? group * ODCT_FORWARD_LOCAL_BYTES : 0}},
         .alone = !program->may_overlap,
     };
     odct_commands_call(commands, (int)call->stage, &launch);
