@@ -153,7 +153,7 @@ void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gai
         reserve_picture(booking, image, gait, input);
         return;
     }
-    odct_plane_source sources[ODCT_MAX_COMPONENTS];
+    odct_plane_source sources[ODCT_MAX_COMPONENTS] = {{0}};
     const odct_frame *frame = &image->header->frame;
     if (has_scans(image))
         odct_reserve_scans(booking, image, gait, input, sources);

@@ -12,6 +12,7 @@ enum { MAX_SHARING = 16 };
 typedef struct audience {
     odct_pipeline pipelines[MAX_SHARING];
     size_t count;
+    odct_file *files[MAX_SHARING];
     uint32_t left, pixel_size; /* Of the rows that arrive. */
 } audience;
 
@@ -57,24 +58,25 @@ static void share_row(void *context, uint32_t y, const uint8_t *pixels)
 }
 
 static odct_status decode_in_bands(odct_bytes file, const odct_output *first,
-                                   const odct_output *end, odct_pixel_request *request,
+                                   const odct_output *end, odct_pixel_request request,
                                    odct_error *error)
 {
-    audience all = {.pixel_size = odct_format_channels(request->format)};
+    audience all = {.pixel_size = odct_format_channels(request.format)};
     bool ready = true;
-    request->window = window_of(&first->plan);
+    request.window = window_of(&first->plan);
     for (const odct_output *each = first; ready && each != end; each = each->next) {
-        request->window = odct_enclosing(request->window, window_of(&each->plan));
+        request.window = odct_enclosing(request.window, window_of(&each->plan));
+        all.files[all.count] = each->file;
         ready = odct_pipeline_open(&all.pipelines[all.count++], &each->plan, each->place.bytes,
                                    each->place.pitch);
     }
-    all.left = request->window.left;
-    request->take_row = share_row;
-    request->context = &all;
-    odct_status status = ready ? odct_decode_pixels(file, request, error) : ODCT_NO_MEMORY(error);
-    for (size_t i = 0; i < all.count; i++, first = first->next) {
+    all.left = request.window.left;
+    request.take_row = share_row;
+    request.context = &all;
+    odct_status status = ready ? odct_decode_pixels(file, &request, error) : ODCT_NO_MEMORY(error);
+    for (size_t i = 0; i < all.count; i++) {
         const odct_status encoded =
-            status >= ODCT_OK ? odct_pipeline_finish(&all.pipelines[i], first->file, error)
+            status >= ODCT_OK ? odct_pipeline_finish(&all.pipelines[i], all.files[i], error)
                               : ODCT_OK;
         status = encoded == ODCT_OK ? status : encoded;
         odct_pipeline_close(&all.pipelines[i]);
@@ -97,7 +99,7 @@ odct_status odct_host_execute(odct_bytes file, const odct_output *outputs, bool 
                                       .strict = strict};
         status = end == first->next && libjpeg_does_it_all(plan)
                      ? decode_in_place(file, first, &request, error)
-                     : decode_in_bands(file, first, end, &request, error);
+                     : decode_in_bands(file, first, end, request, error);
     }
     return status;
 }

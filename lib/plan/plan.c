@@ -248,6 +248,12 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
     return odct_check_file_sides(shape->width, shape->height, error);
 }
 
+const odct_settings *odct_plan_settings(const odct_plan *plan)
+{
+    const odct_step *end = plan->steps + plan->step_count;
+    return plan->step_count && end[-1].kind == ODCT_STEP_ENCODE ? end[-1].settings : NULL;
+}
+
 const odct_step *odct_plan_find(const odct_plan *plan, odct_step_kind kind)
 {
     for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)

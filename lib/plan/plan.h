@@ -65,11 +65,7 @@ bool odct_has_window_or_table(const odct_options *options);
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error);
 
 /* The settings of a plan that encodes, and otherwise NULL. */
-static inline const odct_settings *odct_plan_settings(const odct_plan *plan)
-{
-    const odct_step *end = plan->steps + plan->step_count;
-    return plan->step_count && end[-1].kind == ODCT_STEP_ENCODE ? end[-1].settings : NULL;
-}
+const odct_settings *odct_plan_settings(const odct_plan *plan);
 
 /* Fails unless a JPEG file can have this size. */
 odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error);

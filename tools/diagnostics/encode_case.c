@@ -231,7 +231,7 @@ difference encode_cases_run(odct_decoder *decoder, encode_case *cases, size_t co
         else if (!encode_case_prepare(&cases[i], queue))
             first = blame(&cases[i], "the case could not be made", "");
     }
-    if (!first.found)
+    if (!first.found && count > 0)
         first = run_prepared(decoder, cases, count, route);
     for (size_t i = 0; i < count; i++)
         encode_case_clear(&cases[i]);

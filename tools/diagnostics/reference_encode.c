@@ -187,7 +187,7 @@ difference reference_compare_file(image_file expected, const odct_result *result
 difference reference_check_encoded(const odct_request *request, const odct_result *result)
 {
     reference_image decoded = reference_decode(request->data, request->size, request->options);
-    difference first = {0};
+    difference first;
     if (decoded.status >= ODCT_OK && result->status == decoded.status) {
         const odct_pixels pixels = reference_pixels(&decoded);
         const image_file expected = reference_encode(&pixels, request->encoding);
