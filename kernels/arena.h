@@ -27,6 +27,7 @@ typedef struct odct_flags {
     uint32_t unsettled;    /* The scan did not synchronise within the bounded effort. */
     uint32_t irregular;    /* A bad code, run or marker, or too few or many bits. */
     uint32_t out_of_range; /* The IDCT left the range in which it is exact. */
+    uint32_t consumed;     /* No flag: the bytes of a sequential scan, through its EOI. */
 } odct_flags;
 
 #endif

@@ -21,6 +21,8 @@ INLINE void stage_pixels(local uint *to, uint8 pixels, uint channels)
     } else if (channels == 3) {
         vstore3(pack_triples(pixels.lo), 0, to);
         vstore3(pack_triples(pixels.hi), 1, to);
+    } else if (channels == 2) {
+        vstore4((pixels.even & 0xFFFF) | pixels.odd << 16, 0, to);
     } else {
         const int8 gray = as_int8(pixels & 255);
         vstore2((uint2)(pack_bytes(gray.lo), pack_bytes(gray.hi)), 0, to);

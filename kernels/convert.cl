@@ -26,6 +26,20 @@ INLINE int8 widen(int8 in, uint x, uint width, int even_bias, int odd_bias, int 
     return (int8)(even.x, odd.x, even.y, odd.y, even.z, odd.z, even.w, odd.w);
 }
 
+INLINE int8 average8(global uchar *arena, odct_samples from, uint x, uint y)
+{
+    const uint2 rows = min(y * from.y_ratio + (uint2)(0, from.y_ratio - 1), from.height - 1);
+    const uint2 starts = from.origin + rows * from.pitch;
+    int values[8];
+#pragma unroll
+    for (uint i = 0; i < 8; i++) {
+        const uint2 at = min((x + i) * from.x_ratio + (uint2)(0, from.x_ratio - 1), from.width - 1);
+        values[i] = *AT(uchar, starts.x + at.x) + *AT(uchar, starts.x + at.y) +
+                    *AT(uchar, starts.y + at.x) + *AT(uchar, starts.y + at.y);
+    }
+    return (vload8(0, values) + 2) >> 2;
+}
+
 /* A component's values for the eight pixels from (x, y) on. */
 INLINE int8 upsample8(global uchar *arena, odct_samples from, uint x, uint y)
 {
@@ -36,6 +50,8 @@ INLINE int8 upsample8(global uchar *arena, odct_samples from, uint x, uint y)
         const int8 in = load_with_neighbours(arena, from.origin + y * from.pitch, x / 2);
         return widen(in, x / 2, from.width, 1, 2, 2);
     }
+    if (method >= ODCT_AVERAGE)
+        return method == ODCT_AVERAGE ? average8(arena, from, x, y) : (int8)128;
     if (method == ODCT_REPLICATE) {
         const odct_offset row = from.origin + y / from.y_ratio * from.pitch;
         int values[8];
@@ -84,15 +100,16 @@ INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, u
             c = 255 - c;
         }
         if (steps & ODCT_CMYK_TO_RGB) {
-            a = (a * black + 127) / 255;
-            b = (b * black + 127) / 255;
-            c = (c * black + 127) / 255;
+            const int flip = steps & ODCT_PLAIN_INK ? 255 : 0;
+            a = ((a ^ flip) * (black ^ flip) + 127) / 255;
+            b = ((b ^ flip) * (black ^ flip) + 127) / 255;
+            c = ((c ^ flip) * (black ^ flip) + 127) / 255;
             black = 255;
         }
     }
     if (steps & ODCT_RGB_TO_GRAY)
         a = (19595 * a + 38470 * b + 7471 * c + 32768) >> 16;
-    if (steps & ODCT_SWAP_RED_BLUE)
-        return as_uint8(c | b << 8 | a << 16 | black << 24);
-    return as_uint8(a | b << 8 | c << 16 | black << 24);
+    const uint8 pixels = as_uint8(b << 8 | black << 24) |
+                         as_uint8(steps & ODCT_SWAP_RED_BLUE ? c | a << 16 : a | c << 16);
+    return steps & ODCT_ALPHA_FIRST ? pixels << 8 | 255 : pixels;
 }

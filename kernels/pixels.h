@@ -11,7 +11,16 @@ typedef struct odct_surface {
     uint32_t external; /* In the application's buffer instead of the arena. */
 } odct_surface;
 
-enum { ODCT_COPY, ODCT_FANCY_H2V1, ODCT_FANCY_H1V2, ODCT_FANCY_H2V2, ODCT_REPLICATE };
+/* How a plane's samples become a channel. */
+enum {
+    ODCT_COPY,
+    ODCT_FANCY_H2V1,
+    ODCT_FANCY_H1V2,
+    ODCT_FANCY_H2V2,
+    ODCT_REPLICATE,
+    ODCT_AVERAGE, /* The ratios, 1 or 2, count samples to a pixel instead. */
+    ODCT_NEUTRAL  /* There are none: it is 128. */
+};
 
 typedef struct odct_samples {
     odct_offset origin; /* Where sample (0, 0) would be, modulo 2^32. Aligned to 8, like `pitch`. */
@@ -25,7 +34,9 @@ enum {
     ODCT_INVERT = 2, /* With the above, YCCK to CMYK. */
     ODCT_CMYK_TO_RGB = 4,
     ODCT_RGB_TO_GRAY = 8,
-    ODCT_SWAP_RED_BLUE = 16
+    ODCT_SWAP_RED_BLUE = 16,
+    ODCT_ALPHA_FIRST = 32,
+    ODCT_PLAIN_INK = 64 /* Inverts all four, before ODCT_CMYK_TO_RGB. */
 };
 
 /* In the whole image, tiles start at a multiple of 8 pixels, and at an odd row or row -1. */

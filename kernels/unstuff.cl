@@ -96,6 +96,9 @@ static void note_markers(global uchar *arena, global odct_stream *stream, odct_o
                 atomic_or(&stream->markers, ODCT_OUT_OF_PLACE);
         } else if (stream->ends_image ? ends_image(AT(uchar, code), bytes_after) : !bytes_after) {
             atomic_or(&stream->markers, ODCT_WELL_CLOSED);
+            if (stream->ends_image)
+                AT(odct_flags, stream->flags)->consumed =
+                    code - stream->coded + (*AT(uchar, code) == EOI ? 1 : 3);
         }
     }
 }

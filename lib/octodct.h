@@ -37,6 +37,12 @@ extern "C" {
     }
 #endif
 
+/* This header's version. ODCT_VERSION is for comparisons: 1.1.0 is 10100. */
+#define ODCT_VERSION_MAJOR 1
+#define ODCT_VERSION_MINOR 1
+#define ODCT_VERSION_PATCH 0
+#define ODCT_VERSION (ODCT_VERSION_MAJOR * 10000 + ODCT_VERSION_MINOR * 100 + ODCT_VERSION_PATCH)
+
 /* The library's version, such as "1.1.0". The string is static. */
 ODCT_API const char *odct_version(void);
 
@@ -55,7 +61,9 @@ typedef enum odct_status {
     ODCT_ERR_MEMORY = -7,      /* The host has run out of memory or threads. */
     ODCT_ERR_NO_DEVICE = -8,   /* No such OpenCL device, or OpenCL is unusable after fork(). */
     ODCT_ERR_DEVICE = -9,      /* An OpenCL call failed. */
-    ODCT_ERR_FILE = -10        /* A path or descriptor could not be read. */
+    ODCT_ERR_FILE = -10,       /* A path or descriptor could not be read. */
+    ODCT_ERR_CANCELLED = -11,  /* Its batch was cancelled before the image was started. */
+    ODCT_ERR_TIMEOUT = -12     /* Only from odct_batch_wait_for(): the batch goes on. */
 } odct_status;
 
 /* Why a call failed, in words for a person. It has room for the start of a build log. */
@@ -78,7 +86,13 @@ typedef enum odct_format {
      * full scale, libjpeg-turbo gives subsampled chroma a larger IDCT. It takes no orientation,
      * crop, resize or mirror. */
     ODCT_FORMAT_YCBCR_PLANES = 7,
-    ODCT_FORMAT_AUTO = 8 /* GRAY for a grey file and RGB for any other, like djpeg. */
+    ODCT_FORMAT_AUTO = 8, /* GRAY for a grey file and RGB for any other, like djpeg. */
+    ODCT_FORMAT_ARGB = 9,
+    ODCT_FORMAT_ABGR = 10,
+    /* Like YCBCR_PLANES, but always three, with chroma of half the width and height, rounded up. It
+     * is a 4:2:0 file's own, the rounded mean for 4:2:2, 4:4:0 and 4:4:4, and 128 for grey. */
+    ODCT_FORMAT_I420 = 11,
+    ODCT_FORMAT_NV12 = 12 /* The same, with Cb and Cr taking turns in one plane. */
 } odct_format;
 
 typedef enum odct_resize {
@@ -139,6 +153,14 @@ typedef struct odct_options {
      * floats. It is not copied, and must not change until the image is decoded. */
     const void *table;
     size_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
+    int bottom_up;     /* Flip top to bottom, like `mirror`. */
+    /* Decoding may stop after the last row that a crop needs. Damage further on then goes
+     * unreported, and the result's `consumed` is 0. */
+    int stop_early;
+    int keep_subsampling; /* For YCBCR_PLANES: scale all alike, as TurboJPEG does. */
+    /* For YCBCR_PLANES, I420 and NV12: give only this plane, counted from 1. Requests with
+     * ODCT_SOURCE_PREVIOUS take the others, each to a place and with a pitch of its own. */
+    uint32_t plane;
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
@@ -150,7 +172,7 @@ typedef struct odct_shape {
     odct_format format; /* Never ODCT_FORMAT_AUTO. */
     uint32_t width, height;
     uint32_t channels; /* Samples per pixel within a plane: 1, 3 or 4. */
-    uint32_t planes;   /* 1 or 3. */
+    uint32_t planes;   /* 1 to 3. */
     uint32_t plane_width[3], plane_height[3];
     uint32_t bits; /* Per sample: 8, or the options' `table_bits`. */
 } odct_shape;
@@ -218,7 +240,7 @@ typedef struct odct_info {
     uint32_t width, height; /* As stored. */
     uint32_t components;
     uint8_t h_sampling[4], v_sampling[4];
-    odct_colorspace colorspace; /* As libjpeg-turbo guesses it. */
+    odct_colorspace colorspace; /* As a container states it, or else libjpeg-turbo guesses it. */
     odct_process process;
     int arithmetic;            /* Arithmetic coding instead of Huffman coding. */
     uint32_t restart_interval; /* Of the first scan, in MCUs. 0: none. */
@@ -237,6 +259,31 @@ typedef struct odct_info {
  * (`info` is filled for both), or the failure that decoding would report for this header. */
 ODCT_API odct_status odct_probe(const void *data, size_t size, const odct_options *options,
                                 odct_info *info, odct_error *error);
+
+/* What a container, such as TIFF, DICOM or PDF, knows about the JPEG streams in it. */
+typedef struct odct_container {
+    size_t struct_size;
+    /* A stream of tables alone, from SOI to EOI, as TIFF's JPEGTables. An image's own come first.
+     */
+    const void *tables;
+    size_t tables_size;
+    int has_colorspace;         /* The samples are in this colour space, */
+    odct_colorspace colorspace; /* whatever the stream suggests: libjpeg's jpeg_color_space. */
+    /* In CMYK, 0 is no ink, as in TIFF, and not 255, as in Adobe's JPEG files. That changes the
+     * conversion to other formats. ODCT_FORMAT_CMYK gives the same samples either way. */
+    int plain_cmyk;
+    int reserved; /* Leave it 0. */
+} odct_container;
+#define ODCT_CONTAINER_INIT ODCT_INIT(odct_container)
+
+/* odct_probe() for a stream from a container, which may be NULL. */
+ODCT_API odct_status odct_probe_in(const odct_container *container, const void *data, size_t size,
+                                   const odct_options *options, odct_info *info, odct_error *error);
+
+/* Steps through the images of an MJPEG stream or an MPO file, without decoding them. `*start` and
+ * `*length` begin at 0, and each call moves them to the next image. It passes over other bytes and
+ * over thumbnails in metadata. Returns 0, and changes nothing, if there is no more. */
+ODCT_API int odct_next_image(const void *data, size_t size, size_t *start, size_t *length);
 
 /* Returns the size of the ICC profile, or 0 if there is no usable one. If it fits in `capacity`
  * bytes, it is joined from its chunks into `profile`. */
@@ -349,7 +396,7 @@ typedef enum odct_source {
  * until they are encoded. */
 typedef struct odct_pixels {
     size_t struct_size;
-    odct_format format; /* Any but ODCT_FORMAT_YCBCR_PLANES and ODCT_FORMAT_AUTO. */
+    odct_format format; /* One up to ODCT_FORMAT_RGB_PLANAR. */
     uint32_t width, height;
     uint32_t reserved;      /* Leave it 0. */
     size_t pitch;           /* Bytes from one row to the next. 0: no gaps. */
@@ -401,6 +448,8 @@ typedef struct odct_request {
     /* May be NULL. Copied on submission, with all it points to, and never written. */
     odct_encoding *encoding;
     const odct_pixels *source_pixels; /* Copied on submission. */
+    /* May be NULL. Copied on submission, with its tables, once for neighbours that share it. */
+    const odct_container *container;
 } odct_request;
 #define ODCT_REQUEST_INIT ODCT_INIT(odct_request)
 
@@ -417,6 +466,8 @@ typedef struct odct_result {
     int error_number;
     int reserved;
     size_t size; /* Of the file if there is an encoding, and otherwise `shape.size`. */
+    /* The bytes of the source that the image took, through its EOI marker. 0 after a failure. */
+    size_t consumed;
 } odct_result;
 #define ODCT_RESULT_INIT ODCT_INIT(odct_result)
 
@@ -436,11 +487,47 @@ typedef struct odct_batch odct_batch;
 ODCT_API odct_status odct_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                                  odct_batch **batch, odct_error *error);
 
+typedef enum odct_priority {
+    ODCT_PRIORITY_NORMAL = 0,
+    ODCT_PRIORITY_URGENT = 1 /* Its images start before all that are waiting at normal priority. */
+} odct_priority;
+
+/* Is called once for each request, as soon as its result is final, be that a failure. From then on
+ * the library leaves the request's source and destination alone. `result` lasts until the call
+ * returns, and its pixels as long as ever.
+ *
+ * Calls come from the library's threads, several at once, in any order, and possibly before the
+ * submission returns. All have returned when a wait ends. It may submit and cancel, but must not
+ * wait for the decoder or release the batch. */
+typedef void odct_finished(void *context, size_t index, const odct_result *result);
+
+typedef struct odct_batch_params {
+    size_t struct_size;
+    odct_finished *finished; /* May be NULL. */
+    void *context;           /* The caller's own, for `finished`. */
+    odct_priority priority;
+    int reserved; /* Leave it 0. */
+} odct_batch_params;
+#define ODCT_BATCH_PARAMS_INIT ODCT_INIT(odct_batch_params)
+
+/* odct_submit() with `params`, which may be NULL. */
+ODCT_API odct_status odct_submit_with(odct_decoder *decoder, const odct_request *requests,
+                                      size_t count, const odct_batch_params *params,
+                                      odct_batch **batch, odct_error *error);
+
+/* Returns at once. Images that have not been started end with ODCT_ERR_CANCELLED, ahead of all
+ * waiting work, and the others end as usual. An image's memory is free once `finished` has been
+ * called for it, or a wait has ended. The batch still has to be released. Accepts NULL. */
+ODCT_API void odct_batch_cancel(odct_batch *batch);
+
 /* Waits until every image is in place. Returns the first failure in the batch, or else
  * ODCT_WARNING if any image has a warning, or else ODCT_OK. */
 ODCT_API odct_status odct_batch_wait(odct_batch *batch);
 
-/* Waits likewise, then fills `result` for request `index` and returns its status. */
+/* The same, but returns ODCT_ERR_TIMEOUT after `seconds`. With 0 it only looks. */
+ODCT_API odct_status odct_batch_wait_for(odct_batch *batch, double seconds);
+
+/* Waits for the whole batch, then fills `result` for request `index` and returns its status. */
 ODCT_API odct_status odct_batch_result(odct_batch *batch, size_t index, odct_result *result);
 
 /* Waits likewise, then frees the batch and takes back the memory that it lent. Accepts NULL. */

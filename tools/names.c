@@ -26,6 +26,10 @@ const char *const cli_color_names[] = {
     [ODCT_FORMAT_RGB_PLANAR] = "rgb-planar",
     [ODCT_FORMAT_YCBCR_PLANES] = "ycbcr-planes",
     [ODCT_FORMAT_AUTO] = "auto",
+    [ODCT_FORMAT_ARGB] = "argb",
+    [ODCT_FORMAT_ABGR] = "abgr",
+    [ODCT_FORMAT_I420] = "i420",
+    [ODCT_FORMAT_NV12] = "nv12",
     NULL,
 };
 

@@ -79,26 +79,44 @@ static odct_status accept_output(odct_entry *entry, const odct_request *request,
     return ODCT_OK;
 }
 
-/* The last encoding of a submission, which the next request that names it need not copy again. */
-typedef struct last_encoding {
-    const odct_encoding *theirs;
-    const odct_settings *ours;
-} last_encoding;
+/* The last encoding and container of a submission, which the next request that names them need not
+ * copy again. */
+typedef struct last_copied {
+    const odct_encoding *encoding;
+    const odct_settings *settings;
+    const odct_container *container;
+    const odct_facts *facts;
+} last_copied;
 
-static odct_status accept_encoding(odct_entry *entry, const odct_encoding *theirs,
-                                   last_encoding *last, odct_error *error)
+static odct_status accept_container(odct_job *job, const odct_container *theirs, last_copied *last,
+                                    odct_error *error)
 {
-    if (theirs != last->theirs) {
-        const odct_status status = odct_settings_create(theirs, &entry->own_settings, error);
+    if (theirs != last->container) {
+        const odct_status status = odct_facts_create(theirs, &job->own_facts, error);
         if (status != ODCT_OK)
             return status;
-        *last = (last_encoding){theirs, entry->own_settings};
+        last->container = theirs;
+        last->facts = job->own_facts;
     }
-    entry->settings = last->ours;
+    job->facts = last->facts;
     return ODCT_OK;
 }
 
-static void accept_request(odct_batch *batch, const odct_request *theirs, last_encoding *last)
+static odct_status accept_encoding(odct_entry *entry, const odct_encoding *theirs,
+                                   last_copied *last, odct_error *error)
+{
+    if (theirs != last->encoding) {
+        const odct_status status = odct_settings_create(theirs, &entry->own_settings, error);
+        if (status != ODCT_OK)
+            return status;
+        last->encoding = theirs;
+        last->settings = entry->own_settings;
+    }
+    entry->settings = last->settings;
+    return ODCT_OK;
+}
+
+static void accept_request(odct_batch *batch, const odct_request *theirs, last_copied *last)
 {
     odct_entry *entry = &batch->entries[batch->entry_count++];
     odct_request request;
@@ -107,10 +125,12 @@ static void accept_request(odct_batch *batch, const odct_request *theirs, last_e
     if (request.source != ODCT_SOURCE_PREVIOUS || !batch->job_count) {
         odct_job *job = &batch->jobs[batch->job_count++];
         job->decoder = batch->decoder;
-        job->remaining = &batch->remaining;
+        job->control = &batch->control;
         job->entries = entry;
         job->allocates = batch->allocates;
         job->route = ODCT_ROUTE_HOST;
+        if (status == ODCT_OK && request.container)
+            status = accept_container(job, request.container, last, &error);
         odct_job_judge(job, status == ODCT_OK ? accept_source(job, &request, &error) : status,
                        &error);
     }
@@ -123,18 +143,27 @@ static void accept_request(odct_batch *batch, const odct_request *theirs, last_e
 }
 
 static odct_status submit(odct_decoder *decoder, const odct_request *requests, size_t count,
-                          bool allocates, odct_batch **result, odct_error *error)
+                          const odct_batch_params *theirs, bool allocates, odct_batch **result,
+                          odct_error *error)
 {
     if (result)
         *result = NULL;
     if (!decoder || !result || (count && !odct_sized_valid(requests)))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give a decoder, and requests initialised with ODCT_REQUEST_INIT");
-    odct_batch *batch = *result = odct_batch_create(decoder, count);
+    odct_batch_params params;
+    const odct_status status =
+        odct_sized_read(&params, sizeof params, theirs, "odct_batch_params", error);
+    if (status != ODCT_OK)
+        return status;
+    if ((unsigned)params.priority > ODCT_PRIORITY_URGENT || params.reserved)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "odct_batch_params needs a priority of 0 or 1, and `reserved` left 0");
+    odct_batch *batch = *result = odct_batch_create(decoder, count, &params);
     if (!batch)
         return ODCT_NO_MEMORY(error);
     batch->allocates = allocates;
-    last_encoding last = {0};
+    last_copied last = {0};
     /* The caller's layout of the struct, not ours, gives the array's stride. */
     for (size_t i = 0; i < count; i++)
         accept_request(batch, (const void *)((const char *)requests + i * requests->struct_size),
@@ -146,7 +175,13 @@ static odct_status submit(odct_decoder *decoder, const odct_request *requests, s
 odct_status odct_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                         odct_batch **batch, odct_error *error)
 {
-    return submit(decoder, requests, count, false, batch, error);
+    return submit(decoder, requests, count, NULL, false, batch, error);
+}
+
+odct_status odct_submit_with(odct_decoder *decoder, const odct_request *requests, size_t count,
+                             const odct_batch_params *params, odct_batch **batch, odct_error *error)
+{
+    return submit(decoder, requests, count, params, false, batch, error);
 }
 
 /* A child cannot finish its parent's batch, and may not even be able to read pinned memory. */
@@ -155,13 +190,25 @@ static bool is_parents(const odct_batch *batch)
     return batch->process != odct_process_id();
 }
 
+void odct_batch_cancel(odct_batch *batch)
+{
+    if (batch && !is_parents(batch))
+        odct_batch_abandon(batch);
+}
+
 odct_status odct_batch_wait(odct_batch *batch)
 {
-    if (!batch)
+    return odct_batch_wait_for(batch, INFINITY);
+}
+
+odct_status odct_batch_wait_for(odct_batch *batch, double seconds)
+{
+    if (!batch || isnan(seconds))
         return ODCT_ERR_ARGUMENT;
     if (is_parents(batch))
         return ODCT_ERR_NO_DEVICE;
-    odct_decoder_wait(batch->decoder, &batch->remaining);
+    if (!odct_decoder_wait(batch->decoder, &batch->remaining, seconds))
+        return ODCT_ERR_TIMEOUT;
     odct_status worst = ODCT_OK;
     for (size_t i = 0; i < batch->entry_count && worst >= ODCT_OK; i++)
         if (odct_entry_status(&batch->entries[i]) != ODCT_OK)
@@ -185,7 +232,7 @@ odct_status odct_batch_result(odct_batch *batch, size_t index, odct_result *resu
         return give_failure(result, ODCT_ERR_ARGUMENT, "the batch has no image of this index");
     if (is_parents(batch))
         return give_failure(result, ODCT_ERR_NO_DEVICE, "the batch was submitted before fork()");
-    odct_decoder_wait(batch->decoder, &batch->remaining);
+    odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
     const odct_result ours = odct_entry_result(&batch->entries[index]);
     odct_sized_write(result, &ours, sizeof ours);
     return ours.status;
@@ -203,7 +250,7 @@ odct_status odct_decode(odct_decoder *decoder, const odct_request *request, odct
         return ODCT_ERR_ARGUMENT;
     odct_batch *batch;
     odct_error error;
-    odct_status status = submit(decoder, request, 1, true, &batch, &error);
+    odct_status status = submit(decoder, request, 1, NULL, true, &batch, &error);
     if (status != ODCT_OK)
         return give_failure(result, status, error.message);
     status = odct_batch_result(batch, 0, result);

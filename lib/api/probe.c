@@ -7,26 +7,52 @@
 odct_status odct_probe(const void *data, size_t size, const odct_options *options, odct_info *info,
                        odct_error *error)
 {
+    return odct_probe_in(NULL, data, size, options, info, error);
+}
+
+odct_status odct_probe_in(const odct_container *container, const void *data, size_t size,
+                          const odct_options *options, odct_info *info, odct_error *error)
+{
     if (!odct_sized_valid(info) || (size && !data))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give the file's data, and an `info` initialised with ODCT_INFO_INIT");
     odct_options ours;
+    odct_facts facts;
     odct_header header;
     odct_status status = odct_sized_read(&ours, sizeof ours, options, "odct_options", error);
-    if (status == ODCT_OK)
-        status = odct_header_read((odct_bytes){data, size}, ours.strict, &header, error);
+    if (status == ODCT_OK && container)
+        status = odct_facts_read(container, &facts, error);
+    if (status != ODCT_OK)
+        return status;
+    status = odct_header_read((odct_bytes){data, size}, container ? &facts : NULL, ours.strict,
+                              &header, error);
     if (status < ODCT_OK)
         return status;
 
     odct_plan plan;
-    const odct_status made =
-        odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
+    odct_status made = odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
+    if (made == ODCT_OK)
+        made = odct_header_check_tables(&header, error);
     if (made != ODCT_OK)
         return made;
     odct_info found = odct_header_info(&header);
     found.shape = plan.shape;
     odct_sized_write(info, &found, sizeof found);
     return status;
+}
+
+int odct_next_image(const void *data, size_t size, size_t *start, size_t *length)
+{
+    if (!data || !start || !length || *start > size || *length > size - *start)
+        return 0;
+    const uint8_t *bytes = data;
+    const size_t from = *start + *length;
+    const odct_bytes image = odct_find_image((odct_bytes){bytes + from, size - from});
+    if (!image.size)
+        return 0;
+    *start = (size_t)(image.data - bytes);
+    *length = image.size;
+    return 1;
 }
 
 size_t odct_read_icc(const void *data, size_t size, void *profile, size_t capacity)

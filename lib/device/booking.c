@@ -114,7 +114,7 @@ static odct_plane_source reserve_coefficients(odct_booking *booking, const odct_
 static const odct_output *share_planes(const odct_output *output, odct_planes *planes)
 {
     *planes = output->plan.planes;
-    while ((output = output->next) && output->plan.planes.scale == planes->scale)
+    while ((output = output->next) && odct_planes_are_alike(&output->plan.planes, planes))
         odct_planes_join(planes, &output->plan.planes);
     return output;
 }
@@ -171,7 +171,8 @@ static odct_outcome fill_coefficients(const odct_booking *booking, odct_filling 
     for (uint32_t c = 0; c < header->frame.components; c++)
         read.blocks[c] =
             (int16_t *)(filling->staging + reserve_coefficients(&again, &header->frame, c).at);
-    const odct_status status = odct_decode_coefficients(header->file, &read);
+    const odct_status status = odct_decode_coefficients(header, &read);
+    *filling->image->consumed = read.consumed;
     memcpy(filling->quantizers, read.quantizer, sizeof read.quantizer);
     if (status != ODCT_OK)
         return status == ODCT_ERR_MEMORY ? ODCT_NO_HOST_MEMORY : ODCT_DAMAGED;
@@ -197,8 +198,13 @@ odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling)
     return outcome;
 }
 
-odct_outcome odct_outcome_of(odct_flags flags)
+odct_outcome odct_image_conclude(const odct_image *image, odct_flags flags)
 {
+    if (has_scans(image)) {
+        const odct_script *script = image->script;
+        const uint8_t *end = script->end ? script->end : script->scans->coded.data + flags.consumed;
+        *image->consumed = (size_t)(end - image->header->file.data);
+    }
     if (flags.unsettled)
         return ODCT_UNSETTLED;
     if (flags.irregular)

@@ -26,7 +26,7 @@ void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gai
  * keep the kernels from making anything of it. */
 odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling);
 
-/* What the kernels made of the image. */
-odct_outcome odct_outcome_of(odct_flags flags);
+/* What the kernels made of the image. It sets `consumed` too. */
+odct_outcome odct_image_conclude(const odct_image *image, odct_flags flags);
 
 #endif

@@ -326,7 +326,7 @@ odct_status odct_chunk_finish(odct_chunk *chunk, odct_error *error)
     const odct_flags *flags = (const odct_flags *)(chunk->lane->staging.bytes + chunk->flags);
     for (size_t i = 0; i < chunk->count; i++)
         if (chunk->tickets[i]->outcome == ODCT_DONE)
-            chunk->tickets[i]->outcome = odct_outcome_of(flags[i]);
+            chunk->tickets[i]->outcome = odct_image_conclude(&chunk->tickets[i]->image, flags[i]);
     if (chunk->staged) {
         const uint64_t grain = chunk->count * COPY_GRAIN_BYTES / chunk->staged;
         odct_pool_for(chunk->pool, chunk->count, (size_t)ODCT_CLAMP(grain, 1, chunk->count),

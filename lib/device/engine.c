@@ -5,6 +5,7 @@
 #include "device/budget.h"
 #include "device/collect.h"
 #include "device/encoder.h"
+#include "device/queue.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -25,11 +26,6 @@ enum { MIN_PIECE_BYTES = 64 };
 
 /* Slow chunks leave a share of the memory to quick ones, for this many chunks after the last. */
 enum { COURTESY_CHUNKS = 16 };
-
-typedef struct ticket_queue {
-    odct_ticket *first, *last;
-    uint64_t bytes; /* Their `coded_size`. */
-} ticket_queue;
 
 /* A lane and its chunk. While it is busy, only its task touches it. */
 typedef struct carrier {
@@ -54,7 +50,7 @@ struct odct_engine {
 
     pthread_mutex_t lock; /* Guards all below. */
     odct_budget budget;
-    ticket_queue queues[ODCT_SUPPLY_COUNT];
+    odct_ticket_queue queues[ODCT_SUPPLY_COUNT];
     unsigned turn;       /* The queue to try first. */
     unsigned courtesy;   /* Chunks of it that are left. */
     unsigned busy, slow; /* A bit for each lane. */
@@ -69,7 +65,8 @@ static bool is_slow(odct_supply supply)
     return supply == ODCT_SUPPLY_PROGRESSIVE || supply == ODCT_SUPPLY_LIBJPEG;
 }
 
-/* Moves as much of a queue into the chunk as makes one. Returns the bytes of its weights. */
+/* Moves as much of a queue into the chunk as makes one. Urgent tickets share it with no
+ * others. Returns the bytes of its weights. */
 static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_supply supply)
 {
     /* A short rest would not keep the device busy, so it goes with the chunk before. */
@@ -88,7 +85,8 @@ static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_sup
         most_scratch = ODCT_MAX(most_scratch, ticket->needs.part[ODCT_PART_SCRATCH]);
         const uint64_t scratch = ODCT_MIN(all_scratch, most_scratch);
         const odct_footprint all = {own.device + scratch, own.pinned};
-        if (chunk->count && !odct_footprint_fits(all, engine->budget.share))
+        if (chunk->count && (!odct_footprint_fits(all, engine->budget.share) ||
+                             ticket->is_urgent != chunk->tickets[0]->is_urgent))
             break;
         chunk->tickets[chunk->count++] = ticket;
         chunk->scratch = scratch;
@@ -137,18 +135,16 @@ static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
     const bool has_memory = claim_memory(engine, to, cut_chunk(engine, chunk, supply) > 0);
     if (!has_memory && engine->busy)
         return false;
-    engine->queues[supply].first = chunk->tickets[chunk->count - 1]->next;
-    chunk->tickets[chunk->count - 1]->next = NULL;
+    odct_queue_cut(&engine->queues[supply], chunk->tickets[chunk->count - 1]);
     chunk->alone = engine->busy == 0 && !engine->queues[supply].first;
     chunk->tuning = engine->tuning;
-    for (size_t i = 0; i < chunk->count; i++)
-        engine->queues[supply].bytes -= chunk->tickets[i]->coded_size;
     engine->courtesy =
         is_slow(supply) ? engine->courtesy - (engine->courtesy > 0) : COURTESY_CHUNKS;
     engine->busy |= 1u << to->number;
     engine->slow |= (unsigned)is_slow(supply) << to->number;
     to->task.run = has_memory ? start_chunk : refuse_chunk;
-    odct_pool_post(engine->pool, &to->task, true);
+    odct_pool_post(engine->pool, &to->task,
+                   chunk->tickets[0]->is_urgent ? ODCT_RANK_URGENT : ODCT_RANK_STEERING);
     return true;
 }
 
@@ -159,13 +155,16 @@ static bool may_start(const odct_engine *engine, odct_supply supply)
     return !is_slow(supply) || __builtin_popcount(engine->slow) < ODCT_SHARES - leaves_a_share;
 }
 
-/* Assigns one chunk if it can. The queues take turns, and slow chunks leave lanes to the others. */
+/* Assigns one chunk if it can. The queues take turns, first those with urgent tickets, and slow
+ * chunks leave lanes to the others. */
 static bool assign_next(odct_engine *engine)
 {
     const unsigned idle = (unsigned)__builtin_ctz(~engine->busy);
-    for (unsigned i = 0; idle < ODCT_LANES && i < ODCT_SUPPLY_COUNT; i++) {
+    for (unsigned i = 0; idle < ODCT_LANES && i < 2 * ODCT_SUPPLY_COUNT; i++) {
         const odct_supply supply = (odct_supply)((engine->turn + i) % ODCT_SUPPLY_COUNT);
-        if (!engine->queues[supply].first || !may_start(engine, supply))
+        const odct_ticket_queue *queue = &engine->queues[supply];
+        if (!(i < ODCT_SUPPLY_COUNT ? queue->last_urgent : queue->first) ||
+            !may_start(engine, supply))
             continue;
         const bool assigned = assign_chunk(engine, &engine->carriers[idle], supply);
         engine->turn = supply + assigned;
@@ -181,15 +180,9 @@ static void assign_and_unlock(odct_engine *engine)
     pthread_mutex_unlock(&engine->lock);
 }
 
-/* Frees the lane, then ends the tickets: each with its own outcome, if `failure` is ODCT_DONE. */
-static void end_chunk(carrier *mine, odct_outcome failure, const odct_error *error)
+/* Each ends with its own outcome, if `failure` is ODCT_DONE. */
+static void end_tickets(odct_ticket *ticket, odct_outcome failure, const odct_error *error)
 {
-    odct_engine *engine = mine->engine;
-    odct_ticket *ticket = mine->chunk.tickets[0];
-    pthread_mutex_lock(&engine->lock);
-    engine->busy &= ~(1u << mine->number);
-    engine->slow &= ~(1u << mine->number);
-    assign_and_unlock(engine);
     while (ticket) {
         odct_ticket *next = ticket->next;
         odct_ending *end = ticket->end;
@@ -199,6 +192,18 @@ static void end_chunk(carrier *mine, odct_outcome failure, const odct_error *err
         end(context, outcome, error);
         ticket = next;
     }
+}
+
+/* Frees the lane, then ends the tickets. */
+static void end_chunk(carrier *mine, odct_outcome failure, const odct_error *error)
+{
+    odct_engine *engine = mine->engine;
+    odct_ticket *first = mine->chunk.tickets[0];
+    pthread_mutex_lock(&engine->lock);
+    engine->busy &= ~(1u << mine->number);
+    engine->slow &= ~(1u << mine->number);
+    assign_and_unlock(engine);
+    end_tickets(first, failure, error);
 }
 
 /* For a chunk that does not fit beside what is set aside, even with all lanes idle. */
@@ -294,14 +299,20 @@ void odct_engine_enqueue(odct_engine *engine, odct_ticket *list)
     pthread_mutex_lock(&engine->lock);
     while (list) {
         odct_ticket *ticket = list;
-        ticket_queue *queue = &engine->queues[ticket->image.supply];
         list = ticket->next;
-        ticket->next = NULL;
-        *(queue->first ? &queue->last->next : &queue->first) = ticket;
-        queue->last = ticket;
-        queue->bytes += ticket->coded_size;
+        odct_queue_add(&engine->queues[ticket->image.supply], ticket);
     }
     assign_and_unlock(engine);
+}
+
+void odct_engine_withdraw(odct_engine *engine, const void *owner)
+{
+    odct_ticket_queue withdrawn = {0};
+    pthread_mutex_lock(&engine->lock);
+    for (odct_supply supply = 0; supply < ODCT_SUPPLY_COUNT; supply++)
+        odct_queue_withdraw(&engine->queues[supply], owner, &withdrawn);
+    assign_and_unlock(engine);
+    end_tickets(withdrawn.first, ODCT_WITHDRAWN, NULL);
 }
 
 static odct_gait choose_gait(const odct_engine *engine, uint64_t batch_bytes)

@@ -45,6 +45,9 @@ odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uin
 /* Takes over a list of tickets whose `end` and `context` are set. Each `end` is called once. */
 void odct_engine_enqueue(odct_engine *engine, odct_ticket *list);
 
+/* Ends the owner's tickets that are in no chunk yet, on this thread, with ODCT_WITHDRAWN. */
+void odct_engine_withdraw(odct_engine *engine, const void *owner);
+
 /* Takes pinned memory for another use out of the working set, if it has that much to spare, or
  * gives it back. */
 bool odct_engine_set_aside(odct_engine *engine, uint64_t size);

@@ -28,7 +28,8 @@ typedef enum odct_outcome {
     ODCT_TOO_LARGE,  /* For the working set. */
     ODCT_OUTGROWN,   /* An encoded file needs more than the usual room. */
     ODCT_NO_HOST_MEMORY,
-    ODCT_DEVICE_FAILED
+    ODCT_DEVICE_FAILED,
+    ODCT_WITHDRAWN /* Before it was started. */
 } odct_outcome;
 
 /* Blocks for the IDCT alone. Their one output has a plan without steps, with only its size set. */
@@ -39,7 +40,7 @@ typedef struct odct_blocks {
     size_t offset;          /* from this byte on. */
 } odct_blocks;
 
-/* The executor only reads all of this. */
+/* The executor only reads all of this, but for `consumed`. */
 typedef struct odct_image {
     odct_supply supply;
     const odct_header *header; /* Or, for ODCT_SUPPLY_BLOCKS, */
@@ -48,8 +49,9 @@ typedef struct odct_image {
     const odct_script *script; /* For the device route. */
     const void *pinned;        /* Names the allocation that holds the file, if that is pinned. */
     const odct_output *outputs;
-    bool fuse;  /* The IDCT with the Huffman decoding, where that applies. */
-    bool ample; /* Its encoded files get the most room that any could need. */
+    size_t *consumed; /* With a header, and ODCT_DONE: is given the bytes through EOI. */
+    bool fuse;        /* The IDCT with the Huffman decoding, where that applies. */
+    bool ample;       /* Its encoded files get the most room that any could need. */
 } odct_image;
 
 /* How a sequential scan is to be walked and a file encoded, on this device and in this batch. */

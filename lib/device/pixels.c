@@ -3,6 +3,7 @@
 #include "device/pixels.h"
 
 #include "device/weights.h"
+#include "plan/video.h"
 #include "util/numbers.h"
 
 #include <string.h>
@@ -170,11 +171,23 @@ static odct_surface target_surface(const odct_plan *plan, uint32_t plane, odct_t
 static void reserve_own_planes(odct_booking *booking, const odct_plan *plan,
                                const odct_samples *samples, odct_target target)
 {
-    for (uint32_t c = 0; c < plan->planes.count; c++) {
-        const odct_samples plane = complete_samples(samples[c], &plan->planes.sampling[c]);
-        reserve_coloring(booking, ODCT_STAGE_COLOR, (odct_rect){0, 0, plane.width, plane.height},
-                         target_surface(plan, c, target))
-            ->from[0] = plane;
+    for (uint32_t i = 0; i < plan->shape.planes; i++) {
+        const odct_video_plane plane = odct_plan_video_plane(plan, i);
+        odct_surface to = target_surface(plan, i, target);
+        to.x_step = to.channels = plane.count;
+        odct_coloring *job = reserve_coloring(booking, ODCT_STAGE_COLOR,
+                                              (odct_rect){0, 0, plane.width, plane.height}, to);
+        job->components = plane.count;
+        for (uint32_t k = 0, c = plane.first; k < plane.count; k++, c++) {
+            odct_samples *from = &job->from[k];
+            *from = complete_samples(samples[c], &plan->planes.sampling[c]);
+            from->x_ratio = plane.x_ratio;
+            from->y_ratio = plane.y_ratio;
+            if (c >= plan->planes.count)
+                from->upsampling = ODCT_NEUTRAL;
+            else if (plane.x_ratio * plane.y_ratio > 1)
+                from->upsampling = ODCT_AVERAGE;
+        }
     }
 }
 

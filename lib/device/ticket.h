@@ -27,6 +27,8 @@ typedef struct odct_ticket {
     odct_image image;
     odct_ending *end;
     void *context;
+    const void *owner; /* For odct_engine_withdraw(), or NULL. */
+    bool is_urgent;
 
     odct_gait gait;
     odct_bytes input;

@@ -2,7 +2,8 @@
 #include "host/execute.h"
 
 #include "host/pipeline.h"
-#include "jpeg/decode.h"
+#include "host/planes.h"
+#include "host/slabs.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -24,8 +25,7 @@ static odct_rect window_of(const odct_plan *plan)
 
 static bool starts_alike(const odct_plan *a, const odct_plan *b)
 {
-    return a->steps[0].kind == ODCT_STEP_COLOR && a->planes.scale == b->planes.scale &&
-           a->planes.smooth == b->planes.smooth &&
+    return odct_planes_are_alike(&a->planes, &b->planes) && a->planes.smooth == b->planes.smooth &&
            odct_pipeline_format(a) == odct_pipeline_format(b);
 }
 
@@ -36,15 +36,14 @@ static bool libjpeg_does_it_all(const odct_plan *plan)
            odct_pipeline_format(plan) == plan->shape.format;
 }
 
-static odct_status decode_in_place(odct_bytes file, const odct_output *output,
+static odct_status decode_in_place(const odct_host_job *job, const odct_output *output,
                                    odct_pixel_request *request, odct_error *error)
 {
-    for (uint32_t i = 0; i < output->plan.shape.planes; i++) {
-        const odct_surface plane = odct_plan_surface(&output->plan, i, 0, output->place.pitch);
-        request->plane[i] = output->place.bytes + plane.origin;
-        request->pitch[i] = (size_t)plane.y_step;
-    }
-    return odct_decode_pixels(file, request, error);
+    request->pixels = output->place.bytes;
+    request->pitch = (size_t)odct_plan_surface(&output->plan, 0, 0, output->place.pitch).y_step;
+    if (job->slabs > 1 && odct_decode_in_slabs(job->header, request, job->pool, job->slabs))
+        return ODCT_OK;
+    return odct_decode_pixels(job->header, request, error);
 }
 
 static void share_row(void *context, uint32_t y, const uint8_t *pixels)
@@ -57,15 +56,17 @@ static void share_row(void *context, uint32_t y, const uint8_t *pixels)
     }
 }
 
-static odct_status decode_in_bands(odct_bytes file, const odct_output *first,
+static odct_status decode_in_bands(odct_host_job *job, const odct_output *first,
                                    const odct_output *end, odct_pixel_request request,
                                    odct_error *error)
 {
     audience all = {.pixel_size = odct_format_channels(request.format)};
     bool ready = true;
     request.window = window_of(&first->plan);
+    request.stops_early = true;
     for (const odct_output *each = first; ready && each != end; each = each->next) {
         request.window = odct_enclosing(request.window, window_of(&each->plan));
+        request.stops_early &= each->plan.stops_early;
         all.files[all.count] = each->file;
         ready = odct_pipeline_open(&all.pipelines[all.count++], &each->plan, each->place.bytes,
                                    each->place.pitch);
@@ -73,7 +74,9 @@ static odct_status decode_in_bands(odct_bytes file, const odct_output *first,
     all.left = request.window.left;
     request.take_row = share_row;
     request.context = &all;
-    odct_status status = ready ? odct_decode_pixels(file, &request, error) : ODCT_NO_MEMORY(error);
+    odct_status status =
+        ready ? odct_decode_pixels(job->header, &request, error) : ODCT_NO_MEMORY(error);
+    job->consumed = ODCT_MAX(job->consumed, request.consumed);
     for (size_t i = 0; i < all.count; i++) {
         const odct_status encoded =
             status >= ODCT_OK ? odct_pipeline_finish(&all.pipelines[i], all.files[i], error)
@@ -84,8 +87,7 @@ static odct_status decode_in_bands(odct_bytes file, const odct_output *first,
     return status;
 }
 
-odct_status odct_host_execute(odct_bytes file, const odct_output *outputs, bool strict,
-                              odct_error *error)
+odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, odct_error *error)
 {
     odct_status status = ODCT_OK;
     for (const odct_output *first = outputs, *end; first && status >= ODCT_OK; first = end) {
@@ -96,10 +98,14 @@ odct_status odct_host_execute(odct_bytes file, const odct_output *outputs, bool 
         odct_pixel_request request = {.format = odct_pipeline_format(plan),
                                       .scale = plan->planes.scale,
                                       .smooth = plan->planes.smooth,
-                                      .strict = strict};
-        status = end == first->next && libjpeg_does_it_all(plan)
-                     ? decode_in_place(file, first, &request, error)
-                     : decode_in_bands(file, first, end, request, error);
+                                      .strict = job->strict};
+        if (plan->steps[0].kind == ODCT_STEP_PLANES)
+            status = odct_decode_planes(job->header, first, end, &request, error);
+        else if (end == first->next && !plan->stops_early && libjpeg_does_it_all(plan))
+            status = decode_in_place(job, first, &request, error);
+        else
+            status = decode_in_bands(job, first, end, request, error);
+        job->consumed = ODCT_MAX(job->consumed, request.consumed);
     }
     return status;
 }

@@ -2,11 +2,20 @@
 #ifndef ODCT_HOST_EXECUTE_H
 #define ODCT_HOST_EXECUTE_H
 
+#include "jpeg/header.h"
 #include "plan/output.h"
+#include "util/pool.h"
+
+typedef struct odct_host_job {
+    const odct_header *header;
+    bool strict;
+    size_t slabs; /* Above 1, the pool's threads may share it. */
+    odct_pool *pool;
+    size_t consumed; /* Is set to the bytes through EOI, unless all outputs stop early. */
+} odct_host_job;
 
 /* Decodes a file into a list of outputs, at the `bytes` and `pitch` of their places or into their
  * files. Neighbours in the list that start from the same pixels share one decoding. */
-odct_status odct_host_execute(odct_bytes file, const odct_output *outputs, bool strict,
-                              odct_error *error);
+odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, odct_error *error);
 
 #endif

@@ -12,6 +12,8 @@ enum { BAND_ROWS = 64 };
 
 odct_format odct_pipeline_format(const odct_plan *plan)
 {
+    if (plan->steps[0].kind == ODCT_STEP_PLANES)
+        return ODCT_FORMAT_YCBCR_PLANES;
     if (plan->steps[0].color.conversion & ODCT_CMYK_TO_RGB)
         return ODCT_FORMAT_CMYK;
     return plan->shape.format == ODCT_FORMAT_RGB_PLANAR ? ODCT_FORMAT_RGB : plan->shape.format;
@@ -105,14 +107,17 @@ static const uint8_t *convert_cmyk(const odct_pipeline *pipeline, const uint8_t 
     const odct_step *step = pipeline->plan->steps;
     const uint32_t channels = pipeline->plan->channels;
     const int red = step->color.conversion & ODCT_SWAP_RED_BLUE ? 2 : 0;
+    const int flip = step->color.conversion & ODCT_PLAIN_INK ? 255 : 0;
+    const bool alpha_first = step->color.conversion & ODCT_ALPHA_FIRST;
     for (size_t x = 0; x < step->width; x++, in += 4) {
-        uint8_t out[4] = {0, 0, 0, 255};
-        out[red] = (uint8_t)((in[0] * in[3] + 127) / 255);
-        out[1] = (uint8_t)((in[1] * in[3] + 127) / 255);
-        out[2 - red] = (uint8_t)((in[2] * in[3] + 127) / 255);
+        uint8_t padded[5] = {255, 0, 0, 0, 255}, *out = padded + 1;
+        const int black = in[3] ^ flip;
+        out[red] = (uint8_t)(((in[0] ^ flip) * black + 127) / 255);
+        out[1] = (uint8_t)(((in[1] ^ flip) * black + 127) / 255);
+        out[2 - red] = (uint8_t)(((in[2] ^ flip) * black + 127) / 255);
         if (step->color.conversion & ODCT_RGB_TO_GRAY)
             out[0] = (uint8_t)((19595 * out[0] + 38470 * out[1] + 7471 * out[2] + 32768) >> 16);
-        memcpy(pipeline->converted + x * channels, out, channels);
+        memcpy(pipeline->converted + x * channels, alpha_first ? padded : out, channels);
     }
     return pipeline->converted;
 }

@@ -15,7 +15,7 @@ static void read_into_plane(j_decompress_ptr from, const odct_pixel_request *req
         JSAMPROW rows[BAND_ROWS];
         const JDIMENSION count = ODCT_MIN(from->output_height - from->output_scanline, BAND_ROWS);
         for (JDIMENSION i = 0; i < count; i++)
-            rows[i] = request->plane[0] + (from->output_scanline + i) * request->pitch[0];
+            rows[i] = request->pixels + (from->output_scanline + i) * request->pitch;
         jpeg_read_scanlines(from, rows, count);
     }
 }
@@ -65,12 +65,14 @@ static void read_in_bands(j_decompress_ptr from, const odct_pixel_request *reque
     /* It works up to two rows of MCUs ahead of its output. */
     const JDIMENSION lead = 2 * (JDIMENSION)from->max_v_samp_factor * request->scale + BAND_ROWS;
     const JDIMENSION bottom = window.top + window.height;
-    while (from->output_scanline < from->output_height) {
+    const JDIMENSION last = request->stops_early ? bottom : from->output_height;
+    while (from->output_scanline < last) {
         const JDIMENSION first = from->output_scanline;
         const bool is_near = first + lead >= window.top && first < bottom;
         for (int c = 0; c < from->num_components; c++)
             from->comp_info[c].component_needed = is_needed[c] && is_near;
-        const JDIMENSION end = first + jpeg_read_scanlines(from, band, BAND_ROWS);
+        const JDIMENSION end =
+            first + jpeg_read_scanlines(from, band, ODCT_MIN(last - first, BAND_ROWS));
         for (JDIMENSION y = ODCT_MAX(first, window.top); y < ODCT_MIN(end, bottom); y++)
             request->take_row(request->context, y, band[y - first] + indent);
     }
@@ -86,11 +88,40 @@ static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
         read_into_plane(from, request);
 }
 
-/* libjpeg-turbo writes whole blocks, so each band goes through a buffer and is cut to size. */
-static void read_planes(j_decompress_ptr from, const odct_pixel_request *request)
+static void set_idct_size(j_decompress_ptr from, jpeg_component_info *component, int size)
+{
+#if JPEG_LIB_VERSION >= 70
+    component->DCT_h_scaled_size = component->DCT_v_scaled_size = size;
+#else
+    component->DCT_scaled_size = size;
+#endif
+    component->downsampled_height =
+        ODCT_DIV_UP(from->image_height * (JDIMENSION)(component->v_samp_factor * size),
+                    8 * (JDIMENSION)from->max_v_samp_factor);
+}
+
+/* Only in buffered-image mode does libjpeg-turbo return between sizing its IDCTs and choosing them.
+ */
+static void start_planes(j_decompress_ptr from, const odct_pixel_request *request)
 {
     from->raw_data_out = TRUE;
+    jpeg_calc_output_dimensions(from);
+    for (int c = 0; request->keeps_subsampling && c < from->num_components; c++)
+        from->buffered_image |= idct_size(&from->comp_info[c]) != request->scale;
     jpeg_start_decompress(from);
+    if (!from->buffered_image)
+        return;
+    while (!jpeg_input_complete(from))
+        jpeg_consume_input(from);
+    for (int c = 0; c < from->num_components; c++)
+        set_idct_size(from, &from->comp_info[c], (int)request->scale);
+    jpeg_start_output(from, from->input_scan_number);
+}
+
+/* libjpeg-turbo writes whole blocks, so each band goes through a buffer. */
+static void read_planes(j_decompress_ptr from, const odct_pixel_request *request)
+{
+    start_planes(from, request);
     JSAMPARRAY bands[3];
     JDIMENSION band_rows[3];
     const int planes = ODCT_MIN(from->num_components, 3);
@@ -107,31 +138,39 @@ static void read_planes(j_decompress_ptr from, const odct_pixel_request *request
             const jpeg_component_info *component = &from->comp_info[c];
             const JDIMENSION top = band * band_rows[c];
             for (JDIMENSION y = 0; y < band_rows[c] && top + y < component->downsampled_height; y++)
-                memcpy(request->plane[c] + (top + y) * request->pitch[c], bands[c][y],
-                       component->downsampled_width);
+                request->take_samples(request->context, (uint32_t)c, top + y, bands[c][y]);
         }
     }
+    if (from->buffered_image)
+        jpeg_finish_output(from);
 }
+
+typedef struct pixel_reader {
+    odct_bytes file;
+    odct_pixel_request *request;
+} pixel_reader;
 
 static void read_pixels(j_decompress_ptr from, void *argument)
 {
-    const odct_pixel_request *request = argument;
-    from->scale_num = request->scale;
-    from->scale_denom = 8;
-    from->dct_method = JDCT_ISLOW;
-    from->do_fancy_upsampling = request->smooth;
+    const pixel_reader *reader = argument;
+    odct_pixel_request *request = reader->request;
+    odct_libjpeg_configure(from, request->scale, request->smooth);
     if (request->format == ODCT_FORMAT_YCBCR_PLANES)
         read_planes(from, request);
     else
         read_rows(from, request);
+    if (request->stops_early)
+        return;
     jpeg_finish_decompress(from);
+    request->consumed = odct_libjpeg_consumed(from, reader->file);
 }
 
-odct_status odct_decode_pixels(odct_bytes file, const odct_pixel_request *request,
+odct_status odct_decode_pixels(const odct_header *header, odct_pixel_request *request,
                                odct_error *error)
 {
-    odct_pixel_request copy = *request;
-    return odct_libjpeg_run(file, request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_pixels, &copy,
+    pixel_reader reader = {header->file, request};
+    return odct_libjpeg_run(header->file, header->facts,
+                            request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_pixels, &reader,
                             error);
 }
 
@@ -143,6 +182,7 @@ struct jvirt_barray_control {
 };
 
 typedef struct coefficient_reader {
+    odct_bytes file;
     odct_coefficients *result;
     int arrays; /* libjpeg-turbo asks for one per component, in order. */
 } coefficient_reader;
@@ -177,12 +217,14 @@ static JBLOCKARRAY access_blocks(j_common_ptr codec, jvirt_barray_ptr array, JDI
 
 static void read_coefficients(j_decompress_ptr from, void *argument)
 {
-    odct_coefficients *result = ((coefficient_reader *)argument)->result;
+    const coefficient_reader *reader = argument;
+    odct_coefficients *result = reader->result;
     from->client_data = argument;
     from->mem->request_virt_barray = request_blocks;
     from->mem->access_virt_barray = access_blocks;
     jpeg_read_coefficients(from);
 
+    result->consumed = odct_libjpeg_consumed(from, reader->file);
     result->complete = true;
     for (int c = 0; c < from->num_components; c++) {
         const JQUANT_TBL *table = from->comp_info[c].quant_table;
@@ -195,8 +237,9 @@ static void read_coefficients(j_decompress_ptr from, void *argument)
     }
 }
 
-odct_status odct_decode_coefficients(odct_bytes file, odct_coefficients *coefficients)
+odct_status odct_decode_coefficients(const odct_header *header, odct_coefficients *coefficients)
 {
-    coefficient_reader reader = {.result = coefficients};
-    return odct_libjpeg_run(file, ODCT_STOP, read_coefficients, &reader, NULL);
+    coefficient_reader reader = {.file = header->file, .result = coefficients};
+    return odct_libjpeg_run(header->file, header->facts, ODCT_STOP, read_coefficients, &reader,
+                            NULL);
 }

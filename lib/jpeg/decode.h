@@ -2,7 +2,7 @@
 #ifndef ODCT_JPEG_DECODE_H
 #define ODCT_JPEG_DECODE_H
 
-#include "jpeg/frame.h"
+#include "jpeg/header.h"
 
 /* libjpeg-turbo smooths a progressive image unless its first ten terms, in zigzag order, are sent
  * in full. */
@@ -14,18 +14,25 @@ typedef struct odct_pixel_request {
     uint32_t scale; /* In eighths. */
     bool smooth, strict;
 
-    /* The whole image goes here. Only ODCT_FORMAT_YCBCR_PLANES has more than the first. */
-    uint8_t *plane[3];
-    size_t pitch[3];
+    /* The whole image goes here. */
+    uint8_t *pixels;
+    size_t pitch;
 
     /* Or else each row of `window` goes to this, from the top, and only the blocks near it are
      * transformed. `y` counts from the top of the image. */
     void (*take_row)(void *context, uint32_t y, const uint8_t *pixels);
     void *context;
     odct_rect window;
+    bool stops_early; /* What lies below the window is not read. */
+
+    /* For ODCT_FORMAT_YCBCR_PLANES, the rows of each component go to this, from the top. */
+    void (*take_samples)(void *context, uint32_t component, uint32_t y, const uint8_t *samples);
+    bool keeps_subsampling; /* As in odct_planes. */
+
+    size_t consumed; /* Is set to the bytes through EOI, unless it stops early. */
 } odct_pixel_request;
 
-odct_status odct_decode_pixels(odct_bytes file, const odct_pixel_request *request,
+odct_status odct_decode_pixels(const odct_header *header, odct_pixel_request *request,
                                odct_error *error);
 
 typedef struct odct_coefficients {
@@ -33,9 +40,10 @@ typedef struct odct_coefficients {
     int16_t *blocks[ODCT_MAX_COMPONENTS];
     uint16_t quantizer[ODCT_MAX_COMPONENTS][64];
     bool complete; /* Every component has a scan, and none would be smoothed. */
+    size_t consumed;
 } odct_coefficients;
 
 /* Fills `coefficients`, whose `blocks` the caller has set. A warning is an error here. */
-odct_status odct_decode_coefficients(odct_bytes file, odct_coefficients *coefficients);
+odct_status odct_decode_coefficients(const odct_header *header, odct_coefficients *coefficients);
 
 #endif

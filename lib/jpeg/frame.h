@@ -17,6 +17,9 @@ typedef struct odct_rect {
     uint32_t left, top, width, height;
 } odct_rect;
 
+/* What a container knows about a file. Where a pointer to them is NULL, it stands alone. */
+typedef struct odct_facts odct_facts;
+
 typedef struct odct_component {
     uint32_t id;
     uint32_t h, v;                     /* Sampling factors. */
@@ -34,6 +37,7 @@ typedef struct odct_frame {
     odct_colorspace colorspace;
     odct_process process;
     bool arithmetic, multi_scan;
+    bool plain_cmyk; /* As in odct_container. */
     uint32_t restart_interval;
     uint32_t density_unit, x_density, y_density;
 } odct_frame;
@@ -42,7 +46,7 @@ typedef struct odct_frame {
 void odct_frame_measure(odct_frame *frame);
 
 /* Has libjpeg-turbo read the header. With ODCT_OK and ODCT_WARNING, all but `process` is filled. */
-odct_status odct_frame_ask_libjpeg(odct_bytes file, bool strict, odct_frame *frame,
-                                   odct_error *error);
+odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_facts *facts, bool strict,
+                                   odct_frame *frame, odct_error *error);
 
 #endif

@@ -158,26 +158,65 @@ static bool walk(parser *p)
     return false;
 }
 
-odct_status odct_header_read(odct_bytes file, bool strict, odct_header *header, odct_error *error)
+odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool strict,
+                             odct_header *header, odct_error *error)
 {
-    *header = (odct_header){
-        .file = file, .frame = {.x_density = 1, .y_density = 1}, .exif.orientation = 1};
+    *header = (odct_header){.file = file,
+                            .facts = facts,
+                            .frame = {.x_density = 1, .y_density = 1},
+                            .exif.orientation = 1};
     odct_status status = odct_check_signature(file, error);
     if (status != ODCT_OK)
         return status;
     parser p = {.header = header};
+    if (facts) {
+        header->tables = facts->tables;
+        p.has_bad_table = p.doubt = facts->is_doubtful;
+    }
     const bool is_ordinary = walk(&p);
     if (p.unsupported)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "unsupported JPEG feature: %s",
                          p.unsupported);
     odct_frame *frame = &header->frame;
     if (!is_ordinary)
-        status = odct_frame_ask_libjpeg(file, strict, frame, error);
+        status = odct_frame_ask_libjpeg(file, facts, strict, frame, error);
     if (status >= ODCT_OK && (frame->components == 2 || frame->components > ODCT_MAX_COMPONENTS))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported JPEG feature: %u components, which are in no colour space",
                          frame->components);
-    return status;
+    const odct_status applied =
+        status >= ODCT_OK && facts ? odct_facts_apply(facts, frame, error) : ODCT_OK;
+    return applied == ODCT_OK ? status : applied;
+}
+
+odct_status odct_header_check_tables(const odct_header *header, odct_error *error)
+{
+    const odct_frame *frame = &header->frame;
+    odct_bytes rest = header->scans;
+    odct_marker scan;
+    uint32_t members[ODCT_MAX_COMPONENTS];
+    const uint32_t count = rest.size && odct_next_marker(&rest, &scan)
+                               ? odct_scan_members(frame, scan.body, members)
+                               : 0;
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t slot = frame->component[members[i]].quantizer_slot;
+        if (slot >= ODCT_TABLE_SLOTS || !header->tables.quantizer[slot])
+            return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "Quantization table 0x%02x was not defined",
+                             slot);
+    }
+    /* A progressive file starts with DC terms. Any other has the standard tables in two slots. */
+    const bool progressive = frame->process == ODCT_PROCESS_PROGRESSIVE;
+    if (frame->arithmetic ||
+        (progressive && count &&
+         (scan.body.data[1 + 2 * count] || scan.body.data[3 + 2 * count] >> 4)))
+        return ODCT_OK;
+    for (uint32_t i = 0; i < 2 * count; i += 1 + progressive) {
+        const uint32_t slot = scan.body.data[2 + i / 2 * 2] >> (i % 2 ? 0 : 4) & 15;
+        if (slot >= ODCT_TABLE_SLOTS ||
+            (!header->tables.huffman[i % 2][slot] && (progressive || slot >= 2)))
+            return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "Huffman table 0x%02x was not defined", slot);
+    }
+    return ODCT_OK;
 }
 
 odct_info odct_header_info(const odct_header *header)

@@ -3,11 +3,12 @@
 #ifndef ODCT_JPEG_HEADER_H
 #define ODCT_JPEG_HEADER_H
 
+#include "jpeg/container.h"
 #include "jpeg/metadata.h"
-#include "jpeg/tables.h"
 
 typedef struct odct_header {
     odct_bytes file;
+    const odct_facts *facts;
     odct_frame frame;
     odct_exif exif;
     bool has_icc;       /* At least a chunk of a profile. */
@@ -17,7 +18,11 @@ typedef struct odct_header {
 
 /* `header` is filled for ODCT_OK and ODCT_WARNING, and points into the file. Statuses and messages
  * are libjpeg-turbo's. */
-odct_status odct_header_read(odct_bytes file, bool strict, odct_header *header, odct_error *error);
+odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool strict,
+                             odct_header *header, odct_error *error);
+
+/* Fails as decoding would, if the first scan needs a table that is not defined. */
+odct_status odct_header_check_tables(const odct_header *header, odct_error *error);
 
 /* What it says, in the API's terms. The shape is left zero. */
 odct_info odct_header_info(const odct_header *header);

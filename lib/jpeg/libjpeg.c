@@ -1,6 +1,7 @@
 /* Running libjpeg-turbo so that its errors and warnings become statuses. */
 #include "jpeg/libjpeg.h"
 
+#include "jpeg/container.h"
 #include "util/error.h"
 
 #include <jerror.h>
@@ -10,7 +11,7 @@ typedef struct reporter {
     struct jpeg_error_mgr base;
     jmp_buf escape;
     odct_on_warning on_warning;
-    bool truncated;
+    bool truncated, in_tables;
     odct_status status;
     odct_error *error;
 } reporter;
@@ -35,8 +36,9 @@ static void record(j_common_ptr codec, odct_status status)
     report->base.format_message(codec, text);
     /* libjpeg-turbo carries on past the end, and then blames whatever is missing. */
     const bool hides_cause = status == ODCT_ERR_TRUNCATED && report->base.msg_code != JWRN_JPEG_EOF;
-    report->status =
-        ODCT_FAIL(report->error, status, "%s%s", hides_cause ? "the file ends early: " : "", text);
+    const char *before = hides_cause ? "the file ends early: " : "";
+    report->status = ODCT_FAIL(report->error, status, "%s%s",
+                               report->in_tables ? "in the separate tables: " : before, text);
 }
 
 static void on_error(j_common_ptr codec)
@@ -66,28 +68,65 @@ static struct jpeg_error_mgr *install(reporter *report)
     return &report->base;
 }
 
+static void read_tables(reporter *report, j_decompress_ptr decompressor, const odct_container *from)
+{
+    report->in_tables = true;
+    jpeg_mem_src(decompressor, from->tables, from->tables_size);
+    if (jpeg_read_header(decompressor, FALSE) != JPEG_HEADER_TABLES_ONLY) {
+        report->status = ODCT_FAIL(report->error, ODCT_ERR_CORRUPT,
+                                   "in the separate tables: they hold an image");
+        longjmp(report->escape, 1);
+    }
+    report->in_tables = report->truncated = false;
+}
+
 /* It has no variables of its own for longjmp() to spoil. */
 static void guard_decompress(reporter *report, j_decompress_ptr decompressor, odct_bytes file,
-                             void (*work)(j_decompress_ptr, void *), void *argument)
+                             const odct_facts *facts, void (*work)(j_decompress_ptr, void *),
+                             void *argument)
 {
+    static const J_COLOR_SPACE spaces[] = {
+        [ODCT_COLORSPACE_GRAY] = JCS_GRAYSCALE, [ODCT_COLORSPACE_YCBCR] = JCS_YCbCr,
+        [ODCT_COLORSPACE_RGB] = JCS_RGB,        [ODCT_COLORSPACE_CMYK] = JCS_CMYK,
+        [ODCT_COLORSPACE_YCCK] = JCS_YCCK,
+    };
     if (setjmp(report->escape))
         return;
     jpeg_create_decompress(decompressor);
     decompressor->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
+    if (facts && facts->stated.tables_size)
+        read_tables(report, decompressor, &facts->stated);
     jpeg_mem_src(decompressor, file.data, file.size);
     jpeg_read_header(decompressor, TRUE);
+    if (facts && facts->stated.has_colorspace)
+        decompressor->jpeg_color_space = spaces[facts->stated.colorspace];
     work(decompressor, argument);
 }
 
-odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
+odct_status odct_libjpeg_run(odct_bytes file, const odct_facts *facts, odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error)
 {
     reporter report = {.on_warning = on_warning, .error = error};
     struct jpeg_decompress_struct decompressor = {.err = install(&report)};
-    guard_decompress(&report, &decompressor, file, work, argument);
+    guard_decompress(&report, &decompressor, file, facts, work, argument);
     jpeg_destroy_decompress(&decompressor);
     return report.status;
+}
+
+void odct_libjpeg_configure(j_decompress_ptr decompressor, uint32_t scale, bool smooth)
+{
+    decompressor->scale_num = scale;
+    decompressor->scale_denom = 8;
+    decompressor->dct_method = JDCT_ISLOW;
+    decompressor->do_fancy_upsampling = smooth;
+}
+
+/* Past the end, it reads an EOI of its own. */
+size_t odct_libjpeg_consumed(j_decompress_ptr decompressor, odct_bytes file)
+{
+    const uintptr_t at = (uintptr_t)decompressor->src->next_input_byte - (uintptr_t)file.data;
+    return at < file.size ? at : file.size;
 }
 
 J_COLOR_SPACE odct_libjpeg_space(odct_format format)
@@ -99,6 +138,10 @@ J_COLOR_SPACE odct_libjpeg_space(odct_format format)
         return JCS_EXT_RGBA;
     case ODCT_FORMAT_BGRA:
         return JCS_EXT_BGRA;
+    case ODCT_FORMAT_ARGB:
+        return JCS_EXT_ARGB;
+    case ODCT_FORMAT_ABGR:
+        return JCS_EXT_ABGR;
     case ODCT_FORMAT_GRAY:
         return JCS_GRAYSCALE;
     case ODCT_FORMAT_CMYK:

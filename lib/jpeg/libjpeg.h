@@ -14,9 +14,15 @@ typedef enum odct_on_warning { ODCT_CARRY_ON, ODCT_STOP } odct_on_warning;
  * the error or else the first warning. ODCT_STOP makes a warning an error.
  *
  * Each file gets a new decompressor, because a used one would keep the last file's tables. */
-odct_status odct_libjpeg_run(odct_bytes file, odct_on_warning on_warning,
+odct_status odct_libjpeg_run(odct_bytes file, const odct_facts *facts, odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error);
+
+/* Sets the scale in eighths, the exact IDCT, and the kind of upsampling. */
+void odct_libjpeg_configure(j_decompress_ptr decompressor, uint32_t scale, bool smooth);
+
+/* The bytes of `file` that it has read. */
+size_t odct_libjpeg_consumed(j_decompress_ptr decompressor, odct_bytes file);
 
 /* Its name for the pixels of an interleaved format. Any other counts as RGB. */
 J_COLOR_SPACE odct_libjpeg_space(odct_format format);

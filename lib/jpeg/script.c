@@ -169,8 +169,10 @@ static bool read_segments(parser *p, odct_bytes rest)
         } else if (script->count && marker.skipped) {
             return false;
         }
-        if (marker.code == ODCT_EOI)
+        if (marker.code == ODCT_EOI) {
+            script->end = marker.after;
             return is_complete(p);
+        }
         /* An empty body may stand for a length of 0 or 1, which libjpeg-turbo refuses. */
         if (!marker.body.size || !read_segment(p, &marker, rest))
             return false;

@@ -27,6 +27,7 @@ typedef struct odct_script {
     odct_scan *scans;
     uint32_t count;
     const uint8_t *quantizer[ODCT_MAX_COMPONENTS]; /* As in odct_tables. */
+    const uint8_t *end;                            /* Of a progressive file: the byte after EOI. */
     odct_scan only;                                /* Saves most files an allocation. */
 } odct_script;
 

@@ -85,7 +85,8 @@ odct_status odct_picture_plan(const odct_picture *picture, const odct_options *o
     if (converts || options->scale_num || options->scale_denom || options->crop_x ||
         options->crop_y || options->crop_width || options->crop_height || options->resize ||
         options->width || options->height || options->shorter_side || options->mirror ||
-        options->reserved || odct_has_window_or_table(options))
+        options->bottom_up || options->plane || options->keep_subsampling || options->reserved ||
+        odct_has_window_or_table(options))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "pixels are encoded as they are, with no other format, scale, crop, "
                          "resize, window, mirror or table");

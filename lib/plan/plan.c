@@ -5,6 +5,7 @@
 #include "plan/plan.h"
 
 #include "plan/geometry.h"
+#include "plan/video.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -48,7 +49,7 @@ static odct_status check_samples(const odct_options *options, odct_error *error)
         if ((uint64_t)options->fill[c] >> ODCT_MAX(bits, 8))
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
                              options->fill[c]);
-    if (options->format == ODCT_FORMAT_YCBCR_PLANES && odct_has_window_or_table(options))
+    if (odct_format_is_ycbcr(options->format) && odct_has_window_or_table(options))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes take no window or table");
     return ODCT_OK;
 }
@@ -57,29 +58,35 @@ static odct_status check_options(const odct_frame *frame, const odct_options *op
                                  odct_error *error)
 {
     const odct_format format = options->format;
-    if (format == ODCT_FORMAT_YCBCR_PLANES &&
-        (options->orient || options->mirror || options->resize || options->crop_x ||
-         options->crop_y || options->crop_width || options->crop_height))
+    const bool is_ycbcr = odct_format_is_ycbcr(format);
+    if (!is_ycbcr && (options->plane || options->keep_subsampling))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "`plane` and `keep_subsampling` are for YCbCr planes, I420 and NV12");
+    if (is_ycbcr && options->bottom_up)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes cannot be bottom-up");
+    if (is_ycbcr && (options->orient || options->mirror || options->resize || options->crop_x ||
+                     options->crop_y || options->crop_width || options->crop_height))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "YCbCr planes take a scale, but no orientation, crop, resize or mirror");
     if (options->reserved)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_options sets a field that needs a newer version of octodct");
-    if ((unsigned)format > ODCT_FORMAT_AUTO)
+    if ((unsigned)format > ODCT_FORMAT_NV12)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "unknown format %d: odct_format goes from 0 to %d", (int)format,
-                         ODCT_FORMAT_AUTO);
+                         ODCT_FORMAT_NV12);
     if (format == ODCT_FORMAT_CMYK && frame->components != 4)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only CMYK and YCCK files decode to CMYK");
-    if (format == ODCT_FORMAT_YCBCR_PLANES && !has_luma(frame))
+    if (is_ycbcr && !has_luma(frame))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only YCbCr and grey files have YCbCr planes");
     return check_samples(options, error);
 }
 
-static uint32_t conversion_of(odct_colorspace space, odct_format format)
+static uint32_t conversion_of(const odct_frame *frame, odct_format format)
 {
+    const odct_colorspace space = frame->colorspace;
     const bool has_black = space == ODCT_COLORSPACE_CMYK || space == ODCT_COLORSPACE_YCCK;
     uint32_t conversion = 0;
     if (space == ODCT_COLORSPACE_YCBCR || space == ODCT_COLORSPACE_YCCK)
@@ -87,10 +94,10 @@ static uint32_t conversion_of(odct_colorspace space, odct_format format)
     if (space == ODCT_COLORSPACE_YCCK)
         conversion |= ODCT_INVERT;
     if (has_black && format != ODCT_FORMAT_CMYK)
-        conversion |= ODCT_CMYK_TO_RGB;
+        conversion |= ODCT_CMYK_TO_RGB | (frame->plain_cmyk ? ODCT_PLAIN_INK : 0);
     if (format == ODCT_FORMAT_GRAY)
         conversion |= ODCT_RGB_TO_GRAY;
-    if (format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA)
+    if (format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_ABGR)
         conversion |= ODCT_SWAP_RED_BLUE;
     return conversion;
 }
@@ -124,7 +131,9 @@ static void add_color(odct_plan *plan, const odct_frame *frame, odct_rect cut, t
     step->color.left = window.left;
     step->color.top = window.top;
     if (plan->planes.count > 1)
-        step->color.conversion = conversion_of(frame->colorspace, plan->shape.format);
+        step->color.conversion = conversion_of(frame, plan->shape.format);
+    if (plan->shape.format == ODCT_FORMAT_ARGB || plan->shape.format == ODCT_FORMAT_ABGR)
+        step->color.conversion |= ODCT_ALPHA_FIRST;
 }
 
 static void add_resampling(odct_plan *plan, const odct_geometry *geometry, bool down, turn how)
@@ -139,17 +148,18 @@ static void add_resampling(odct_plan *plan, const odct_geometry *geometry, bool 
     *(step->resample.vertical ? &step->height : &step->width) = axis->count;
 }
 
-static void add_turn(odct_plan *plan, turn how, bool mirror)
+static void add_turn(odct_plan *plan, turn how, const odct_options *options)
 {
     if (how.transpose) {
         odct_step *step = add_step(plan, ODCT_STEP_TRANSPOSE);
         step->width = step[-1].height;
         step->height = step[-1].width;
     }
-    if (how.flip[0] != mirror || how.flip[1]) {
+    const bool x = how.flip[0] == !options->mirror, y = how.flip[1] == !options->bottom_up;
+    if (x || y) {
         odct_step *step = add_step(plan, ODCT_STEP_FLIP);
-        step->flip.x = how.flip[0] != mirror;
-        step->flip.y = how.flip[1];
+        step->flip.x = x;
+        step->flip.y = y;
     }
 }
 
@@ -162,7 +172,7 @@ static void add_finish(odct_plan *plan, const odct_options *options, odct_rect c
     step->width = canvas.width;
     step->height = canvas.height;
     step->finish.left = options->mirror ? canvas.width - last->width - canvas.left : canvas.left;
-    step->finish.top = canvas.top;
+    step->finish.top = options->bottom_up ? canvas.height - last->height - canvas.top : canvas.top;
     step->finish.table = options->table;
     memcpy(step->finish.fill, options->fill, sizeof step->finish.fill);
     if (options->table)
@@ -172,15 +182,14 @@ static void add_finish(odct_plan *plan, const odct_options *options, odct_rect c
 static void set_shape(odct_plan *plan)
 {
     odct_shape *shape = &plan->shape;
-    const bool own_planes = shape->format == ODCT_FORMAT_YCBCR_PLANES;
     const bool planar = shape->format == ODCT_FORMAT_RGB_PLANAR;
     shape->width = plan->steps[plan->step_count - 1].width;
     shape->height = plan->steps[plan->step_count - 1].height;
     shape->channels = planar ? 1 : plan->channels;
-    shape->planes = own_planes ? plan->planes.count : planar ? 3 : 1;
+    shape->planes = planar ? 3 : 1;
     for (uint32_t i = 0; i < shape->planes; i++) {
-        shape->plane_width[i] = own_planes ? plan->planes.sampling[i].width : shape->width;
-        shape->plane_height[i] = own_planes ? plan->planes.sampling[i].height : shape->height;
+        shape->plane_width[i] = shape->width;
+        shape->plane_height[i] = shape->height;
     }
     shape->size = (size_t)odct_shape_extent(shape, 0);
 }
@@ -211,15 +220,14 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     if (plan->peak_pixels > SIZE_MAX / 16)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the image is too large for this address space");
 
-    if (format == ODCT_FORMAT_YCBCR_PLANES) {
-        add_step(plan, ODCT_STEP_PLANES);
-    } else {
-        add_color(plan, frame, geometry.cut, how);
-        add_resampling(plan, &geometry, geometry.down_first, how);
-        add_resampling(plan, &geometry, !geometry.down_first, how);
-        add_turn(plan, how, options->mirror);
-        add_finish(plan, options, geometry.canvas);
-    }
+    if (odct_format_is_ycbcr(format))
+        return odct_plan_video(frame, options, plan, error);
+    plan->stops_early = options->stop_early && !frame->multi_scan;
+    add_color(plan, frame, geometry.cut, how);
+    add_resampling(plan, &geometry, geometry.down_first, how);
+    add_resampling(plan, &geometry, !geometry.down_first, how);
+    add_turn(plan, how, options);
+    add_finish(plan, options, geometry.canvas);
     set_shape(plan);
     return ODCT_OK;
 }
@@ -236,11 +244,13 @@ odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *e
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error)
 {
     const odct_shape *shape = &plan->shape;
-    if (shape->format == ODCT_FORMAT_YCBCR_PLANES)
+    if (odct_format_is_ycbcr(shape->format))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "YCbCr planes cannot be encoded");
     if (shape->bits != 8)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "samples of %u bits cannot be encoded",
                          shape->bits);
+    if (shape->format == ODCT_FORMAT_ARGB || shape->format == ODCT_FORMAT_ABGR)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "ARGB and ABGR cannot be encoded");
     plan->steps[plan->step_count++] = (odct_step){.kind = ODCT_STEP_ENCODE,
                                                   .width = shape->width,
                                                   .height = shape->height,

@@ -11,7 +11,7 @@
 /* The steps that follow the IDCT, in their order. A file's plan starts with one of the first two,
  * and a picture's has only the last. */
 typedef enum odct_step_kind {
-    ODCT_STEP_PLANES,    /* Gives out the planes as they are. No other step goes with it. */
+    ODCT_STEP_PLANES,    /* Gives out planes, as video.h says. No other step goes with it. */
     ODCT_STEP_COLOR,     /* Upsamples a window of the planes, and converts it to pixels. */
     ODCT_STEP_RESAMPLE,  /* Resizes along one axis. It can come twice. */
     ODCT_STEP_TRANSPOSE, /* Makes columns of the rows. */
@@ -30,6 +30,10 @@ typedef struct odct_step {
             uint32_t left, top;  /* Of the window in the scaled image. */
             uint32_t conversion; /* ODCT_YCC_TO_RGB and so on. */
         } color;
+        struct {
+            uint32_t first;            /* The component that the first plane starts with. */
+            uint32_t x_ratio, y_ratio; /* Samples of chroma that are averaged into one. */
+        } planes;
         struct {
             odct_axis axis;
             bool vertical;
@@ -53,6 +57,7 @@ typedef struct odct_plan {
     uint32_t channels;    /* Of a pixel between the steps, even if the output is planar. */
     odct_shape shape;     /* Of the output, or of the pixels in its file. */
     uint64_t peak_pixels; /* What `max_pixels` applies to. */
+    bool stops_early;     /* Nothing below the colour step's window need be read. */
 } odct_plan;
 
 /* Checks the options against the frame. `orientation` is the file's, from 1 to 8. */

@@ -1,7 +1,7 @@
 /* The sizes of a frame's planes after the IDCT, by the rules of libjpeg-turbo. */
 #include "plan/planes.h"
 
-#include "kernels/pixels.h"
+#include "plan/surface.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -16,6 +16,9 @@ static odct_status choose_scale(const odct_frame *frame, const odct_options *opt
     planes->width = ODCT_DIV_UP(frame->width * planes->scale, 8);
     planes->height = ODCT_DIV_UP(frame->height * planes->scale, 8);
     planes->smooth = !options->no_smooth;
+    planes->keeps_subsampling =
+        planes->scale < 8 && odct_format_is_ycbcr(options->format) &&
+        (options->keep_subsampling || options->format != ODCT_FORMAT_YCBCR_PLANES);
     return ODCT_OK;
 }
 
@@ -39,7 +42,8 @@ static odct_status choose_sampling(const odct_frame *frame, uint32_t c, bool ups
     const uint32_t mcu_height = frame->max_v * planes->scale;
     /* When scaling down, libjpeg-turbo lets a larger IDCT do what it can of the upsampling. */
     uint32_t size = planes->scale;
-    while (size < 8 && mcu_width % (2 * h * size) == 0 && mcu_height % (2 * v * size) == 0)
+    while (!planes->keeps_subsampling && size < 8 && mcu_width % (2 * h * size) == 0 &&
+           mcu_height % (2 * v * size) == 0)
         size *= 2;
 
     odct_sampling *sampling = &planes->sampling[c];
@@ -67,8 +71,7 @@ odct_status odct_planes_choose(const odct_frame *frame, const odct_options *opti
     planes->count = count;
     odct_status status = choose_scale(frame, options, planes, error);
     for (uint32_t c = 0; status == ODCT_OK && c < count; c++)
-        status =
-            choose_sampling(frame, c, options->format != ODCT_FORMAT_YCBCR_PLANES, planes, error);
+        status = choose_sampling(frame, c, !odct_format_is_ycbcr(options->format), planes, error);
     return status;
 }
 

@@ -17,7 +17,8 @@ typedef struct odct_planes {
     uint32_t scale;         /* In eighths. */
     uint32_t width, height; /* Of the scaled image, as stored. */
     bool smooth;
-    uint32_t count; /* Of the components, those that the output needs. */
+    bool keeps_subsampling; /* No plane gets a larger IDCT than the scale. */
+    uint32_t count;         /* Of the components, those that the output needs. */
     odct_sampling sampling[ODCT_MAX_COMPONENTS];
 } odct_planes;
 
@@ -31,7 +32,13 @@ void odct_planes_narrow(odct_planes *planes, odct_rect window);
 /* The smallest rectangle that holds both. */
 odct_rect odct_enclosing(odct_rect a, odct_rect b);
 
-/* Adds the components and blocks of other planes of the same frame and scale. */
+/* Whether the same IDCTs of a frame serve both. */
+static inline bool odct_planes_are_alike(const odct_planes *a, const odct_planes *b)
+{
+    return a->scale == b->scale && a->keeps_subsampling == b->keeps_subsampling;
+}
+
+/* Adds the components and blocks of other planes that are alike. */
 void odct_planes_join(odct_planes *planes, const odct_planes *other);
 
 #endif

@@ -8,9 +8,13 @@ uint32_t odct_format_channels(odct_format format)
     switch (format) {
     case ODCT_FORMAT_GRAY:
     case ODCT_FORMAT_YCBCR_PLANES:
+    case ODCT_FORMAT_I420:
+    case ODCT_FORMAT_NV12:
         return 1;
     case ODCT_FORMAT_RGBA:
     case ODCT_FORMAT_BGRA:
+    case ODCT_FORMAT_ARGB:
+    case ODCT_FORMAT_ABGR:
     case ODCT_FORMAT_CMYK:
         return 4;
     default:

@@ -1,26 +1,49 @@
 /* Keeping reading and planning from running too far ahead of decoding. */
 #include "sched/backlog.h"
 
+static void admit(odct_backlog *backlog, odct_waiter **link)
+{
+    odct_waiter *waiter = *link;
+    *link = waiter->next;
+    odct_pool_post(backlog->pool, &waiter->task,
+                   waiter->is_exempt ? ODCT_RANK_URGENT : backlog->rank);
+}
+
 static void admit_and_unlock(odct_backlog *backlog)
 {
-    odct_waiter *waiter = backlog->waiters;
-    if (waiter && backlog->bytes < backlog->limit / 5 * 4) {
-        backlog->waiters = waiter->next;
-        /* Behind the jobs on the host route, each of which keeps a whole block of files alive. */
-        odct_pool_post(backlog->pool, &waiter->task, false);
-    }
+    if (backlog->waiters && backlog->bytes < backlog->limit / 5 * 4)
+        admit(backlog, &backlog->waiters);
     pthread_mutex_unlock(&backlog->lock);
+}
+
+/* Where the waiter is in the list, or belongs. */
+static odct_waiter **find_link(odct_backlog *backlog, const odct_waiter *waiter)
+{
+    odct_waiter **link = &backlog->waiters;
+    while (*link && (*link)->rank < waiter->rank)
+        link = &(*link)->next;
+    return link;
 }
 
 void odct_backlog_await(odct_backlog *backlog, odct_waiter *waiter)
 {
     pthread_mutex_lock(&backlog->lock);
-    odct_waiter **link = &backlog->waiters;
-    while (*link && (*link)->rank < waiter->rank)
-        link = &(*link)->next;
+    odct_waiter **link = find_link(backlog, waiter);
     waiter->next = *link;
     *link = waiter;
+    if (waiter->is_exempt)
+        admit(backlog, link);
     admit_and_unlock(backlog);
+}
+
+void odct_backlog_exempt(odct_backlog *backlog, odct_waiter *waiter)
+{
+    pthread_mutex_lock(&backlog->lock);
+    odct_waiter **link = find_link(backlog, waiter);
+    waiter->is_exempt = true;
+    if (*link == waiter)
+        admit(backlog, link);
+    pthread_mutex_unlock(&backlog->lock);
 }
 
 void odct_backlog_change(odct_backlog *backlog, uint64_t added, uint64_t removed)

@@ -10,20 +10,27 @@
 typedef struct odct_waiter {
     odct_task task;
     uint64_t rank; /* The lower goes first. */
+    bool is_exempt;
     struct odct_waiter *next;
 } odct_waiter;
 
 typedef struct odct_backlog {
     odct_pool *pool;
+    /* Of its waiters' tasks, and of its jobs on the host route. Those stay ahead, as each keeps a
+     * whole block of files alive. */
+    odct_rank rank;
     uint64_t limit;
     pthread_mutex_t lock; /* Guards the rest. */
     _Atomic uint64_t bytes;
     odct_waiter *waiters;
 } odct_backlog;
 
-/* Posts the waiter's task once the backlog is well below its limit. Each call of this or the next
- * lets at most one waiter in, so the task must make one of them. */
+/* Posts the waiter's task once the backlog is well below its limit. Each call of this or of
+ * odct_backlog_change() lets at most one waiter in, so the task must make one of them. */
 void odct_backlog_await(odct_backlog *backlog, odct_waiter *waiter);
+
+/* From now on, this waiter does not have to wait. */
+void odct_backlog_exempt(odct_backlog *backlog, odct_waiter *waiter);
 
 void odct_backlog_change(odct_backlog *backlog, uint64_t added, uint64_t removed);
 

@@ -21,7 +21,7 @@ enum { USUAL_HEADER_SIZE = 704 };
 /* Jobs that are worth waking a thread for: to read or list progressive scans, and otherwise. */
 enum { SLOW_GRAIN = 4, QUICK_GRAIN = 128 };
 
-odct_batch *odct_batch_create(odct_decoder *decoder, size_t room)
+odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_batch_params *params)
 {
     const size_t each = sizeof(odct_job) + sizeof(odct_entry);
     odct_batch *batch =
@@ -33,6 +33,11 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room)
     batch->inherited = batch->process != decoder->process;
     batch->jobs = (odct_job *)(batch + 1);
     batch->entries = (odct_entry *)(batch->jobs + room);
+    odct_control *control = &batch->control;
+    control->params = *params;
+    control->backlog = odct_is_urgent(control) ? &decoder->urgent_backlog : &decoder->backlog;
+    control->entries = batch->entries;
+    control->remaining = &batch->remaining;
     return batch;
 }
 
@@ -147,7 +152,9 @@ static void plan_next(void *argument, size_t step)
     (void)step;
     odct_batch *batch = argument;
     odct_decoder *decoder = batch->decoder;
-    if (batch->wave_bytes >= WAVE_BYTES || odct_backlog_is_full(&decoder->backlog))
+    const odct_control *control = &batch->control;
+    if (batch->wave_bytes >= WAVE_BYTES ||
+        (odct_backlog_is_full(control->backlog) && !control->is_cancelled))
         return;
     odct_job *job = &batch->jobs[batch->taken++];
     const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
@@ -155,7 +162,7 @@ static void plan_next(void *argument, size_t step)
                   may_upload ? odct_decoder_engine(decoder) : NULL);
     if (job->loan) {
         batch->wave_bytes += job->file.size;
-        odct_backlog_change(&decoder->backlog, job->file.size, 0);
+        odct_backlog_change(control->backlog, job->file.size, 0);
     }
 }
 
@@ -184,9 +191,19 @@ static void route_one(void *argument, size_t i)
     const double start = odct_profiler_start(&batch->decoder->profiler);
     prefetch_after(batch, i, batch->taken);
     job->load = odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
-    if (job->state == ODCT_JOB_PLANNED)
+    if (!odct_job_heed_cancel(job))
         odct_route_choose(job);
     odct_profiler_stop(&batch->decoder->profiler, ODCT_ROW_PLAN, start);
+}
+
+/* Takes a cancelled batch's jobs out of the queues in which they would wait for other batches. */
+static void withdraw_jobs(odct_batch *batch)
+{
+    odct_decoder *decoder = batch->decoder;
+    odct_backlog_exempt(batch->control.backlog, &batch->waiter);
+    odct_pool_hasten(decoder->pool, &batch->control);
+    if (decoder->engine)
+        odct_engine_withdraw(decoder->engine, &batch->control);
 }
 
 static void await_wave(void *argument);
@@ -203,8 +220,10 @@ static void start_wave(void *argument)
             odct_job_judge(job, passed, &error);
         weight += odct_job_weight(job);
     }
-    odct_backlog_change(&batch->decoder->backlog, weight - batch->wave_bytes, 0);
+    odct_backlog_change(batch->control.backlog, weight - batch->wave_bytes, 0);
     odct_route_start(first, (size_t)(end - first));
+    if (batch->control.is_cancelled) /* That may have come too early to find these. */
+        withdraw_jobs(batch);
 
     batch->wave = batch->taken;
     if (batch->wave < batch->job_count)
@@ -253,8 +272,8 @@ static void plan_wave(void *argument)
 static void await_wave(void *argument)
 {
     odct_batch *batch = argument;
-    batch->waiter.task = (odct_task){.run = plan_wave, .argument = batch};
-    odct_backlog_await(&batch->decoder->backlog, &batch->waiter);
+    batch->waiter.task = (odct_task){.run = plan_wave, .argument = batch, .owner = &batch->control};
+    odct_backlog_await(batch->control.backlog, &batch->waiter);
 }
 
 /* With a lender of its own, since the decoder's locks may be held for good. */
@@ -267,7 +286,7 @@ static void decode_inherited(odct_batch *batch)
         allocate_places(job);
         if (job->state == ODCT_JOB_PLANNED)
             odct_route_inherited(job);
-        odct_job_shed(job);
+        odct_job_conclude(job);
     }
     odct_lender_close(&lender);
 }
@@ -301,13 +320,30 @@ void odct_batch_begin(odct_batch *batch)
     else if (batch->reads)
         await_gate(batch, await_wave);
     else
-        odct_pool_post(batch->decoder->pool, &batch->task, true);
+        odct_pool_post(batch->decoder->pool, &batch->task,
+                       odct_is_urgent(&batch->control) ? ODCT_RANK_URGENT : ODCT_RANK_STEERING);
+}
+
+static void cancel_jobs(void *argument)
+{
+    odct_batch *batch = argument;
+    withdraw_jobs(batch);
+    odct_decoder_count_down(batch->decoder, &batch->remaining);
+}
+
+void odct_batch_abandon(odct_batch *batch)
+{
+    if (batch->inherited || atomic_exchange(&batch->control.is_cancelled, true) ||
+        !odct_decoder_count_up(batch->decoder, &batch->remaining))
+        return;
+    batch->cancelling = (odct_task){.run = cancel_jobs, .argument = batch};
+    odct_pool_post(batch->decoder->pool, &batch->cancelling, ODCT_RANK_URGENT);
 }
 
 void odct_batch_destroy(odct_batch *batch)
 {
     odct_decoder *decoder = batch->decoder;
-    odct_decoder_wait(decoder, &batch->remaining);
+    odct_decoder_wait(decoder, &batch->remaining, INFINITY);
     for (size_t i = 0; i < batch->job_count; i++)
         odct_job_clear(&batch->jobs[i]);
     for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)

@@ -13,7 +13,8 @@ struct odct_batch {
     odct_entry *entries;
     odct_job *jobs;
 
-    atomic_size_t remaining; /* The jobs, and their planning. */
+    odct_control control;
+    atomic_size_t remaining; /* The jobs, their planning, and their cancelling. */
     bool reads;              /* Some of its sources are files. */
     bool is_gated;
     odct_commands gate; /* Behind what the application had queued, if any output is a buffer. */
@@ -23,14 +24,17 @@ struct odct_batch {
     atomic_size_t taken; /* The job after its last. */
     _Atomic uint64_t wave_bytes;
     odct_waiter waiter;
-    odct_task task;
+    odct_task task, cancelling;
 };
 
 /* Returns a batch with room for this many jobs and entries, all zeroed, or NULL. */
-odct_batch *odct_batch_create(odct_decoder *decoder, size_t room);
+odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_batch_params *params);
 
 /* Starts a batch whose jobs have been accepted. */
 void odct_batch_begin(odct_batch *batch);
+
+/* Has the pool end the jobs that have not been started. */
+void odct_batch_abandon(odct_batch *batch);
 
 /* Waits for it, and frees it. */
 void odct_batch_destroy(odct_batch *batch);

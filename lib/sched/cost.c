@@ -18,6 +18,9 @@
  * megabytes within this long; a batch that takes longer hardly notices them. */
 #define AWAKE_SECONDS 2e-3
 
+/* A slab should be worth waking a thread for. */
+#define SLAB_SECONDS 1e-3
+
 /* For each pixel of a photo at quality 90. */
 static double encoding_seconds(const odct_settings *settings)
 {
@@ -28,17 +31,22 @@ static double encoding_seconds(const odct_settings *settings)
 static double host_seconds(const odct_header *header, const odct_output *output)
 {
     const double per_byte = header->frame.multi_scan || header->frame.arithmetic ? 90e-9 : 23e-9;
-    double seconds = per_byte * (double)header->file.size;
+    double seconds = 0, most_read = 0;
     for (; output; output = output->next) {
         const odct_plan *plan = &output->plan;
+        const odct_step *first = plan->steps;
+        const double read = plan->stops_early
+                                ? (double)(first->color.top + first->height) / plan->planes.height
+                                : 1;
+        most_read = ODCT_MAX(most_read, read);
         if (header->file.size)
             seconds += (odct_plan_find(plan, ODCT_STEP_RESAMPLE) ? 15e-9 : 2.3e-9) *
-                       (double)plan->peak_pixels;
+                       (double)plan->peak_pixels * read;
         if (output->file)
             seconds +=
                 encoding_seconds(odct_plan_settings(plan)) * plan->shape.width * plan->shape.height;
     }
-    return seconds;
+    return seconds + per_byte * (double)header->file.size * most_read;
 }
 
 void odct_load_add(odct_load *load, const odct_header *header, const odct_output *outputs)
@@ -93,6 +101,17 @@ bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_scrip
 bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned threads)
 {
     return ticket->footprint.pinned <= budget.pinned / threads;
+}
+
+/* Only an image that takes longer than a thread's share of the batch would leave others idle. Two
+ * slabs for each thread even out their differences. */
+size_t odct_slabs_for(const odct_load *load, const odct_header *header, const odct_output *outputs,
+                      unsigned threads)
+{
+    const double seconds = header->frame.restart_interval ? host_seconds(header, outputs) : 0;
+    if (threads < 2 || load->seconds == 0 || seconds <= load->seconds / threads)
+        return 1;
+    return (size_t)ODCT_CLAMP(seconds / SLAB_SECONDS, 1, 2.0 * threads);
 }
 
 /* Only a caller who does little but wait for one batch after another wants to pay for it. */

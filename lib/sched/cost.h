@@ -28,6 +28,11 @@ bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_scrip
 /* Whether the hybrid route beats the host for this ticket. */
 bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned threads);
 
+/* Into how many slabs the host should cut an image of this batch, to use idle threads. A batch that
+ * has no load gets one. */
+size_t odct_slabs_for(const odct_load *load, const odct_header *header, const odct_output *outputs,
+                      unsigned threads);
+
 /* How long the pool's threads should poll for a lone batch that comes `pause` seconds after one
  * that took `duration`. */
 double odct_awake_seconds(double pause, double duration);

@@ -16,6 +16,9 @@
  * stays in the half of the default pinned memory that they may have. */
 #define MAX_BACKLOG (160 * ODCT_MIB)
 
+/* Urgent batches have one of their own, so that they never wait for the others' to clear. */
+#define MAX_URGENT_BACKLOG (64 * ODCT_MIB)
+
 bool odct_decoder_is_inherited(const odct_decoder *decoder)
 {
     return decoder->process != odct_process_id();
@@ -145,18 +148,19 @@ odct_status odct_decoder_open(const odct_decoder_params *params, cl_command_queu
         .process = odct_process_id(),
         .references = 1,
         .pool = pool,
-        .backlog = {.pool = pool, .limit = MAX_BACKLOG, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .backlog = {pool, ODCT_RANK_WORK, MAX_BACKLOG, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .urgent_backlog = {pool, ODCT_RANK_URGENT, MAX_URGENT_BACKLOG,
+                           .lock = PTHREAD_MUTEX_INITIALIZER},
         .profiler.lock = PTHREAD_MUTEX_INITIALIZER,
         .start_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .batch_finished = PTHREAD_COND_INITIALIZER,
     };
     decoder->params.device = strdup(params->device);
     for (int i = 0; i < ODCT_LENDERS; i++)
         odct_lender_init(&decoder->lenders[i], pool, i == ODCT_FOR_READING);
 
     odct_status status = ODCT_OK;
-    if (!pool || !decoder->params.device) {
+    if (!odct_alarm_init(&decoder->batch_finished) || !pool || !decoder->params.device) {
         status = ODCT_FAIL(error, ODCT_ERR_MEMORY, "out of host memory or threads");
     } else if (application || (!decoder->automatic && params->route != ODCT_ROUTE_HOST)) {
         start_engine(decoder, application, false);
@@ -206,23 +210,36 @@ void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining)
     /* Under the lock, so that the caller's next batch finds this one gone. The batch may be freed
      * at once. The decoder is not, because it waits for this thread. */
     pthread_mutex_lock(&decoder->lock);
-    if (--decoder->batches_in_flight == 0)
-        decoder->idle_since = odct_now();
-    *remaining = 0;
-    pthread_cond_broadcast(&decoder->batch_finished);
+    if (--*remaining == 0) {
+        if (--decoder->batches_in_flight == 0)
+            decoder->idle_since = odct_now();
+        pthread_cond_broadcast(&decoder->batch_finished);
+    }
     pthread_mutex_unlock(&decoder->lock);
 }
 
-void odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining)
+bool odct_decoder_count_up(odct_decoder *decoder, atomic_size_t *remaining)
+{
+    pthread_mutex_lock(&decoder->lock);
+    const bool is_in_flight = *remaining > 0;
+    if (is_in_flight)
+        ++*remaining;
+    pthread_mutex_unlock(&decoder->lock);
+    return is_in_flight;
+}
+
+bool odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining, double seconds)
 {
     if (!*remaining)
-        return;
-    while (*remaining && odct_pool_poll(decoder->pool))
+        return true;
+    const double due = odct_now() + seconds;
+    while (*remaining && odct_now() < due && odct_pool_poll(decoder->pool))
         continue;
     pthread_mutex_lock(&decoder->lock);
-    while (*remaining)
-        pthread_cond_wait(&decoder->batch_finished, &decoder->lock);
+    while (*remaining && odct_now() < due)
+        odct_alarm_wait(&decoder->batch_finished, &decoder->lock, due);
     pthread_mutex_unlock(&decoder->lock);
+    return !*remaining;
 }
 
 void odct_decoder_unref(odct_decoder *decoder)

@@ -6,6 +6,7 @@
 #include "sched/cost.h"
 #include "sched/lender.h"
 
+#include <math.h>
 #include <sys/types.h>
 
 typedef enum odct_device_state {
@@ -26,7 +27,7 @@ struct odct_decoder {
     atomic_size_t references;   /* The application's, and one for each batch and borrowing. */
     odct_pool *pool;
     odct_lender lenders[ODCT_LENDERS];
-    odct_backlog backlog;
+    odct_backlog backlog, urgent_backlog;
     odct_profiler profiler;
 
     pthread_mutex_t start_lock; /* Held to start a device or give it up. */
@@ -77,6 +78,11 @@ void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why);
  * It is in flight until its count of what remains has come down to zero. */
 uint64_t odct_decoder_begin_batch(odct_decoder *decoder);
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining);
-void odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining);
+
+/* Adds one to the count, unless that is zero. Returns whether it has. */
+bool odct_decoder_count_up(odct_decoder *decoder, atomic_size_t *remaining);
+
+/* Returns whether the count has come down to zero within `seconds`, which may be INFINITY. */
+bool odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining, double seconds);
 
 #endif

@@ -44,6 +44,14 @@ void odct_job_judge(odct_job *job, odct_status status, const odct_error *error)
         job->state = ODCT_JOB_REFUSED;
 }
 
+bool odct_job_heed_cancel(odct_job *job)
+{
+    static const odct_error why = {"cancelled before it was started"};
+    if (job->control->is_cancelled && job->state != ODCT_JOB_REFUSED)
+        odct_job_judge(job, ODCT_ERR_CANCELLED, &why);
+    return job->state == ODCT_JOB_REFUSED;
+}
+
 void odct_job_list_outputs(odct_job *job)
 {
     odct_output **link = &job->outputs;
@@ -71,7 +79,7 @@ uint64_t odct_job_weight(const odct_job *job)
     return JOB_WEIGHT + (job->loan ? job->file.size : 0);
 }
 
-void odct_job_shed(odct_job *job)
+void odct_job_conclude(odct_job *job)
 {
     odct_job_deliver_files(job);
     odct_script_clear(&job->script);
@@ -79,14 +87,20 @@ void odct_job_shed(odct_job *job)
     free(job->path);
     free(job->ticket);
     job->state = ODCT_JOB_ENDED;
+    const odct_control *control = job->control;
+    for (size_t i = 0; control->params.finished && i < job->entry_count; i++) {
+        const odct_result result = odct_entry_result(&job->entries[i]);
+        control->params.finished(control->params.context,
+                                 (size_t)(&job->entries[i] - control->entries), &result);
+    }
 }
 
 void odct_job_end(odct_job *job)
 {
     const uint64_t weight = odct_job_weight(job);
-    odct_job_shed(job);
-    odct_backlog_change(&job->decoder->backlog, 0, weight);
-    odct_decoder_count_down(job->decoder, job->remaining);
+    odct_job_conclude(job);
+    odct_backlog_change(job->control->backlog, 0, weight);
+    odct_decoder_count_down(job->decoder, job->control->remaining);
 }
 
 static const odct_verdict *verdict_of(const odct_entry *entry)
@@ -103,7 +117,10 @@ odct_result odct_entry_result(const odct_entry *entry)
 {
     const odct_job *job = entry->job;
     const odct_verdict *verdict = verdict_of(entry);
-    odct_result result = {.status = verdict->status, .route = ODCT_ROUTE_HOST, .reason = ""};
+    odct_result result = {.struct_size = sizeof result,
+                          .status = verdict->status,
+                          .route = ODCT_ROUTE_HOST,
+                          .reason = ""};
     if (verdict == &job->verdict) {
         result.route = job->route;
         result.reason = reasons[job->reason];
@@ -113,6 +130,7 @@ odct_result odct_entry_result(const odct_entry *entry)
     if (verdict->status >= ODCT_OK) {
         result.size = entry->output.file ? entry->file_size : entry->output.plan.shape.size;
         result.pixels = entry->output.place.bytes;
+        result.consumed = entry->options.stop_early ? 0 : job->consumed;
         result.shape = entry->output.plan.shape;
     }
     if (verdict->status != ODCT_OK)
@@ -125,6 +143,7 @@ odct_result odct_entry_result(const odct_entry *entry)
 void odct_job_clear(odct_job *job)
 {
     free(job->verdict.message);
+    free(job->own_facts);
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         free(entry->verdict.message);
         free(entry->allocated);

@@ -58,9 +58,18 @@ typedef enum odct_reason {
     ODCT_REASON_NO_HOST_MEMORY
 } odct_reason;
 
+/* What the jobs of a batch share. It is also the owner of their tasks and tickets. */
+typedef struct odct_control {
+    odct_batch_params params;
+    odct_backlog *backlog;
+    const odct_entry *entries; /* Of all the jobs. */
+    atomic_bool is_cancelled;
+    atomic_size_t *remaining;
+} odct_control;
+
 typedef struct odct_job {
     odct_decoder *decoder;
-    atomic_size_t *remaining; /* Of its batch. */
+    const odct_control *control;
     odct_entry *entries;
     size_t entry_count;
     bool allocates; /* As its batch does. */
@@ -73,6 +82,9 @@ typedef struct odct_job {
     const odct_block *pinned; /* That holds it, or NULL. */
     odct_block *loan;         /* That it has been read into. */
     int error_number;
+    const odct_facts *facts; /* From its container, or NULL. Neighbours may share them. */
+    odct_facts *own_facts;   /* What it has to free after its batch. */
+    size_t consumed;
 
     odct_picture picture; /* For ODCT_SOURCE_PIXELS, which leaves the next two zero. */
     odct_header header;
@@ -94,6 +106,14 @@ void odct_verdict_set(odct_verdict *verdict, odct_status status, const odct_erro
 /* Gives a job its verdict. A failure refuses it. */
 void odct_job_judge(odct_job *job, odct_status status, const odct_error *error);
 
+/* Refuses the job if its batch has been cancelled. Returns whether it is refused now. */
+bool odct_job_heed_cancel(odct_job *job);
+
+static inline bool odct_is_urgent(const odct_control *control)
+{
+    return control->params.priority == ODCT_PRIORITY_URGENT;
+}
+
 /* Lists the outputs anew, after an entry has failed or not. A job without any is refused. */
 void odct_job_list_outputs(odct_job *job);
 
@@ -103,8 +123,8 @@ cl_mem odct_job_buffer(const odct_job *job);
 /* What it adds to the decoder's backlog, from its start to its end. */
 uint64_t odct_job_weight(const odct_job *job);
 
-/* Frees all that its results do not need. */
-void odct_job_shed(odct_job *job);
+/* Frees all that its results do not need, and tells the caller of them. */
+void odct_job_conclude(odct_job *job);
 
 /* The one way out for a job that has been started. Its batch may be gone afterwards. */
 void odct_job_end(odct_job *job);

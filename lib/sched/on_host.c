@@ -36,13 +36,13 @@ static bool make_stops(const odct_output *output, odct_output *stop)
     return true;
 }
 
-static odct_status run_with_stops(const odct_job *job, bool strict, odct_error *error)
+static odct_status run_with_stops(const odct_job *job, odct_host_job *work, odct_error *error)
 {
     odct_output *stops = calloc(job->entry_count, sizeof *stops);
     if (!stops)
         return ODCT_NO_MEMORY(error);
     const odct_status decoded = make_stops(job->outputs, stops)
-                                    ? odct_host_execute(job->file, stops, strict, error)
+                                    ? odct_host_execute(work, stops, error)
                                     : ODCT_NO_MEMORY(error);
     odct_commands commands;
     odct_commands_begin(&commands, odct_engine_context(job->decoder->engine)->transfer);
@@ -83,11 +83,18 @@ static odct_status encode_picture(const odct_job *job, odct_error *error)
 
 void odct_job_run_on_host(odct_job *job)
 {
-    const bool strict = job->entries->options.strict;
+    const odct_decoder *decoder = job->decoder;
+    odct_host_job work = {
+        .header = &job->header,
+        .strict = job->entries->options.strict,
+        .pool = decoder->pool,
+        .slabs = odct_slabs_for(&job->load, &job->header, job->outputs, decoder->params.threads),
+    };
     odct_error error;
     const odct_status status = job->source == ODCT_SOURCE_PIXELS ? encode_picture(job, &error)
                                : odct_job_buffer(job)
-                                   ? run_with_stops(job, strict, &error)
-                                   : odct_host_execute(job->file, job->outputs, strict, &error);
+                                   ? run_with_stops(job, &work, &error)
+                                   : odct_host_execute(&work, job->outputs, &error);
+    job->consumed = work.consumed;
     odct_job_judge(job, status, &error);
 }

@@ -171,7 +171,7 @@ static void plan_entries(odct_job *job)
 void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine)
 {
     odct_job_list_outputs(job);
-    if (job->state != ODCT_JOB_ACCEPTED)
+    if (odct_job_heed_cancel(job))
         return;
     if (job->source == ODCT_SOURCE_PIXELS) {
         plan_entries(job);
@@ -186,7 +186,8 @@ void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine)
         start = odct_profiler_start(profiler);
     }
     if (status == ODCT_OK)
-        status = odct_header_read(job->file, job->entries->options.strict, &job->header, &error);
+        status = odct_header_read(job->file, job->facts, job->entries->options.strict, &job->header,
+                                  &error);
     odct_job_judge(job, status, &error);
     if (status >= ODCT_OK)
         plan_entries(job);

@@ -80,7 +80,7 @@ static bool is_refused(odct_bytes head, uint64_t max_pixels)
 {
     odct_header header;
     odct_error error;
-    const odct_status status = odct_header_read(head, false, &header, &error);
+    const odct_status status = odct_header_read(head, NULL, false, &header, &error);
     return status == ODCT_ERR_NOT_JPEG ||
            (status == ODCT_OK && (uint64_t)header.frame.width * header.frame.height > max_pixels);
 }

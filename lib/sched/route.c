@@ -18,6 +18,7 @@ static const odct_reason outcome_reasons[] = {
     [ODCT_OUTGROWN] = ODCT_REASON_TOO_LARGE,
     [ODCT_NO_HOST_MEMORY] = ODCT_REASON_NO_HOST_MEMORY,
     [ODCT_DEVICE_FAILED] = ODCT_REASON_UNAVAILABLE,
+    [ODCT_WITHDRAWN] = ODCT_REASON_NONE,
 };
 
 /* Whether the job may go to the host for no other reason than speed or a missing device. */
@@ -59,6 +60,7 @@ static odct_reason admit(odct_job *job, odct_supply supply)
                               .script = &job->script,
                               .pinned = supply == ODCT_SUPPLY_LIBJPEG ? NULL : job->pinned,
                               .outputs = job->outputs,
+                              .consumed = &job->consumed,
                               .fuse = job->decoder->params.idct != ODCT_IDCT_TWO_PASS,
                               .ample = job->has_outgrown};
     return outcome_reasons[odct_engine_admit(job->decoder->engine, &image, job->load.bytes,
@@ -135,6 +137,10 @@ static void run_on_host(void *argument)
 {
     odct_job *job = argument;
     odct_decoder *decoder = job->decoder;
+    if (odct_job_heed_cancel(job)) {
+        odct_job_end(job);
+        return;
+    }
     if (job->reason == ODCT_REASON_NOT_STARTED && decoder->state != ODCT_DEVICE_UNTRIED) {
         odct_route_choose(job);
         if (job->route != ODCT_ROUTE_HOST) {
@@ -171,7 +177,7 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
         odct_decoder_give_up(job->decoder, error);
     if (outcome == ODCT_DEVICE_FAILED && !is_free_to_choose(job))
         odct_job_judge(job, ODCT_ERR_DEVICE, error);
-    if (outcome == ODCT_DONE || job->state == ODCT_JOB_REFUSED) {
+    if (outcome == ODCT_DONE || odct_job_heed_cancel(job)) {
         odct_job_end(job);
         return;
     }
@@ -193,14 +199,16 @@ void odct_route_start(odct_job *jobs, size_t count)
     odct_decoder *decoder = jobs->decoder;
     odct_ticket *for_device = NULL, **end = &for_device;
     for (odct_job *job = jobs; job < jobs + count; job++) {
-        if (job->state == ODCT_JOB_REFUSED) {
+        if (odct_job_heed_cancel(job)) {
             odct_job_end(job);
         } else if (job->route == ODCT_ROUTE_HOST) {
-            job->task = (odct_task){.run = run_on_host, .argument = job};
-            odct_pool_post(decoder->pool, &job->task, false);
+            job->task = (odct_task){.run = run_on_host, .argument = job, .owner = job->control};
+            odct_pool_post(decoder->pool, &job->task, job->control->backlog->rank);
         } else {
             job->ticket->end = back_from_device;
             job->ticket->context = job;
+            job->ticket->owner = job->control;
+            job->ticket->is_urgent = odct_is_urgent(job->control);
             *end = job->ticket;
             end = &job->ticket->next;
             job->ticket = NULL;

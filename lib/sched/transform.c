@@ -93,7 +93,7 @@ static void run_on_device(transform *all, odct_engine *engine, const odct_blocks
         ticket->context = all;
         odct_engine_enqueue(engine, ticket);
     }
-    odct_decoder_wait(all->decoder, &all->remaining);
+    odct_decoder_wait(all->decoder, &all->remaining, INFINITY);
     odct_decoder_unref(all->decoder);
     free(parts);
 }

@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* A watch is asked again after this share of its age, within these bounds, in seconds. */
@@ -39,7 +40,7 @@ struct odct_pool {
 
     pthread_mutex_t lock; /* Guards all below, and each loop's `next`. */
     pthread_cond_t work, helper_left, alarm;
-    task_list urgent, ordinary;
+    task_list waiting[ODCT_RANKS];
     odct_task *watches; /* In the order in which they are due. */
     loop *loops;        /* Oldest first. */
     unsigned limit, started;
@@ -169,8 +170,9 @@ static bool check_watch(odct_pool *pool)
     return true;
 }
 
-static bool run_next(odct_pool *pool, task_list *list)
+static bool run_next(odct_pool *pool, odct_rank rank)
 {
+    task_list *list = &pool->waiting[rank];
     const odct_task *task = list->first;
     if (!task)
         return false;
@@ -235,10 +237,8 @@ static bool poll_for_work(odct_pool *pool)
 
 static void keep_time(odct_pool *pool)
 {
-    const double due = pool->next_due;
-    const struct timespec until = {(time_t)due, (long)((due - floor(due)) * 1e9)};
     pool->has_timekeeper = true;
-    pthread_cond_timedwait(&pool->alarm, &pool->lock, &until);
+    odct_alarm_wait(&pool->alarm, &pool->lock, pool->next_due);
     pool->has_timekeeper = false;
 }
 
@@ -256,8 +256,8 @@ static void *serve(void *argument)
     odct_pool *pool = argument;
     lock(pool);
     for (;;) {
-        if (check_watch(pool) || help_loop(pool) || run_next(pool, &pool->urgent) ||
-            run_next(pool, &pool->ordinary))
+        if (check_watch(pool) || run_next(pool, ODCT_RANK_URGENT) || help_loop(pool) ||
+            run_next(pool, ODCT_RANK_STEERING) || run_next(pool, ODCT_RANK_WORK))
             continue;
         if (pool->closing)
             break;
@@ -272,8 +272,7 @@ static void *serve(void *argument)
     return NULL;
 }
 
-/* The alarm goes by the clock of odct_now(). */
-static bool init_alarm(pthread_cond_t *alarm)
+bool odct_alarm_init(pthread_cond_t *alarm)
 {
     pthread_condattr_t attributes;
     if (pthread_condattr_init(&attributes) != 0)
@@ -282,6 +281,15 @@ static bool init_alarm(pthread_cond_t *alarm)
                       pthread_cond_init(alarm, &attributes) == 0;
     pthread_condattr_destroy(&attributes);
     return made;
+}
+
+void odct_alarm_wait(pthread_cond_t *alarm, pthread_mutex_t *lock, double due)
+{
+    if (due < INT32_MAX)
+        pthread_cond_timedwait(alarm, lock,
+                               &(struct timespec){(time_t)due, (long)((due - floor(due)) * 1e9)});
+    else
+        pthread_cond_wait(alarm, lock);
 }
 
 odct_pool *odct_pool_create(unsigned threads)
@@ -295,7 +303,7 @@ odct_pool *odct_pool_create(unsigned threads)
     pool->limit = threads;
     pool->next_due = INFINITY;
     pool->started = 1;
-    if (!init_alarm(&pool->alarm) || !odct_thread_start(pool->threads, serve, pool)) {
+    if (!odct_alarm_init(&pool->alarm) || !odct_thread_start(pool->threads, serve, pool)) {
         free(pool);
         return NULL;
     }
@@ -322,14 +330,32 @@ void odct_pool_destroy(odct_pool *pool)
     free(pool);
 }
 
-void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent)
+static void append(task_list *list, odct_task *task)
 {
-    task_list *list = urgent ? &pool->urgent : &pool->ordinary;
-    lock(pool);
     task->next = NULL;
     *(list->first ? &list->last->next : &list->first) = task;
     list->last = task;
+}
+
+void odct_pool_post(odct_pool *pool, odct_task *task, odct_rank rank)
+{
+    lock(pool);
+    append(&pool->waiting[rank], task);
     wake(pool, 1);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void odct_pool_hasten(odct_pool *pool, const void *owner)
+{
+    task_list sorted[ODCT_RANKS] = {{0}};
+    lock(pool);
+    for (odct_rank rank = 0; rank < ODCT_RANKS; rank++) {
+        for (odct_task *task = pool->waiting[rank].first, *next; task; task = next) {
+            next = task->next;
+            append(&sorted[task->owner == owner ? ODCT_RANK_URGENT : rank], task);
+        }
+    }
+    memcpy(pool->waiting, sorted, sizeof sorted);
     pthread_mutex_unlock(&pool->lock);
 }
 

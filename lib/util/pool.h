@@ -13,17 +13,32 @@ typedef struct odct_pool odct_pool;
 typedef struct odct_task {
     void (*run)(void *argument);
     void *argument;
+    const void *owner; /* For odct_pool_hasten(), or NULL. */
 
     struct odct_task *next; /* The rest is the pool's. */
     bool (*is_ready)(void *argument);
     double since, due;
 } odct_task;
 
+/* Tasks start by rank, the highest first, and within a rank in order. */
+typedef enum odct_rank {
+    ODCT_RANK_WORK,     /* Decoding. */
+    ODCT_RANK_STEERING, /* Short tasks that keep the device and the other threads busy. */
+    ODCT_RANK_URGENT,   /* Whatever an urgent batch waits for. */
+    ODCT_RANKS
+} odct_rank;
+
 /* The processors that this process may use. */
 unsigned odct_processor_count(void);
 
 /* Starts a thread that blocks all signals, since they are the application's business. */
 bool odct_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
+
+/* A condition whose timed waits go by the clock of odct_now(). */
+bool odct_alarm_init(pthread_cond_t *alarm);
+
+/* Waits for a signal, but not beyond the time `due`, which may be infinity. */
+void odct_alarm_wait(pthread_cond_t *alarm, pthread_mutex_t *lock, double due);
 
 /* Returns NULL without memory or a first thread. */
 odct_pool *odct_pool_create(unsigned threads);
@@ -42,8 +57,10 @@ void odct_pool_stay_awake(odct_pool *pool, double seconds);
 /* For a loop that polls: yields the processor and returns true, while the pool stays awake. */
 bool odct_pool_poll(odct_pool *pool);
 
-/* Tasks start in order, the urgent ones before all others. */
-void odct_pool_post(odct_pool *pool, odct_task *task, bool urgent);
+void odct_pool_post(odct_pool *pool, odct_task *task, odct_rank rank);
+
+/* Moves the owner's waiting tasks to the highest rank. */
+void odct_pool_hasten(odct_pool *pool, const void *owner);
 
 /* Posts a watch: a task that runs, before all others, once `delay` seconds have passed and
  * `is_ready`, unless that is NULL, has returned true for its argument. One thread asks for all

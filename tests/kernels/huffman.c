@@ -49,7 +49,9 @@ static void check_locating(rig *bench)
 {
     const uint64_t *part = bench->start.part;
     const size_t input = (size_t)part[ODCT_PART_INPUT], output = (size_t)part[ODCT_PART_OUTPUT];
-    const uint8_t *before = rig_expect(bench);
+    const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);
+    uint8_t *before = rig_expect(bench);
+    ((odct_flags *)(before + RIG_FLAGS))->consumed = scan ? scan->stream.coded_size : 0;
     rig_run(bench, ODCT_STAGE_LOOKUP, ODCT_STAGE_TRACE);
     expect_bytes(bench->arena, before, (size_t)part[ODCT_PART_UPLOAD], bench->label);
     expect_bytes(bench->arena + input, before + input, (size_t)part[ODCT_PART_WORK] - input,
@@ -57,7 +59,6 @@ static void check_locating(rig *bench)
     expect_filled(bench->arena + output, bench->size - output, bench->label);
 
     /* A piece that was left out would keep an old walk, which might seem to fit. */
-    const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);
     for (uint32_t piece = 0; scan && piece < scan->piece_count; piece++)
         ck_assert_msg(((odct_walk *)(bench->arena + scan->walks))[piece].guessed_entry !=
                           FILL * 0x101,

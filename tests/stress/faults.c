@@ -5,6 +5,7 @@
 
 #include "injection.h"
 #include "runner.h"
+#include "steer.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
 
@@ -264,9 +265,58 @@ static void test_memory(void)
     sweep_all(FAULT_MEMORY);
 }
 
+/* Returns whether the fault was reached. The images have a container, which is copied. */
+static bool steer_with_fault(const sweep *all, size_t *cancelled)
+{
+    odct_container container = ODCT_CONTAINER_INIT;
+    container.tables = "\xFF\xD8\xFF\xD9";
+    container.tables_size = 4;
+    const long objects = live_opencl_objects();
+    trial run = trial_of(all->samples, SAMPLES, NULL, settings.seed);
+    for (size_t i = 0; i < SAMPLES; i++)
+        run.requests[i].container = &container;
+    odct_decoder *decoder = need_decoder(&all->params);
+    fault_arm(all->fault);
+    *cancelled += steer(&run, decoder, settings.seed + (uint64_t)all->fault.nth,
+                        all->fault.kind == FAULT_MEMORY ? ODCT_ERR_MEMORY : ODCT_ERR_DEVICE);
+    odct_decoder_destroy(decoder);
+    const bool was_reached = fault_disarm() != NULL;
+    trial_clear(&run);
+    REQUIRE(live_allocations() == 0 && live_opencl_objects() == objects,
+            "something has leaked after a failure of call %ld", all->fault.nth);
+    return was_reached;
+}
+
+/* A cancelled batch makes fewer calls, so the sweep ends only after many misses in a row. */
+static void test_steering(void)
+{
+    sweep all = {.params = ODCT_DECODER_PARAMS_INIT};
+    make_samples(all.samples);
+    reuse_context_and_program(true);
+    all.params.route = ODCT_ROUTE_DEVICE;
+    all.params.threads = 2;
+    all.healthy = need_decoder(&all.params);
+    for (fault_kind kind = FAULT_OPENCL; kind <= FAULT_MEMORY; kind++) {
+        size_t cancelled = 0, reached = 0;
+        all.fault = (fault){kind, 1, false};
+        for (int misses = 0; misses < 8; all.fault.nth += kind == FAULT_OPENCL ? 3 : 1) {
+            misses = steer_with_fault(&all, &cancelled) ? 0 : misses + 1;
+            reached += !misses;
+        }
+        printf("%zu faults, %zu images cancelled\n", reached, cancelled);
+        REQUIRE(reached > 0 && cancelled > 0, "that puts nothing to the test");
+    }
+    odct_decoder_destroy(all.healthy);
+    reuse_context_and_program(false);
+    for (size_t i = 0; i < SAMPLES; i++)
+        sample_clear(&all.samples[i]);
+}
+
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {
-        {"opencl", test_opencl, false}, {"memory", test_memory, false}, {0}};
+    static const stress_case cases[] = {{"opencl", test_opencl, false},
+                                        {"memory", test_memory, false},
+                                        {"steering", test_steering, false},
+                                        {0}};
     return run_cases(cases, argc, argv);
 }

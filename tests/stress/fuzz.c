@@ -149,11 +149,11 @@ static bool frames_agree(const odct_frame *a, const odct_frame *b)
 static odct_status fuzz_header(odct_bytes file, bool strict, odct_header *header)
 {
     odct_error ours, theirs;
-    const odct_status status = odct_header_read(file, strict, header, &ours);
+    const odct_status status = odct_header_read(file, NULL, strict, header, &ours);
     if (!file.size || status == ODCT_ERR_UNSUPPORTED)
         return status;
     odct_frame frame = {0};
-    const odct_status expected = odct_frame_ask_libjpeg(file, strict, &frame, &theirs);
+    const odct_status expected = odct_frame_ask_libjpeg(file, NULL, strict, &frame, &theirs);
     if (status == ODCT_ERR_NOT_JPEG) {
         assert(expected < ODCT_OK);
         return status;

@@ -7,6 +7,7 @@
 
 #include "internal.h"
 #include "runner.h"
+#include "steer.h"
 #include "tools/diagnostics/parallel.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
@@ -15,6 +16,8 @@ enum { QUICK_COUNT = 5000, ROUNDS = 10, SAMPLES = 600, MAX_SIDE = 64, LARGEST_BA
 
 /* A working set that small images fill early, and a count of callers that suits any machine. */
 enum { DEVICE_MEMORY = 32 << 20, PINNED_MEMORY = 8 << 20, CALLERS = 8 };
+
+enum { STEERED = 8 }; /* Images, which come on top of the count. */
 
 /* Room for the allocator's moods. Over a million decodes, a leak of 34 bytes each would fill it. */
 #define SLACK_MIB 16.0
@@ -26,7 +29,7 @@ typedef struct soak {
     sample *samples;
     size_t per_round, per_step;
     atomic_size_t by_route[ODCT_ROUTE_HOST + 1];
-    atomic_size_t damaged;
+    atomic_size_t damaged, cancelled;
     double mib[ROUNDS][MEASURES];
 } soak;
 
@@ -53,7 +56,7 @@ static trial submit(soak *all, odct_route route, size_t count, rng *random)
     return run;
 }
 
-/* Two batches of uneven size in flight, and meanwhile one image alone. */
+/* Two batches of uneven size in flight, and meanwhile one image alone and a steered batch. */
 static void run_step(void *context, size_t number)
 {
     static const odct_route routes[] = {ODCT_ROUTE_DEVICE, ODCT_ROUTE_AUTO, ODCT_ROUTE_HYBRID,
@@ -68,6 +71,10 @@ static void run_step(void *context, size_t number)
     runs[1] = submit(all, route, batched - first, &random);
     const sample *alone = pick(all, &random);
     count_decode(all, alone, require_exact_alone(all->decoders[route], alone));
+    trial steered = trial_of(all->samples + number % (SAMPLES - STEERED), STEERED, NULL, number);
+    all->cancelled +=
+        steer(&steered, all->decoders[route], rng_between(&random, 0, UINT32_MAX - 1), ODCT_OK);
+    trial_clear(&steered);
 
     for (trial *run = runs; run < runs + 2; run++) {
         trial_require(run);
@@ -157,9 +164,9 @@ static void test_soak(void)
     print_device(all.decoders[ODCT_ROUTE_DEVICE]);
 
     run_rounds(&all);
-    printf("device %zu, hybrid %zu, host %zu; %zu damaged; no differences\n",
+    printf("device %zu, hybrid %zu, host %zu; %zu damaged, %zu cancelled; no differences\n",
            all.by_route[ODCT_ROUTE_DEVICE], all.by_route[ODCT_ROUTE_HYBRID],
-           all.by_route[ODCT_ROUTE_HOST], all.damaged);
+           all.by_route[ODCT_ROUTE_HOST], all.damaged, all.cancelled);
     for (int route = ODCT_ROUTE_DEVICE; route <= ODCT_ROUTE_HOST; route++)
         REQUIRE(all.by_route[route] > count / 20, "too few images took the %s route",
                 route_text((odct_route)route));

@@ -1,7 +1,9 @@
 /* Decoders and batches shared among threads, and destroyed in awkward orders. */
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "runner.h"
+#include "steer.h"
 #include "tools/diagnostics/parallel.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
@@ -12,6 +14,7 @@ typedef struct shared {
     sample *samples;
     odct_decoder *decoder;
     trial runs[CALLERS];
+    atomic_size_t cancelled;
 } shared;
 
 /* More threads than a small machine has processors, so that all lanes are in use. */
@@ -55,6 +58,41 @@ static void test_one_decoder(void)
         odct_decoder_destroy(all.decoder);
     }
     samples_free(all.samples, SAMPLES);
+}
+
+static void steer_batch(void *context, size_t step)
+{
+    shared *all = context;
+    trial run = trial_of(some_samples(all, step), BATCH_SIZE,
+                         step % 2 ? need_queue(all->decoder) : NULL, settings.seed + step);
+    all->cancelled += steer(&run, all->decoder, settings.seed + step, ODCT_OK);
+    trial_clear(&run);
+}
+
+static void test_steering(void)
+{
+    shared all = {.samples = mixed_samples(SAMPLES, MAX_SIDE)};
+    const size_t count = settings.count ? (size_t)settings.count : 60;
+    for (odct_route route = ODCT_ROUTE_DEVICE; route <= ODCT_ROUTE_HOST; route++) {
+        all.decoder = decoder_with_threads(route);
+        parallel_for(CALLERS, count, steer_batch, &all);
+        odct_decoder_destroy(all.decoder);
+    }
+    printf("%zu of %zu images were cancelled\n", all.cancelled, 3 * count * BATCH_SIZE);
+    REQUIRE(all.cancelled > 0, "that puts cancelling to no test");
+    samples_free(all.samples, SAMPLES);
+}
+
+/* Its slabs are decoded side by side. */
+static void test_one_image(void)
+{
+    image_spec spec = photo_spec(settings.seed, 800, 800);
+    spec.restart_interval = 25;
+    sample large = sample_of(spec, NULL);
+    odct_decoder *decoder = decoder_with_threads(ODCT_ROUTE_HOST);
+    require_exact_alone(decoder, &large);
+    odct_decoder_destroy(decoder);
+    sample_clear(&large);
 }
 
 static void use_own_decoder(void *context, size_t step)
@@ -170,6 +208,8 @@ int main(int argc, char **argv)
         {"one-decoder", test_one_decoder, false},
         {"many-decoders", test_many_decoders, false},
         {"destroy-in-flight", test_destroy_in_flight, false},
+        {"steering", test_steering, false},
+        {"one-image", test_one_image, false},
         {"one-batch", test_one_batch, false},
         {"growing-launches", test_growing_launches, false},
         {0},

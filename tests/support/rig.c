@@ -77,7 +77,8 @@ void rig_read_file(rig_file *file, image_file bytes)
 {
     *file = (rig_file){0};
     odct_error error;
-    EXPECT_OK(odct_header_read((odct_bytes){bytes.data, bytes.size}, true, &file->header, &error));
+    EXPECT_OK(
+        odct_header_read((odct_bytes){bytes.data, bytes.size}, NULL, true, &file->header, &error));
     ck_assert(odct_script_read(&file->header, &file->script));
     rig_link_file(file);
 }

@@ -31,7 +31,8 @@ void count_twin(uint8_t *arena, const odct_stream *stream)
 }
 
 /* `rest` starts with the marker's code. */
-static uint32_t judge_marker(const odct_stream *stream, uint32_t number, odct_bytes rest)
+static uint32_t judge_marker(uint8_t *arena, const odct_stream *stream, uint32_t number,
+                             odct_bytes rest)
 {
     if (number + 1 < stream->intervals)
         return rest.data[0] == ODCT_RST0 + number % 8 ? 0 : ODCT_OUT_OF_PLACE;
@@ -39,7 +40,11 @@ static uint32_t judge_marker(const odct_stream *stream, uint32_t number, odct_by
         return rest.size == 1 ? ODCT_WELL_CLOSED : 0;
     if ((rest.data[0] & 0xF8) == ODCT_RST0 && rest.size >= 3 && rest.data[1] == 0xFF)
         rest.data += 2;
-    return rest.data[0] == ODCT_EOI ? ODCT_WELL_CLOSED : 0;
+    if (rest.data[0] != ODCT_EOI)
+        return 0;
+    ((odct_flags *)(arena + stream->flags))->consumed =
+        (uint32_t)(rest.data + 1 - (arena + stream->coded));
+    return ODCT_WELL_CLOSED;
 }
 
 void unstuff_twin(uint8_t *arena, odct_stream *stream)
@@ -52,8 +57,8 @@ void unstuff_twin(uint8_t *arena, odct_stream *stream)
         if (kind == DATA)
             arena[stream->words + (kept++ ^ 3)] = bytes[i];
         if (kind == MARKER_CODE && number < stream->intervals) {
-            stream->markers |=
-                judge_marker(stream, number, (odct_bytes){bytes + i, stream->coded_size - i});
+            stream->markers |= judge_marker(arena, stream, number,
+                                            (odct_bytes){bytes + i, stream->coded_size - i});
             starts[++number] = 8 * kept;
         }
     }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "reference_steps.h"
+#include "reference_video.h"
 #include "trap.h"
 
 #if JPEG_LIB_VERSION >= 70
@@ -99,16 +100,42 @@ static int allocate_planes(const struct jpeg_decompress_struct *decoder, referen
     return image->pixels ? 0 : reference_fail(image, ODCT_ERR_MEMORY, "out of memory");
 }
 
+/* As TurboJPEG does, though it reaches into the decoder's modules for it. */
+static void keep_subsampling(struct jpeg_decompress_struct *decoder)
+{
+    while (!jpeg_input_complete(decoder))
+        jpeg_consume_input(decoder);
+    const uint32_t size = (uint32_t)MIN_SCALED_SIZE(decoder);
+    const uint32_t mcu[2] = {8 * (uint32_t)decoder->max_h_samp_factor,
+                             8 * (uint32_t)decoder->max_v_samp_factor};
+    for (int c = 0; c < decoder->num_components; c++) {
+        jpeg_component_info *each = &decoder->comp_info[c];
+        SCALED_SIZE(each) = (int)size;
+#if JPEG_LIB_VERSION >= 70
+        each->DCT_h_scaled_size = (int)size;
+#endif
+        each->downsampled_width =
+            (decoder->image_width * (uint32_t)each->h_samp_factor * size + mcu[0] - 1) / mcu[0];
+        each->downsampled_height =
+            (decoder->image_height * (uint32_t)each->v_samp_factor * size + mcu[1] - 1) / mcu[1];
+    }
+    jpeg_start_output(decoder, decoder->input_scan_number);
+}
+
 static int read_planes(struct jpeg_decompress_struct *decoder, const odct_options *options,
                        reference_image *image)
 {
     if (decoder->jpeg_color_space != JCS_YCbCr && decoder->jpeg_color_space != JCS_GRAYSCALE)
         return reference_fail(image, ODCT_ERR_UNSUPPORTED, "the file has no YCbCr planes");
     if (options->orient || options->crop_x || options->crop_y || options->crop_width ||
-        options->crop_height || options->resize || options->mirror)
+        options->crop_height || options->resize || options->mirror || options->bottom_up)
         return reference_fail(image, ODCT_ERR_ARGUMENT, "YCbCr planes can only be scaled");
     decoder->raw_data_out = TRUE;
+    decoder->buffered_image =
+        options->keep_subsampling || options->format != ODCT_FORMAT_YCBCR_PLANES;
     jpeg_start_decompress(decoder);
+    if (decoder->buffered_image)
+        keep_subsampling(decoder);
     if (allocate_planes(decoder, image))
         return -1;
 
@@ -134,7 +161,11 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
             plane += width * shape->plane_height[c];
         }
     }
-    return 0;
+    if (decoder->buffered_image)
+        jpeg_finish_output(decoder);
+    return options->format == ODCT_FORMAT_YCBCR_PLANES
+               ? 0
+               : reference_video(image, decoder, options->format);
 }
 
 /* libjpeg-turbo 3 reads lossless files, which 2.1 refuses. Their blocks are single samples. */
@@ -179,7 +210,9 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     decoder->scale_denom = options->scale_denom ? options->scale_denom : 1;
     decoder->do_fancy_upsampling = !options->no_smooth;
 
-    const int as_planes = options->format == ODCT_FORMAT_YCBCR_PLANES;
+    const int as_planes = options->format == ODCT_FORMAT_YCBCR_PLANES ||
+                          options->format == ODCT_FORMAT_I420 ||
+                          options->format == ODCT_FORMAT_NV12;
     if (as_planes ? read_planes(decoder, options, image)
                   : read_pixels(decoder, options->format, image))
         return;

@@ -22,7 +22,8 @@ int reference_allocate(reference_image *image, odct_format format, uint32_t widt
     uint32_t channels = 3;
     if (format == ODCT_FORMAT_GRAY)
         channels = 1;
-    if (format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_CMYK)
+    if (format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_CMYK ||
+        format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR)
         channels = 4;
     image->shape = (odct_shape){
         .size = (size_t)width * height * channels,
@@ -220,13 +221,15 @@ static void reorder_rgb(reference_image *image, odct_format format)
     reference_image old;
     if (renew(image, &old, format, image->shape.width, image->shape.height))
         return;
-    const int reversed = format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA;
+    const int reversed =
+        format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_ABGR;
+    const int alpha_first = format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR;
     for (size_t i = 0; i < old.shape.size / 3; i++) {
         uint8_t *pixel = image->pixels + i * image->shape.channels;
         for (size_t c = 0; c < 3; c++)
-            pixel[reversed ? 2 - c : c] = old.pixels[3 * i + c];
+            pixel[(size_t)alpha_first + (reversed ? 2 - c : c)] = old.pixels[3 * i + c];
         if (image->shape.channels == 4)
-            pixel[3] = 255;
+            pixel[alpha_first ? 0 : 3] = 255;
     }
     free(old.pixels);
 }
@@ -263,8 +266,11 @@ void reference_finish(reference_image *image, const odct_options *options, uint3
         return;
     if (options->mirror && orient(image, 2))
         return;
+    if (options->bottom_up && orient(image, 4))
+        return;
     if (format == ODCT_FORMAT_RGB_PLANAR)
         split_rgb(image);
-    else if (format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA)
+    else if (format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_RGBA ||
+             format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR)
         reorder_rgb(image, format);
 }

@@ -24,8 +24,9 @@ static void describe_idct(FILE *text, const odct_planes *planes, uint32_t c)
 
 static void describe_color(FILE *text, const odct_plan *plan, const odct_step *step)
 {
-    static const char *const conversions[] = {"ycbcr to rgb", "invert", "cmyk to rgb",
-                                              "rgb to gray", "swap red and blue"};
+    static const char *const conversions[] = {
+        "ycbcr to rgb",      "invert",      "cmyk to rgb", "rgb to gray",
+        "swap red and blue", "alpha first", "0 is no ink"};
     fprintf(text, "%ux%u+%u+%u of %ux%u", step->width, step->height, step->color.left,
             step->color.top, plan->planes.width, plan->planes.height);
     for (size_t bit = 0; bit < ODCT_COUNT(conversions); bit++)
@@ -47,7 +48,10 @@ static const char *describe_step(FILE *text, const odct_plan *plan, const odct_s
 {
     switch (step->kind) {
     case ODCT_STEP_PLANES:
-        fputs("as they are", text);
+        if (step->planes.x_ratio * step->planes.y_ratio > 1)
+            fprintf(text, "with chroma averaged %ux%u", step->planes.x_ratio, step->planes.y_ratio);
+        else
+            fputs("as they are", text);
         return "planes";
     case ODCT_STEP_COLOR:
         describe_color(text, plan, step);
@@ -90,7 +94,7 @@ void print_steps(const void *data, size_t size, const odct_options *options, boo
     odct_header header;
     odct_plan plan;
     odct_error error;
-    if (odct_header_read((odct_bytes){data, size}, false, &header, &error) < ODCT_OK ||
+    if (odct_header_read((odct_bytes){data, size}, NULL, false, &header, &error) < ODCT_OK ||
         odct_plan_make(&header.frame, options, header.exif.orientation, &plan, &error) != ODCT_OK)
         cli_fail("%s", error.message);
 

@@ -146,7 +146,8 @@ START_TEST(codes_are_cut_to_16_bits)
     expect_none(encode_case_check(&one, &result, ODCT_ROUTE_DEVICE));
     odct_header header;
     odct_error error;
-    EXPECT_OK(odct_header_read((odct_bytes){result.pixels, result.size}, true, &header, &error));
+    EXPECT_OK(
+        odct_header_read((odct_bytes){result.pixels, result.size}, NULL, true, &header, &error));
     ck_assert_uint_gt(header.tables.huffman[1][0][15], 1);
     free(result.pixels);
     encode_case_clear(&one);

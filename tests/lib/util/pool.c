@@ -52,7 +52,7 @@ START_TEST(loops_inside_tasks_visit_each_index_once)
         loops[i] = (tally){.pool = pool, .task = {.run = run_loop, .argument = &loops[i]}};
         loops[i].count = i < 2 ? i : rng_between(&random, 2, INDICES);
         loops[i].grain = rng_between(&random, 1, 40);
-        odct_pool_post(pool, &loops[i].task, i % 3 == 0);
+        odct_pool_post(pool, &loops[i].task, (odct_rank)(i % ODCT_RANKS));
     }
     odct_pool_destroy(pool);
     for (size_t i = 0; i < LOOPS; i++) {
@@ -88,7 +88,8 @@ START_TEST(urgent_tasks_go_first_and_all_keep_their_order)
     pthread_mutex_lock(&gate);
     for (size_t i = 0; i < ODCT_COUNT(entries); i++) {
         entries[i] = (entry){{.run = sign_log, .argument = &entries[i]}, names[i], log, &gate};
-        odct_pool_post(pool, &entries[i].task, names[i] < 'a');
+        odct_pool_post(pool, &entries[i].task,
+                       names[i] < 'a' ? ODCT_RANK_STEERING : ODCT_RANK_WORK);
     }
     pthread_mutex_unlock(&gate);
     odct_pool_destroy(pool);
@@ -177,7 +178,7 @@ START_TEST(a_watch_holds_no_thread_and_runs_once_it_is_ready)
     static watched watches[10], plain;
     for (size_t i = 0; i < ODCT_COUNT(watches); i++)
         odct_pool_watch(pool, &prepare(&watches[i], pool)->task, 0, ask);
-    odct_pool_post(pool, &prepare(&plain, pool)->task, false);
+    odct_pool_post(pool, &prepare(&plain, pool)->task, ODCT_RANK_WORK);
     ck_assert(await_count(&plain.runs, 1));
     for (size_t i = ODCT_COUNT(watches); i-- > 0;) {
         ck_assert(await_count(&watches[i].questions, 3));
@@ -237,7 +238,7 @@ START_TEST(a_busy_thread_leaves_the_watches_to_another)
     odct_pool_watch(pool, &prepare(&awaited, pool)->task, 0, ask);
     ck_assert(await_count(&awaited.questions, 1));
     odct_task waiter = {.run = await_watch, .argument = &awaited};
-    odct_pool_post(pool, &waiter, false);
+    odct_pool_post(pool, &waiter, ODCT_RANK_WORK);
     const bool has_run = await_count(&awaited.runs, 1);
     awaited.is_given_up = true;
     odct_pool_destroy(pool);
