@@ -170,7 +170,10 @@ def list_rows() -> dict[str, Callable[[Lab], Row]]:
         rows[f"half-{files}"] = partial(against_full_size, files=files, flags="--scale 1/2")
         rows[f"crop-{files}"] = partial(against_full_size, files=files, flags=RANDOM_CROPS)
     rows["crop-batch256"] = partial(
-        against_full_size, files="small", flags=f"{RANDOM_CROPS} --batch 256 --in-flight 8", target=1
+        against_full_size,
+        files="small",
+        flags=f"{RANDOM_CROPS} --batch 256 --in-flight 8",
+        target=1,
     )
     rows["thumbnails"] = thumbnails
     by_1024 = "--batch 1024 --in-flight 2"

@@ -15,6 +15,11 @@ typedef struct packed_options {
     uint32_t crop_x, crop_y, crop_width, crop_height;
     uint32_t resize, width, height, shorter_side, filter;
     uint32_t mirror, strict, pillow;
+    uint32_t longer_side, torch_resize;
+    int32_t window_x, window_y;
+    uint32_t window_width, window_height, anchor, pad, fill[4];
+    uint32_t table_bits, dtype; /* The latter is for Python alone. */
+    const void *table;
 } packed_options;
 
 typedef struct job_image {

@@ -1,4 +1,5 @@
-/* Wraps bytes in CUDA memory in a DLPack capsule, of version 1 or of the older unversioned kind. */
+/* Wraps samples in CUDA memory in a DLPack capsule, of version 1 or of the older unversioned kind.
+ */
 #include "core.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #define VERSIONED_CAPSULE "dltensor_versioned"
 #define UNVERSIONED_CAPSULE "dltensor"
 
-enum { DEVICE_CUDA = 2, TYPE_UNSIGNED = 1, MAX_DIMENSIONS = 4 };
+enum { DEVICE_CUDA = 2, MAX_DIMENSIONS = 4 };
 
 /* These three have the layouts of DLTensor, DLManagedTensor and DLManagedTensorVersioned. */
 typedef struct dl_tensor {
@@ -74,8 +75,9 @@ PyObject *core_dlpack(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *owner, *address, *shape;
     int device, versioned;
-    if (!PyArg_ParseTuple(args, "OOiO!p", &owner, &address, &device, &PyTuple_Type, &shape,
-                          &versioned))
+    unsigned char type_code, type_bits;
+    if (!PyArg_ParseTuple(args, "OOiO!(bb)p", &owner, &address, &device, &PyTuple_Type, &shape,
+                          &type_code, &type_bits, &versioned))
         return NULL;
     const Py_ssize_t dimensions = PyTuple_Size(shape);
     if (dimensions > MAX_DIMENSIONS)
@@ -95,8 +97,8 @@ PyObject *core_dlpack(PyObject *Py_UNUSED(module), PyObject *args)
         .device_type = DEVICE_CUDA,
         .device_id = device,
         .dimensions = (int32_t)dimensions,
-        .type_code = TYPE_UNSIGNED,
-        .type_bits = 8,
+        .type_code = type_code,
+        .type_bits = type_bits,
         .type_lanes = 1,
         .shape = export->shape,
         .strides = export->strides,

@@ -28,6 +28,17 @@ odct_options unpack_options(const char *bytes)
         .mirror = packed.mirror != 0,
         .strict = packed.strict != 0,
         .pillow = packed.pillow,
+        .longer_side = packed.longer_side,
+        .torch_resize = packed.torch_resize != 0,
+        .window_x = packed.window_x,
+        .window_y = packed.window_y,
+        .window_width = packed.window_width,
+        .window_height = packed.window_height,
+        .anchor = (odct_anchor)packed.anchor,
+        .pad = packed.pad != 0,
+        .fill = {packed.fill[0], packed.fill[1], packed.fill[2], packed.fill[3]},
+        .table = packed.table,
+        .table_bits = packed.table_bits,
     };
 }
 

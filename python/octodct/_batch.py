@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _core
@@ -33,12 +33,14 @@ class Batch:
     errors: Why each failure failed.
     routes: "device", "hybrid" or "host" for each image.
     reasons: Why an image took no higher route.
+    warnings: What is wrong with each image that is damaged, but has been decoded.
     """
 
     images: Any
     errors: dict[int, DecodeError | OSError]
     routes: list[str]
     reasons: dict[int, str]
+    warnings: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -54,13 +56,14 @@ class Work:
         """Wait, and return the outcome with the warnings that it calls for. It can be repeated."""
         routes, notes = _core.wait(self.job)
         errors: dict[int, DecodeError | OSError] = {}
-        reasons, warnings = {}, []
+        reasons, damage, warnings = {}, {}, []
         for note in notes:
             at, status, message, reason, _ = note
             index, path = self.files.indices[at], self.files.paths.get(at)
             if reason:
                 reasons[at] = reason
             if status == WARNING:
+                damage[at] = message
                 warnings.append(f"{label(index, path)}: {message}")
             elif at in self.files.errors:
                 errors[at] = self.files.errors[at]
@@ -74,7 +77,8 @@ class Work:
         except DeviceError as error:
             return error, []
         names = [ROUTES[route] for route in routes]
-        return Batch(images=images, errors=errors, routes=names, reasons=reasons), warnings
+        batch = Batch(images=images, errors=errors, routes=names, reasons=reasons, warnings=damage)
+        return batch, warnings
 
 
 class Pending:

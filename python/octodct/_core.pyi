@@ -80,6 +80,15 @@ def wait(job: object, /) -> tuple[bytes, list[Note]]:
     """
 
 def dlpack(
-    owner: object, address: int, device: int, shape: tuple[int, ...], versioned: bool, /
+    owner: object,
+    address: int,
+    device: int,
+    shape: tuple[int, ...],
+    type: tuple[int, int],
+    versioned: bool,
+    /,
 ) -> object:
-    """Return a DLPack capsule for contiguous bytes in CUDA memory, which `owner` keeps alive."""
+    """Return a DLPack capsule for contiguous samples in CUDA memory, which `owner` keeps alive.
+
+    `type` is DLPack's code, and the bits.
+    """

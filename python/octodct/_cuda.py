@@ -15,6 +15,7 @@ from ._core import DeviceError
 _ERROR_OUT_OF_MEMORY = 2
 _ERROR_NOT_READY = 600
 _STREAM_NON_BLOCKING = 1
+_EVENT_BLOCKING_SYNC = 1
 _EVENT_DISABLE_TIMING = 2
 _ALLOCATION_PINNED = 1
 _HANDLE_FILE_DESCRIPTOR = 1
@@ -89,6 +90,17 @@ def uuid_of(ordinal: int) -> UUID:
     return UUID(bytes=bytes(uuid))
 
 
+def _peers_of(ordinal: int) -> list[int]:
+    """Return the other devices that can reach this one's memory."""
+    count, can = c_int(), c_int()
+    _call("cuDeviceGetCount", byref(count))
+    peers = []
+    for other in sorted(set(range(count.value)) - {ordinal}):
+        _call("cuDeviceCanAccessPeer", byref(can), _handle_of(other), _handle_of(ordinal))
+        peers += [other] * can.value
+    return peers
+
+
 class Context:
     """A device's primary context, which is the one that PyTorch, CuPy and JAX use.
 
@@ -99,6 +111,11 @@ class Context:
         self.ordinal = ordinal
         self._handle = c_void_p()
         _call("cuDevicePrimaryCtxRetain", byref(self._handle), _handle_of(ordinal))
+        # PyTorch copies between peers directly, and takes it that all memory allows this.
+        self._accesses = [
+            _Access(_LOCATION_DEVICE, each, _ACCESS_READ_WRITE)
+            for each in (ordinal, *_peers_of(ordinal))
+        ]
         self._shareable = _AllocationProperties(
             _ALLOCATION_PINNED, _HANDLE_FILE_DESCRIPTOR, _LOCATION_DEVICE, ordinal
         )
@@ -125,7 +142,7 @@ class Context:
         _call("cuMemGetAllocationGranularity", byref(unit), properties, _GRANULARITY_MINIMUM)
         length = c_size_t(size + -size % unit.value)
         handle, address, descriptor, zero = c_uint64(), c_uint64(), c_int(), c_uint64(0)
-        access = _Access(_LOCATION_DEVICE, self.ordinal, _ACCESS_READ_WRITE)
+        accesses = (_Access * len(self._accesses))(*self._accesses)
 
         _call("cuMemCreate", byref(handle), length, properties, zero)
         cleanup.callback(_call, "cuMemRelease", handle)
@@ -133,7 +150,7 @@ class Context:
         cleanup.callback(_call, "cuMemAddressFree", address, length)
         _call("cuMemMap", address, length, c_size_t(0), handle, zero)
         cleanup.callback(_call, "cuMemUnmap", address, length)
-        _call("cuMemSetAccess", address, length, byref(access), c_size_t(1))
+        _call("cuMemSetAccess", address, length, accesses, c_size_t(len(accesses)))
         _call(
             "cuMemExportToShareableHandle", byref(descriptor), handle, _HANDLE_FILE_DESCRIPTOR, zero
         )
@@ -142,7 +159,7 @@ class Context:
     def create_event(self, cleanup: ExitStack) -> c_void_p:
         """Return an event that counts as reached until it is first marked."""
         event = c_void_p()
-        _call("cuEventCreate", byref(event), _EVENT_DISABLE_TIMING)
+        _call("cuEventCreate", byref(event), _EVENT_DISABLE_TIMING | _EVENT_BLOCKING_SYNC)
         cleanup.callback(_call, "cuEventDestroy_v2", event)
         return event
 

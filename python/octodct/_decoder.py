@@ -6,7 +6,7 @@ import functools
 import math
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
@@ -16,7 +16,7 @@ from . import _core
 from ._batch import Batch, Pending, Work
 from ._cuda import ordinal_of
 from ._encoding import Encoding, Extras, FileOutput, Subsampling, pack_encoding
-from ._errors import warn
+from ._errors import DecodeError, warn
 from ._options import (
     IDCTS,
     ROUTES,
@@ -26,6 +26,7 @@ from ._options import (
     blank_shape,
     check_count,
     choose,
+    dtype_of,
     fixed_shape,
     pack,
 )
@@ -33,6 +34,7 @@ from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._pixels import cuda_ordinal, describe
 from ._pool import Pool, opencl_index
 from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, read_all
+from ._tables import item_size
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -46,12 +48,20 @@ T = TypeVar("T")
 
 
 def ahead(items: Iterable[T], distance: int) -> Iterator[T]:
-    """Yield each item only once `distance` more have been produced."""
+    """Yield each item only once `distance` more have been produced.
+
+    If producing one raises, those before it still come out first.
+    """
     waiting: deque[T] = deque()
-    for item in items:
-        waiting.append(item)
-        if len(waiting) > distance:
+    try:
+        for item in items:
+            waiting.append(item)
+            if len(waiting) > distance:
+                yield waiting.popleft()
+    except Exception:
+        while waiting:
             yield waiting.popleft()
+        raise
     while waiting:
         yield waiting.popleft()
 
@@ -277,7 +287,7 @@ class Decoder:
         if encode is not None:
             encoding = pack_encoding(**encode)
             job = self._read(files, packed, handle if reads_first else None)[0]
-            return self._launch(handle, job, files, FileOutput(length), errors, encoding)
+            return self._launch(handle, job, files, FileOutput(length), errors, encoding, packed)
 
         # On a GPU, room for images that may yet fail is too dear, unless a stack has it anyway.
         may_defer = not reads_first and (stack or not pool)
@@ -285,10 +295,14 @@ class Decoder:
         whole = None
         if stack:
             whole = stacked_shape(shapes, files.indices, blank_shape(first, self._max_pixels))
-        output = (
-            CudaOutput(pool, shapes, sizes, whole) if pool else HostOutput(shapes, sizes, whole)
-        )
-        return self._launch(handle, job, files, output, errors)
+        layout = shapes, sizes, whole, dtype_of(packed)
+        output = CudaOutput(pool, *layout) if pool else HostOutput(*layout)
+        for at in output.refused:
+            message = f"there is no memory for the image's {sizes[at]} bytes"
+            files.errors[at] = DecodeError(
+                "memory", message, files.indices[at], files.paths.get(at)
+            )
+        return self._launch(handle, job, files, output, errors, packed=packed)
 
     def _launch(
         self,
@@ -298,13 +312,14 @@ class Decoder:
         output: HostOutput | CudaOutput | FileOutput,
         errors: Errors,
         encoding: tuple[Any, ...] | None = None,
+        packed: Sequence[bytes] = (),
     ) -> Pending:
-        _core.submit(job, handle, output.places, output.buffer, output, encoding)
+        _core.submit(job, handle, output.places, output.buffer, (output, packed), encoding)
         work = Work(job=job, output=output, files=files, report_notice=self._report_notice)
         return Pending(work, raises=errors == "raise")
 
     def _measure(
-        self, handle: object, files: Files, packed: list[bytes], may_defer: bool
+        self, handle: object, files: Files, packed: Sequence[bytes], may_defer: bool
     ) -> tuple[object, list[Shape], list[int]]:
         """Make a job. Unread files stay so if the options tell their shape, and else are read."""
         fixed = None
@@ -314,13 +329,13 @@ class Decoder:
         reader = handle if files.unread and not fixed else None
         job, shapes, sizes = self._read(files, packed, reader)
         if fixed:
-            size = math.prod(fixed)
+            size = math.prod(fixed) * item_size(dtype_of(packed))
             for at in files.unread:
                 shapes[at], sizes[at] = fixed, size
         return job, shapes, sizes
 
     def _read(
-        self, files: Files, packed: list[bytes], reader: object
+        self, files: Files, packed: Sequence[bytes], reader: object
     ) -> tuple[object, list[Shape], list[int]]:
         job, shapes, sizes, failures = _core.prepare(
             files.contents, b"".join(packed), self._max_pixels, reader

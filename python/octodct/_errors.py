@@ -29,10 +29,14 @@ class DecodeError(ValueError):
 
     `index` is its position among the sources, and `path` its file's name where that is known.
     `status` is "not-jpeg", "corrupt", "truncated", "unsupported", "limit", "memory", or "argument"
-    for an option that does not suit the image.
+    for an option that does not suit the image. Out of a DataLoader's worker it is "unknown".
     """
 
-    def __init__(self, status: str, message: str, index: int, path: str | None) -> None:
+    def __init__(
+        self, status: str, message: str = "", index: int = -1, path: str | None = None
+    ) -> None:
+        if not message:  # PyTorch raises a worker's exception anew, from its text alone.
+            status, message = "unknown", status
         super().__init__(status, message, index, path)
         self.status = status
         self.message = message
@@ -40,7 +44,9 @@ class DecodeError(ValueError):
         self.path = path
 
     def __str__(self) -> str:
-        return f"{label(self.index, self.path)}: {self.message}"
+        return (
+            f"{label(self.index, self.path)}: {self.message}" if self.index >= 0 else self.message
+        )
 
 
 class DecodeWarning(UserWarning):

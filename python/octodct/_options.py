@@ -6,20 +6,32 @@ import math
 import operator
 import re
 import struct
-from typing import Literal, TypedDict
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, TypedDict
+
+from ._tables import DTYPES, ORDERS, make_table
 
 ArrayFormat = Literal["rgb", "bgr", "rgba", "bgra", "gray", "cmyk", "rgb-planar", "auto"]
 Format = ArrayFormat | Literal["ycbcr-planes"]
 Filter = Literal["bicubic", "box", "bilinear", "lanczos"]
+Normalization = tuple[float | Sequence[float], float | Sequence[float]]
 
 # In the order of the library's enumerations.
 FORMATS = ("rgb", "bgr", "rgba", "bgra", "gray", "cmyk", "rgb-planar", "ycbcr-planes", "auto")
 FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")
-_NO_RESIZE, _EXACT, _FIT, _CENTER = range(4)
+_NO_RESIZE, _EXACT, _FIT, _SHORTER = 0, 1, 2, 4
 
-_PACKED = struct.Struct("16I")  # packed_options in extension/core.h
+# packed_options in extension/core.h, and where some of its fields start, in words.
+_PACKED = struct.Struct("18I2i10IP")
+CROP, MIRROR, WINDOW, DTYPE = 4, 13, 18, 29
+
+
+class Packed(bytes):
+    """Options for the extension. They hold the address of `table`, and so keep that alive."""
+
+    table: Any = None
 
 
 class Steps(TypedDict, total=False):
@@ -32,15 +44,25 @@ class Steps(TypedDict, total=False):
     resize: tuple[int, int] | None
     fit: tuple[int, int] | None
     shorter_side: int | None
+    longer_side: int | None
     center: tuple[int, int] | None
+    center_like: Literal["torchvision", "transformers"]
+    window: tuple[int, int, int, int] | None
+    fill: int | Sequence[int] | Literal["zeros"] | None
     filter: Filter
+    resize_like: Literal["pillow", "torch"]
+    normalize: Normalization | None
+    normalize_like: Literal["timm", "torchvision-v2", "transformers"]
+    dtype: Any
     mirror: bool
     strict: bool
     pillow: str | None
 
 
 class Options(Steps, total=False):
-    """What to decode an image to. The steps run as scale, colour, orient, crop, resize, mirror.
+    """What to decode an image to.
+
+    The steps run as scale, colour, orient, crop, resize, window or centre, mirror, normalize.
 
     format: "rgb" (the default), "bgr", "rgba", "bgra" or "cmyk" as (height, width, channels);
         "gray" as (height, width); "rgb-planar" as (3, height, width); "auto" for gray or RGB as the
@@ -51,10 +73,21 @@ class Options(Steps, total=False):
     crop: (x, y, width, height).
     resize: (width, height), as Pillow's Image.resize.
     fit: Shrink into (width, height), as ImageOps.contain.
-    shorter_side, center: Resize the shorter side, then keep the centre (width, height), as
-        torchvision's Resize and CenterCrop.
+    shorter_side: Resize the shorter side to this, as torchvision's Resize.
+    longer_side: With that, a bound on the longer side, as DETR has.
+    center: After any resize, keep the centre (width, height), as torchvision's CenterCrop.
+    center_like: "transformers" rounds the centre's offset down.
+    window: After any resize, keep (x, y, width, height).
+    fill: Let a centre or window reach beyond the image, and pad with this level, or one for each
+        channel. It is normalised too; "zeros" gives zeros in the result.
     filter: "bicubic" (the default), "box", "bilinear" or "lanczos".
+    resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear or bicubic.
     mirror: Flip left to right.
+    normalize: (mean, std) of levels from 0 to 1. It gives floats.
+    normalize_like: Whose order of operations, and so last bits: "timm" (the default, and
+        torchvision's first), "torchvision-v2" or "transformers".
+    dtype: With `normalize`: "float32" (the default), "float16" or "bfloat16", or torch's types of
+        those names. A NumPy array has bfloat16 as uint16.
     strict: Refuse a damaged image instead of warning about it.
     pillow: The release of Pillow to resize as, such as "12.1", since releases differ in which axis
         they take first. The default is the one that is installed, or else 12.2.
@@ -95,6 +128,37 @@ def _pillow_code(release: str | None) -> int:
     return int(match[1]) * 100 + int(match[2])
 
 
+def _channels(format: str) -> int:
+    return 4 if format in ("rgba", "bgra", "cmyk") else 1 if format == "gray" else 3
+
+
+def _choose_table(normalize: Any, order: str, dtype: Any, format: str) -> tuple[Any, int]:
+    """Return the table or None, and the code of the samples' type."""
+    usual = "uint8" if normalize is None else "float32"
+    name = usual if dtype is None else getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
+    code = choose("dtype", name, DTYPES)
+    choose("normalize_like", order, ORDERS)
+    if (name == "uint8") != (normalize is None):
+        raise ValueError(f"dtype is {name}, but normalize gives floats and nothing else does")
+    if normalize is None:
+        return None, code
+    table = make_table(normalize, order, name, _channels(format))
+    if format == "auto" and (table != table[0]).any():
+        raise ValueError("format='auto' may give one channel, so normalize takes one mean and std")
+    return table, code
+
+
+def _fill_samples(fill: Any, table: Any, channels: int) -> list[int]:
+    if fill is None or (isinstance(fill, str) and fill == "zeros"):
+        return [0] * 4
+    levels = list(fill) if isinstance(fill, Iterable) else [fill] * channels
+    if len(levels) != channels or isinstance(fill, str):
+        raise ValueError(f"fill is {fill!r}; expected 'zeros', one level or {channels}")
+    levels = [check_count("fill", level, 0, 8) for level in levels]
+    samples = levels if table is None else table[range(channels), levels].tolist()
+    return samples + [0] * (4 - channels)
+
+
 def pack(
     *,
     format: Format = "rgb",
@@ -105,35 +169,55 @@ def pack(
     resize: tuple[int, int] | None = None,
     fit: tuple[int, int] | None = None,
     shorter_side: int | None = None,
+    longer_side: int | None = None,
     center: tuple[int, int] | None = None,
+    center_like: str = "torchvision",
+    window: tuple[int, int, int, int] | None = None,
+    fill: int | Sequence[int] | str | None = None,
     filter: Filter = "bicubic",
+    resize_like: str = "pillow",
+    normalize: Normalization | None = None,
+    normalize_like: str = "timm",
+    dtype: Any = None,
     mirror: bool = False,
     strict: bool = False,
     pillow: str | None = None,
     **unknown: object,
-) -> bytes:
+) -> Packed:
     """Check the options as far as that needs no image, and pack them."""
     for name in unknown:
         raise TypeError(f"{name!r} is no option; there are {', '.join(Options.__annotations__)}")
     if not 0 < scale <= 2:
         raise ValueError(f"scale is {scale!r}; it must be above 0, and 2 at most")
-    if (center is None) != (shorter_side is None):
-        raise ValueError("shorter_side and center must be given together")
-    if (resize is not None) + (fit is not None) + (center is not None) > 1:
-        raise ValueError("only one of resize, fit and center can be given")
+    if longer_side is not None and shorter_side is None:
+        raise ValueError("longer_side must be given together with shorter_side")
+    if (resize is not None) + (fit is not None) + (shorter_side is not None) > 1:
+        raise ValueError("only one of resize, fit and shorter_side can be given")
+    if center is not None and window is not None:
+        raise ValueError("only one of center and window can be given")
     if resize is not None:
         mode, size = _EXACT, resize
     elif fit is not None:
         mode, size = _FIT, fit
-    elif center is not None:
-        mode, size = _CENTER, center
+    elif shorter_side is not None:
+        mode, size = _SHORTER, (0, 0)
     else:
         mode, size = _NO_RESIZE, (0, 0)
     format_code = choose("format", format, FORMATS)
     filter_code = choose("filter", filter, FILTERS)
     pillow_code = 0 if mode == _NO_RESIZE and pillow is None else _pillow_code(pillow)
+    is_torch = choose("resize_like", resize_like, ("pillow", "torch"))
+    if is_torch and filter not in ("bilinear", "bicubic"):
+        raise ValueError(f"filter is {filter!r}; torch's resize is bilinear or bicubic")
+    rounding = choose("center_like", center_like, ("torchvision", "transformers"))
+    table, dtype_code = _choose_table(normalize, normalize_like, dtype, format)
+    fills = _fill_samples(fill, table, _channels(format))
 
     try:
+        if center is None:
+            left, top, window_width, window_height = (0, 0, 0, 0) if window is None else window
+        else:
+            left, top, window_width, window_height = 0, 0, *center
         x, y, crop_width, crop_height = (0, 0, 0, 0) if crop is None else crop
         width, height = size
         packed = _PACKED.pack(
@@ -153,21 +237,50 @@ def pack(
             bool(mirror),
             bool(strict),
             pillow_code,
+            longer_side or 0,
+            is_torch,
+            left,
+            top,
+            window_width,
+            window_height,
+            0 if center is None else 1 + rounding,
+            fill is not None,
+            *fills,
+            0 if table is None else 8 * table.itemsize,
+            dtype_code,
+            0 if table is None else table.ctypes.data,
         )
     except (TypeError, ValueError, OverflowError, struct.error):
         pass
     else:
         # The library would take a zero for an option that was not given.
         crop_is_whole = crop is None or (crop_width and crop_height)
-        size_is_whole = mode == _NO_RESIZE or (width and height)
-        if crop_is_whole and size_is_whole and shorter_side != 0:
-            return packed
+        size_is_whole = mode in (_NO_RESIZE, _SHORTER) or (width and height)
+        window_is_whole = (center is None and window is None) or (window_width and window_height)
+        if (
+            crop_is_whole
+            and size_is_whole
+            and window_is_whole
+            and 0 not in (shorter_side, longer_side)
+        ):
+            whole = Packed(packed)
+            whole.table = table
+            return whole
     sizes = dict(crop=crop, resize=resize, fit=fit, shorter_side=shorter_side, center=center)
+    sizes.update(longer_side=longer_side, window=window)
     given = ", ".join(f"{name}={value!r}" for name, value in sizes.items() if value is not None)
     raise ValueError(
-        f"cannot take {given}: a crop is (x, y, width, height) and a size is (width, height), "
-        "in whole numbers, with x and y from 0 and all others from 1"
+        f"cannot take {given}: a crop or window is (x, y, width, height) and a size is "
+        "(width, height), in whole numbers, with a crop's x and y from 0 and all others from 1"
     )
+
+
+def dtype_of(packed: Iterable[bytes]) -> str:
+    """Return the one type that the samples of a batch have."""
+    codes = {each[4 * DTYPE : 4 * DTYPE + 4] for each in set(packed)}
+    if len(codes) > 1:
+        raise ValueError("the images of a batch must have one dtype")
+    return DTYPES[struct.unpack("I", codes.pop())[0] if codes else 0]
 
 
 def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
@@ -175,10 +288,15 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
 
     It has no pixels unless the options fix the size, and that within the limit.
     """
-    format_code, *_, crop_width, crop_height, mode, width, height = _PACKED.unpack(packed)[:11]
+    fields = _PACKED.unpack(packed)
+    format_code, *_, crop_width, crop_height, mode, width, height = fields[:11]
     if mode == _NO_RESIZE:
         width, height = crop_width, crop_height
-    if mode == _FIT or width * height > max_pixels:
+    if fields[WINDOW + 2]:
+        width, height = fields[WINDOW + 2 : WINDOW + 4]
+    elif mode == _FIT:
+        width = height = 0
+    if width * height > max_pixels:
         width = height = 0
     match FORMATS[format_code]:
         case "gray":

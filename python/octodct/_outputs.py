@@ -11,24 +11,27 @@ import numpy as np
 
 from . import _core
 from ._pool import Lease, Pool
+from ._tables import NUMPY_TYPES, item_size
 
 if TYPE_CHECKING:
     from ._core import Shape
 
 _DLPACK_CUDA = 2
-_ALIGNMENT = 256  # What CUDA's own allocations have, and DLPack asks for.
+_DLPACK_TYPES = {"uint8": (1, 8), "float32": (2, 32), "float16": (2, 16), "bfloat16": (4, 16)}
+ALIGNMENT = 256  # What CUDA's own allocations have, and DLPack asks for.
 
 
 class CudaArray:
-    """Contiguous uint8 pixels in CUDA memory, for torch.from_dlpack() and its like.
+    """Contiguous pixels in CUDA memory, for torch.from_dlpack() and its like.
 
     The pixels are complete, so any stream may read them at once. They stay valid while this object
     or a tensor made from it is referenced.
     """
 
-    __slots__ = ("_address", "_lease", "_shape")
+    __slots__ = ("_address", "_dtype", "_lease", "_shape")
 
-    def __init__(self, lease: Lease, address: int, shape: tuple[int, ...]) -> None:
+    def __init__(self, lease: Lease, address: int, shape: tuple[int, ...], dtype: str) -> None:
+        self._dtype = dtype
         self._lease = lease
         self._address = address
         self._shape = shape
@@ -36,6 +39,10 @@ class CudaArray:
     @property
     def shape(self) -> tuple[int, ...]:
         return self._shape
+
+    @property
+    def dtype(self) -> str:
+        return self._dtype
 
     def __repr__(self) -> str:
         return f"<CudaArray {self._shape} on cuda:{self.__dlpack_device__()[1]}>"
@@ -59,7 +66,8 @@ class CudaArray:
         lease = self._lease
         versioned = max_version is not None and max_version[0] >= 1
         ordinal = lease.pool.context.ordinal
-        return _core.dlpack(lease, self._address, ordinal, self._shape, versioned)
+        kind = _DLPACK_TYPES[self._dtype]
+        return _core.dlpack(lease, self._address, ordinal, self._shape, kind, versioned)
 
 
 def stacked_shape(
@@ -84,23 +92,35 @@ def _planes(shapes: list[tuple[int, ...]]) -> Iterator[tuple[int, tuple[int, ...
 
 
 class HostOutput:
-    """Ordinary NumPy arrays, so that keeping one image keeps no other, and fork() is harmless."""
+    """Ordinary NumPy arrays, so that keeping one image keeps no other, and fork() is harmless.
+
+    `refused` lists the images for which there is no memory. Their places are too small.
+    """
 
     buffer = 0
 
     def __init__(
-        self, shapes: list[Shape], sizes: list[int], stack: tuple[int, ...] | None
+        self, shapes: list[Shape], sizes: list[int], stack: tuple[int, ...] | None, dtype: str
     ) -> None:
         self._shapes = shapes
-        self._stacked = None if stack is None else np.empty(stack, np.uint8)
+        self._type = NUMPY_TYPES[dtype]
+        self._stacked = None if stack is None else np.empty(stack, self._type)
+        self.refused: list[int] = []
         self.places: list[Any]
         if self._stacked is not None:
             self.places = list(self._stacked)
         else:
             self.places = [
-                np.empty(shape if isinstance(shape, tuple) else size, np.uint8)
-                for shape, size in zip(shapes, sizes, strict=True)
+                self._allocate(at, shape if isinstance(shape, tuple) else sizes[at])
+                for at, shape in enumerate(shapes)
             ]
+
+    def _allocate(self, at: int, shape: tuple[int, ...] | int) -> Any:
+        try:
+            return np.empty(shape, self._type)
+        except MemoryError:
+            self.refused.append(at)
+            return np.empty(0, self._type)
 
     def finish(self, failed: Collection[int]) -> Any:
         if self._stacked is not None:
@@ -122,21 +142,44 @@ class CudaOutput:
     """One block for the whole batch, which OpenCL writes directly if it can."""
 
     def __init__(
-        self, pool: Pool, shapes: list[Shape], sizes: list[int], stack: tuple[int, ...] | None
+        self,
+        pool: Pool,
+        shapes: list[Shape],
+        sizes: list[int],
+        stack: tuple[int, ...] | None,
+        dtype: str,
     ) -> None:
         self._shapes = shapes
         self._stack = stack
+        self._dtype = dtype
+        self.refused: list[int] = []
         if stack is None:
-            steps = [size + -size % _ALIGNMENT for size in sizes]
+            steps = [size + -size % ALIGNMENT for size in sizes]
         else:
-            steps = [math.prod(stack[1:])] * len(sizes)
+            steps = [math.prod(stack[1:]) * item_size(dtype)] * len(sizes)
+        self._lease = self._take(pool, steps)
         self._offsets = list(accumulate(steps, initial=0))
-        self._lease = pool.take(self._offsets[-1])
         self.buffer = self._lease.block.buffer
         self.places: list[Any] = self._offsets
         if not self.buffer:
             self._staging = np.empty(self._offsets[-1], np.uint8)
             self.places = np.split(self._staging, self._offsets[1:])
+        elif self.refused:
+            beyond = self._lease.block.size
+            self.places = [
+                beyond if at in self.refused else to for at, to in enumerate(self.places)
+            ]
+
+    def _take(self, pool: Pool, steps: list[int]) -> Lease:
+        """Give up the largest images until the others fit."""
+        while True:
+            try:
+                return pool.take(sum(steps))
+            except MemoryError:
+                if self._stack is not None or not any(steps):
+                    raise
+            self.refused.append(steps.index(max(steps)))
+            steps[self.refused[-1]] = 0
 
     def finish(self, failed: Collection[int]) -> Any:
         lease, offsets = self._lease, self._offsets
@@ -150,7 +193,7 @@ class CudaOutput:
             for index in failed if offsets[-1] else ():
                 with context.current():
                     context.clear(base + offsets[index], offsets[1])
-            return CudaArray(lease, base, self._stack)
+            return CudaArray(lease, base, self._stack, self._dtype)
 
         images: list[Any] = []
         for index, shape in enumerate(self._shapes):
@@ -158,9 +201,12 @@ class CudaOutput:
             if shape is None or index in failed:
                 images.append(None)
             elif isinstance(shape, tuple):
-                images.append(CudaArray(lease, address, shape))
+                images.append(CudaArray(lease, address, shape, self._dtype))
             else:
                 images.append(
-                    tuple(CudaArray(lease, address + at, plane) for at, plane in _planes(shape))
+                    tuple(
+                        CudaArray(lease, address + at, plane, "uint8")
+                        for at, plane in _planes(shape)
+                    )
                 )
         return images

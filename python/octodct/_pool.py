@@ -8,6 +8,7 @@ neither reused nor freed before that event has been reached.
 from __future__ import annotations
 
 import os
+import sys
 import threading
 import weakref
 from collections import deque
@@ -169,6 +170,8 @@ class Pool:
             block = self._allocate(max(size + size // 8, _SMALLEST_BLOCK))
         except MemoryError:
             self._trim(0)
+            if torch := sys.modules.get("torch"):  # Its allocator keeps what tensors have freed.
+                torch.cuda.empty_cache()
             block = self._allocate(max(size, _SMALLEST_BLOCK))
         self._blocks.add(block)
         return block

@@ -7,7 +7,7 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from ._core import Note, Unread
 
 _READ_STEP = 1 << 20
+_IMAGE_KEYS = ("jpg", "jpeg", "JPEG", "JPG", "image", "img", "bytes", "path")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +45,23 @@ class FilePart:
             object.__setattr__(self, "size", check_count("size", self.size, 0, 63))
 
 
+class ArrowScalar(Protocol):
+    def as_py(self) -> Any: ...
+
+
+class Tensor(Protocol):
+    def numpy(self) -> Any: ...
+
+
 class Readable(Protocol):
     """A file object opened in binary mode."""
 
     def read(self) -> bytes: ...
 
 
-Source: TypeAlias = "Buffer | NDArray[Any] | str | os.PathLike[str] | FilePart | Readable"
+# A row or cell of a data set, a null, an Arrow scalar or a tensor.
+Cell: TypeAlias = "Mapping[str, Any] | ArrowScalar | Tensor | None"
+Source: TypeAlias = "Buffer | NDArray[Any] | str | os.PathLike[str] | FilePart | Readable | Cell"
 
 # The types of source that read_all() may leave to the library.
 PARTS = (FilePart,)
@@ -83,13 +94,29 @@ class Files:
 
 def is_one_source(value: Any) -> bool:
     """Tell a source from a collection of them. Most sources can be iterated over too."""
-    if isinstance(value, PARTS_AND_PATHS) or hasattr(value, "read"):
+    if isinstance(value, (*PARTS_AND_PATHS, Mapping)) or hasattr(value, "read"):
         return True
     try:
         view = memoryview(value)
     except (TypeError, ValueError):  # NumPy raises the latter for some types of element.
         return False
     return view.ndim == view.itemsize == 1
+
+
+def unwrap(source: Any) -> Any:
+    """Take the file out of a Cell. One that holds none gives no bytes, and so fails alone."""
+    while True:
+        if source is None:
+            return b""
+        if isinstance(source, Mapping):
+            found = (source[key] for key in _IMAGE_KEYS if source.get(key) is not None)
+            source = next(found, None)
+        elif hasattr(source, "as_py"):
+            source = source.as_py()
+        elif hasattr(source, "numpy") and str(source.dtype) == "torch.uint8" and source.ndim == 1:
+            return source.cpu().numpy()
+        else:
+            return source
 
 
 def path_of(source: object) -> str | None:
@@ -102,6 +129,7 @@ def path_of(source: object) -> str | None:
 
 def read(source: Any, index: int, max_file_size: int) -> bytes | memoryview:
     """Return the contents of the source at position `index`."""
+    source = unwrap(source)
     if isinstance(source, bytes):
         return source
     if isinstance(source, str | os.PathLike):
@@ -113,7 +141,7 @@ def read(source: Any, index: int, max_file_size: int) -> bytes | memoryview:
         view = memoryview(source)
     except TypeError:
         is_binary_file = hasattr(source, "read") and not isinstance(source, io.TextIOBase)
-        contents = source.read() if is_binary_file else None
+        contents = _read_object(source, index, max_file_size) if is_binary_file else None
         if isinstance(contents, bytes):
             return contents
         raise TypeError(
@@ -136,6 +164,7 @@ def read_all(
     files = Files(indices, max_file_size)
     for at, source in enumerate(sources):
         if type(source) is not bytes:
+            source = unwrap(source)
             files.paths[at] = path_of(source)
             try:
                 if isinstance(source, leave):
@@ -144,6 +173,9 @@ def read_all(
                     source = read(source, indices[at], max_file_size)
             except (DecodeError, OSError) as error:
                 source, files.errors[at] = b"", error.with_traceback(None)
+        if not isinstance(source, tuple) and (size := memoryview(source).nbytes) > max_file_size:
+            refusal = _too_large(size, max_file_size, indices[at], files.paths.get(at))
+            source, files.errors[at] = b"", refusal
         files.contents.append(source)
     files.indices = indices[: len(files.contents)]
     return files
@@ -166,6 +198,24 @@ def _too_large(size: int, limit: int, index: int, path: str | None) -> DecodeErr
     count = size if size > limit else f"over {limit}"
     message = f"the file has {count} bytes, beyond the max_file_size of {limit}"
     return DecodeError("limit", message, index, path)
+
+
+def _read_object(file: Any, index: int, limit: int) -> object:
+    """Read no further than it takes to see that a file is too large."""
+    pieces: list[bytes] = []
+    count = 0
+    while count <= limit:
+        try:
+            piece = file.read(min(limit + 1 - count, _READ_STEP))
+        except TypeError:  # A Readable need not take a size.
+            return file.read()
+        if not isinstance(piece, bytes):
+            return piece
+        if not piece:
+            return b"".join(pieces)
+        pieces.append(piece)
+        count += len(piece)
+    raise _too_large(0, limit, index, path_of(file))
 
 
 def _read_part(name: str | int, offset: int, size: int | None, index: int, limit: int) -> bytes:

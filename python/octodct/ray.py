@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import sys
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,10 @@ from ._core import DeviceError
 from ._decoder import Decoder
 from ._encoding import Encoding, pack_encoding
 from ._errors import DecodeError
-from ._options import FORMATS, Options, blank_shape, choose, pack
+from ._info import devices
+from ._options import FORMATS, Options, blank_shape, choose, dtype_of, pack
 from ._pool import opencl_index
+from ._tables import NUMPY_TYPES
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,6 +58,7 @@ class Decode:
         self._column = column
         self._options = options
         self._blank = blank_shape(packed, sys.maxsize)
+        self._type = NUMPY_TYPES[dtype_of([packed])]
 
         settings = dict(decoder or {})
         if str(settings.get("device")).startswith("cuda"):
@@ -83,7 +87,7 @@ class Decode:
         images = batch.images
         if not stack:
             images = np.empty(len(sources), object)
-            blank = np.zeros(self._blank, np.uint8) if self._encode is None else b""
+            blank = np.zeros(self._blank, self._type) if self._encode is None else b""
             for at, image in enumerate(batch.images):
                 images[at] = blank if image is None else image
         errors = np.full(len(sources), "", object)
@@ -106,4 +110,8 @@ def _assigned_gpu() -> str | int:
         index = opencl_index(0)
     except DeviceError:  # Another vendor's GPU.
         index = None
+    visible = os.environ.get("HIP_VISIBLE_DEVICES", "").partition(",")[0]
+    if index is None and visible.isdecimal():  # ROCm's OpenCL ignores this one.
+        amd = [each.index for each in devices() if each.type == "gpu" and "AMD" in each.platform]
+        index = amd[int(visible)] if int(visible) < len(amd) else None
     return "gpu" if index is None else index

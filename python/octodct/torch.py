@@ -41,6 +41,8 @@ def tensors(images: Any) -> Any:
         return from_dlpack(images.__dlpack__())
     if isinstance(images, list | tuple):
         return type(images)(map(tensors, images))
+    if images is not None and images.dtype == np.uint16:
+        return torch.from_numpy(images.view(np.int16)).view(torch.bfloat16)
     return None if images is None else torch.from_numpy(images)
 
 

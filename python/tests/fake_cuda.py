@@ -47,7 +47,7 @@ class FakeCuda:
     def _succeed(self, *_):
         return 0
 
-    cuInit = cuDeviceGet = cuDevicePrimaryCtxRetain = cuMemSetAccess = _succeed
+    cuInit = cuDeviceGet = cuDevicePrimaryCtxRetain = _succeed
     cuStreamCreate = cuStreamSynchronize = cuStreamDestroy_v2 = cuMemUnmap = _succeed
 
     def cuGetErrorName(self, code, text):
@@ -55,6 +55,13 @@ class FakeCuda:
 
     def cuDeviceGetCount(self, count):
         return put(count, 2)
+
+    def cuDeviceCanAccessPeer(self, answer, device, peer):
+        return put(answer, 1)
+
+    def cuMemSetAccess(self, address, size, accesses, count):
+        self.mapped_for = [access.location for access in accesses[: count.value]]
+        return 0
 
     def cuCtxGetDevice(self, device):
         return put(device, 1)

@@ -26,7 +26,7 @@ def test_every_kind_of_source_gives_pillows_pixels(tmp_path):
             assert_identical(octodct.decode(source), pillow(FILE), type(source))
 
 
-@pytest.mark.parametrize("source", [None, 3, io.TextIOWrapper(io.BytesIO(FILE)), [FILE]])
+@pytest.mark.parametrize("source", [3, io.TextIOWrapper(io.BytesIO(FILE)), [FILE]])
 def test_other_sources_are_refused_by_type(source):
     with pytest.raises(TypeError, match=f"of type {type(source).__name__}"):
         octodct.decode(source)
@@ -117,7 +117,7 @@ def test_orient_then_crop_then_mirror(orientation):
         ({"crop": (-1, 0, 4, 4)}, "crop=(-1, 0, 4, 4)"),
         ({"crop": (40, 0, 20, 4)}, "crop"),
         ({"pillow": "new"}, "pillow is 'new'"),
-        ({"center": (4, 4)}, "together"),
+        ({"longer_side": 4}, "together"),
         ({"center": (4, 4), "shorter_side": 0}, "shorter_side=0"),
         ({"resize": (4, 4), "fit": (4, 4)}, "only one"),
     ],

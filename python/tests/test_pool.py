@@ -3,11 +3,13 @@
 import ctypes
 import gc
 import os
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from fake_cuda import FakeCuda, FakeLoader
-from pictures import PNG, assert_identical, jpeg, pillow, saved
+from pictures import PNG, assert_identical, claiming, jpeg, pillow, saved
 
 import octodct
 from octodct import _cuda, _decoder, _sharing
@@ -245,3 +247,31 @@ def test_encoding_from_cuda(cuda, opencl, host, refusal):
             decoder.encode([AsCuda(arrays[0][::2])])
         with pytest.raises(ValueError, match="needs Decoder"):
             host.encode([AsCuda(arrays[0])])
+
+
+def test_memory_is_mapped_for_the_peers_too(cuda):
+    octodct.Decoder("cuda:1", route="host").decode(FILES)
+    assert cuda.mapped_for == [1, 0]
+
+
+def test_pytorchs_cache_is_emptied_before_memory_runs_out(cuda, monkeypatch):
+    cuda.capacity = 0
+    cache = SimpleNamespace(empty_cache=lambda: setattr(cuda, "capacity", 1 << 30))
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cache))
+    assert not octodct.Decoder("cuda:0", route="host").decode(FILES, errors="report").errors
+
+
+def test_an_image_that_does_not_fit_fails_alone(cuda):
+    cuda.capacity = 8 << 20
+    decoder = octodct.Decoder("cuda:0", route="device")
+    batch = decoder.decode([claiming(23000, 23000), FILES[0]], errors="report")
+    assert {at: error.status for at, error in batch.errors.items()} == {0: "memory"}
+    assert_identical(np.from_dlpack(AsHost(batch.images[1])), pillow(FILES[0]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+def test_floats_reach_the_device(cuda, host, dtype):
+    options = {"resize": (9, 7), "normalize": (0.4, 0.3), "dtype": dtype, "stack": True}
+    images = octodct.Decoder("cuda:0", route="device").decode(FILES, **options).images
+    found = np.from_dlpack(AsHost(images))
+    assert found.dtype == dtype and np.array_equal(found, host.decode(FILES, **options).images)

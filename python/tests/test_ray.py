@@ -149,3 +149,12 @@ def test_the_manual(tmp_path, monkeypatch):
 
     names = run_examples("Ray Data", tmp_path, monkeypatch, for_this_machine)
     assert names["good"].count() == 1
+
+
+def test_an_actor_takes_its_own_amd_gpu(monkeypatch):
+    kinds = [("cpu", "PoCL"), *[("gpu", "AMD Accelerated Parallel Processing")] * 3]
+    found = [SimpleNamespace(index=i, type=t, platform=p) for i, (t, p) in enumerate(kinds)]
+    monkeypatch.setattr("octodct.ray.devices", lambda: found)
+    monkeypatch.setattr("octodct.ray.opencl_index", lambda ordinal: None)
+    monkeypatch.setenv("HIP_VISIBLE_DEVICES", "2")
+    assert sys.modules["octodct.ray"]._assigned_gpu() == 3
