@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "jpeg/script.h"
+#include "jpeg/slabs.h"
 #include "plan/plan.h"
 
 static bool lies_within(odct_bytes file, const uint8_t *start, size_t size)
@@ -24,6 +25,8 @@ static void fuzz_markers(odct_bytes file)
         assert(rest.data + rest.size == file.data + file.size);
     }
     assert(odct_count_scans(file, 3) <= 4);
+    for (size_t start = 0, length = 0; odct_next_image(file.data, file.size, &start, &length);)
+        assert(length > 2 && lies_within(file, file.data + start, length));
 }
 
 static void fuzz_metadata(odct_bytes file, odct_exif exif)
@@ -61,9 +64,15 @@ static void fuzz_scan(odct_bytes file, const odct_frame *frame, const odct_scan 
 static void fuzz_script(const odct_header *header)
 {
     const odct_frame *frame = &header->frame;
+    odct_slab slabs[3];
+    for (size_t i = 0, count = odct_cut_slabs(header, slabs, 3); i < count; i++)
+        assert(count <= 3 && slabs[i].first < slabs[i].after &&
+               slabs[i].bottom <= frame->mcus_high);
+    const odct_status has_tables = odct_header_check_tables(header, NULL);
     odct_script script;
     if (!odct_script_read(header, &script))
         return;
+    assert(has_tables == ODCT_OK);
     uint16_t factors[64];
     for (uint32_t c = 0; c < frame->components; c++)
         odct_quantizer_factors(script.quantizer[c], factors);
@@ -87,7 +96,7 @@ static uint32_t take_number(odct_bytes *rest)
 static odct_options take_options(odct_bytes rest)
 {
     odct_options options = ODCT_OPTIONS_INIT;
-    options.format = (odct_format)(take_number(&rest) % 10);
+    options.format = (odct_format)(take_number(&rest) % 14);
     options.resize = (odct_resize)(take_number(&rest) % 5);
     options.filter = (odct_filter)(take_number(&rest) % 5);
     options.no_smooth = take_number(&rest) != 0;
@@ -123,7 +132,8 @@ static void fuzz_plan(const odct_header *header)
     if (odct_plan_make(&header->frame, &options, header->exif.orientation, &plan, NULL))
         return;
     assert(plan.step_count >= 1 && plan.step_count <= ODCT_MAX_STEPS);
-    fuzz_steps(&plan);
+    if (plan.steps[0].kind == ODCT_STEP_COLOR)
+        fuzz_steps(&plan);
     for (uint32_t c = 0; c < plan.planes.count; c++) {
         const odct_rect blocks = plan.planes.sampling[c].blocks;
         assert(blocks.width &&
