@@ -12,10 +12,10 @@ int check_main(int argc, char **argv)
             "refuses. An INPUT is a file, - for standard input, a folder or a .tar.\n",
         .examples = "  octodct check photos\n"
                     "  octodct check shard.tar --json\n",
-        .groups = CLI_STRICT,
+        .groups = CLI_STRICT | CLI_CONTAINER,
     };
     task asked = {.verb = "checking"};
-    task_parse(&asked, command, 0, argc, argv);
+    task_parse(&asked, command, TASK_FRAMES, argc, argv);
 
     /* Every scan is read whole however little is wanted of it, and this is the least. */
     odct_options *options = &asked.variants[0].options;

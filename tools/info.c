@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "diagnostics/steps.h"
 #include "json.h"
@@ -49,7 +50,7 @@ static const char *sampling_name(const odct_info *info)
 }
 
 static void print_fields(const char *path, odct_status status, const char *message,
-                         const odct_info *info)
+                         const odct_info *info, size_t more)
 {
     cli_json_string("file", path);
     cli_json_string("status", cli_status_name(status));
@@ -71,10 +72,11 @@ static void print_fields(const char *path, odct_status status, const char *messa
         cli_json_string("density_unit", density_unit(info));
         cli_json_integer("icc_size", info->icc_size);
         cli_json_integer("exif_size", info->exif_size);
+        cli_json_integer("more_images", more);
     }
 }
 
-static void print_text(const char *path, const odct_info *info)
+static void print_text(const char *path, const odct_info *info, size_t more)
 {
     char sampling[SAMPLING_TEXT];
     describe_sampling(info, sampling);
@@ -97,11 +99,32 @@ static void print_text(const char *path, const odct_info *info)
         printf(", ICC profile of %zu bytes", info->icc_size);
     if (info->exif_size > 0)
         printf(", EXIF of %zu bytes", info->exif_size);
+    if (more > 0)
+        printf(", and %zu more image%s (decode --frames)", more, more > 1 ? "s" : "");
     putchar('\n');
 }
 
+/* Those that follow the first. */
+static size_t count_more_images(const cli_file *file)
+{
+    size_t count = 0;
+    for (size_t start = 0, length = 0; odct_next_image(file->data, file->size, &start, &length);)
+        count += start > 0;
+    return count;
+}
+
+static bool names_several_images(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot &&
+           (!strcasecmp(dot, ".mjpeg") || !strcasecmp(dot, ".mjpg") || !strcasecmp(dot, ".mpo"));
+}
+
+/* A file that shows signs of more images is read on, to count them. */
 static bool holds_header(const cli_file *head)
 {
+    if (count_more_images(head) > 0 || memmem(head->data, head->size, "MPF", 4))
+        return false;
     odct_options options = ODCT_OPTIONS_INIT;
     options.format = ODCT_FORMAT_AUTO;
     odct_info info = ODCT_INFO_INIT;
@@ -115,17 +138,21 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
     odct_info info = ODCT_INFO_INIT;
     odct_error error = {""};
     odct_status status = ODCT_ERR_ARGUMENT;
-    if (cli_read_head(input, settings->params.max_file_size, holds_header, file, &error))
-        status = odct_probe(file->data, file->size, &settings->options, &info, &error);
+    cli_head_test *suffices = names_several_images(input->path) ? NULL : holds_header;
+    if (cli_read_head(input, settings->params.max_file_size, suffices, file, &error))
+        status = odct_probe_in(&settings->container, file->data, file->size, &settings->options,
+                               &info, &error);
+    const size_t more = status >= ODCT_OK ? count_more_images(file) : 0;
 
     if (settings->json) {
         cli_json_object(NULL);
-        print_fields(input->path, status, error.message, &info);
+        print_fields(input->path, status, error.message, &info, more);
     } else if (status >= ODCT_OK) {
-        print_text(input->path, &info);
+        print_text(input->path, &info, more);
     }
     if (with_plan && status >= ODCT_OK)
-        print_steps(file->data, file->size, &settings->options, settings->json);
+        print_steps(&settings->container, file->data, file->size, &settings->options,
+                    settings->json);
     if (settings->json)
         cli_json_end_object();
     else if (status != ODCT_OK)
@@ -151,7 +178,7 @@ int info_main(int argc, char **argv)
                     "  octodct info --plan photo.jpg --orient --fit 256x256\n"
                     "  octodct info --json photos | jq -r 'select(.orientation > 1).file'\n",
         .flags = flags,
-        .groups = CLI_IMAGE,
+        .groups = CLI_IMAGE | CLI_CONTAINER,
     };
     cli_settings settings = cli_parse(&command, argc, argv);
     if (!plan && settings.given_groups & CLI_IMAGE)

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "names.h"
+#include "read.h"
 #include "text.h"
 #include "values.h"
 
@@ -31,6 +32,11 @@ typedef enum shared_id {
     FILTER,
     PILLOW,
     MIRROR,
+    BOTTOM_UP,
+    KEEP_SUBSAMPLING,
+    TABLES,
+    COLORSPACE,
+    PLAIN_CMYK,
     STRICT,
     DEVICE,
     ROUTE,
@@ -52,7 +58,8 @@ static const struct {
 } shared[SHARED_COUNT] = {
     [COLOR] = {CLI_IMAGE, "color", "NAME",
                "auto (gray or rgb, as the file is), rgb, bgr, rgba,\n"
-               "bgra, gray, cmyk, rgb-planar or ycbcr-planes"},
+               "bgra, argb, abgr, gray, cmyk, rgb-planar,\n"
+               "ycbcr-planes, i420 or nv12"},
     [SCALE] = {CLI_IMAGE, "scale", "M/N", "scale in the IDCT, 1/8 to 16/8, as djpeg -scale"},
     [NO_SMOOTH] = {CLI_IMAGE, "no-smooth", NULL, "replicate chroma, as djpeg -nosmooth"},
     [ORIENT] = {CLI_IMAGE, "orient", NULL, "apply the EXIF orientation"},
@@ -64,6 +71,12 @@ static const struct {
     [PILLOW] = {CLI_IMAGE | CLI_RESIZING, "pillow", "VERSION",
                 "the Pillow whose resizing to equal (default: 12.2)"},
     [MIRROR] = {CLI_IMAGE, "mirror", NULL, "flip left to right, last of all"},
+    [BOTTOM_UP] = {CLI_IMAGE, "bottom-up", NULL, "likewise top to bottom"},
+    [KEEP_SUBSAMPLING] = {CLI_IMAGE, "keep-subsampling", NULL, "scale all ycbcr-planes alike"},
+    [TABLES] = {CLI_CONTAINER, "tables", "FILE", "tables kept apart, as TIFF's JPEGTables"},
+    [COLORSPACE] = {CLI_CONTAINER, "colorspace", "NAME",
+                    "of the stored samples: rgb, ycbcr, cmyk, ycck or gray"},
+    [PLAIN_CMYK] = {CLI_CONTAINER, "plain-cmyk", NULL, "in CMYK, 0 is no ink, as in TIFF"},
     [STRICT] = {CLI_IMAGE | CLI_STRICT, "strict", NULL, "treat a damaged file as an error"},
     [DEVICE] = {CLI_DEVICE, "device", "WHICH",
                 "auto, gpu, cpu, an index or part of a name\n"
@@ -289,6 +302,20 @@ static void parse_pillow(const char *text, odct_options *options)
     options->pillow = parts[0] * 100 + parts[1];
 }
 
+static void read_tables(const char *path, odct_container *container)
+{
+    static cli_file file;
+    const cli_input input = {.path = cli_need(strdup(path))};
+    odct_error error;
+    if (!cli_read(&input, ODCT_DEFAULT_MAX_FILE_SIZE, &file, &error))
+        cli_fail("--tables %s: %s", path, error.message);
+    if (file.size == 0)
+        cli_fail("--tables %s: the file is empty", path);
+    free(input.path);
+    container->tables = file.data;
+    container->tables_size = file.size;
+}
+
 static void apply(shared_id id, const char *text, cli_settings *settings)
 {
     const char *name = shared[id].name;
@@ -325,6 +352,24 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
         break;
     case MIRROR:
         options->mirror = 1;
+        break;
+    case BOTTOM_UP:
+        options->bottom_up = 1;
+        break;
+    case KEEP_SUBSAMPLING:
+        options->keep_subsampling = 1;
+        break;
+    case TABLES:
+        read_tables(text, &settings->container);
+        break;
+    case COLORSPACE:
+        text = strcasecmp(text, "grey") == 0 ? "gray" : text;
+        settings->container.has_colorspace = 1;
+        settings->container.colorspace =
+            (odct_colorspace)cli_choice(name, text, cli_colorspace_names);
+        break;
+    case PLAIN_CMYK:
+        settings->container.plain_cmyk = 1;
         break;
     case STRICT:
         options->strict = 1;
@@ -378,6 +423,7 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
 
     cli_settings settings = {.params = ODCT_DECODER_PARAMS_INIT,
                              .options = ODCT_OPTIONS_INIT,
+                             .container = ODCT_CONTAINER_INIT,
                              .inputs = argv + optind,
                              .input_count = (size_t)(argc - optind)};
     settings.params.route = command->route;

@@ -9,11 +9,12 @@
 
 /* The groups of shared options. Every subcommand takes --json and --help. */
 enum {
-    CLI_DEVICE = 1,   /* --device */
-    CLI_DECODER = 2,  /* --route, --idct, --threads and the limits */
-    CLI_IMAGE = 4,    /* --color, --scale and the rest of odct_options */
-    CLI_RESIZING = 8, /* Of those, --filter and --pillow, */
-    CLI_STRICT = 16,  /* and --strict. */
+    CLI_DEVICE = 1,     /* --device */
+    CLI_DECODER = 2,    /* --route, --idct, --threads and the limits */
+    CLI_IMAGE = 4,      /* --color, --scale and the rest of odct_options */
+    CLI_RESIZING = 8,   /* Of those, --filter and --pillow, */
+    CLI_STRICT = 16,    /* and --strict. */
+    CLI_CONTAINER = 32, /* --tables, --colorspace and --plain-cmyk */
 };
 
 /* An option of one subcommand. Convert its value with the functions of values.h. */
@@ -40,6 +41,7 @@ typedef struct cli_command {
 typedef struct cli_settings {
     odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
+    odct_container container;
     unsigned given_groups; /* Those of which an option was given. */
     bool json;
     char **inputs; /* The operands, inside argv. */

@@ -6,6 +6,7 @@
 #include "commands.h"
 #include "encode_flag.h"
 #include "support.h"
+#include "tools/names.h"
 #include "tools/options.h"
 #include "tools/read.h"
 #include "tools/text.h"
@@ -127,7 +128,7 @@ static benchmark parse_arguments(int argc, char **argv)
         cli_fail("--from %s needs --encode, and cannot go with --random-crop", from);
     if (encode && job.chosen && job.wanted[TO_DEVICE])
         cli_fail("--measure '%s': encoded files go to lent or host memory", measure);
-    if (encode && options->format == ODCT_FORMAT_YCBCR_PLANES)
+    if (encode && cli_is_ycbcr(options->format))
         cli_fail("--encode cannot go with --color ycbcr-planes");
     job.wanted[TO_DEVICE] &= !encode;
     return job;

@@ -9,6 +9,7 @@
 
 #include "icc.h"
 #include "tools/inputs.h"
+#include "tools/names.h"
 #include "tools/values.h"
 
 static int write_raw(FILE *stream, const picture *image)
@@ -34,8 +35,7 @@ static int write_npy(FILE *stream, const picture *image)
     const uint32_t width = shape->width;
 
     char axes[48];
-    if (shape->format == ODCT_FORMAT_YCBCR_PLANES || shape->format == ODCT_FORMAT_I420 ||
-        shape->format == ODCT_FORMAT_NV12) /* Their planes differ in size. */
+    if (cli_is_ycbcr(shape->format)) /* Their planes differ in size. */
         snprintf(axes, sizeof axes, "%zu,", shape->size);
     else if (shape->planes > 1)
         snprintf(axes, sizeof axes, "3, %" PRIu32 ", %" PRIu32, height, width);

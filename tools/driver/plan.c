@@ -226,17 +226,35 @@ static bool is_own_output(plan *outline, const cli_input *input)
     return is_own;
 }
 
+static bool next_file(plan *outline, cli_input *input)
+{
+    for (; cli_walk_next(outline->walk, input); free(input->path))
+        if (!is_own_output(outline, input))
+            return true;
+    return false;
+}
+
+static bool next_frame(plan *outline, cli_input *input, cli_file *copy)
+{
+    while (!outline->frames || !frames_next(outline->frames, input, copy)) {
+        if (!next_file(outline, input))
+            return false;
+        frames_close(outline->frames);
+        outline->frames = frames_open(*input, outline->asked->settings.params.max_file_size);
+    }
+    return true;
+}
+
 job *plan_next(plan *outline)
 {
     const task *asked = outline->asked;
-    cli_input input = {0};
-    do {
-        free(input.path);
-        if (!cli_walk_next(outline->walk, &input))
-            return NULL;
-    } while (is_own_output(outline, &input));
+    cli_input input;
+    cli_file copy = {0};
+    if (!(asked->frames ? next_frame(outline, &input, &copy) : next_file(outline, &input)))
+        return NULL;
 
     job *next = job_create(input, asked->variant_count);
+    next->copy = copy;
     size_t skipped = 0;
     for (size_t i = 0; i < asked->variant_count && asked->kind != TARGET_NONE; i++) {
         product *made = &next->products[i];
@@ -281,6 +299,7 @@ static void forget(known_folder *known)
 void plan_close(plan *outline)
 {
     cli_walk_close(outline->walk);
+    frames_close(outline->frames);
     forget(&outline->input_folder);
     for (size_t i = 0; i < MAX_VARIANTS; i++)
         forget(&outline->output_folders[i]);

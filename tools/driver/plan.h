@@ -2,6 +2,7 @@
 #ifndef CLI_DRIVER_PLAN_H
 #define CLI_DRIVER_PLAN_H
 
+#include "frames.h"
 #include "job.h"
 #include "task.h"
 #include "tools/ledger.h"
@@ -15,6 +16,7 @@ typedef struct known_folder {
 typedef struct plan {
     const task *asked;
     cli_walk *walk;
+    frames *frames; /* With --frames: of the last input. */
     known_folder input_folder, output_folders[MAX_VARIANTS];
     cli_ledger created; /* The folders that did not exist when they were first named. */
     cli_ledger claims; /* From each claim to its input, after a + if the file is new or else a =. */

@@ -30,7 +30,7 @@ static void print_product(const product *made)
     if (has_image(made->owner) && made->is_written) {
         cli_json_integer("width", made->shape.width);
         cli_json_integer("height", made->shape.height);
-        if (made->shape.format == ODCT_FORMAT_YCBCR_PLANES)
+        if (cli_is_ycbcr(made->shape.format))
             print_planes(&made->shape);
     } else {
         cli_json_string("width", NULL);

@@ -42,7 +42,7 @@ int task_run(task *asked)
     plan_start(&outline, asked);
     target_open(&out, asked, &outline);
     report tally = {.asked = asked, .decoder = decoder};
-    if (!asked->settings.json && !asked->quiet && cli_progress_visible())
+    if (!asked->settings.json && !asked->quiet && !asked->frames && cli_progress_visible())
         tally.total = plan_count(&outline);
     tally.start = cli_now();
     const bool is_complete = run_workers(decoder, asked, &outline, &out, &tally);

@@ -12,7 +12,7 @@ enum { DEFAULT_PNG_LEVEL = 1, MAX_OWN_FLAGS = 24 };
 
 typedef struct given_options {
     const char *output, *format, *png_level, *quality, *subsampling, *optimize, *progressive,
-        *restart, *skip_existing, *update, *parents, *files_from, *null, *quiet;
+        *restart, *skip_existing, *update, *parents, *files_from, *null, *quiet, *frames;
 } given_options;
 
 static void list_flags(const cli_flag *own, unsigned groups, given_options *given, cli_flag *flags)
@@ -44,6 +44,8 @@ static void list_flags(const cli_flag *own, unsigned groups, given_options *give
           0}},
         {TASK_WRITES,
          {"parents", NULL, "keep the inputs' paths in the output folder", &given->parents, 0}},
+        {TASK_FRAMES,
+         {"frames", NULL, "take every image of an MJPEG stream or MPO file", &given->frames, 0}},
         {0,
          {"files-from", "FILE", "more inputs, one a line; - is standard input", &given->files_from,
           0}},
@@ -128,8 +130,8 @@ static void choose_output(task *asked, const given_options *given, bool has_choi
     asked->parents = given->parents;
     asked->skip_existing = given->skip_existing;
     asked->update = given->update;
-    asked->kind =
-        target_classify(asked->target, &asked->settings, given->files_from || given->parents);
+    asked->kind = target_classify(asked->target, &asked->settings,
+                                  given->files_from || given->parents || given->frames);
     if (asked->update && asked->skip_existing)
         cli_fail("give either --skip-existing or --update, not both");
     if (asked->kind == TARGET_ARCHIVE && (asked->update || asked->skip_existing))
@@ -150,6 +152,7 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
     asked->variant_count = 1;
     asked->variants[0].options = asked->settings.options;
     asked->quiet = given.quiet;
+    asked->frames = given.frames;
     if (groups & TASK_WRITES)
         choose_output(asked, &given, groups & TASK_FORMATS);
     if (given.null && !given.files_from)

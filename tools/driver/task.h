@@ -11,8 +11,9 @@ enum { MAX_VARIANTS = 16 };
 
 /* The groups of options that a subcommand takes, besides those for finding inputs. */
 enum {
-    TASK_WRITES = 1, /* -o, the encoder's options and so on. */
-    TASK_FORMATS = 2 /* --format and --png-level */
+    TASK_WRITES = 1,  /* -o, the encoder's options and so on. */
+    TASK_FORMATS = 2, /* --format and --png-level */
+    TASK_FRAMES = 4   /* --frames */
 };
 
 /* One of the images that are made of each input. */
@@ -36,6 +37,7 @@ typedef struct task {
     const char *usual_format; /* Unless an option or the target's name says otherwise. */
 
     cli_settings settings;
+    bool frames; /* Every image of an input is an input. */
     cli_spool listed;
     bool quiet, parents, skip_existing, update;
     const char *target; /* As the user gave it. */
