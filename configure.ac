@@ -18,6 +18,9 @@ PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.2],
     [AC_MSG_NOTICE([without libarchive, the command will not take tar archives])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+# Only a sample uses libtiff.
+PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.1], [have_tiff=yes], [have_tiff=no])
+AM_CONDITIONAL([HAVE_TIFF], [test "$have_tiff" = yes])
 
 AS_CASE([$host_os],
     [darwin*], [OPENCL_LIBS="-framework OpenCL"],

@@ -71,6 +71,24 @@ printed "photo.jpg: 211x157 by the device route, mean $mean"
 
 expect 0 'The host counts the same' own-context "$photo"
 
+mapfile -t many < <(yes "$photo" | head -n 203)
+expect 0 '203 images: ' scroll "${many[@]}"
+expect 1 '2 images: 1 shown, 0 cancelled, 1 failed' scroll "$photo" "$scratch/text.jpg"
+
+# check_tiff PHOTOMETRIC BANDS COMPRESSION: in tiles and in strips, which both overhang.
+check_tiff() {
+    raw2tiff -H 15 -w 150 -l 120 -b "$2" -p "$1" "$scratch/expected.ppm" "$scratch/plain.tif"
+    tiffcp -c "$3" -t -w 64 -l 48 "$scratch"/{plain,tiles}.tif || fail "tiffcp $*"
+    expect 0 '9 of 9 parts by the device route, equal to' tiff-canvas "$scratch/tiles.tif"
+    tiffcp -c "$3" -r 32 "$scratch"/{plain,strips}.tif || fail "tiffcp $*"
+    expect 0 '4 of 4 parts by the device route, equal to' tiff-canvas "$scratch/strips.tif"
+}
+check_tiff rgb 3 jpeg # It becomes YCbCr.
+check_tiff rgb 3 jpeg:r
+check_tiff cmyk 4 jpeg:r
+check_tiff minisblack 1 jpeg:r
+expect 1 'not interleaved JPEG' tiff-canvas "$scratch/plain.tif"
+
 if [[ ${1-} == --full ]]; then
     samples/matmul || fail matmul
     samples/transpose || fail transpose
