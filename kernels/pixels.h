@@ -79,13 +79,23 @@ typedef struct odct_span {
     uint32_t first, count;
 } odct_span;
 
+enum { ODCT_REDUCE_TILE = 1024 }; /* Pixels produced. */
+
+typedef struct odct_reduction {
+    odct_raster to, from;
+    odct_offset flags;
+    uint32_t cell_width, cell_height;
+    uint32_t inversion;  /* As in odct_resampling. */
+    uint32_t factors[4]; /* For a whole cell, and those at the right, the bottom and the corner. */
+} odct_reduction;
+
 typedef struct odct_resampling {
     odct_surface to;
     odct_raster from;
     odct_offset flags;
     uint32_t vertical;
-    uint32_t channels; /* That are in use. */
-    uint32_t unused;
+    uint32_t channels;   /* That are in use. */
+    uint32_t inversion;  /* All ones if the samples are inverted for the sums, or else 0. */
     uint32_t outputs;    /* Along the axis. */
     odct_offset weights; /* odct_span[outputs], then int32_t[longest span][outputs] */
     uint32_t quads_wide, quads_high;

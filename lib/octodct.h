@@ -102,7 +102,11 @@ typedef enum odct_resize {
     /* The shorter side to `shorter_side`, then a window of `width` x `height` in the centre. With
      * the bilinear filter, this is torchvision's Resize and CenterCrop. */
     ODCT_RESIZE_CENTER = 3,
-    ODCT_RESIZE_SHORTER = 4 /* The shorter side to `shorter_side`, as torchvision's Resize. */
+    ODCT_RESIZE_SHORTER = 4, /* The shorter side to `shorter_side`, as torchvision's Resize. */
+    /* Into `width` x `height`, as Pillow's Image.thumbnail followed by ImageOps.exif_transpose. It
+     * chooses its own scale for each image, and takes no crop or window. */
+    ODCT_RESIZE_THUMBNAIL = 5,
+    ODCT_RESIZE_COVER = 6 /* Likewise to the size of ImageOps.cover, of which the centre is cut. */
 } odct_resize;
 
 typedef enum odct_filter {
@@ -190,6 +194,19 @@ typedef enum odct_subsampling {
     ODCT_SUBSAMPLING_411 = 5
 } odct_subsampling;
 
+/* Kinds of metadata, to be combined. */
+typedef enum odct_keep {
+    ODCT_KEEP_ICC = 1, /* If the profile suits the output's format. */
+    ODCT_KEEP_EXIF = 2,
+    /* The location. Without it, that also goes from XMP and IPTC, and so does EXIF's maker note. */
+    ODCT_KEEP_GPS = 4,
+    ODCT_KEEP_XMP = 8,
+    ODCT_KEEP_IPTC = 16,
+    ODCT_KEEP_COMMENT = 32,
+    ODCT_KEEP_DENSITY = 64, /* If the image is not scaled or resized. */
+    ODCT_KEEP_ALL = 127
+} odct_keep;
+
 /* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
  * settings. Grey pixels give a grey file, CMYK samples are stored as they are, and all others
  * become YCbCr without their alpha. A side may be 65500 pixels long. */
@@ -206,7 +223,7 @@ typedef struct odct_encoding {
     int optimize;              /* Make the Huffman tables for this image. */
     int progressive;           /* libjpeg-turbo's usual scans, which are always optimised. */
     uint32_t density_unit, x_density, y_density; /* As in odct_info. All zero: none is stated. */
-    /* Metadata, written as it is given. Nothing is taken over from a source file. */
+    /* Metadata, written as it is given. */
     const void *icc;
     size_t icc_size;
     const void *exif; /* From the TIFF header on, with or without "Exif\0\0" before it. */
@@ -215,6 +232,11 @@ typedef struct odct_encoding {
     size_t xmp_size;
     const void *comment;
     size_t comment_size;
+    const void *iptc; /* Data sets, which go into a Photoshop segment. */
+    size_t iptc_size;
+    /* Of odct_keep: the kinds to take over from the source file, where none is given above. They
+     * are made true of the output: its size, its orientation, and no preview of anything else. */
+    uint64_t keep;
 } odct_encoding;
 #define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)
 
@@ -244,10 +266,10 @@ typedef struct odct_info {
     odct_process process;
     int arithmetic;            /* Arithmetic coding instead of Huffman coding. */
     uint32_t restart_interval; /* Of the first scan, in MCUs. 0: none. */
-    uint32_t orientation;      /* EXIF orientation, 1 to 8. 1 where the file gives none. */
+    uint32_t orientation;      /* 1 to 8, from EXIF or else XMP. 1 where there is none. */
     uint32_t density_unit;     /* 0: only an aspect ratio, 1: per inch, 2: per centimetre. */
     uint32_t x_density, y_density;
-    const uint8_t *exif; /* The EXIF block from its TIFF header on, inside `data`, or NULL. */
+    const uint8_t *exif; /* EXIF's first segment from its TIFF header on, in `data`, or NULL. */
     size_t exif_size;
     size_t orientation_offset; /* Where in `exif` the orientation's one significant byte is, for
                                   callers that reset it. 0: nowhere. */
@@ -288,6 +310,12 @@ ODCT_API int odct_next_image(const void *data, size_t size, size_t *start, size_
 /* Returns the size of the ICC profile, or 0 if there is no usable one. If it fits in `capacity`
  * bytes, it is joined from its chunks into `profile`. */
 ODCT_API size_t odct_read_icc(const void *data, size_t size, void *profile, size_t capacity);
+
+/* Does what `encoding->keep` asks for now, for a caller who writes the image in another format: it
+ * fills the metadata and the density, and clears `keep`. They point into `*memory`, which comes
+ * from malloc() or is NULL, and which the caller frees. Returns as odct_probe() does. */
+ODCT_API odct_status odct_read_metadata(const void *data, size_t size, const odct_options *options,
+                                        odct_encoding *encoding, void **memory, odct_error *error);
 
 /* ---- Devices --------------------------------------------------------------------------------- */
 

@@ -24,7 +24,9 @@ int decode_main(int argc, char **argv)
         .flags = flags,
         .groups = CLI_IMAGE | CLI_CONTAINER,
     };
-    task asked = {.verb = "decoding", .usual_format = "png"};
+    task asked = {.verb = "decoding",
+                  .usual_format = "png",
+                  .usual_keep = ODCT_KEEP_ICC | ODCT_KEEP_EXIF | ODCT_KEEP_GPS | ODCT_KEEP_DENSITY};
     task_parse(&asked, command, TASK_WRITES | TASK_FORMATS | TASK_FRAMES, argc, argv);
     if (stop_early && !asked.settings.options.crop_width)
         cli_fail("--stop-early needs --crop");

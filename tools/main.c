@@ -20,6 +20,7 @@ static const struct {
 } subcommands[] = {
     {"decode", decode_main, "decode files or folders to PNG, PNM, raw, NumPy or JPEG"},
     {"encode", encode_main, "encode PNG or PNM files or folders to JPEG"},
+    {"thumbnail", thumbnail_main, "make upright thumbnails, in one or several sizes"},
     {"check", check_main, "list the damaged files"},
     {"info", info_main, "show what files hold, without decoding them"},
     {"devices", devices_main, "list the OpenCL devices"},
@@ -42,7 +43,7 @@ static void print_help(FILE *stream)
     fputs("\n"
           "Examples:\n"
           "  octodct decode photo.jpg -o photo.png\n"
-          "  octodct decode photos -o thumbs --orient --fit 256x256 --format jpeg\n"
+          "  octodct thumbnail photos -o thumbs --size 256\n"
           "  octodct verify photos\n"
           "\n"
           "'octodct COMMAND --help' lists the options, 'octodct --version' the version.\n"

@@ -1,5 +1,5 @@
 /* The exported calls that look at a file without decoding it. */
-#include "jpeg/header.h"
+#include "jpeg/carry.h"
 #include "plan/plan.h"
 #include "util/error.h"
 #include "util/sized.h"
@@ -53,6 +53,36 @@ int odct_next_image(const void *data, size_t size, size_t *start, size_t *length
     *start = (size_t)(image.data - bytes);
     *length = image.size;
     return 1;
+}
+
+odct_status odct_read_metadata(const void *data, size_t size, const odct_options *options,
+                               odct_encoding *encoding, void **memory, odct_error *error)
+{
+    if (!odct_sized_valid(encoding) || !memory)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "give `memory`, and an `encoding` initialised with ODCT_ENCODING_INIT");
+    *memory = NULL;
+    odct_options ours;
+    odct_encoding filled;
+    odct_header header;
+    odct_status status = odct_sized_read(&ours, sizeof ours, options, "odct_options", error);
+    if (status == ODCT_OK)
+        status = odct_sized_read(&filled, sizeof filled, encoding, "odct_encoding", error);
+    if (status == ODCT_OK)
+        status = odct_header_read((odct_bytes){data, data ? size : 0}, NULL, ours.strict, &header,
+                                  error);
+    if (status < ODCT_OK)
+        return status;
+
+    odct_plan plan;
+    const odct_status made =
+        odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
+    if (made != ODCT_OK)
+        return made;
+    if (!odct_carry_metadata(&header, &ours, &plan.shape, &filled, memory))
+        return ODCT_NO_MEMORY(error);
+    odct_sized_write(encoding, &filled, sizeof filled);
+    return status;
 }
 
 size_t odct_read_icc(const void *data, size_t size, void *profile, size_t capacity)

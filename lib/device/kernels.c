@@ -52,6 +52,7 @@ static const struct {
     [ODCT_STAGE_COLOR] = {"color", "odct_color", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_COLOR_YCC] = {"color, YCbCr", "odct_color_ycc", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
+    [ODCT_STAGE_REDUCE] = {"reduce", "odct_reduce", ODCT_KNOB_PIXEL_GROUP, NOTHING},
     [ODCT_STAGE_FIRST_RESAMPLE] = {"first resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
                                    EXTERNAL},
     [ODCT_STAGE_SECOND_RESAMPLE] = {"second resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,

@@ -30,6 +30,7 @@ typedef enum odct_stage {
     ODCT_STAGE_COLUMNS,
     ODCT_STAGE_COLOR, /* From here to FORWARD, they may use the application's buffer. */
     ODCT_STAGE_COLOR_YCC,
+    ODCT_STAGE_REDUCE,
     ODCT_STAGE_FIRST_RESAMPLE,
     ODCT_STAGE_SECOND_RESAMPLE,
     ODCT_STAGE_TRANSPOSE,
@@ -86,6 +87,7 @@ typedef struct odct_order {
         };
         odct_plane plane;
         odct_coloring coloring;
+        odct_reduction reduction;
         odct_resampling resampling;
         odct_transposition transposition;
         odct_finishing finishing;

@@ -3,6 +3,7 @@
 #include "device/pixels.h"
 
 #include "device/weights.h"
+#include "plan/thumbnail.h"
 #include "plan/video.h"
 #include "util/numbers.h"
 
@@ -74,13 +75,36 @@ static void reserve_color(odct_booking *booking, const odct_plan *plan, const od
         job->from[c] = complete_samples(samples[c], &plan->planes.sampling[c]);
 }
 
+static void reserve_reduction(odct_booking *booking, const odct_plan *plan, const odct_step *step,
+                              odct_raster from, odct_raster to)
+{
+    const uint32_t width = step->reduce.x, height = step->reduce.y;
+    const uint32_t last_width = from.width - (to.width - 1) * width;
+    const uint32_t last_height = from.height - (to.height - 1) * height;
+    odct_order *order = odct_reserve_order(booking, sizeof(odct_reduction));
+    order->reduction = (odct_reduction){
+        .to = to,
+        .from = from,
+        .flags = booking->flags,
+        .cell_width = width,
+        .cell_height = height,
+        .inversion = plan->inverts ? UINT32_MAX : 0,
+        .factors = {odct_reduction_factor(width * height),
+                    odct_reduction_factor(last_width * height),
+                    odct_reduction_factor(width * last_height),
+                    odct_reduction_factor(last_width * last_height)},
+    };
+    odct_reserve_tiles(booking, order, ODCT_STAGE_REDUCE,
+                       ODCT_DIV_UP((uint64_t)to.width * to.height, ODCT_REDUCE_TILE));
+}
+
 static void fill_resampling(const odct_order *order, const odct_filling *filling)
 {
     ((odct_resampling *)(filling->staging + order->at))->weights =
         odct_weights_find(filling->weights, order->subject);
 }
 
-static void reserve_resampling(odct_booking *booking, const odct_step *step, uint32_t channels,
+static void reserve_resampling(odct_booking *booking, const odct_plan *plan, const odct_step *step,
                                odct_raster from, odct_surface to)
 {
     const bool vertical = step->resample.vertical;
@@ -95,7 +119,8 @@ static void reserve_resampling(odct_booking *booking, const odct_step *step, uin
         .from = from,
         .flags = booking->flags,
         .vertical = vertical,
-        .channels = channels,
+        .channels = plan->channels,
+        .inversion = plan->inverts ? UINT32_MAX : 0,
         .outputs = step->resample.axis.count,
         .quads_wide = wide,
         .quads_high = high,
@@ -216,8 +241,11 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
         case ODCT_STEP_COLOR:
             reserve_color(booking, plan, samples, to);
             break;
+        case ODCT_STEP_REDUCE:
+            reserve_reduction(booking, plan, step, from, made);
+            break;
         case ODCT_STEP_RESAMPLE:
-            reserve_resampling(booking, step, plan->channels, from, to);
+            reserve_resampling(booking, plan, step, from, to);
             break;
         case ODCT_STEP_TRANSPOSE:
             odct_reserve_transposition(booking, from, to);

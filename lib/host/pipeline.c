@@ -29,6 +29,8 @@ static bool open_step(odct_pipeline *pipeline, const odct_step *step)
         pipeline->height = step->height;
         return !(step->color.conversion & ODCT_CMYK_TO_RGB) ||
                (pipeline->converted = calloc(step->width, channels));
+    case ODCT_STEP_REDUCE:
+        return odct_reducer_open(&pipeline->reducer, step, channels);
     case ODCT_STEP_RESAMPLE:
         pipeline->width = step->width;
         pipeline->height = step->height;
@@ -86,13 +88,17 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t 
     for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         if (!open_step(pipeline, step))
             return false;
-    return true;
+    return !plan->inverts || ((pipeline->inverted[0] = calloc(plan->steps->width, 4)) &&
+                              (pipeline->inverted[1] = calloc(pipeline->width, 4)));
 }
 
 void odct_pipeline_close(odct_pipeline *pipeline)
 {
     for (uint32_t i = 0; i < pipeline->resampler_count; i++)
         odct_resampler_close(&pipeline->resamplers[i]);
+    odct_reducer_close(&pipeline->reducer);
+    free(pipeline->inverted[0]);
+    free(pipeline->inverted[1]);
     free(pipeline->converted);
     free(pipeline->band);
     free(pipeline->unfinished);
@@ -155,14 +161,25 @@ static void store(odct_pipeline *pipeline, const uint8_t *row)
                 pipeline->band + (size_t)x * to.channels, row_size, held);
 }
 
+/* Returns the row itself if there is no room for its inverse. */
+static const uint8_t *invert(uint8_t *room, const uint8_t *row, uint32_t width)
+{
+    for (size_t i = 0; room && i < 4 * (size_t)width; i++)
+        room[i] = (uint8_t)~row[i];
+    return room ? room : row;
+}
+
 void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row)
 {
     if (pipeline->converted)
         row = convert_cmyk(pipeline, row);
+    row = invert(pipeline->inverted[0], row, pipeline->plan->steps->width);
+    if (pipeline->reducer.step)
+        row = odct_reducer_take(&pipeline->reducer, row);
     /* A row goes down as far as it can. Then the lowest resampler that has another gives it. */
     for (uint32_t depth = 0; row || depth > 0;) {
         if (row && depth == pipeline->resampler_count)
-            store(pipeline, row);
+            store(pipeline, invert(pipeline->inverted[1], row, pipeline->width));
         else if (row)
             odct_resampler_take(&pipeline->resamplers[depth++], row);
         else

@@ -3,13 +3,16 @@
 #ifndef ODCT_HOST_PIPELINE_H
 #define ODCT_HOST_PIPELINE_H
 
+#include "host/reduce.h"
 #include "host/resample.h"
 #include "jpeg/encode.h"
 #include "plan/output.h"
 
 typedef struct odct_pipeline {
     const odct_plan *plan;
-    uint8_t *converted; /* A row, if the file is CMYK and the output is not. */
+    uint8_t *converted;   /* A row, if the file is CMYK and the output is not. */
+    uint8_t *inverted[2]; /* If the plan inverts: a row before it is resized, and one after. */
+    odct_reducer reducer;
     uint32_t resampler_count;
     odct_resampler resamplers[2];
 

@@ -13,7 +13,7 @@ enum { MAX_SIDE = 65500 };
 typedef struct parser {
     odct_header *header;
     bool has_frame, has_jfif, has_adobe;
-    uint32_t adobe_transform;
+    uint32_t adobe_transform, exif_segments;
     const char *unsupported; /* A feature, which ends the walk. */
     bool has_bad_table, doubt;
 } parser;
@@ -84,8 +84,10 @@ static bool read_application_segment(parser *p, const odct_marker *marker)
 {
     odct_header *header = p->header;
     odct_bytes payload;
-    if (!header->exif.block.data && odct_is_exif(marker, &payload))
+    if (odct_is_exif(marker, &payload) && !p->exif_segments++)
         header->exif = odct_exif_read(payload);
+    if (odct_is_xmp(marker, &payload))
+        header->xmp = payload;
     header->has_icc |= odct_is_icc(marker, &payload);
     if (odct_is_labelled(marker, 14, "Adobe", 5, &payload) && payload.size >= 7) {
         p->has_adobe = true;
@@ -177,6 +179,12 @@ odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool stri
     if (p.unsupported)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "unsupported JPEG feature: %s",
                          p.unsupported);
+    if (!header->exif.has_tag)
+        header->exif.orientation = odct_find_orientation(file, p.exif_segments > 1, header->xmp);
+    if (!header->exif.orientation) {
+        header->exif.orientation = 1;
+        return ODCT_NO_MEMORY(error);
+    }
     odct_frame *frame = &header->frame;
     if (!is_ordinary)
         status = odct_frame_ask_libjpeg(file, facts, strict, frame, error);

@@ -11,6 +11,7 @@ typedef struct odct_header {
     const odct_facts *facts;
     odct_frame frame;
     odct_exif exif;
+    odct_bytes xmp;
     bool has_icc;       /* At least a chunk of a profile. */
     odct_tables tables; /* In force at the first scan. */
     odct_bytes scans;   /* From the first SOS marker on. Empty if the tables are malformed. */

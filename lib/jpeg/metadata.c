@@ -1,11 +1,25 @@
-/* Finding a file's EXIF block and ICC profile. Of EXIF only the orientation tag is read. */
+/* Finding a file's metadata. Of what it says, only the orientation is read. */
 #include "jpeg/metadata.h"
 
-#include <string.h>
+#include "jpeg/segments.h"
+#include "jpeg/tiff.h"
 
+#include <stdlib.h>
+
+/* Some programs write the label twice. */
 bool odct_is_exif(const odct_marker *marker, odct_bytes *block)
 {
-    return odct_is_labelled(marker, 1, "Exif\0", 6, block);
+    const size_t length = sizeof ODCT_EXIF_LABEL;
+    if (!odct_is_labelled(marker, 1, ODCT_EXIF_LABEL, length, block))
+        return false;
+    while (block->size >= length && !memcmp(block->data, ODCT_EXIF_LABEL, length))
+        *block = (odct_bytes){block->data + length, block->size - length};
+    return true;
+}
+
+bool odct_is_xmp(const odct_marker *marker, odct_bytes *packet)
+{
+    return odct_is_labelled(marker, 1, ODCT_XMP_LABEL, sizeof ODCT_XMP_LABEL, packet);
 }
 
 bool odct_is_icc(const odct_marker *marker, odct_bytes *chunk)
@@ -13,33 +27,23 @@ bool odct_is_icc(const odct_marker *marker, odct_bytes *chunk)
     return odct_is_labelled(marker, 2, "ICC_PROFILE", 12, chunk) && chunk->size >= 2;
 }
 
-/* A number of `length` bytes in the block's byte order. Past the end it is 0. */
-static uint32_t tiff_number(odct_bytes tiff, uint64_t offset, uint32_t length)
-{
-    uint32_t number = 0;
-    if (offset + length <= tiff.size)
-        for (uint32_t i = 0; i < length; i++)
-            number = number << 8 | tiff.data[offset + (tiff.data[0] == 'M' ? i : length - 1 - i)];
-    return number;
-}
-
 static void read_orientation(odct_exif *exif)
 {
-    enum { ORIENTATION_TAG = 0x0112, TYPE_SHORT = 3, TYPE_LONG = 4 };
     const odct_bytes tiff = exif->block;
-    if (tiff.size < 4 || (memcmp(tiff.data, "II*\0", 4) != 0 && memcmp(tiff.data, "MM\0*", 4) != 0))
+    if (!odct_is_tiff(tiff))
         return;
-    const uint64_t directory = tiff_number(tiff, 4, 4);
-    const uint32_t entries = tiff_number(tiff, directory, 2);
-    for (uint64_t i = 0, entry = directory + 2; i < entries; i++, entry += 12) {
-        if (entry + 12 > tiff.size)
+    const uint64_t directory = odct_tiff_number(tiff, 4, 4);
+    const uint32_t entries = odct_tiff_number(tiff, directory, 2);
+    for (uint64_t i = 0, entry = directory + 2; i < entries; i++, entry += ODCT_TIFF_ENTRY_SIZE) {
+        if (entry + ODCT_TIFF_ENTRY_SIZE > tiff.size)
             return;
-        if (tiff_number(tiff, entry, 2) != ORIENTATION_TAG)
+        if (odct_tiff_number(tiff, entry, 2) != ODCT_TIFF_ORIENTATION)
             continue;
-        const uint32_t type = tiff_number(tiff, entry + 2, 2);
-        const uint32_t length = type == TYPE_LONG ? 4 : 2;
-        const uint32_t value = tiff_number(tiff, entry + 8, length);
-        if ((type == TYPE_SHORT || type == TYPE_LONG) && value >= 1 && value <= 8) {
+        const uint32_t type = odct_tiff_number(tiff, entry + 2, 2);
+        const bool is_long = type == ODCT_TIFF_LONG || type == ODCT_TIFF_SLONG;
+        const uint32_t length = is_long ? 4 : 2, value = odct_tiff_number(tiff, entry + 8, length);
+        exif->has_tag = true;
+        if ((is_long || type == ODCT_TIFF_SHORT || type == ODCT_TIFF_SSHORT) && value - 1 < 8) {
             exif->orientation = value;
             exif->orientation_offset = (size_t)entry + 8 + (tiff.data[0] == 'M' ? length - 1 : 0);
         }
@@ -54,21 +58,83 @@ odct_exif odct_exif_read(odct_bytes block)
     return exif;
 }
 
-/* Each chunk starts with its number, from 1, and the count of chunks (ICC.1, annex B.4). */
+static uint32_t xmp_orientation(odct_bytes xmp)
+{
+    static const char name[] = "tiff:Orientation";
+    for (const uint8_t *at; xmp.size && (at = memmem(xmp.data, xmp.size, name, sizeof name - 1));) {
+        at += sizeof name - 1;
+        xmp = (odct_bytes){at, xmp.size - (size_t)(at - xmp.data)};
+        const size_t digit = xmp.size > 1 && at[0] == '>'                   ? 1
+                             : xmp.size > 2 && at[0] == '=' && at[1] == '"' ? 2
+                                                                            : 0;
+        if (digit && at[digit] >= '0' && at[digit] <= '9')
+            return at[digit] >= '1' && at[digit] <= '8' ? at[digit] - (uint32_t)'0' : 1;
+    }
+    return 1;
+}
+
+uint32_t odct_find_orientation(odct_bytes file, bool has_more_exif, odct_bytes xmp)
+{
+    odct_exif whole = {0};
+    const size_t size = has_more_exif ? odct_join(file, ODCT_JOIN_EXIF, NULL) : 0;
+    uint8_t *joined = size ? malloc(size) : NULL;
+    if (joined)
+        whole = odct_exif_read((odct_bytes){joined, odct_join(file, ODCT_JOIN_EXIF, joined)});
+    else if (size)
+        return 0;
+    free(joined);
+    return whole.has_tag ? whole.orientation : xmp_orientation(xmp);
+}
+
+static bool is_part(const odct_marker *marker, odct_joining kind, odct_bytes *part)
+{
+    if (kind == ODCT_JOIN_EXIF)
+        return odct_is_exif(marker, part);
+    if (kind == ODCT_JOIN_PHOTOSHOP)
+        return odct_is_labelled(marker, 13, ODCT_PHOTOSHOP_LABEL, sizeof ODCT_PHOTOSHOP_LABEL,
+                                part);
+    *part = marker->body;
+    return marker->code == ODCT_COM;
+}
+
+size_t odct_join(odct_bytes file, odct_joining kind, uint8_t *to)
+{
+    size_t size = 0;
+    odct_marker marker;
+    for (odct_bytes part; file.size && odct_next_header_marker(&file, &marker);) {
+        if (!is_part(&marker, kind, &part) || !part.size)
+            continue;
+        if (size && kind == ODCT_JOIN_EXIF && odct_is_tiff(part))
+            break;
+        const size_t gap = size && kind == ODCT_JOIN_COMMENTS;
+        if (to) {
+            memset(to + size, '\n', gap);
+            memcpy(to + size + gap, part.data, part.size);
+        }
+        size += gap + part.size;
+    }
+    return size;
+}
+
+/* Each chunk starts with its number, from 1, and the count of chunks (ICC.1, annex B.4). Of two
+ * whole profiles, the first counts. */
 size_t odct_icc_join(odct_bytes file, void *profile, size_t capacity)
 {
     odct_bytes chunks[256] = {{0}}, payload;
-    uint32_t count = 0;
+    uint32_t count = 0, found = 0;
     odct_marker marker;
     while (file.size && odct_next_header_marker(&file, &marker)) {
         if (!odct_is_icc(&marker, &payload))
             continue;
         const uint32_t number = payload.data[0];
+        if (found && found == count && number >= 1 && number <= payload.data[1])
+            break;
         if (!count)
             count = payload.data[1];
         if (payload.data[1] != count || number < 1 || number > count || chunks[number].data)
             return 0;
         chunks[number] = (odct_bytes){payload.data + 2, payload.size - 2};
+        found++;
     }
 
     size_t total = 0;

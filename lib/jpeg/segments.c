@@ -38,10 +38,24 @@ static void put_labelled(pen *out, uint32_t code, const void *label, size_t labe
     put(out, data, size);
 }
 
+static void put_iptc(pen *out, const void *sets, size_t size)
+{
+    const uint8_t header[ODCT_RESOURCE_HEADER_SIZE] = {'8', 'B', 'I', 'M', WORD(ODCT_IPTC_RESOURCE),
+                                                       0,   0,   0,   0,   WORD(size)};
+    open_segment(out, ODCT_APP0 + 13,
+                 sizeof ODCT_PHOTOSHOP_LABEL + sizeof header + size + size % 2);
+    put(out, ODCT_PHOTOSHOP_LABEL, sizeof ODCT_PHOTOSHOP_LABEL);
+    put(out, header, sizeof header);
+    put(out, sets, size);
+    put(out, "", size % 2);
+}
+
 static void put_metadata(pen *out, const odct_encoding *encoding)
 {
-    put_labelled(out, ODCT_APP0 + 1, ODCT_EXIF_LABEL, sizeof ODCT_EXIF_LABEL, encoding->exif,
-                 encoding->exif_size);
+    for (size_t done = 0; done < encoding->exif_size; done += ODCT_EXIF_CHUNK_SIZE)
+        put_labelled(out, ODCT_APP0 + 1, ODCT_EXIF_LABEL, sizeof ODCT_EXIF_LABEL,
+                     (const uint8_t *)encoding->exif + done,
+                     ODCT_MIN(encoding->exif_size - done, ODCT_EXIF_CHUNK_SIZE));
     put_labelled(out, ODCT_APP0 + 1, ODCT_XMP_LABEL, sizeof ODCT_XMP_LABEL, encoding->xmp,
                  encoding->xmp_size);
     const size_t chunks = ODCT_DIV_UP(encoding->icc_size, ODCT_ICC_CHUNK_SIZE);
@@ -53,6 +67,8 @@ static void put_metadata(pen *out, const odct_encoding *encoding)
         put_labelled(out, ODCT_APP0 + 2, label, sizeof label, (const uint8_t *)encoding->icc + done,
                      ODCT_MIN(encoding->icc_size - done, ODCT_ICC_CHUNK_SIZE));
     }
+    if (encoding->iptc_size)
+        put_iptc(out, encoding->iptc, encoding->iptc_size);
     put_labelled(out, ODCT_COM, "", 0, encoding->comment, encoding->comment_size);
 }
 

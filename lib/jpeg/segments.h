@@ -8,16 +8,22 @@
 /* With their closing zeros, these start the body of a segment. */
 #define ODCT_EXIF_LABEL "Exif\0"
 #define ODCT_XMP_LABEL "http://ns.adobe.com/xap/1.0/"
+#define ODCT_PHOTOSHOP_LABEL "Photoshop 3.0"
 #define ODCT_ICC_LABEL "ICC_PROFILE"
 
 enum {
     ODCT_MAX_SEGMENT = 65533, /* Bytes after the length field. */
+    ODCT_EXIF_CHUNK_SIZE = ODCT_MAX_SEGMENT - sizeof ODCT_EXIF_LABEL,
+    ODCT_MAX_EXIF = 255 * ODCT_EXIF_CHUNK_SIZE,
+    ODCT_IPTC_RESOURCE = 0x0404,
+    ODCT_RESOURCE_HEADER_SIZE = 12,
+    ODCT_MAX_IPTC = ODCT_MAX_SEGMENT - sizeof ODCT_PHOTOSHOP_LABEL - ODCT_RESOURCE_HEADER_SIZE - 1,
     ODCT_ICC_CHUNK_SIZE = ODCT_MAX_SEGMENT - sizeof ODCT_ICC_LABEL - 2
 };
 
 /* Each of these returns the bytes that it writes to `to`. With NULL, it only counts them. */
 
-/* EXIF, XMP, the ICC profile and the comment. */
+/* EXIF, XMP, the ICC profile, IPTC and the comment. */
 size_t odct_write_metadata(const odct_settings *settings, uint8_t *to);
 
 /* All from SOI to the frame header, and the Huffman tables if they are the standard ones. */

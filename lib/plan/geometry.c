@@ -62,15 +62,27 @@ static odct_status size_by_shorter(const odct_options *options, odct_axis *x, od
     return ODCT_OK;
 }
 
-static odct_status choose_size(const odct_options *options, odct_axis *x, odct_axis *y,
-                               odct_error *error)
+odct_status odct_check_filter(const odct_options *options, odct_error *error)
 {
-    if ((unsigned)options->resize > ODCT_RESIZE_SHORTER ||
+    if ((unsigned)options->resize > ODCT_RESIZE_COVER ||
         (unsigned)options->filter > ODCT_FILTER_LANCZOS)
         return ODCT_FAIL(
             error, ODCT_ERR_ARGUMENT,
-            "unknown resize %d or filter %d: odct_resize goes from 0 to 4, odct_filter to 3",
+            "unknown resize %d or filter %d: odct_resize goes from 0 to 6, odct_filter to 3",
             (int)options->resize, (int)options->filter);
+    if (options->pillow && options->pillow < 100)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "Pillow release %u: give major * 100 + minor, as in 1300",
+                         options->pillow);
+    return ODCT_OK;
+}
+
+static odct_status choose_size(const odct_options *options, odct_axis *x, odct_axis *y,
+                               odct_error *error)
+{
+    const odct_status status = odct_check_filter(options, error);
+    if (status != ODCT_OK)
+        return status;
     const bool by_shorter =
         options->resize == ODCT_RESIZE_CENTER || options->resize == ODCT_RESIZE_SHORTER;
     const bool has_size =
@@ -81,10 +93,6 @@ static odct_status choose_size(const odct_options *options, odct_axis *x, odct_a
                          "a width, height or shorter or longer side is set, but `resize` is %d, "
                          "which does not use it",
                          (int)options->resize);
-    if (options->pillow && options->pillow < 100)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "Pillow release %u: give major * 100 + minor, as in 1300",
-                         options->pillow);
     if (options->torch_resize && options->filter != ODCT_FILTER_BILINEAR &&
         options->filter != ODCT_FILTER_BICUBIC)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "torch's resize is bilinear or bicubic");
@@ -151,11 +159,10 @@ static odct_status choose_window(const odct_options *options, odct_geometry *geo
     return ODCT_OK;
 }
 
-/* Cuts away what the wanted outputs do not depend on. */
-static void narrow(odct_axis *axis, uint32_t *start, uint32_t *length)
+void odct_axis_narrow(odct_axis *axis, uint32_t *start, uint32_t *length)
 {
     odct_span window = {axis->first, axis->count};
-    if (axis->inputs == axis->outputs)
+    if (!odct_axis_changes(axis))
         *axis = (odct_axis){.inputs = axis->count, .outputs = axis->count, .count = axis->count};
     else
         window = odct_axis_window(axis);
@@ -179,8 +186,9 @@ odct_status odct_geometry_choose(const odct_options *options, uint32_t width, ui
         return status;
     x->torch = y->torch = options->torch_resize != 0;
     geometry->down_first = !options->torch_resize && odct_resizes_down_first(x, y, options->pillow);
-    narrow(x, &cut->left, &cut->width);
-    narrow(y, &cut->top, &cut->height);
+    geometry->reduction[0] = geometry->reduction[1] = 1;
+    odct_axis_narrow(x, &cut->left, &cut->width);
+    odct_axis_narrow(y, &cut->top, &cut->height);
     const uint64_t between =
         geometry->down_first ? (uint64_t)x->inputs * y->count : (uint64_t)x->count * y->inputs;
     geometry->peak_pixels =

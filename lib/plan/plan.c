@@ -4,7 +4,7 @@
  * last, when it is smallest. That changes no byte, since a resize only sums whole numbers. */
 #include "plan/plan.h"
 
-#include "plan/geometry.h"
+#include "plan/thumbnail.h"
 #include "plan/video.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -136,10 +136,21 @@ static void add_color(odct_plan *plan, const odct_frame *frame, odct_rect cut, t
         step->color.conversion |= ODCT_ALPHA_FIRST;
 }
 
+static void add_reduction(odct_plan *plan, const uint32_t factors[2])
+{
+    if (factors[0] == 1 && factors[1] == 1)
+        return;
+    odct_step *step = add_step(plan, ODCT_STEP_REDUCE);
+    step->reduce.x = factors[0];
+    step->reduce.y = factors[1];
+    step->width = ODCT_DIV_UP(step->width, factors[0]);
+    step->height = ODCT_DIV_UP(step->height, factors[1]);
+}
+
 static void add_resampling(odct_plan *plan, const odct_geometry *geometry, bool down, turn how)
 {
     const odct_axis *axis = &geometry->axis[down];
-    if (axis->inputs == axis->outputs)
+    if (!odct_axis_changes(axis))
         return;
     odct_step *step = add_step(plan, ODCT_STEP_RESAMPLE);
     step->resample.axis = *axis;
@@ -194,6 +205,26 @@ static void set_shape(odct_plan *plan)
     shape->size = (size_t)odct_shape_extent(shape, 0);
 }
 
+/* Chooses the planes too, whose scale a thumbnail decides. */
+static odct_status choose_geometry(const odct_frame *frame, const odct_options *options,
+                                   uint32_t count, turn how, odct_planes *planes,
+                                   odct_geometry *geometry, odct_error *error)
+{
+    if (odct_is_thumbnail(options)) {
+        odct_options scaled = *options;
+        scaled.scale_num = 1;
+        const odct_status status = odct_thumbnail_choose(options, frame, how.transpose,
+                                                         &scaled.scale_denom, geometry, error);
+        return status == ODCT_OK ? odct_planes_choose(frame, &scaled, count, planes, error)
+                                 : status;
+    }
+    const odct_status status = odct_planes_choose(frame, options, count, planes, error);
+    const uint32_t size[2] = {planes->width, planes->height};
+    return status == ODCT_OK ? odct_geometry_choose(options, size[how.transpose],
+                                                    size[!how.transpose], geometry, error)
+                             : status;
+}
+
 odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
                            uint32_t orientation, odct_plan *plan, odct_error *error)
 {
@@ -206,26 +237,25 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     *plan = (odct_plan){.shape = {.format = format, .bits = frame->precision},
                         .channels = odct_format_channels(format)};
     const uint32_t count = format == ODCT_FORMAT_GRAY && has_luma(frame) ? 1 : frame->components;
-    status = odct_planes_choose(frame, options, count, &plan->planes, error);
-
     const turn how = turn_of(options->orient ? orientation : 1);
-    const uint32_t size[2] = {plan->planes.width, plan->planes.height};
     odct_geometry geometry;
-    if (status == ODCT_OK)
-        status = odct_geometry_choose(options, size[how.transpose], size[!how.transpose], &geometry,
-                                      error);
+    status = choose_geometry(frame, options, count, how, &plan->planes, &geometry, error);
     if (status != ODCT_OK)
         return status;
-    plan->peak_pixels = ODCT_MAX((uint64_t)size[0] * size[1], geometry.peak_pixels);
+    plan->peak_pixels =
+        ODCT_MAX((uint64_t)plan->planes.width * plan->planes.height, geometry.peak_pixels);
     if (plan->peak_pixels > SIZE_MAX / 16)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the image is too large for this address space");
 
     if (odct_format_is_ycbcr(format))
         return odct_plan_video(frame, options, plan, error);
     plan->stops_early = options->stop_early && !frame->multi_scan;
-    add_color(plan, frame, geometry.cut, how);
-    add_resampling(plan, &geometry, geometry.down_first, how);
-    add_resampling(plan, &geometry, !geometry.down_first, how);
+    plan->inverts = odct_is_thumbnail(options) && format == ODCT_FORMAT_CMYK;
+    const turn seen = odct_is_thumbnail(options) ? turn_of(1) : how; /* By the geometry. */
+    add_color(plan, frame, geometry.cut, seen);
+    add_reduction(plan, geometry.reduction);
+    add_resampling(plan, &geometry, geometry.down_first, seen);
+    add_resampling(plan, &geometry, !geometry.down_first, seen);
     add_turn(plan, how, options);
     add_finish(plan, options, geometry.canvas);
     set_shape(plan);

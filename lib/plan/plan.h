@@ -13,6 +13,7 @@
 typedef enum odct_step_kind {
     ODCT_STEP_PLANES,    /* Gives out planes, as video.h says. No other step goes with it. */
     ODCT_STEP_COLOR,     /* Upsamples a window of the planes, and converts it to pixels. */
+    ODCT_STEP_REDUCE,    /* Shrinks by whole factors. A resampling follows. */
     ODCT_STEP_RESAMPLE,  /* Resizes along one axis. It can come twice. */
     ODCT_STEP_TRANSPOSE, /* Makes columns of the rows. */
     ODCT_STEP_FLIP,      /* Costs nothing: the step before it writes with negative strides. */
@@ -20,7 +21,7 @@ typedef enum odct_step_kind {
     ODCT_STEP_ENCODE     /* Makes a JPEG file of the pixels. */
 } odct_step_kind;
 
-enum { ODCT_MAX_STEPS = 7 };
+enum { ODCT_MAX_STEPS = 8 };
 
 typedef struct odct_step {
     odct_step_kind kind;
@@ -34,6 +35,9 @@ typedef struct odct_step {
             uint32_t first;            /* The component that the first plane starts with. */
             uint32_t x_ratio, y_ratio; /* Samples of chroma that are averaged into one. */
         } planes;
+        struct {
+            uint32_t x, y;
+        } reduce;
         struct {
             odct_axis axis;
             bool vertical;
@@ -55,6 +59,7 @@ typedef struct odct_plan {
     uint32_t step_count;
     odct_step steps[ODCT_MAX_STEPS];
     uint32_t channels;    /* Of a pixel between the steps, even if the output is planar. */
+    bool inverts;         /* It reduces and resamples 255 minus each sample, as Pillow does CMYK. */
     odct_shape shape;     /* Of the output, or of the pixels in its file. */
     uint64_t peak_pixels; /* What `max_pixels` applies to. */
     bool stops_early;     /* Nothing below the colour step's window need be read. */

@@ -48,7 +48,7 @@ static const struct {
 bool odct_resizes_down_first(const odct_axis *x, const odct_axis *y, uint32_t pillow)
 {
     const int64_t lost_rows = (int64_t)y->inputs - y->outputs;
-    if (x->inputs == x->outputs)
+    if (!odct_axis_changes(x))
         return true;
     if (lost_rows <= 0 || (pillow && pillow < 1202))
         return false;
@@ -57,9 +57,14 @@ bool odct_resizes_down_first(const odct_axis *x, const odct_axis *y, uint32_t pi
     return lost_rows > 2 * ((int64_t)x->inputs - x->outputs);
 }
 
+static double scale_of(const odct_axis *axis)
+{
+    return (axis->extent > 0 ? (double)axis->extent : axis->inputs) / axis->outputs;
+}
+
 static double stretch_of(const odct_axis *axis)
 {
-    return fmax((double)axis->inputs / axis->outputs, 1);
+    return fmax(scale_of(axis), 1);
 }
 
 static double reach_of(const odct_axis *axis)
@@ -69,7 +74,7 @@ static double reach_of(const odct_axis *axis)
 
 static double center_of(const odct_axis *axis, uint32_t output)
 {
-    return (output + 0.5) * ((double)axis->inputs / axis->outputs);
+    return (output + 0.5) * scale_of(axis);
 }
 
 static odct_span span_around(const odct_axis *axis, double center, double reach)

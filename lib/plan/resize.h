@@ -12,10 +12,16 @@
  * equal weights, and can be compared as bytes. */
 typedef struct odct_axis {
     uint32_t inputs, outputs, first, count;
+    float extent; /* How many inputs the outputs span, if the last counts only in part, or 0. */
     odct_filter filter;
     uint32_t torch;    /* The weights are rounded as torch rounds them for uint8 tensors. */
     uint32_t reversed; /* Inputs and outputs both lie in memory from the last to the first. */
 } odct_axis;
+
+static inline bool odct_axis_changes(const odct_axis *axis)
+{
+    return axis->inputs != axis->outputs || axis->extent > 0;
+}
 
 /* Whether the pass along y comes first. `pillow` is as in odct_options. */
 bool odct_resizes_down_first(const odct_axis *x, const odct_axis *y, uint32_t pillow);

@@ -1,11 +1,13 @@
 /* Planning a job. */
 #include "sched/planning.h"
 
+#include "jpeg/carry.h"
 #include "sched/read.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *engine,
                             odct_error *error)
@@ -82,6 +84,24 @@ static odct_status check_place(const odct_entry *entry, odct_error *error)
     return ODCT_OK;
 }
 
+/* Gives the entry settings of its own, with the metadata that it is to keep. */
+static odct_status carry_metadata(odct_entry *entry, odct_error *error)
+{
+    odct_encoding encoding = entry->settings->encoding;
+    odct_settings *own = NULL;
+    void *memory;
+    const odct_status status = odct_carry_metadata(&entry->job->header, &entry->options,
+                                                   &entry->output.plan.shape, &encoding, &memory)
+                                   ? odct_settings_create(&encoding, &own, error)
+                                   : ODCT_NO_MEMORY(error);
+    free(memory);
+    if (status == ODCT_OK) {
+        free(entry->prepared_settings);
+        entry->settings = entry->prepared_settings = own;
+    }
+    return status;
+}
+
 static odct_status plan_file(odct_entry *entry, odct_error *error)
 {
     const odct_place *place = &entry->output.place;
@@ -92,7 +112,10 @@ static odct_status plan_file(odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "an encoded file cannot go to a `buffer` or have a pitch");
     entry->output.file = &entry->file;
-    return odct_plan_encode(&entry->output.plan, entry->settings, error);
+    const bool carries = entry->settings->encoding.keep && entry->job->source != ODCT_SOURCE_PIXELS;
+    const odct_status status = carries ? carry_metadata(entry, error) : ODCT_OK;
+    return status == ODCT_OK ? odct_plan_encode(&entry->output.plan, entry->settings, error)
+                             : status;
 }
 
 static odct_status take_encoding(odct_entry *entry, const odct_encoding *encoding,

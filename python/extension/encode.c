@@ -7,15 +7,17 @@ int take_encoding(PyObject *packed, odct_encoding *encoding)
     const char *quantizers, *icc, *exif, *xmp, *comment;
     Py_ssize_t table_bytes, sizes[4];
     int subsampling;
-    if (!PyArg_ParseTuple(packed, "Iy#iIpp(III)y#y#y#y#", &encoding->quality, &quantizers,
+    unsigned keep;
+    if (!PyArg_ParseTuple(packed, "Iy#iIpp(III)Iy#y#y#y#", &encoding->quality, &quantizers,
                           &table_bytes, &subsampling, &encoding->restart_rows, &encoding->optimize,
                           &encoding->progressive, &encoding->density_unit, &encoding->x_density,
-                          &encoding->y_density, &icc, &sizes[0], &exif, &sizes[1], &xmp, &sizes[2],
-                          &comment, &sizes[3]))
+                          &encoding->y_density, &keep, &icc, &sizes[0], &exif, &sizes[1], &xmp,
+                          &sizes[2], &comment, &sizes[3]))
         return -1;
     encoding->subsampling = (odct_subsampling)subsampling;
     encoding->quantizer_count = (uint32_t)((size_t)table_bytes / (64 * sizeof(uint16_t)));
     encoding->quantizers = table_bytes ? (const void *)quantizers : NULL;
+    encoding->keep = keep;
     encoding->icc = icc;
     encoding->icc_size = (size_t)sizes[0];
     encoding->exif = exif;

@@ -1,6 +1,8 @@
 /* Describes files and devices to Python. */
 #include "core.h"
 
+#include <stdlib.h>
+
 static PyObject *build_icc(const Py_buffer *file, size_t size)
 {
     if (size == 0)
@@ -11,14 +13,32 @@ static PyObject *build_icc(const Py_buffer *file, size_t size)
     return profile;
 }
 
+/* `info` has the first segment, but the block may go on in others. */
+static PyObject *build_exif(const Py_buffer *file, const odct_info *info)
+{
+    odct_encoding whole = ODCT_ENCODING_INIT;
+    whole.keep = ODCT_KEEP_ALL & ~ODCT_KEEP_ICC;
+    void *memory = NULL;
+    if (info->exif && odct_read_metadata(file->buf, (size_t)file->len, NULL, &whole, &memory,
+                                         NULL) == ODCT_ERR_MEMORY) {
+        free(memory);
+        return PyErr_NoMemory();
+    }
+    PyObject *block = whole.exif_size > info->exif_size
+                          ? Py_BuildValue("y#", whole.exif, (Py_ssize_t)whole.exif_size)
+                          : Py_BuildValue("y#", info->exif, (Py_ssize_t)info->exif_size);
+    free(memory);
+    return block;
+}
+
 static PyObject *build_info(const Py_buffer *file, const odct_info *info)
 {
     const Py_ssize_t components = info->components < 4 ? info->components : 4;
-    return Py_BuildValue("(II)N(y#y#)iiiII(III)y#N", info->width, info->height,
+    return Py_BuildValue("(II)N(y#y#)iiiII(III)NN", info->width, info->height,
                          build_shape(&info->shape), info->h_sampling, components, info->v_sampling,
                          components, (int)info->colorspace, (int)info->process, info->arithmetic,
                          info->restart_interval, info->orientation, info->density_unit,
-                         info->x_density, info->y_density, info->exif, (Py_ssize_t)info->exif_size,
+                         info->x_density, info->y_density, build_exif(file, info),
                          build_icc(file, info->icc_size));
 }
 

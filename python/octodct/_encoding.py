@@ -13,6 +13,7 @@ Subsampling = Literal["4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1"]
 
 # In the order of the library's enumerations, from 1.
 _SUBSAMPLINGS = ("4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1")
+_KINDS = ("icc", "exif", "gps", "xmp", "iptc", "comment", "density")
 _MOST_IN_A_FIELD = 16  # Bits.
 
 
@@ -40,12 +41,15 @@ class Encoding(Extras, total=False):
     restart_rows: Rows of MCUs between restart markers.
     dpi: (x, y).
     icc, exif, xmp, comment: Metadata, written as it is given.
+    keep: The metadata to take over from a source file, made true of the output: "none" (the
+        default), "all", or some of "icc", "exif", "gps", "xmp", "iptc", "comment" and "density".
     """
 
     quality: int | None
     subsampling: Subsampling | None
     optimize: bool
     progressive: bool
+    keep: str | Collection[str]
 
 
 def _pack_quantizers(quantizers: Sequence[Sequence[int]]) -> bytes:
@@ -54,6 +58,12 @@ def _pack_quantizers(quantizers: Sequence[Sequence[int]]) -> bytes:
     if not is_shaped or factors.dtype.kind not in "iu" or factors.min() < 1 or factors.max() > 8191:
         raise ValueError("quantizers are 1 to 4 tables of 64 whole numbers from 1 to 8191")
     return factors.astype(np.uint16).tobytes()
+
+
+def _pack_keep(keep: str | Collection[str]) -> int:
+    if isinstance(keep, str):
+        keep = {"none": (), "all": _KINDS}.get(keep, (keep,))
+    return sum(1 << choose("keep", kind, _KINDS) for kind in set(keep))
 
 
 def pack_encoding(
@@ -69,6 +79,7 @@ def pack_encoding(
     exif: bytes | None = None,
     xmp: bytes | None = None,
     comment: bytes | str | None = None,
+    keep: str | Collection[str] = (),
     **unknown: object,
 ) -> tuple[Any, ...]:
     """Check the settings, and put them in the order of take_encoding() in extension/encode.c."""
@@ -91,6 +102,7 @@ def pack_encoding(
         optimize,
         progressive,
         density,
+        _pack_keep(keep),
         *(b"" if each is None else bytes(memoryview(each)) for each in (icc, exif, xmp, text)),
     )
 

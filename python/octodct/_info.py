@@ -33,7 +33,7 @@ class Info:
     process: str  # "baseline", "extended" or "progressive".
     arithmetic: bool
     restart_interval: int  # In MCUs, or 0.
-    orientation: int  # From EXIF, 1 to 8.
+    orientation: int  # From EXIF or else XMP, 1 to 8.
     density: tuple[int, int]
     density_unit: str | None  # "inch", "cm", or None if the density is only an aspect ratio.
     exif: bytes | None = field(repr=False)  # From its TIFF header on.

@@ -21,7 +21,7 @@ FORMATS = ("rgb", "bgr", "rgba", "bgra", "gray", "cmyk", "rgb-planar", "ycbcr-pl
 FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")
-_NO_RESIZE, _EXACT, _FIT, _SHORTER = 0, 1, 2, 4
+_NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _COVER = 0, 1, 2, 4, 5, 6
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
 _PACKED = struct.Struct("18I2i10IP")
@@ -43,6 +43,8 @@ class Steps(TypedDict, total=False):
     crop: tuple[int, int, int, int] | None
     resize: tuple[int, int] | None
     fit: tuple[int, int] | None
+    thumbnail: tuple[int, int] | None
+    cover: tuple[int, int] | None
     shorter_side: int | None
     longer_side: int | None
     center: tuple[int, int] | None
@@ -73,6 +75,8 @@ class Options(Steps, total=False):
     crop: (x, y, width, height).
     resize: (width, height), as Pillow's Image.resize.
     fit: Shrink into (width, height), as ImageOps.contain.
+    thumbnail: Shrink into (width, height), as Image.thumbnail, which is faster than `fit`.
+    cover: Likewise to fill (width, height), and keep the centre.
     shorter_side: Resize the shorter side to this, as torchvision's Resize.
     longer_side: With that, a bound on the longer side, as DETR has.
     center: After any resize, keep the centre (width, height), as torchvision's CenterCrop.
@@ -168,6 +172,8 @@ def pack(
     crop: tuple[int, int, int, int] | None = None,
     resize: tuple[int, int] | None = None,
     fit: tuple[int, int] | None = None,
+    thumbnail: tuple[int, int] | None = None,
+    cover: tuple[int, int] | None = None,
     shorter_side: int | None = None,
     longer_side: int | None = None,
     center: tuple[int, int] | None = None,
@@ -191,14 +197,18 @@ def pack(
         raise ValueError(f"scale is {scale!r}; it must be above 0, and 2 at most")
     if longer_side is not None and shorter_side is None:
         raise ValueError("longer_side must be given together with shorter_side")
-    if (resize is not None) + (fit is not None) + (shorter_side is not None) > 1:
-        raise ValueError("only one of resize, fit and shorter_side can be given")
+    if sum(each is not None for each in (resize, fit, thumbnail, cover, shorter_side)) > 1:
+        raise ValueError("only one of resize, fit, thumbnail, cover and shorter_side can be given")
     if center is not None and window is not None:
         raise ValueError("only one of center and window can be given")
     if resize is not None:
         mode, size = _EXACT, resize
     elif fit is not None:
         mode, size = _FIT, fit
+    elif thumbnail is not None:
+        mode, size = _THUMBNAIL, thumbnail
+    elif cover is not None:
+        mode, size = _COVER, cover
     elif shorter_side is not None:
         mode, size = _SHORTER, (0, 0)
     else:
@@ -267,7 +277,7 @@ def pack(
             whole.table = table
             return whole
     sizes = dict(crop=crop, resize=resize, fit=fit, shorter_side=shorter_side, center=center)
-    sizes.update(longer_side=longer_side, window=window)
+    sizes.update(longer_side=longer_side, window=window, thumbnail=thumbnail, cover=cover)
     given = ", ".join(f"{name}={value!r}" for name, value in sizes.items() if value is not None)
     raise ValueError(
         f"cannot take {given}: a crop or window is (x, y, width, height) and a size is "
@@ -294,7 +304,7 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
         width, height = crop_width, crop_height
     if fields[WINDOW + 2]:
         width, height = fields[WINDOW + 2 : WINDOW + 4]
-    elif mode == _FIT:
+    elif mode in (_FIT, _THUMBNAIL):
         width = height = 0
     if width * height > max_pixels:
         width = height = 0

@@ -45,7 +45,7 @@ test_a_very_large_folder_keeps_its_outputs_apart() {
     seq -f in/%g.jpg 17000 | xargs touch
     local name temporary
     for name in in/1 in/17000 later/{1,2,17000,own}; do
-        cp a.jpg $name.jpg
+        cp a.jpg "$name.jpg"
     done
     ln later/own.jpg out/own.png
     for temporary in . missing; do
@@ -62,7 +62,7 @@ test_a_run_passes_over_its_own_outputs() {
     mkdir -p in/later
     local name
     for name in in/{1,2,3,4} in/later/5; do
-        cp a.jpg $name.jpeg
+        cp a.jpg "$name.jpeg"
     done
     expect 0 octodct decode in/*.jpeg in/later -o in/later --format jpeg --threads 1 --json
     json 'length == 5'

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "jpeg/carry.h"
+#include "jpeg/edit.h"
 #include "jpeg/script.h"
 #include "jpeg/slabs.h"
 #include "plan/plan.h"
@@ -97,7 +99,7 @@ static odct_options take_options(odct_bytes rest)
 {
     odct_options options = ODCT_OPTIONS_INIT;
     options.format = (odct_format)(take_number(&rest) % 14);
-    options.resize = (odct_resize)(take_number(&rest) % 5);
+    options.resize = (odct_resize)(take_number(&rest) % 8);
     options.filter = (odct_filter)(take_number(&rest) % 5);
     options.no_smooth = take_number(&rest) != 0;
     options.mirror = take_number(&rest) != 0;
@@ -125,9 +127,41 @@ static void fuzz_steps(const odct_plan *plan)
     }
 }
 
+/* What an editor has written is sound, so that editing it again changes nothing. */
+static void fuzz_carrying(const odct_header *header, const odct_options *options,
+                          const odct_shape *shape, uint64_t keep)
+{
+    odct_encoding kept = {.struct_size = sizeof kept, .keep = keep};
+    void *memory;
+    odct_settings *settings;
+    const bool is_carried = odct_carry_metadata(header, options, shape, &kept, &memory);
+    const odct_status status = odct_settings_create(&kept, &settings, NULL);
+    assert(is_carried && status == ODCT_OK);
+    free(settings);
+
+    const odct_bytes exif = {kept.exif, kept.exif_size};
+    const odct_edit nothing = {.keep = ODCT_KEEP_ALL,
+                               .orientation = odct_exif_read(exif).orientation};
+    uint8_t *again = calloc(odct_exif_room(exif.size) + kept.xmp_size, 1);
+    assert(again);
+    if (exif.size) {
+        const size_t size = odct_edit_exif(exif, &nothing, again);
+        assert(size == exif.size && !memcmp(again, exif.data, size));
+        assert(!options->orient || nothing.orientation == 1);
+    }
+    const size_t size = odct_edit_xmp((odct_bytes){kept.xmp, kept.xmp_size}, &nothing, again);
+    assert(size <= kept.xmp_size);
+    free(again);
+    free(memory);
+}
+
 static void fuzz_plan(const odct_header *header)
 {
     const odct_options options = take_options(header->file);
+    const odct_options turning = {.orient = 1};
+    const odct_shape shape = {.width = 3, .height = 70000};
+    fuzz_carrying(header, &options, &shape, ODCT_KEEP_ALL);
+    fuzz_carrying(header, &turning, &shape, header->file.size % (ODCT_KEEP_ALL + 1));
     odct_plan plan;
     if (odct_plan_make(&header->frame, &options, header->exif.orientation, &plan, NULL))
         return;

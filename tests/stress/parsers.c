@@ -12,7 +12,44 @@
 
 enum { QUICK_COUNT = 5000, CORPUS_COUNT = 100, MAX_SIDE = 24, OPTION_BYTES = 30 };
 
-/* A generated file with an ICC profile in two chunks, and bytes after its end for the options. */
+#define SEGMENT(code, body)                                                                        \
+    {                                                                                              \
+        code, sizeof(body) - 1, body                                                               \
+    }
+
+static void write_metadata(FILE *stream)
+{
+    static const struct {
+        uint8_t code;
+        size_t size;
+        const char *body;
+    } segments[] = {
+        /* clang-format off */
+        SEGMENT(0xE1, "Exif\0\0II*\0\10\0\0\0\3\0"
+                      "\22\1\3\0\1\0\0\0\6\0\0\0"            /* An orientation, */
+                      "\151\207\4\0\1\0\0\0\62\0\0\0"        /* two pointers, */
+                      "\45\210\4\0\1\0\0\0\120\0\0\0\142\0\0\0"),
+        SEGMENT(0xE1, "Exif\0\0\2\0"
+                      "\174\222\7\0\10\0\0\0\164\0\0\0"      /* a maker's note, */
+                      "\2\240\4\0\1\0\0\0\11\0\0\0\0\0\0\0"  /* a width, */
+                      "\1\0\2\0\5\0\1\0\0\0\164\0\0\0\0\0\0\0" /* a latitude */
+                      "\1\0\1\2\4\0\1\0\0\0\164\0\0\0\0\0\0\0" /* and a preview. */
+                      "contents"),
+        SEGMENT(0xE1, "http://ns.adobe.com/xap/1.0/\0<?x?><a e:GPS='1' tiff:Orientation=\"3\">"
+                      "<!-- --><p:City><b/>x</p:City><![CDATA[y]]></a>"),
+        SEGMENT(0xED, "Photoshop 3.0\0" "8BIM\4\4\0\0\0\0\0\14\34\2\132\0\1a\34\2\5\0\1b"),
+        SEGMENT(0xFE, "a comment"),
+        /* clang-format on */
+    };
+    for (size_t i = 0; i < sizeof segments / sizeof *segments; i++) {
+        fwrite((uint8_t[]){0xFF, segments[i].code, 0, (uint8_t)(segments[i].size + 2)}, 1, 4,
+               stream);
+        fwrite(segments[i].body, 1, segments[i].size, stream);
+    }
+}
+
+/* A generated file with an ICC profile in two chunks or other metadata, and bytes after its end for
+ * the options. */
 static image_file seed_file(uint64_t seed)
 {
     static const char chunks[] = "\xFF\xE2\0\22ICC_PROFILE\0\2\2cd\xFF\xE2\0\22ICC_PROFILE\0\1\2ab";
@@ -23,6 +60,8 @@ static image_file seed_file(uint64_t seed)
     FILE *stream = cli_need(open_memstream(&data, &size));
     fwrite(plain.data, 1, 2, stream);
     fwrite(chunks, 1, seed % 4 ? 0 : sizeof chunks - 1, stream);
+    if (seed % 2)
+        write_metadata(stream);
     fwrite(plain.data + 2, 1, plain.size - 2, stream);
     rng random = {seed};
     for (int i = 0; i < OPTION_BYTES; i++)

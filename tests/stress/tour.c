@@ -95,6 +95,34 @@ static void visit_tables(void)
     odct_decoder_destroy(decoders[1]);
 }
 
+/* Long and thin, so that the IDCT leaves much to reduce. */
+static void visit_thumbnails(void)
+{
+    odct_decoder *decoders[] = {single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO),
+                                single_decoder(ODCT_ROUTE_HOST, ODCT_IDCT_AUTO)};
+    sample one = sample_of(photo_spec(1, 47, 17), NULL);
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.resize = ODCT_RESIZE_THUMBNAIL;
+    options.width = 7;
+    options.height = 30;
+    for (int is_gray = 0; is_gray < 2; is_gray++) {
+        options.format = is_gray ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
+        odct_request request = request_for(&one);
+        request.options = &options;
+        odct_result ours = ODCT_RESULT_INIT, hosts = ODCT_RESULT_INIT;
+        REQUIRE(odct_decode(decoders[0], &request, &ours) == ODCT_OK &&
+                    odct_decode(decoders[1], &request, &hosts) == ODCT_OK &&
+                    ours.route == ODCT_ROUTE_DEVICE &&
+                    !memcmp(ours.pixels, hosts.pixels, ours.size),
+                "a thumbnail has other samples on the device");
+        free(ours.pixels);
+        free(hosts.pixels);
+    }
+    sample_clear(&one);
+    odct_decoder_destroy(decoders[0]);
+    odct_decoder_destroy(decoders[1]);
+}
+
 /* Noise falls into step slowly, so with short leads the seams between work-groups need mending. */
 static void visit_seams(void)
 {
@@ -176,6 +204,7 @@ static void test_tour(void)
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_TWO_PASS, CODING_PROGRESSIVE);
     visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
     visit_tables();
+    visit_thumbnails();
     visit_seams();
     visit_damage();
     visit_encoder();

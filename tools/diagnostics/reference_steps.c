@@ -166,8 +166,11 @@ static int resample(reference_image *image, uint32_t width, uint32_t height,
                     const odct_options *options)
 {
     const odct_axis axes[2] = {
-        {image->shape.width, width, 0, width, options->filter, false, false},
-        {image->shape.height, height, 0, height, options->filter, false, false}};
+        {.inputs = image->shape.width, .outputs = width, .count = width, .filter = options->filter},
+        {.inputs = image->shape.height,
+         .outputs = height,
+         .count = height,
+         .filter = options->filter}};
     const bool down = odct_resizes_down_first(&axes[0], &axes[1], options->pillow);
     return resample_axis(image, &axes[down], down) || resample_axis(image, &axes[!down], !down);
 }

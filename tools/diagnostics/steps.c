@@ -56,6 +56,10 @@ static const char *describe_step(FILE *text, const odct_plan *plan, const odct_s
     case ODCT_STEP_COLOR:
         describe_color(text, plan, step);
         return "color";
+    case ODCT_STEP_REDUCE:
+        fprintf(text, "by %ux%u to %ux%u", step->reduce.x, step->reduce.y, step->width,
+                step->height);
+        return "reduce";
     case ODCT_STEP_RESAMPLE:
         describe_resampling(text, step);
         return "resample";

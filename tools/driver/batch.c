@@ -54,20 +54,23 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
         return ODCT_ERR_LIMIT;
 
     next->stored_pixels = (uint64_t)info->width * info->height;
-    made->need = (uint64_t)info->shape.size + info->icc_size + info->exif_size;
+    /* A JPEG file seldom has over a quarter of the size of its pixels. */
+    made->need =
+        (uint64_t)info->shape.size / (request->encoding ? 4 : 1) + info->icc_size + info->exif_size;
     next->need = 0;
     for (size_t i = 0; i < next->product_count; i++)
         next->need += next->products[i].need;
     if (!queue_adjust(next->shared->line, next))
         return put_off(next, request, error);
-    if (!asked->format || !asked->format->has_metadata)
+    if (asked->keeps_cmyk && info->components == 4)
+        options->format = ODCT_FORMAT_CMYK;
+    if (request->encoding || !asked->encoding.keep)
         return ODCT_OK;
     made->carried = asked->encoding;
-    if (request->encoding)
-        request->encoding = &made->carried;
-    return gather_metadata(request, info, options->orient, &made->carried, &made->storage)
-               ? ODCT_OK
-               : lack_memory(error);
+    /* What else is wrong with the file, the library goes on to say. */
+    const odct_status status = odct_read_metadata(request->data, request->size, options,
+                                                  &made->carried, &made->storage, error);
+    return status == ODCT_ERR_MEMORY ? status : ODCT_OK;
 }
 
 /* Returns false with a message, or with none if the job has been failed or put off. */

@@ -3,11 +3,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "icc.h"
 #include "tools/inputs.h"
 #include "tools/names.h"
 #include "tools/values.h"
@@ -96,23 +94,4 @@ const file_format *format_of_path(const char *path)
             return &formats[i];
     }
     return NULL;
-}
-
-bool gather_metadata(const odct_request *file, const odct_info *info, bool oriented,
-                     odct_encoding *carried, void **storage)
-{
-    uint8_t *icc = *storage = malloc(info->icc_size + info->exif_size + 1);
-    if (!icc)
-        return false;
-    odct_read_icc(file->data, file->size, icc, info->icc_size);
-    carried->icc = icc;
-    carried->icc_size = icc_fitting_size(icc, info->icc_size, info->shape.format);
-    if (info->exif_size > 0) {
-        uint8_t *exif = memcpy(icc + info->icc_size, info->exif, info->exif_size);
-        carried->exif = exif;
-        carried->exif_size = info->exif_size;
-        if (oriented && info->orientation_offset > 0)
-            exif[info->orientation_offset] = 1;
-    }
-    return true;
 }

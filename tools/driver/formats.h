@@ -37,9 +37,4 @@ const file_format *format_named(const char *name);
 /* The format that the extension of `path` stands for, or NULL. */
 const file_format *format_of_path(const char *path);
 
-/* Copies what the output is to carry into `storage`, from malloc(). Returns false without memory.
- */
-bool gather_metadata(const odct_request *file, const odct_info *info, bool oriented,
-                     odct_encoding *carried, void **storage);
-
 #endif

@@ -1,10 +1,10 @@
-/* Deciding whether an ICC profile may go with an output (ICC.1, clauses 7.2 and 7.3). */
+/* Deciding whether an ICC profile may go into a PNG file (ICC.1, clauses 7.2 and 7.3). */
 #include "icc.h"
 
 #include <string.h>
 
 /* Offsets in a profile, */
-enum { MAJOR_VERSION = 8, CLASS = 12, SPACE = 16, PCS = 20, SIGNATURE = 36, INTENT = 64 };
+enum { MAJOR_VERSION = 8, CLASS = 12, PCS = 20, SIGNATURE = 36, INTENT = 64 };
 enum { TAG_COUNT = 128, TAGS = 132 };
 /* and in an entry of its table of tags. */
 enum { TAG_START = 4, TAG_LENGTH = 8, TAG_SIZE = 12 };
@@ -28,19 +28,6 @@ static bool tags_are_inside(const uint8_t *icc, size_t size)
         if (number_at(tag + TAG_START) + number_at(tag + TAG_LENGTH) > size)
             return false;
     return true;
-}
-
-size_t icc_fitting_size(const uint8_t *icc, size_t size, odct_format format)
-{
-    if (size < TAGS || number_at(icc) > size)
-        return 0;
-    const char *space = "RGB ";
-    if (format == ODCT_FORMAT_GRAY)
-        space = "GRAY";
-    else if (format == ODCT_FORMAT_CMYK)
-        space = "CMYK";
-    const size_t declared = (size_t)number_at(icc);
-    return declared >= TAGS && says(icc + SPACE, space) ? declared : 0;
 }
 
 bool icc_suits_png(const uint8_t *icc, size_t size)

@@ -19,7 +19,7 @@ typedef struct product {
     mode_t existing; /* The type and permissions of what is at `path` already, or 0. */
     bool is_skipped, is_written;
     uint64_t need;         /* Bytes for its image and metadata. */
-    odct_encoding carried; /* Metadata, */
+    odct_encoding carried; /* A PNG file's metadata, */
     void *storage;         /* which lies in this, from malloc(). */
     odct_shape shape;
 } product;

@@ -11,7 +11,7 @@
 enum { DEFAULT_PNG_LEVEL = 1, MAX_OWN_FLAGS = 24 };
 
 typedef struct given_options {
-    const char *output, *format, *png_level, *quality, *subsampling, *optimize, *progressive,
+    const char *output, *format, *png_level, *keep, *quality, *subsampling, *optimize, *progressive,
         *restart, *skip_existing, *update, *parents, *files_from, *null, *quiet, *frames;
 } given_options;
 
@@ -27,6 +27,11 @@ static void list_flags(const cli_flag *own, unsigned groups, given_options *give
         {TASK_FORMATS, {"format", "NAME", "png, pnm, raw, npy or jpeg", &given->format, 0}},
         {TASK_FORMATS,
          {"png-level", "N", "0 to 9, from fastest to smallest (default: 1)", &given->png_level, 0}},
+        {TASK_FORMATS,
+         {"keep", "LIST",
+          "the metadata to carry over: none, all, or some of\nicc, exif, gps, xmp, iptc, comment "
+          "and density",
+          &given->keep, 0}},
         {TASK_WRITES,
          {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &given->quality, 0}},
         {TASK_WRITES,
@@ -70,6 +75,24 @@ static bool is_for(const char *format, const char *flag, const char *value, cons
     return value;
 }
 
+static uint64_t parse_keep(const char *text)
+{
+    /* The first are in the order of odct_keep's bits. */
+    static const char *const kinds[] = {"icc",     "exif",    "gps", "xmp",  "iptc",
+                                        "comment", "density", "all", "none", NULL};
+    enum { ALL = 7 };
+    uint64_t keep = 0;
+    char list[256];
+    if (strlen(text) >= sizeof list)
+        cli_fail("--keep: the list is too long");
+    memcpy(list, text, strlen(text) + 1);
+    for (char *rest = list; rest;) {
+        const int kind = cli_choice("keep", strsep(&rest, ","), kinds);
+        keep |= kind == ALL ? ODCT_KEEP_ALL : 1U << kind & ODCT_KEEP_ALL;
+    }
+    return keep;
+}
+
 static void choose_encoding(task *asked, const given_options *given)
 {
     /* In the order of odct_subsampling. */
@@ -94,6 +117,11 @@ static void choose_encoding(task *asked, const given_options *given)
         encoding.restart_rows = (uint32_t)cli_number("restart", given->restart, 0, UINT16_MAX);
     encoding.optimize = is_for("jpeg", "optimize", given->optimize, asked);
     encoding.progressive = is_for("jpeg", "progressive", given->progressive, asked);
+    encoding.keep = given->keep ? parse_keep(given->keep) : asked->usual_keep;
+    if (given->keep && encoding.keep && !format->has_metadata)
+        cli_fail("--keep is for --format png or jpeg, but the output is %s", format->name);
+    if (!format->has_metadata)
+        encoding.keep = 0;
     asked->encoding = encoding;
 }
 
@@ -130,8 +158,10 @@ static void choose_output(task *asked, const given_options *given, bool has_choi
     asked->parents = given->parents;
     asked->skip_existing = given->skip_existing;
     asked->update = given->update;
+    const bool is_image = format_of_path(asked->target);
     asked->kind = target_classify(asked->target, &asked->settings,
-                                  given->files_from || given->parents || given->frames);
+                                  given->files_from || given->parents || given->frames ||
+                                      (asked->needs_folder && !is_image));
     if (asked->update && asked->skip_existing)
         cli_fail("give either --skip-existing or --update, not both");
     if (asked->kind == TARGET_ARCHIVE && (asked->update || asked->skip_existing))

@@ -12,7 +12,7 @@ enum { MAX_VARIANTS = 16 };
 /* The groups of options that a subcommand takes, besides those for finding inputs. */
 enum {
     TASK_WRITES = 1,  /* -o, the encoder's options and so on. */
-    TASK_FORMATS = 2, /* --format and --png-level */
+    TASK_FORMATS = 2, /* --format, --png-level and --keep */
     TASK_FRAMES = 4   /* --frames */
 };
 
@@ -35,6 +35,8 @@ typedef struct task {
     const char *verb;         /* For the progress bar. */
     bool reads_pixels;        /* The inputs are PNG and PNM files. */
     const char *usual_format; /* Unless an option or the target's name says otherwise. */
+    uint64_t usual_keep;      /* Unless there is a --keep. */
+    bool needs_folder;        /* A new target is one, even for a single input. */
 
     cli_settings settings;
     bool frames; /* Every image of an input is an input. */
@@ -45,6 +47,7 @@ typedef struct task {
     const file_format *format; /* NULL with TARGET_NONE. */
     odct_encoding encoding;
     int png_level;
+    bool keeps_cmyk;      /* A CMYK file is not converted. */
     size_t variant_count; /* task_parse() makes one, of the image options. */
     variant variants[MAX_VARIANTS];
 } task;

@@ -1,11 +1,15 @@
 /* Writes PNG through libpng. */
 #include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <png.h>
 #include <zlib.h>
 
 #include "formats.h"
 #include "icc.h"
+#include "tools/text.h"
 
 enum { CHUNK_BYTES = 1 << 16 };
 
@@ -34,6 +38,34 @@ static void set_compression(png_structp png, int level)
     }
 }
 
+/* An iTXt chunk must be UTF-8, and what is not is taken for the Latin-1 of a tEXt chunk. */
+static void set_text(png_structp png, png_infop info, const char *key, const void *bytes,
+                     size_t size)
+{
+    if (size == 0)
+        return;
+    char *text = cli_need(strndup(bytes, size));
+    png_text chunk = {
+        .compression = PNG_ITXT_COMPRESSION_NONE, .key = (png_charp)key, .text = text};
+    unsigned code;
+    for (size_t at = 0, length = 1; text[at] && length > 0; at += length) {
+        length = cli_utf8_decode(text + at, &code);
+        if (length == 0)
+            chunk.compression = PNG_TEXT_COMPRESSION_NONE;
+    }
+    png_set_text(png, info, &chunk, 1);
+    free(text);
+}
+
+static void set_density(png_structp png, png_infop info, const odct_encoding *kept)
+{
+    static const double per_metre[] = {1, 1 / 0.0254, 100};
+    const double factor = per_metre[kept->density_unit];
+    png_set_pHYs(png, info, (png_uint_32)lround(kept->x_density * factor),
+                 (png_uint_32)lround(kept->y_density * factor),
+                 kept->density_unit ? PNG_RESOLUTION_METER : PNG_RESOLUTION_UNKNOWN);
+}
+
 static void set_metadata(png_structp png, png_infop info, const odct_encoding *kept)
 {
     /* A libpng that checks profiles then leaves out one that it dislikes, instead of giving up. */
@@ -44,6 +76,10 @@ static void set_metadata(png_structp png, png_infop info, const odct_encoding *k
                      (png_uint_32)kept->icc_size);
     if (kept->exif_size > 0)
         png_set_eXIf_1(png, info, (png_uint_32)kept->exif_size, (png_bytep)kept->exif);
+    if (kept->x_density > 0)
+        set_density(png, info, kept);
+    set_text(png, info, "XML:com.adobe.xmp", kept->xmp, kept->xmp_size);
+    set_text(png, info, "Comment", kept->comment, kept->comment_size);
 }
 
 static void write_image(png_structp png, png_infop info, const picture *image)

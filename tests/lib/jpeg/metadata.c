@@ -26,6 +26,7 @@ static const struct {
     {BYTES(BIG    "\0\1" "\1\22" "\0\3" "\0\0\0\1" "\0\10\0\0"), 8, 19},
     {BYTES(LITTLE "\1\0" "\22\1" "\4\0" "\1\0\0\0" "\3\0\0\0"), 3, 18},   /* A LONG. */
     {BYTES(BIG    "\0\1" "\1\22" "\0\4" "\0\0\0\1" "\0\0\0\3"), 3, 21},
+    {BYTES(LITTLE "\1\0" "\22\1" "\10\0" "\1\0\0\0" "\6\0\0\0"), 6, 18},  /* Signed. */
     {BYTES(LITTLE "\2\0" "\0\1"  "\3\0" "\1\0\0\0" "\7\0\0\0"             /* After another tag. */
                          "\22\1" "\3\0" "\1\0\0\0" "\5\0\0\0"), 5, 30},
     {BYTES(LITTLE "\1\0" "\0\1"  "\3\0" "\1\0\0\0" "\7\0\0\0"             /* Past the count. */
@@ -73,8 +74,9 @@ END_TEST
 static const struct {
     const char *chunks, *profile;
 } profiles[] = {
-    {"11a", "a"},   {"13a23b33c", "abc"}, {"33c13a23b", "abc"}, {"13a33c", ""}, {"12a12a22b", ""},
-    {"12a23b", ""}, {"01a", ""},          {"11a21b", ""},       {"10a", ""},
+    {"11a", "a"},      {"13a23b33c", "abc"},   {"33c13a23b", "abc"}, {"13a33c", ""},
+    {"12a12a22b", ""}, {"12a23b", ""},         {"01a", ""},          {"11a21b", ""},
+    {"10a", ""},       {"12a22b12c22d", "ab"},
 };
 
 static void insert_chunk(image_file *file, int number, int count, const void *part, size_t size)

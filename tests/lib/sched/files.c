@@ -243,7 +243,7 @@ static const struct {
     {{.x_density = 72}, "density 72x0"},
     {{.density_unit = 3, .x_density = 1, .y_density = 1}, "unit 3"},
     {{.icc_size = 1}, "ICC profile has a size but no data"},
-    {{.exif = zero_factor, .exif_size = 65528}, "EXIF block has 65528 bytes"},
+    {{.exif = zero_factor, .exif_size = 1 << 24}, "EXIF block has 16777216 bytes"},
     {{.xmp = zero_factor, .xmp_size = 65505}, "XMP packet has 65505 bytes"},
     {{.comment = zero_factor, .comment_size = 65534}, "comment has 65534 bytes"},
 };

@@ -1,0 +1,87 @@
+/* octodct thumbnail: a variant for each size. */
+#include <string.h>
+
+#include "driver/task.h"
+#include "subcommands.h"
+#include "text.h"
+#include "values.h"
+
+enum { MAX_SIDE = 65500 };
+
+static variant parse_size(const char *text, int length, odct_options options)
+{
+    variant made = {.options = options};
+    uint32_t size[2] = {0};
+    const bool is_short = snprintf(made.folder, sizeof made.folder, "%.*s", length, text) < 12;
+    if (is_short && cli_split_numbers(made.folder, "", size))
+        size[1] = size[0];
+    else if (!is_short || !cli_split_numbers(made.folder, "x", size))
+        size[0] = 0;
+    if (size[0] - 1 >= MAX_SIDE || size[1] - 1 >= MAX_SIDE)
+        cli_fail("--size '%.*s': expected N or WxH from 1 to %d, such as 256 or 640x480", length,
+                 text, MAX_SIDE);
+    made.folder[length] = '/';
+    made.options.width = size[0];
+    made.options.height = size[1];
+    return made;
+}
+
+static void parse_sizes(const char *text, odct_options options, task *asked)
+{
+    asked->variant_count = 0;
+    do {
+        const size_t length = strcspn(text, ",");
+        if (asked->variant_count == MAX_VARIANTS)
+            cli_fail("--size takes at most %d sizes", MAX_VARIANTS);
+        const variant made = parse_size(text, (int)length, options);
+        for (size_t i = 0; i < asked->variant_count; i++) {
+            if (strcmp(asked->variants[i].folder, made.folder) == 0)
+                cli_fail("--size names %.*s twice", (int)length, text);
+        }
+        asked->variants[asked->variant_count++] = made;
+        text += length;
+    } while (*text++ == ',');
+
+    if (asked->variant_count == 1)
+        asked->variants[0].folder[0] = '\0';
+    else if (asked->kind == TARGET_FILE || asked->kind == TARGET_STREAM)
+        cli_fail("several sizes need a folder or a .tar as the output");
+}
+
+int thumbnail_main(int argc, char **argv)
+{
+    const char *sizes = NULL, *cover = NULL;
+    const cli_flag flags[] = {
+        {"size", "N|WxH,...", "the box to fit in; with several, each goes to DIR/SIZE", &sizes, 0},
+        {"cover", NULL, "fill the box, and cut out the centre", &cover, 0},
+        {0},
+    };
+    const cli_command command = {
+        .name = "thumbnail",
+        .operands = "INPUT... -o DIR --size N",
+        .summary =
+            "Makes the thumbnails that Pillow makes: upright, and by default as JPEG with the\n"
+            "colour profile and no other metadata. An INPUT is a file, - for standard input,\n"
+            "or a folder or .tar, whose tree of JPEG files is mirrored in DIR.\n",
+        .examples =
+            "  octodct thumbnail photos -o thumbs --size 256\n"
+            "  octodct thumbnail photos -o site --size 320,1920x1080 --progressive --update\n"
+            "  octodct thumbnail shard.tar -o squares.tar --size 128 --cover\n",
+        .flags = flags,
+        .groups = CLI_RESIZING | CLI_STRICT,
+    };
+    task asked = {.verb = "shrinking",
+                  .usual_format = "jpeg",
+                  .usual_keep = ODCT_KEEP_ICC,
+                  .needs_folder = true};
+    task_parse(&asked, command, TASK_WRITES | TASK_FORMATS, argc, argv);
+    if (!sizes)
+        cli_fail("no size given; add one such as --size 256");
+
+    odct_options options = asked.settings.options;
+    options.orient = 1;
+    options.resize = cover ? ODCT_RESIZE_COVER : ODCT_RESIZE_THUMBNAIL;
+    parse_sizes(sizes, options, &asked);
+    asked.keeps_cmyk = asked.format->is_encoded;
+    return task_run(&asked);
+}
