@@ -1,8 +1,9 @@
 /* octodct tune: searches the knobs one at a time, and saves a tuning that has proved faster. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "cl/store.h"
 #include "commands.h"
 #include "internal.h"
 #include "support.h"
@@ -223,14 +224,19 @@ static cli_settings parse_arguments(int argc, char **argv, tuner *job)
     return settings;
 }
 
-/* Fails now rather than after the search. */
-static void try_saving(const char *path)
+/* Fails now rather than after the search, and makes no folder yet. */
+static void need_writable(const char *path)
 {
-    char *trial = cli_format("%s.trial", path);
-    odct_error error;
-    need_ok(odct_store_write(trial, "", 0, &error), &error);
-    remove(trial);
-    free(trial);
+    char *folder = cli_need(strdup(path));
+    int code = ENOENT;
+    for (char *slash; code == ENOENT && (slash = strrchr(folder, '/'));) {
+        slash[1] = 0;
+        code = access(folder, W_OK | X_OK) == 0 ? 0 : errno;
+        slash[0] = 0;
+    }
+    free(folder);
+    if (code != 0 && code != ENOENT)
+        cli_fail("cannot write %s: %s", path, strerror(code));
 }
 
 int tune_main(int argc, char **argv)
@@ -242,7 +248,7 @@ int tune_main(int argc, char **argv)
     char *path = odct_tuning_path(&device);
     if (!path)
         cli_fail("there is nowhere to save the tuning: set HOME or XDG_CONFIG_HOME");
-    try_saving(path);
+    need_writable(path);
 
     workload_file files[FILES];
     for (size_t i = 0; i < FILES; i++)
