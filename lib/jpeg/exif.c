@@ -64,9 +64,15 @@ static uint32_t value_of(const editor *e, const entry *read)
     return odct_tiff_number(e->tiff, read->start, is_short ? 2 : 4);
 }
 
+static bool is_number(const entry *read)
+{
+    return read->count == 1 && (read->type == ODCT_TIFF_SHORT || read->type == ODCT_TIFF_LONG ||
+                                read->type == ODCT_TIFF_SSHORT || read->type == ODCT_TIFF_SLONG);
+}
+
 static void set_number(editor *e, entry *each, uint32_t number)
 {
-    e->differs |= !each->start || value_of(e, each) != number;
+    e->differs |= !is_number(each) || value_of(e, each) != number;
     const bool is_long = each->type == ODCT_TIFF_LONG || number > UINT16_MAX;
     *each = (entry){.tag = each->tag,
                     .type = is_long ? ODCT_TIFF_LONG : ODCT_TIFF_SHORT,
@@ -85,12 +91,15 @@ static bool holds_jpeg(const editor *e, const entry *each)
 }
 
 /* Whether an entry of any directory but that of GPS goes into a new block. */
-static bool stays(editor *e, entry *each)
+static bool stays(editor *e, kind which, entry *each)
 {
     const odct_edit *edit = e->edit;
     switch (each->tag) {
     case ODCT_TIFF_ORIENTATION:
-        if (value_of(e, each) - 1 < 8 || edit->orientation != 1)
+        if (which != MAIN)
+            return false;
+        /* Many cameras write 0 for 1. */
+        if (!is_number(each) || value_of(e, each) || edit->orientation != 1)
             set_number(e, each, edit->orientation);
         return true;
     case 0x0100: /* ImageWidth */
@@ -179,7 +188,7 @@ static bool read_directory(editor *e, kind which)
         if (!read_entry(e->tiff, at, each))
             e->differs = true;
         else if (which == PREVIEW || take_pointer(e, which, each) ||
-                 (is_kept && (which == GPS || stays(e, each))))
+                 (is_kept && (which == GPS || stays(e, which, each))))
             own->count++;
     }
     const uint32_t next = odct_tiff_number(e->tiff, end, 4);
