@@ -113,7 +113,8 @@ static void run_worker(void *context, size_t thread)
     worker *self = &job->workers[thread];
     self->run = (tally){0};
     const double start = cli_now();
-    for (size_t next = thread * job->count / job->threads; self->run.seconds < job->seconds; next++) {
+    for (size_t next = thread * job->count / job->threads; self->run.seconds < job->seconds;
+         next++) {
         encode(job, self, &job->pictures[next % job->count]);
         self->run.seconds = cli_now() - start;
     }

@@ -151,8 +151,8 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
     load_lookups(tables, AT(ushort, scan.stream.entries) + walked_tables * LOOKUP_ENTRIES,
                  scan.stream.sets);
 
-    const uint piece = piece_in_run(&scan, tile.number),
-               first_piece = tile.number * scan.run_pieces;
+    const uint piece = piece_in_run(&scan, tile.number);
+    const uint first_piece = tile.number * scan.run_pieces;
     piece_bounds bounds = {0};
     locator l = {0};
     if (piece < scan.piece_count) {
@@ -176,7 +176,7 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
     const uint piece_of_item_0 = piece_with_overlap(&scan, tile.number) - get_local_id(0);
     for (uint i = get_local_id(0); i < count; i += get_local_size(0))
         AT(uint2, scan.index)
-        [l.first_staged + i] = (uint2)(piece_of_item_0 + staged.item[i], staged.bit_and_dc[i]);
+    [l.first_staged + i] = (uint2)(piece_of_item_0 + staged.item[i], staged.bit_and_dc[i]);
     if (piece < scan.piece_count)
         vstore4(before, 0, AT(odct_walk, scan.walks)[piece].dc_before);
     if (get_local_id(0) == 0)

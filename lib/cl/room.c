@@ -14,11 +14,9 @@
 #define THREAD_ADDRESSES (128 * ODCT_MIB)
 enum { DRIVER_THREADS = 8, DRIVER_FILES = 128 };
 
-static bool allows(int resource, uint64_t amount)
+static bool allows(struct rlimit limit, uint64_t amount)
 {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 &&
-           (limit.rlim_cur == RLIM_INFINITY || limit.rlim_cur >= amount);
+    return limit.rlim_cur == RLIM_INFINITY || limit.rlim_cur >= amount;
 }
 
 static void *pass_through(void *gate)
@@ -53,8 +51,10 @@ static size_t online_processors(void)
 bool odct_cl_has_memory_and_files(void)
 {
     const uint64_t addresses = DRIVER_ADDRESSES + online_processors() * THREAD_ADDRESSES;
-    return allows(RLIMIT_AS, addresses) && allows(RLIMIT_DATA, addresses) &&
-           allows(RLIMIT_NOFILE, DRIVER_FILES);
+    struct rlimit space, data, files;
+    return getrlimit(RLIMIT_AS, &space) == 0 && getrlimit(RLIMIT_DATA, &data) == 0 &&
+           getrlimit(RLIMIT_NOFILE, &files) == 0 && allows(space, addresses) &&
+           allows(data, addresses) && allows(files, DRIVER_FILES);
 }
 
 bool odct_cl_has_threads(void)
