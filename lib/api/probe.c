@@ -68,9 +68,10 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
     odct_status status = odct_sized_read(&ours, sizeof ours, options, "odct_options", error);
     if (status == ODCT_OK)
         status = odct_sized_read(&filled, sizeof filled, encoding, "odct_encoding", error);
-    if (status == ODCT_OK)
-        status = odct_header_read((odct_bytes){data, data ? size : 0}, NULL, ours.strict, &header,
-                                  error);
+    if (status != ODCT_OK)
+        return status;
+    status =
+        odct_header_read((odct_bytes){data, data ? size : 0}, NULL, ours.strict, &header, error);
     if (status < ODCT_OK)
         return status;
 

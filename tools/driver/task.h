@@ -33,20 +33,20 @@ typedef enum target_kind {
 typedef struct task {
     /* The subcommand sets these first. */
     const char *verb;         /* For the progress bar. */
-    bool reads_pixels;        /* The inputs are PNG and PNM files. */
     const char *usual_format; /* Unless an option or the target's name says otherwise. */
     uint64_t usual_keep;      /* Unless there is a --keep. */
+    bool reads_pixels;        /* The inputs are PNG and PNM files. */
     bool needs_folder;        /* A new target is one, even for a single input. */
 
     cli_settings settings;
-    bool frames; /* Every image of an input is an input. */
     cli_spool listed;
-    bool quiet, parents, skip_existing, update;
-    const char *target; /* As the user gave it. */
-    target_kind kind;
+    const char *target;        /* As the user gave it. */
     const file_format *format; /* NULL with TARGET_NONE. */
     odct_encoding encoding;
+    target_kind kind;
     int png_level;
+    bool quiet, parents, skip_existing, update;
+    bool frames;          /* Every image of an input is an input. */
     bool keeps_cmyk;      /* A CMYK file is not converted. */
     size_t variant_count; /* task_parse() makes one, of the image options. */
     variant variants[MAX_VARIANTS];
