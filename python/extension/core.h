@@ -67,6 +67,13 @@ PyObject *core_prepare(PyObject *module, PyObject *args);
 PyObject *core_submit(PyObject *module, PyObject *args);
 PyObject *core_wait(PyObject *module, PyObject *capsule);
 
+/* staged.c */
+PyObject *core_fetch(PyObject *module, PyObject *args);
+PyObject *core_sizes(PyObject *module, PyObject *capsule);
+PyObject *core_shapes(PyObject *module, PyObject *args);
+PyObject *core_launch(PyObject *module, PyObject *args);
+PyObject *core_collect(PyObject *module, PyObject *capsule);
+
 /* dlpack.c */
 PyObject *core_dlpack(PyObject *module, PyObject *args);
 

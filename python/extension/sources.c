@@ -25,7 +25,9 @@ int take_source(job_image *image, PyObject *file)
     Py_ssize_t size;
     if (!PyArg_ParseTuple(file, "OKn", &name, &position, &size))
         return -1;
-    image->name = Py_NewRef(name);
+    name = image->name = PyUnicode_Check(name) ? PyUnicode_EncodeFSDefault(name) : Py_NewRef(name);
+    if (!name)
+        return -1;
     source->position = position;
     source->size = size < 0 ? SIZE_MAX : (size_t)size;
     source->source = PyBytes_Check(name) ? ODCT_SOURCE_PATH : ODCT_SOURCE_DESCRIPTOR;

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 Shape: TypeAlias = tuple[int, ...] | list[tuple[int, ...]] | None
 
 # A file for the library to read: its path or descriptor, an offset, and a size or -1 for the rest.
-Unread: TypeAlias = tuple[bytes | int, int, int]
+Unread: TypeAlias = tuple[bytes | str | int, int, int]
 # Pixels to encode: an array or an offset, 0 or a cl_mem, a format, a width and a height.
 Pixels: TypeAlias = tuple[Any, int, int, int, int]
 # An image's position, status, message, reason, and errno if its file could not be read.
@@ -78,6 +78,26 @@ def wait(job: object, /) -> tuple[bytes, list[Note]]:
 
     Every further call returns the same.
     """
+
+def fetch(decoder: object, files: list[bytes | memoryview | Unread], options: bytes, /) -> object:
+    """Start reading a loader's batch, under one image's options. The next four take it in turn."""
+
+def sizes(batch: object, /) -> tuple[bytes, list[Note]]:
+    """Wait, and return each image's width and height as two uint32, and the failures."""
+
+def shapes(batch: object, options: bytes, max_pixels: int, /) -> list[Shape]:
+    """Return each image's shape under its own options."""
+
+def launch(
+    batch: object, views: list[tuple[bytes, int, int]], buffer: int, owner: object, /
+) -> None:
+    """Start decoding. A view is all images' options, where the first goes, and the room of each.
+
+    That is an offset in the cl_mem `buffer`, or an address if `buffer` is 0.
+    """
+
+def collect(batch: object, /) -> tuple[bytes, list[Note]]:
+    """Wait, and return all routes, and the failures and warnings."""
 
 def dlpack(
     owner: object,

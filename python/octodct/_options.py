@@ -25,7 +25,7 @@ _NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _COVER = 0, 1, 2, 4, 5, 6
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
 _PACKED = struct.Struct("18I2i10IP")
-CROP, MIRROR, WINDOW, DTYPE = 4, 13, 18, 29
+CROP, MIRROR, WINDOW, FILL, DTYPE = 4, 13, 18, 24, 29
 
 
 class Packed(bytes):
@@ -283,6 +283,11 @@ def pack(
         f"cannot take {given}: a crop or window is (x, y, width, height) and a size is "
         "(width, height), in whole numbers, with a crop's x and y from 0 and all others from 1"
     )
+
+
+def fill_of(packed: bytes) -> tuple[int, ...]:
+    """Return the bits of each channel's padding."""
+    return _PACKED.unpack(packed)[FILL : FILL + 4]
 
 
 def dtype_of(packed: Iterable[bytes]) -> str:

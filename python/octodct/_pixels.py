@@ -63,6 +63,8 @@ def _on_device(array: Any, pool: Pool | None) -> _OnDevice:
     if not pool or ordinal != pool.context.ordinal:
         raise ValueError(f"an image on cuda:{ordinal} needs Decoder('cuda:{ordinal}')")
     if isinstance(array, CudaArray):
+        if array.dtype != "uint8":
+            raise TypeError(f"an image holds {array.dtype}; expected uint8")
         return _OnDevice(array, array._address, array.shape)
     array = array.contiguous() if hasattr(array, "contiguous") else array
     interface = array.__cuda_array_interface__

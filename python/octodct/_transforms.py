@@ -1,12 +1,13 @@
-"""torchvision's two usual ways to a fixed size, as options for the decoder."""
+"""torchvision's usual ways to one size for a batch, as options for the decoder."""
 
 from __future__ import annotations
 
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
+from ._geometry import geometry_of
 from ._options import Filter, Options
 
 if TYPE_CHECKING:
@@ -16,9 +17,15 @@ _TRIES = 10
 
 
 class Transform(Protocol):
-    """Chooses each image's options from its (width, height), a row of `sizes`."""
+    """Chooses each image's options from its (width, height), a row of `sizes`.
 
-    def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]: ...
+    It returns a dictionary for each image, or, which costs no Python for each, one for all, whose
+    `crop` and `mirror` may be arrays with a row for each image.
+    """
+
+    def __call__(
+        self, sizes: NDArray[np.int64], rng: np.random.Generator, /
+    ) -> list[Options] | Options | dict[str, Any]: ...
 
 
 def _width_and_height(size: int | tuple[int, int]) -> tuple[int, int]:
@@ -51,13 +58,16 @@ class RandomResizedCrop:
             raise ValueError(f"flip is {self.flip!r}; a probability is from 0 to 1")
 
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
-        boxes = self._boxes(sizes, rng).tolist()
-        flips = (rng.random(len(sizes)) < self.flip).tolist()
-        size = _width_and_height(self.size)
+        shared: Any = self._arrays(sizes, rng)
         return [
-            {"crop": tuple(box), "mirror": flip, "resize": size, "filter": self.filter}
-            for box, flip in zip(boxes, flips, strict=True)
+            shared | {"crop": tuple(box), "mirror": flip}
+            for box, flip in zip(shared["crop"].tolist(), shared["mirror"].tolist(), strict=True)
         ]
+
+    def _arrays(self, sizes: NDArray[np.int64], rng: np.random.Generator) -> dict[str, Any]:
+        boxes, flips = self._boxes(sizes, rng), rng.random(len(sizes)) < self.flip
+        size = _width_and_height(self.size)
+        return {"crop": boxes, "mirror": flips, "resize": size, "filter": self.filter}
 
     def _boxes(self, sizes: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:
         """The first of ten random boxes that fits, or else the largest one in the centre."""
@@ -90,3 +100,28 @@ class CenterCrop:
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
         center = _width_and_height(self.size)
         return [{"shorter_side": self.resize, "center": center, "filter": self.filter}] * len(sizes)
+
+
+@dataclass(frozen=True)
+class PadBatch:
+    """These options, then zeros at the right and bottom up to the largest sides, as DETR."""
+
+    options: Options
+
+    def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> Options:
+        if self.options.get("center") or self.options.get("window"):
+            raise ValueError("PadBatch makes the window itself, so it takes no center or window")
+        resized = [geometry_of(self.options, *size).resized for size in sizes.tolist()]
+        width, height = map(max, zip(*resized, strict=True))
+        return {"fill": "zeros", **self.options, "window": (0, 0, width, height)}
+
+
+def choose_for(transform: Any, sizes: NDArray[np.int64], rng: np.random.Generator) -> Any:
+    """Apply a Transform or take plain Options. Ours come as one dictionary, unless overridden."""
+    if isinstance(transform, dict):
+        return transform
+    if type(transform).__call__ is RandomResizedCrop.__call__:
+        return transform._arrays(sizes, rng)
+    if type(transform).__call__ is CenterCrop.__call__:
+        return transform(sizes[:1], rng)[0]
+    return transform(sizes, rng)

@@ -139,7 +139,7 @@ def test_a_device_means_what_it_does_in_pytorch(device, name, host, monkeypatch)
     assert names == [name]
 
 
-@pytest.mark.parametrize("name", ["batch_sampler", "collate_fn", "generator"])
+@pytest.mark.parametrize("name", ["batch_sampler", "format", "generator"])
 def test_what_the_loader_does_itself_is_not_passed_on(name):
     with pytest.raises(TypeError, match=f"takes no {name}"):
         Loader(NUMBERED, RandomResizedCrop(8), **{name: object()})
@@ -194,7 +194,8 @@ def test_bad_files_are_skipped_with_a_report(tmp_path, num_workers):
         list(Loader(dataset, transform, **settings))
 
 
-def test_a_transform_that_does_not_suit_the_images_is_never_skipped():
+@pytest.mark.filterwarnings("ignore::octodct.DecodeWarning")
+def test_a_transform_that_suits_no_image_is_an_error():
     loader = Loader(NUMBERED, CenterCrop(32, resize=16), errors="skip")
     with pytest.raises(octodct.DecodeError, match="centre 32x32 must lie inside"):
         list(loader)
