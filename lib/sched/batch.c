@@ -348,7 +348,9 @@ void odct_batch_destroy(odct_batch *batch)
         odct_job_clear(&batch->jobs[i]);
     for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)
         odct_lender_age(&decoder->lenders[i]);
-    if (!batch->inherited)
+    if (!batch->inherited) {
+        decoder->unreleased--;
         odct_decoder_unref(decoder);
+    }
     free(batch);
 }

@@ -188,11 +188,13 @@ bool odct_decoder_has_gpu(const odct_decoder *decoder)
 uint64_t odct_decoder_begin_batch(odct_decoder *decoder)
 {
     decoder->references++;
+    /* A caller with more batches than this and the last works ahead, and waits for none. */
+    const bool works_ahead = ++decoder->unreleased > 2;
     pthread_mutex_lock(&decoder->lock);
     const uint64_t number = decoder->batches_begun++;
     if (decoder->batches_in_flight++ == 0) {
         const double now = odct_now(), last = decoder->idle_since - decoder->busy_since;
-        if (odct_decoder_has_gpu(decoder))
+        if (odct_decoder_has_gpu(decoder) && !works_ahead)
             odct_pool_stay_awake(decoder->pool,
                                  odct_awake_seconds(now - decoder->idle_since, last));
         decoder->busy_since = now;

@@ -25,6 +25,7 @@ struct odct_decoder {
     bool automatic;             /* Neither a device nor an OpenCL route was asked for. */
     pid_t process;              /* In any other, the threads are gone and locks may be held. */
     atomic_size_t references;   /* The application's, and one for each batch and borrowing. */
+    atomic_size_t unreleased;   /* Batches. */
     odct_pool *pool;
     odct_lender lenders[ODCT_LENDERS];
     odct_backlog backlog, urgent_backlog;

@@ -26,6 +26,7 @@ from octodct.torch import Loader, RandomResizedCrop, TarShards, image_folder
 
 BATCH = 256
 CLASSES = 16
+LEAD = 4  # Batches before a part of an epoch is timed, which stands for a long epoch.
 NORMALIZE = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 DINO = [(224, (0.4, 1.0))] * 2 + [(96, (0.05, 0.4))] * 8
 PROCESSES = len(os.sched_getaffinity(0))
@@ -66,9 +67,12 @@ def measure(
     """Return images a second, and the cores for loading: new threads, and this one in next()."""
     old, source, results = cpu_seconds().keys(), make(), []
     for run in range(1 + runs):
+        remaining = iter(source)
+        for images, labels in islice(remaining, LEAD if batches else 0):
+            step(images, labels)
         torch.cuda.synchronize()
         before, start, done, own = cpu_seconds(), time.perf_counter(), 0, -time.thread_time()
-        for images, labels in islice(source, batches if run else 20):
+        for images, labels in islice(remaining, batches if run else 8):
             own += time.thread_time()
             step(images, labels)
             done += len(labels)
@@ -105,9 +109,9 @@ def loading(dataset: Any, transform: Any, **more: Any) -> Callable[[], Loader]:
 def alone(root: Path) -> None:
     loose, shards = image_folder(root / "loose"), TarShards(sorted(root.glob("*.tar")))
     bicubic = transforms.InterpolationMode.BICUBIC
-    one = pillow_rate(root / "loose", [transforms.RandomResizedCrop(224)], 128)
+    one = pillow_rate(root / "loose", [transforms.RandomResizedCrop(224)], 64)
     theirs = [transforms.RandomResizedCrop(s, scale, interpolation=bicubic) for s, scale in DINO]
-    ten = pillow_rate(root / "loose", theirs, 32)
+    ten = pillow_rate(root / "loose", theirs, 16)
     crops = [RandomResizedCrop(side, scale=scale, filter="bicubic") for side, scale in DINO]
     for name, make, peer in (
         ("loose files", loading(loose, RandomResizedCrop(224)), one),
@@ -145,7 +149,7 @@ def feeding(root: Path) -> None:
     images, labels = next(iter(make()))
     ready = partial(repeat, (images.clone(), labels))
     for name, trains, batches in (
-        ("resnet18", False, 156),
+        ("resnet18", False, 140),
         ("resnet18", True, 80),
         ("resnet50", True, 40),
     ):

@@ -71,7 +71,7 @@ class View:
 
 
 class Staged:
-    """Starts reading at once. Call each method once, in order. Failures go to `files.errors`."""
+    """Starts reading at once. Call the methods in order. Failures go to `files.errors`."""
 
     def __init__(self, decoder: Decoder, files: Files, reading: bytes) -> None:
         if decoder._handle is None:
@@ -84,10 +84,10 @@ class Staged:
         """Wait for each image's (width, height). One that has failed counts as a single pixel."""
         sizes, notes = _core.sizes(self._batch)
         self._take(notes)
-        return np.frombuffer(sizes, np.uint32).reshape(-1, 2).astype(np.int64).clip(1)
+        return np.frombuffer(sizes, np.uint32).reshape(-1, 2).clip(1).astype(np.int64)
 
-    def launch(self, views: list[View], others: dict[int, list[tuple[int, ...]]]) -> None:
-        """`others` has the views' shapes for the images that the caller is going to fill in."""
+    def place(self, views: list[View], others: dict[int, list[tuple[int, ...]]]) -> None:
+        """Find memory for the views. `others` has their shapes for images that the caller adds."""
         count, pool = len(self.files.contents), self._decoder._pool
         dtype = dtype_of(each for view in views for each in view.distinct)
         stacks = [
@@ -101,21 +101,28 @@ class Staged:
         if output.refused:
             raise MemoryError(f"there is no memory for a batch of {sum(sizes)} bytes")
         starts = output.places if output.buffer else [each.ctypes.data for each in output.places]
-        places = [
+        self._owner = output, views
+        self._places = [
             (view.packed, start, size // count)
             for view, start, size in zip(views, starts, sizes, strict=False)
         ]
-        _core.launch(self._batch, places, output.buffer, (output, views))
+
+    def launch(self) -> None:
+        """Start decoding, unless that has been done."""
+        places, self._places = self._places, []
+        if places:
+            _core.launch(self._batch, places, self._output.buffer, self._owner)
 
     def collect(self) -> tuple[list[Any], bytes, dict[int, str]]:
         """Wait, and return each view's stack, the routes and the warnings."""
+        self.launch()
         routes, notes = _core.collect(self._batch)
         del self._batch
         self._take(notes)
         self._decoder._report_notice()
         warnings = {note[0]: note[2] for note in notes if note[1] == WARNING}
         stacks = self._output.finish(())
-        del self._output
+        del self._output, self._owner
         return stacks, routes, warnings
 
     def _stack(self, view: View, others: dict[int, tuple[int, ...]]) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,11 @@ from ._transforms import choose_for
 
 _OTHER_KINDS = ("not-jpeg", "unsupported")
 _DOUBTFUL = (*_OTHER_KINDS, "corrupt", "truncated")
+
+
+@functools.cache
+def _reading_options(orient: bool, strict: bool) -> bytes:
+    return pack(orient=orient, strict=strict)
 
 
 def tensors(images: Any) -> Any:
@@ -136,18 +142,18 @@ class Made:
 
 
 class Step:
-    """A batch in flight. Making it starts the reading; then come launch() and finish()."""
+    """A batch in flight. Making it starts the reading; then plan(), launch(), finish()."""
 
     def __init__(self, recipe: Recipe, samples: Samples) -> None:
         self.files = samples.split()
         self._recipe = recipe
         self._targets = samples.targets
         self._orient = bool(recipe.options.get("orient"))
-        reading = pack(orient=self._orient, strict=recipe.options["strict"])
+        reading = _reading_options(self._orient, recipe.options["strict"])
         self._staged = Staged(recipe.decoder, self.files, reading)
         self._rendered: dict[int, list[Any]] = {}  # Pillow's views of an image.
 
-    def launch(self, rng: np.random.Generator) -> Step:
+    def plan(self, rng: np.random.Generator) -> None:
         recipe, sizes = self._recipe, self._staged.sizes()
         pictures = self._load(self._refused())
         for at, picture in pictures.items():
@@ -160,8 +166,10 @@ class Step:
         self._asked = set(self.files.errors) | set(pictures)
         self._render(pictures)
         shapes = {at: [each.shape for each in views] for at, views in self._rendered.items()}
-        self._staged.launch(self._views, shapes)
-        return self
+        self._staged.place(self._views, shapes)
+
+    def launch(self) -> None:
+        self._staged.launch()
 
     def finish(self) -> Made:
         stacks, routes, warnings = self._staged.collect()

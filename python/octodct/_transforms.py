@@ -72,17 +72,18 @@ class RandomResizedCrop:
     def _boxes(self, sizes: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:
         """The first of ten random boxes that fits, or else the largest one in the centre."""
         count = len(sizes)
-        area = sizes.prod(axis=1, keepdims=True) * rng.uniform(*self.scale, (count, _TRIES))
-        aspect = np.exp(rng.uniform(np.log(self.ratio[0]), np.log(self.ratio[1]), area.shape))
-        tries = np.rint(np.sqrt(np.stack([area * aspect, area / aspect], axis=2)))
-        fits = ((tries > 0) & (tries <= sizes[:, None])).all(axis=2)
-        found = fits.any(axis=1)[:, None]
-
         width, height = sizes.T
-        widest = np.stack([height * self.ratio[1], width / self.ratio[0]], axis=1)
-        largest = np.rint(widest).clip(1, sizes)
+        area = (width * height)[:, None] * rng.uniform(*self.scale, (count, _TRIES))
+        aspect = np.exp(rng.uniform(np.log(self.ratio[0]), np.log(self.ratio[1]), area.shape))
+        wide, high = np.rint(np.sqrt(area * aspect)), np.rint(np.sqrt(area / aspect))
+        fits = (wide * high > 0) & (wide <= width[:, None]) & (high <= height[:, None])
+        first = np.arange(count), fits.argmax(axis=1)
+        found = fits[first][:, None]
 
-        extent = np.where(found, tries[np.arange(count), fits.argmax(axis=1)], largest)
+        extent = np.stack([wide[first], high[first]], axis=1)
+        if not found.all():
+            widest = np.stack([height * self.ratio[1], width / self.ratio[0]], axis=1)
+            extent = np.where(found, extent, np.rint(widest).clip(1, sizes))
         slack = sizes - extent.astype(np.int64)
         corner = np.where(found, rng.integers(slack + 1), slack // 2)
         return np.concatenate([corner, sizes - slack], axis=1)

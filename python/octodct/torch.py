@@ -44,6 +44,7 @@ __all__ = [
 ]
 
 _READ_AHEAD = 2  # Batches, besides those that are being decoded.
+_CUDA_THREADS = 10  # More only wait for one another, at the cost of the job's other ranks.
 _STATE_VERSION = 1
 # Arguments for work that the loader does itself.
 _NOT_TAKEN = {
@@ -80,7 +81,7 @@ class Loader:
     unpack: Turns a sample of any other form into (source, target).
     collate_fn: Turns the list of a batch's targets into what is yielded.
     details: Yield Details as a third item, or a list of them for a list of transforms.
-    prefetch: The batches that are decoded ahead.
+    prefetch: The batches that are decoded ahead. Each holds its memory.
 
     Any of the Options, such as `normalize` and `dtype`, applies where the transform sets none. The
     other arguments are DataLoader's, whose `batch_sampler` and `generator` are not taken.
@@ -105,7 +106,7 @@ class Loader:
         unpack: Unpacker | None = None,
         collate_fn: Callable[[list[Any]], Any] | None = None,
         details: bool = False,
-        prefetch: int = 3,
+        prefetch: int = 5,
         **more: Any,
     ) -> None:
         if shuffle and sampler is not None:
@@ -134,9 +135,9 @@ class Loader:
         self._batch_size = check_count("batch_size", batch_size, 1)
         self._prefetch = check_count("prefetch", prefetch, 0)
         self._errors, self._channels_last, self._details = errors, channels_last, details
-        self._collate = collate_fn or default_collate
+        self._collate = collate_fn or _collate
         self._recipe = Recipe(
-            decoder=decoder or Decoder(_cuda_name("cpu" if device is None else device)),
+            decoder=decoder or _open_decoder(device),
             transforms=transforms,
             options=options,
             fallback=fallback or strict == "pillow",
@@ -238,10 +239,18 @@ class Loader:
                 rank = torch.distributed.get_rank()
         drawn = islice(self._reader, start if self._batches is None else 0, None)
         steps = ahead((Step(self._recipe, samples) for samples in drawn), _READ_AHEAD)
+        # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
+        burst = self._prefetch - 1 if self._recipe.decoder._pool else 1
+        planned: list[Step] = []
         for number, step in enumerate(steps, start):
             # This keeps apart the ranks of a distributed job, which share the rest.
             own = step.files.indices[0] + rank
-            yield step.launch(np.random.default_rng([self._seed, epoch, number, own]))
+            step.plan(np.random.default_rng([self._seed, epoch, number, own]))
+            planned.append(step)
+            if len(planned) >= burst:
+                _launch(planned)
+            yield step
+        _launch(planned)
 
     def _mend_each(
         self, batches: Iterable[tuple[int, Made]], is_whole: bool
@@ -288,6 +297,22 @@ class Loader:
         which: Any = slice(None) if self._has_views else 0
         pair = batch.images[which], self._collate(list(batch.targets))
         return (*pair, batch.details()[which]) if self._details else pair
+
+
+def _launch(planned: list[Step]) -> None:
+    while planned:
+        planned.pop(0).launch()
+
+
+def _collate(targets: list[Any]) -> Any:
+    if set(map(type, targets)) == {int}:  # Several times faster than torch.tensor().
+        return torch.from_numpy(np.array(targets, np.int64))
+    return default_collate(targets)
+
+
+def _open_decoder(device: str | int | torch.device | None) -> Decoder:
+    name = _cuda_name("cpu" if device is None else device)
+    return Decoder(name, threads=min(os.cpu_count() or 1, _CUDA_THREADS) if name else None)
 
 
 def _is_map_style(dataset: Any, sampler: object) -> bool:

@@ -200,3 +200,9 @@ def test_the_sampler_keeps_its_epoch_during_a_pass():
     sampler.set_epoch(3)
     assert [(int(n), sampler.epoch) for _, n in loader] == [((n + 3) % 12, 3) for n in range(12)]
     assert int(next(iter(loader))[1]) == 4
+
+
+def test_a_batch_that_was_held_back_is_launched_when_it_is_needed(monkeypatch):
+    expected = run(PAIRS, batch_size=1, prefetch=0)
+    monkeypatch.setattr(octodct._steps.Step, "launch", lambda step: None)
+    assert run(PAIRS, batch_size=1) == expected

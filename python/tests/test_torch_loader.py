@@ -134,7 +134,7 @@ def test_indices_and_sizes_are_integers_of_any_type():
 )
 def test_a_device_means_what_it_does_in_pytorch(device, name, host, monkeypatch):
     names = []
-    monkeypatch.setattr(octodct.torch, "Decoder", lambda name: names.append(name) or host)
+    monkeypatch.setattr(octodct.torch, "Decoder", lambda name, **_: names.append(name) or host)
     Loader(NUMBERED, RandomResizedCrop(8), device=device)
     assert names == [name]
 
@@ -208,5 +208,5 @@ def test_tensors_share_the_arrays_memory(host):
 
 
 def test_the_manual(tmp_path, monkeypatch):
-    names = run_examples("Training with PyTorch", tmp_path, monkeypatch)
+    names = run_examples("Training with PyTorch", tmp_path, monkeypatch, page="docs/training.md")
     assert names["images"].shape == (6, 3, 224, 224)
