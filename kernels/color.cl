@@ -2,7 +2,7 @@
  * eight pixels of both rows in local memory, and then those of a row store it together, in aligned
  * 16-byte words whatever the alignment of the row.
  *
- *   odct_color       for any image
+ *   odct_color_any   for any image
  *   odct_color_ycc   for most photos, the short way */
 #include "kernels/convert.cl"
 #include "kernels/surface.cl"
@@ -138,7 +138,8 @@ INLINE void color_tile(global uchar *arena, global uchar *external, global const
     }
 }
 
-kernel void odct_color(global uchar *arena, odct_offset tiles, global uchar *external)
+/* Oclgrind gives a kernel the local memory of every other whose name starts with its own. */
+kernel void odct_color_any(global uchar *arena, odct_offset tiles, global uchar *external)
 {
     local staged_row staged[2 * ODCT_MAX_GROUP / ROW_ITEMS];
     const odct_tile tile = my_tile(arena, tiles);

@@ -49,7 +49,7 @@ static const struct {
     [ODCT_STAGE_IMPORT] = {"import", "odct_import", ODCT_KNOB_PIXEL_GROUP, NOTHING},
     [ODCT_STAGE_ROWS] = {"row pass", "odct_idct_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING},
     [ODCT_STAGE_COLUMNS] = {"column pass", "odct_idct_columns", ODCT_KNOB_PIXEL_GROUP, NOTHING},
-    [ODCT_STAGE_COLOR] = {"color", "odct_color", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
+    [ODCT_STAGE_COLOR] = {"color", "odct_color_any", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_COLOR_YCC] = {"color, YCbCr", "odct_color_ycc", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
     [ODCT_STAGE_REDUCE] = {"reduce", "odct_reduce", ODCT_KNOB_PIXEL_GROUP, NOTHING},
