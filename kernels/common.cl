@@ -2,7 +2,9 @@
  *
  *   ODCT_MAX_GROUP    no work-group is larger; groups are powers of two, and at least 16
  *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce
- *   ODCT_STAGED_STARTS  the blocks whose starts odct_locate has room for in local memory */
+ *   ODCT_STAGED_STARTS  the blocks whose starts odct_locate has room for in local memory
+ *
+ * No kernel's name may be the start of another's: Oclgrind would add up their local memory. */
 #include "kernels/arena.h"
 
 /* The array or descriptor of `type` at an offset in the arena. */

@@ -31,8 +31,8 @@ START_TEST(several_sizes_and_the_pixels_from_one_decoding)
     for (uint32_t i = 0; i < OUTPUTS; i++) {
         options[i] = (odct_options){.struct_size = sizeof *options,
                                     .resize = ODCT_RESIZE_FIT,
-                                    .width = 20 << i,
-                                    .height = 20 << i};
+                                    .width = 20u << i,
+                                    .height = 20u << i};
         encodings[i] = (odct_encoding){
             .struct_size = sizeof *encodings, .quality = 70 + 10 * i, .progressive = i == 2};
         requests[i] = request_for(file, &options[i]);
