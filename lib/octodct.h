@@ -440,7 +440,8 @@ struct odct_request;
 /* Is called on one of the library's threads, once the image's header has been read. `request` is a
  * copy whose `data` and `size` give the file, until the call returns; `info` points into it. Its
  * shape is that of `options`, or zero if they do not suit this image or a limit forbids it. Of a
- * file that stores more than `max_pixels`, `data` may hold only the start.
+ * file that stores more than `max_pixels`, or a path under `stop_early`, `data` may hold only the
+ * start.
  *
  * It may change `options`, and the request's `pixels`, `capacity`, `offset` and `pitch`. If it
  * returns a failure, with a message in `error`, that is the request's result. It must not wait for

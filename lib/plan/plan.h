@@ -77,6 +77,13 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
 /* The settings of a plan that encodes, and otherwise NULL. */
 const odct_settings *odct_plan_settings(const odct_plan *plan);
 
+/* The share of the file's rows that the host reads for it. */
+static inline double odct_plan_share_read(const odct_plan *plan)
+{
+    const odct_step *first = plan->steps;
+    return plan->stops_early ? (double)(first->color.top + first->height) / plan->planes.height : 1;
+}
+
 /* Fails unless a JPEG file can have this size. */
 odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error);
 

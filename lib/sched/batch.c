@@ -127,7 +127,8 @@ static void allocate_places(odct_job *job)
 static void lend_places(odct_decoder *decoder, odct_entry *first, const odct_entry *end)
 {
     odct_engine *engine = odct_decoder_engine(decoder);
-    odct_cutter cutter = {0};
+    odct_cutter cutter = {.is_lazy =
+                              first->job->header.frame.restart_interval != 0}; /* For slabs. */
     uint64_t remaining = 0;
     for (const odct_entry *entry = first; entry < end; entry++)
         remaining += unplaced_size(entry);

@@ -34,10 +34,7 @@ static double host_seconds(const odct_header *header, const odct_output *output)
     double seconds = 0, most_read = 0;
     for (; output; output = output->next) {
         const odct_plan *plan = &output->plan;
-        const odct_step *first = plan->steps;
-        const double read = plan->stops_early
-                                ? (double)(first->color.top + first->height) / plan->planes.height
-                                : 1;
+        const double read = odct_plan_share_read(plan);
         most_read = ODCT_MAX(most_read, read);
         if (header->file.size)
             seconds += (odct_plan_find(plan, ODCT_STEP_RESAMPLE) ? 15e-9 : 2.3e-9) *

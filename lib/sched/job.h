@@ -79,6 +79,7 @@ typedef struct odct_job {
     int descriptor;
     uint64_t position;
     odct_bytes file;          /* As in the request, until it has been read. */
+    size_t unread;            /* The bytes after it that were left for the time being. */
     const odct_block *pinned; /* That holds it, or NULL. */
     odct_block *loan;         /* That it has been read into. */
     int error_number;

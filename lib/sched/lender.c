@@ -110,9 +110,9 @@ static odct_block *get_block(odct_lender *lender, odct_engine *engine, size_t si
 }
 
 static odct_block *open_block(odct_lender *lender, odct_engine *engine, uint64_t size,
-                              uint64_t remaining)
+                              uint64_t remaining, bool is_lazy)
 {
-    const size_t wanted = size == remaining && size <= USUAL_BLOCK ? (size_t)size : 0;
+    const size_t wanted = !is_lazy && size == remaining && size <= USUAL_BLOCK ? (size_t)size : 0;
     const size_t whole = (size_t)block_size(size, remaining);
     odct_block *block = engine ? get_block(lender, engine, whole, 0) : NULL;
     if (!block)
@@ -136,7 +136,9 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
         return (odct_loan){0};
     if (!cutter->block || size > cutter->block->memory.size - cutter->used) {
         odct_block_release(cutter->block);
-        *cutter = (odct_cutter){open_block(lender, engine, size, ODCT_MAX(size, remaining)), 0};
+        cutter->block =
+            open_block(lender, engine, size, ODCT_MAX(size, remaining), cutter->is_lazy);
+        cutter->used = 0;
     }
     if (!cutter->block)
         return (odct_loan){0};

@@ -19,6 +19,7 @@ typedef struct odct_loan {
 typedef struct odct_cutter {
     odct_block *block;
     size_t used;
+    bool is_lazy; /* No one thread is about to write all of a lone loan. */
 } odct_cutter;
 
 typedef struct odct_lender {

@@ -4,6 +4,8 @@
 
 #include "host/encode.h"
 #include "host/execute.h"
+#include "sched/files.h"
+#include "sched/read.h"
 #include "util/error.h"
 
 #include <stdlib.h>
@@ -81,7 +83,7 @@ static odct_status encode_picture(const odct_job *job, odct_error *error)
     return status;
 }
 
-void odct_job_run_on_host(odct_job *job)
+static odct_status decode_file(odct_job *job, odct_error *error)
 {
     const odct_decoder *decoder = job->decoder;
     odct_host_job work = {
@@ -90,11 +92,30 @@ void odct_job_run_on_host(odct_job *job)
         .pool = decoder->pool,
         .slabs = odct_slabs_for(&job->load, &job->header, job->outputs, decoder->params.threads),
     };
-    odct_error error;
-    const odct_status status = job->source == ODCT_SOURCE_PIXELS ? encode_picture(job, &error)
-                               : odct_job_buffer(job)
-                                   ? run_with_stops(job, &work, &error)
-                                   : odct_host_execute(&work, job->outputs, &error);
+    const odct_status status = odct_job_buffer(job) ? run_with_stops(job, &work, error)
+                                                    : odct_host_execute(&work, job->outputs, error);
     job->consumed = work.consumed;
+    return status;
+}
+
+/* For a job of one entry that has not got by with the start of its file. */
+static odct_status decode_whole_file(odct_job *job, odct_error *error)
+{
+    odct_reading reading = {
+        .path = job->path, .position = job->position, .file = job->file, .unread = job->unread};
+    odct_file_clear(&job->entries->file);
+    const odct_status status = odct_read_unread(&reading, error);
+    job->error_number = reading.error_number;
+    job->header.file = reading.file;
+    return status == ODCT_OK ? decode_file(job, error) : status;
+}
+
+void odct_job_run_on_host(odct_job *job)
+{
+    odct_error error;
+    odct_status status =
+        job->source == ODCT_SOURCE_PIXELS ? encode_picture(job, &error) : decode_file(job, &error);
+    if (status != ODCT_OK && job->unread)
+        status = decode_whole_file(job, &error);
     odct_job_judge(job, status, &error);
 }

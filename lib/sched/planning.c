@@ -15,16 +15,21 @@ static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *eng
     odct_decoder *decoder = job->decoder;
     if (job->source == ODCT_SOURCE_MEMORY)
         return odct_check_file_size(job->file.size, decoder->params.max_file_size, error);
+    const odct_options *options = &job->entries->options;
+    const bool may_stop = options->stop_early && job->path && job->entry_count == 1 && !engine &&
+                          decoder->params.route != ODCT_ROUTE_HYBRID;
     odct_reading reading = {.path = job->path,
                             .descriptor = job->descriptor,
                             .position = job->position,
                             .size = job->file.size,
                             .limit = decoder->params.max_file_size,
                             .max_pixels = decoder->params.max_pixels,
+                            .only_for = may_stop ? options : NULL,
                             .lender = lender,
                             .engine = engine};
     const odct_status status = odct_read(&reading, error);
     job->file = reading.file;
+    job->unread = reading.unread;
     job->loan = reading.block;
     job->pinned = odct_block_if_pinned(reading.block);
     job->error_number = reading.error_number;

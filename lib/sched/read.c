@@ -3,6 +3,7 @@
 #include "sched/read.h"
 
 #include "jpeg/header.h"
+#include "plan/plan.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -69,7 +70,11 @@ static odct_status read_up_to(reader *from, uint8_t *bytes, size_t *size, size_t
 static uint8_t *make_room(const reader *from, size_t room, const uint8_t *start, size_t size)
 {
     odct_reading *wish = from->wish;
-    const odct_loan loan = odct_lend(wish->lender, wish->engine, room);
+    odct_cutter own = {.is_lazy = true};
+    const size_t all = room + wish->unread;
+    const odct_loan loan = wish->unread ? odct_lend_next(wish->lender, &own, wish->engine, all, all)
+                                        : odct_lend(wish->lender, wish->engine, room);
+    odct_block_release(own.block);
     wish->block = loan.block;
     wish->file = (odct_bytes){loan.bytes, room};
     return loan.bytes && size ? memcpy(loan.bytes, start, size) : loan.bytes;
@@ -85,11 +90,21 @@ static bool is_refused(odct_bytes head, uint64_t max_pixels)
            (status == ODCT_OK && (uint64_t)header.frame.width * header.frame.height > max_pixels);
 }
 
-static odct_status read_rest(reader *from, const uint8_t *head, size_t size, size_t wanted)
+/* Of a file of `size` bytes that starts like this, all beyond half as much again as the share of
+ * its rows that the options need. */
+static size_t unlikely_bytes(odct_bytes head, size_t size, const odct_options *options)
 {
-    uint8_t *bytes = make_room(from, wanted, head, size);
-    if (!bytes)
-        return ODCT_NO_MEMORY(from->error);
+    odct_header header;
+    odct_plan plan;
+    if (odct_header_read(head, NULL, false, &header, NULL) != ODCT_OK ||
+        odct_plan_make(&header.frame, options, header.exif.orientation, &plan, NULL) != ODCT_OK)
+        return 0;
+    const double likely = 1.5 * odct_plan_share_read(&plan) * (double)size + HEAD_SIZE;
+    return likely < (double)size ? size - (size_t)likely : 0;
+}
+
+static odct_status read_all_of(reader *from, uint8_t *bytes, size_t size, size_t wanted)
+{
     const odct_status status = read_up_to(from, bytes, &size, wanted);
     if (status != ODCT_OK || size == wanted)
         return status;
@@ -98,21 +113,30 @@ static odct_status read_rest(reader *from, const uint8_t *head, size_t size, siz
                      "cannot read: the file ended after %zu of %zu bytes", size, wanted);
 }
 
+static odct_status read_rest(reader *from, const uint8_t *head, size_t size, size_t wanted)
+{
+    uint8_t *bytes = make_room(from, wanted, head, size);
+    return bytes ? read_all_of(from, bytes, size, wanted) : ODCT_NO_MEMORY(from->error);
+}
+
 static odct_status read_exactly(reader *from, uint64_t wanted)
 {
     odct_status status =
         odct_check_file_size(wanted, ODCT_MIN(from->wish->limit, SIZE_MAX), from->error);
     if (status != ODCT_OK)
         return status;
-    if (wanted <= LARGE_FILE)
+    odct_reading *wish = from->wish;
+    if (wanted <= (wish->only_for ? 4 * HEAD_SIZE : LARGE_FILE))
         return read_rest(from, NULL, 0, (size_t)wanted);
     size_t size = 0;
     uint8_t *head = malloc(HEAD_SIZE);
     status = head ? read_up_to(from, head, &size, HEAD_SIZE) : ODCT_NO_MEMORY(from->error);
     if (status == ODCT_OK) {
         const bool suffices =
-            size == HEAD_SIZE && is_refused((odct_bytes){head, size}, from->wish->max_pixels);
-        status = read_rest(from, head, size, suffices ? size : (size_t)wanted);
+            size == HEAD_SIZE && is_refused((odct_bytes){head, size}, wish->max_pixels);
+        if (!suffices && wish->only_for && !from->is_pipe)
+            wish->unread = unlikely_bytes((odct_bytes){head, size}, (size_t)wanted, wish->only_for);
+        status = read_rest(from, head, size, suffices ? size : (size_t)wanted - wish->unread);
     }
     free(head);
     return status;
@@ -169,5 +193,19 @@ odct_status odct_read(odct_reading *reading, odct_error *error)
         close(from.descriptor);
     if (status == ODCT_ERR_LIMIT || status == ODCT_ERR_MEMORY)
         reading->error_number = status == ODCT_ERR_LIMIT ? EFBIG : ENOMEM;
+    return status;
+}
+
+odct_status odct_read_unread(odct_reading *reading, odct_error *error)
+{
+    reader from = {.wish = reading, .error = error};
+    from.descriptor = open(reading->path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (from.descriptor < 0)
+        return fail(&from, errno);
+    const size_t size = reading->file.size;
+    reading->file.size += reading->unread;
+    const odct_status status =
+        read_all_of(&from, (uint8_t *)reading->file.data, size, reading->file.size);
+    close(from.descriptor);
     return status;
 }

@@ -32,6 +32,8 @@ static odct_reason why_not_opencl(const odct_job *job)
     const odct_decoder *decoder = job->decoder;
     if (job->verdict.status == ODCT_WARNING)
         return ODCT_REASON_DAMAGED;
+    if (job->unread)
+        return ODCT_REASON_FASTER_ON_HOST;
     if (!is_free_to_choose(job))
         return ODCT_REASON_NONE;
     const odct_device_state state = decoder->state; /* Clang 14 cannot switch on an atomic. */

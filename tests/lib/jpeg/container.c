@@ -231,9 +231,47 @@ START_TEST(a_crop_may_stop_before_the_damage)
 }
 END_TEST
 
+static odct_status note_size(odct_request *request, odct_options *options, const odct_info *info,
+                             odct_error *error)
+{
+    (void)info;
+    (void)error;
+    size_t *sizes = request->context;
+    sizes[0] = request->size;
+    options->crop_y = (uint32_t)sizes[1];
+    return ODCT_OK;
+}
+
+/* In the second round the crop moves to where the file has not been read. */
+START_TEST(an_early_stop_reads_only_what_it_needs)
+{
+    image_spec spec = photo_spec(1, 800, 800);
+    spec.content = CONTENT_NOISE;
+    spec.quality = 100;
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.crop_y = _i ? 700 : 0;
+    options.crop_width = options.crop_height = 40;
+    trial crop = make_trial(&spec, &options);
+    const path name = store_file("noise.jpg", crop.file, 0);
+    size_t sizes[2] = {0, options.crop_y};
+    options.crop_y = 0;
+    options.stop_early = 1;
+    odct_request request = request_for_path(name.text);
+    request.options = &options;
+    request.prepare = note_size;
+    request.context = sizes;
+    odct_batch *batch = submit_all(shared_decoder(WAY_HOST), &request, 1);
+    expect_image(batch, 0, &crop.expected, NULL, ODCT_ROUTE_HOST);
+    ck_assert_uint_lt(sizes[0], crop.file.size / 2);
+    odct_batch_release(batch);
+    free_trials(&crop, 1);
+}
+END_TEST
+
 void add_container_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, tables_and_colour_space_come_from_the_container, 0, 5 * WAY_COUNT);
+    tcase_add_loop_test(tests, an_early_stop_reads_only_what_it_needs, 0, 2);
     tcase_add_test(tests, a_wrong_container_is_named);
     tcase_add_test(tests, probing_misses_a_huffman_table_as_decoding_does);
     tcase_add_loop_test(tests, plain_cmyk_is_converted_without_inverting, 0, WAY_COUNT);
