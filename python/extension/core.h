@@ -19,7 +19,9 @@ typedef struct packed_options {
     int32_t window_x, window_y;
     uint32_t window_width, window_height, anchor, pad, fill[4];
     uint32_t table_bits, dtype; /* The latter is for Python alone. */
-    const void *table;
+    const void *table, *tables;
+    uint32_t tables_size, colorspace, plain_cmyk; /* A colour space counts from 1. */
+    uint32_t bottom_up, stop_early, keep_subsampling;
 } packed_options;
 
 typedef struct job_image {
@@ -31,11 +33,14 @@ typedef struct job_image {
 
     Py_buffer output;
     odct_options options;
+    odct_container container;
+    const odct_container *facts; /* That, a neighbour's that is the same, or NULL if it is empty. */
     odct_shape shape; /* Zero if the library is going to refuse the image, or has yet to read it. */
 } job_image;
 
 /* sources.c */
 int take_source(job_image *image, PyObject *file);
+void take_options(job_image *image, const char *packed, const job_image *previous); /* Or NULL. */
 void clear_source(job_image *image);
 odct_request request_of(const job_image *image);
 void measure_source(job_image *image, uint64_t max_pixels); /* Needs no GIL. */
@@ -52,6 +57,7 @@ int create_loan_type(void);
 
 /* values.c */
 odct_options unpack_options(const char *bytes);
+odct_container unpack_container(const char *bytes);
 PyObject *build_shape(const odct_shape *shape);
 PyObject *build_text(const char *text);
 int append_note(PyObject *notes, Py_ssize_t index, const odct_result *result);
@@ -60,12 +66,16 @@ int add_device_error(PyObject *module);
 
 /* info.c */
 PyObject *core_probe(PyObject *module, PyObject *args);
+PyObject *core_frames(PyObject *module, PyObject *args);
 PyObject *core_describe(PyObject *module, PyObject *args);
 
 /* job.c */
 PyObject *core_prepare(PyObject *module, PyObject *args);
 PyObject *core_submit(PyObject *module, PyObject *args);
 PyObject *core_wait(PyObject *module, PyObject *capsule);
+PyObject *core_poll(PyObject *module, PyObject *args);
+PyObject *core_cancel(PyObject *module, PyObject *capsule);
+PyObject *core_finished(PyObject *module, PyObject *capsule);
 
 /* staged.c */
 PyObject *core_fetch(PyObject *module, PyObject *args);

@@ -55,16 +55,35 @@ PyObject *core_probe(PyObject *Py_UNUSED(module), PyObject *args)
     }
 
     const odct_options options = unpack_options(packed);
+    const odct_container container = unpack_container(packed);
     odct_info info = ODCT_INFO_INIT;
     odct_error error;
     error.message[0] = '\0';
-    const odct_status status = odct_probe(file.buf, (size_t)file.len, &options, &info, &error);
+    const odct_status status =
+        odct_probe_in(&container, file.buf, (size_t)file.len, &options, &info, &error);
 
     PyObject *fields = status < 0 ? Py_NewRef(Py_None) : build_info(&file, &info);
     PyBuffer_Release(&file);
     if (!fields)
         return NULL;
     return Py_BuildValue("iNN", (int)status, build_text(error.message), fields);
+}
+
+PyObject *core_frames(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    Py_buffer file;
+    if (!PyArg_ParseTuple(args, "y*", &file))
+        return NULL;
+    PyObject *spans = PyList_New(0);
+    for (size_t start = 0, length = 0;
+         spans && odct_next_image(file.buf, (size_t)file.len, &start, &length);) {
+        PyObject *span = Py_BuildValue("nn", (Py_ssize_t)start, (Py_ssize_t)(start + length));
+        if (!span || PyList_Append(spans, span) < 0)
+            Py_CLEAR(spans);
+        Py_XDECREF(span);
+    }
+    PyBuffer_Release(&file);
+    return spans;
 }
 
 PyObject *core_describe(PyObject *Py_UNUSED(module), PyObject *args)

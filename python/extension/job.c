@@ -1,8 +1,9 @@
 /* A batch in three steps: prepare() sizes the images, submit() starts them, wait() collects the
  * results. The job holds its inputs and outputs for as long as the library may touch them, and the
- * library only ever runs with the GIL released. */
+ * library only ever waits with the GIL released. */
 #include "core.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,6 +16,13 @@ typedef struct batch_job {
     PyObject *files;   /* The list that receives them, if the job encodes. */
     PyObject *outcome; /* Kept because Ctrl-C during wait() discards what it returns. */
     pid_t process;
+
+    /* If it is watched: each image that has ended, from 1, and negative for a failure. */
+    _Atomic Py_ssize_t *ended;
+    _Atomic Py_ssize_t ended_count;
+    Py_ssize_t told, room; /* Of those, how many Python has had, and how many there will be. */
+    int bell;              /* A pipe that never blocks. */
+
     job_image images[];
 } batch_job;
 
@@ -43,6 +51,7 @@ static void destroy_job(PyObject *capsule)
     batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
     end_job(job);
     Py_XDECREF(job->outcome);
+    free((void *)job->ended);
     free(job);
 }
 
@@ -90,7 +99,7 @@ PyObject *core_prepare(PyObject *Py_UNUSED(module), PyObject *args)
         PyObject *file = PyList_GetItem(files, i);
         if (!file || take_source(&job->images[i], file) < 0)
             goto fail;
-        job->images[i].options = unpack_options(packed + i * stride);
+        take_options(&job->images[i], packed + i * stride, i ? &job->images[i - 1] : NULL);
     }
 
     PyThreadState *thread = PyEval_SaveThread();
@@ -137,11 +146,22 @@ static int write_request(odct_request *request, job_image *image, PyObject *plac
     return 0;
 }
 
+/* On a thread of the library. A pipe that is full will wake its reader anyway. */
+static void note_ending(void *context, size_t index, const odct_result *result)
+{
+    batch_job *job = context;
+    const Py_ssize_t number = (Py_ssize_t)index + 1;
+    job->ended[job->ended_count++] = result->status < 0 ? -number : number;
+    const ssize_t written = write(job->bell, "", 1);
+    (void)written;
+}
+
 PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *job_capsule, *decoder_capsule, *places, *address, *owner, *packed = Py_None;
-    if (!PyArg_ParseTuple(args, "OOO!OO|O", &job_capsule, &decoder_capsule, &PyList_Type, &places,
-                          &address, &owner, &packed))
+    int is_urgent = 0, bell = -1;
+    if (!PyArg_ParseTuple(args, "OOO!OO|Opi", &job_capsule, &decoder_capsule, &PyList_Type, &places,
+                          &address, &owner, &packed, &is_urgent, &bell))
         return NULL;
     odct_encoding settings, *encoding = packed == Py_None ? NULL : &settings;
     if (encoding && take_encoding(packed, encoding) < 0)
@@ -154,6 +174,17 @@ PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
     if (job->count == 0)
         Py_RETURN_NONE;
 
+    odct_batch_params params = ODCT_BATCH_PARAMS_INIT;
+    params.priority = is_urgent ? ODCT_PRIORITY_URGENT : ODCT_PRIORITY_NORMAL;
+    if (bell >= 0) {
+        job->ended = calloc((size_t)job->count, sizeof *job->ended);
+        if (!job->ended)
+            return PyErr_NoMemory();
+        job->room = job->count;
+        job->bell = bell;
+        params.finished = note_ending;
+        params.context = job;
+    }
     odct_request *requests = calloc((size_t)job->count, sizeof *requests);
     if (!requests)
         return PyErr_NoMemory();
@@ -170,7 +201,7 @@ PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
     odct_error error;
     PyThreadState *thread = PyEval_SaveThread();
     const odct_status status =
-        odct_submit(decoder, requests, (size_t)job->count, &job->batch, &error);
+        odct_submit_with(decoder, requests, (size_t)job->count, &params, &job->batch, &error);
     PyEval_RestoreThread(thread);
     free(requests);
     if (status != ODCT_OK)
@@ -194,25 +225,68 @@ PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
     }
 
     PyObject *routes = PyBytes_FromStringAndSize(NULL, job->count);
+    PyObject *consumed = PyList_New(job->count);
     PyObject *notes = PyList_New(0);
-    if (!routes || !notes)
+    if (!routes || !consumed || !notes)
         goto done;
     char *route = PyBytes_AsString(routes);
     for (Py_ssize_t i = 0; i < job->count; i++) {
         odct_result result = ODCT_RESULT_INIT;
         const odct_status status = odct_batch_result(job->batch, (size_t)i, &result);
         route[i] = (char)result.route;
+        if (fill(consumed, i, PyLong_FromSize_t(result.consumed)) < 0)
+            goto done;
         if ((status != ODCT_OK || result.reason[0]) && append_note(notes, i, &result) < 0)
             goto done;
         if (job->files && store_file(job->files, i, &result) < 0)
             goto done;
     }
-    job->outcome = PyTuple_Pack(2, routes, notes);
+    job->outcome = PyTuple_Pack(3, routes, notes, consumed);
     if (job->outcome)
         end_job(job);
 
 done:
     Py_XDECREF(notes);
+    Py_XDECREF(consumed);
     Py_XDECREF(routes);
     return Py_XNewRef(job->outcome);
+}
+
+PyObject *core_poll(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *capsule;
+    double seconds;
+    const batch_job *job = PyArg_ParseTuple(args, "Od", &capsule, &seconds)
+                               ? PyCapsule_GetPointer(capsule, JOB_CAPSULE)
+                               : NULL;
+    if (!job)
+        return NULL;
+    PyThreadState *thread = seconds > 0 ? PyEval_SaveThread() : NULL;
+    const odct_status status = job->batch ? odct_batch_wait_for(job->batch, seconds) : ODCT_OK;
+    if (thread)
+        PyEval_RestoreThread(thread);
+    return PyBool_FromLong(status != ODCT_ERR_TIMEOUT);
+}
+
+/* It keeps the GIL, so that no other thread releases the batch meanwhile. */
+PyObject *core_cancel(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
+    if (!job)
+        return NULL;
+    odct_batch_cancel(job->batch);
+    Py_RETURN_NONE;
+}
+
+PyObject *core_finished(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
+    PyObject *news = job ? PyList_New(0) : NULL;
+    for (; news && job->told < job->room && job->ended[job->told]; job->told++) {
+        PyObject *number = PyLong_FromSsize_t(job->ended[job->told]);
+        if (!number || PyList_Append(news, number) < 0)
+            Py_CLEAR(news);
+        Py_XDECREF(number);
+    }
+    return news;
 }

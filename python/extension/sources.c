@@ -37,6 +37,17 @@ int take_source(job_image *image, PyObject *file)
     return parsed ? 0 : -1;
 }
 
+void take_options(job_image *image, const char *packed, const job_image *previous)
+{
+    image->options = unpack_options(packed);
+    const odct_container *own = &image->container;
+    image->container = unpack_container(packed);
+    if (previous && memcmp(own, &previous->container, sizeof *own) == 0)
+        image->facts = previous->facts;
+    else
+        image->facts = own->tables_size || own->has_colorspace || own->plain_cmyk ? own : NULL;
+}
+
 void clear_source(job_image *image)
 {
     PyBuffer_Release(&image->input);
@@ -49,6 +60,7 @@ odct_request request_of(const job_image *image)
     odct_request request = image->source;
     request.struct_size = sizeof request;
     request.options = request.source_pixels ? NULL : &image->options;
+    request.container = image->facts;
     return request;
 }
 
@@ -58,7 +70,7 @@ void measure_source(job_image *image, uint64_t max_pixels)
     const odct_request *source = &image->source;
     odct_info info = ODCT_INFO_INIT;
     if (source->source != ODCT_SOURCE_MEMORY ||
-        odct_probe(source->data, source->size, &image->options, &info, NULL) < 0)
+        odct_probe_in(image->facts, source->data, source->size, &image->options, &info, NULL) < 0)
         return;
     const uint64_t stored = (uint64_t)info.width * info.height;
     const uint64_t produced = (uint64_t)info.shape.width * info.shape.height;
@@ -109,16 +121,20 @@ static int note_failures(odct_batch *batch, job_image *images, Py_ssize_t count,
 /* Has the library's threads read and measure the files that are not in memory. */
 int fetch_sources(odct_decoder *decoder, job_image *images, Py_ssize_t count, PyObject *notes)
 {
-    odct_request *requests = calloc((size_t)count + 1, sizeof *requests);
+    odct_request *requests = calloc((size_t)count + 1, sizeof *requests + sizeof(odct_options));
     if (!requests) {
         PyErr_NoMemory();
         return -1;
     }
+    odct_options *whole = (odct_options *)(requests + count);
     size_t unread = 0;
     for (job_image *image = images; image < images + count; image++) {
         if (image->source.source == ODCT_SOURCE_MEMORY)
             continue;
         requests[unread] = request_of(image);
+        whole[unread] = image->options;
+        whole[unread].stop_early = 0; /* All of the file is to be kept. */
+        requests[unread].options = &whole[unread];
         requests[unread].prepare = keep_file;
         requests[unread++].context = image;
     }

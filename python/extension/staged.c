@@ -131,7 +131,8 @@ PyObject *core_fetch(PyObject *Py_UNUSED(module), PyObject *args)
             goto fail;
         }
         file->decoder = decoder;
-        file->image.options = unpack_options(packed);
+        take_options(&file->image, packed, i ? &file[-1].image : NULL);
+        file->image.options.stop_early = 0; /* All of the file is to be kept. */
         requests[i] = request_of(&file->image);
         requests[i].prepare = keep;
         requests[i].context = file;
@@ -183,7 +184,7 @@ PyObject *core_shapes(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *shapes = PyList_New(staged->count);
     for (Py_ssize_t i = 0; shapes && i < staged->count; i++, packed += sizeof(packed_options)) {
         const job_image *image = &staged->files[i].image;
-        job_image view = {.source = image->source, .options = unpack_options(packed)};
+        job_image view = {.source = image->source, .options = unpack_options(packed), .facts = image->facts};
         if (image->shape.size)
             measure_source(&view, max_pixels);
         PyObject *shape = view.shape.size ? build_shape(&view.shape) : Py_NewRef(Py_None);

@@ -39,6 +39,23 @@ odct_options unpack_options(const char *bytes)
         .fill = {packed.fill[0], packed.fill[1], packed.fill[2], packed.fill[3]},
         .table = packed.table,
         .table_bits = packed.table_bits,
+        .bottom_up = packed.bottom_up != 0,
+        .stop_early = packed.stop_early != 0,
+        .keep_subsampling = packed.keep_subsampling != 0,
+    };
+}
+
+odct_container unpack_container(const char *bytes)
+{
+    packed_options packed;
+    memcpy(&packed, bytes, sizeof packed);
+    return (odct_container){
+        .struct_size = sizeof(odct_container),
+        .tables = packed.tables,
+        .tables_size = packed.tables_size,
+        .has_colorspace = packed.colorspace != 0,
+        .colorspace = (odct_colorspace)(packed.colorspace ? packed.colorspace - 1 : 0),
+        .plain_cmyk = packed.plain_cmyk != 0,
     };
 }
 
@@ -50,7 +67,9 @@ PyObject *build_shape(const odct_shape *shape)
 
     if (shape->format == ODCT_FORMAT_YCBCR_PLANES && shape->planes == 1)
         return Py_BuildValue("[(II)]", heights[0], widths[0]);
-    if (shape->format == ODCT_FORMAT_YCBCR_PLANES)
+    if (shape->format == ODCT_FORMAT_NV12)
+        return Py_BuildValue("[(II)(III)]", heights[0], widths[0], heights[1], widths[1] / 2, 2);
+    if (shape->format == ODCT_FORMAT_YCBCR_PLANES || shape->format == ODCT_FORMAT_I420)
         return Py_BuildValue("[(II)(II)(II)]", heights[0], widths[0], heights[1], widths[1],
                              heights[2], widths[2]);
     if (shape->planes > 1)

@@ -9,7 +9,7 @@ from ._core import DeviceError
 from ._decoder import Decoder, decode, encode
 from ._encoding import Encoding
 from ._errors import DecodeError, DecodeWarning
-from ._info import Device, Info, devices, probe
+from ._info import Device, Info, devices, frames, probe
 from ._options import Options
 from ._outputs import CudaArray
 from ._sources import FilePart
@@ -32,5 +32,6 @@ __all__ = [
     "decode",
     "devices",
     "encode",
+    "frames",
     "probe",
 ]

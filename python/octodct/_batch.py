@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -22,6 +23,7 @@ from ._errors import (
 from ._options import ROUTES
 from ._outputs import CudaOutput, HostOutput
 from ._sources import Files
+from ._watch import Watch
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -34,6 +36,7 @@ class Batch:
     routes: "device", "hybrid" or "host" for each image.
     reasons: Why an image took no higher route.
     warnings: What is wrong with each image that is damaged, but has been decoded.
+    consumed: The bytes that each image took of its source, or 0 for a failure.
     """
 
     images: Any
@@ -41,6 +44,7 @@ class Batch:
     routes: list[str]
     reasons: dict[int, str]
     warnings: dict[int, str] = field(default_factory=dict)
+    consumed: list[int] = field(default_factory=list)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -54,7 +58,7 @@ class Work:
 
     def finish(self) -> tuple[Batch | DeviceError, list[str]]:
         """Wait, and return the outcome with the warnings that it calls for. It can be repeated."""
-        routes, notes = _core.wait(self.job)
+        routes, notes, consumed = _core.wait(self.job)
         errors: dict[int, DecodeError | OSError] = {}
         reasons, damage, warnings = {}, {}, []
         for note in notes:
@@ -77,20 +81,62 @@ class Work:
         except DeviceError as error:
             return error, []
         names = [ROUTES[route] for route in routes]
-        batch = Batch(images=images, errors=errors, routes=names, reasons=reasons, warnings=damage)
+        batch = Batch(
+            images=images,
+            errors=errors,
+            routes=names,
+            reasons=reasons,
+            warnings=damage,
+            consumed=consumed,
+        )
         return batch, warnings
 
 
 class Pending:
     """A batch that Decoder.submit() has started. Dropping it waits for the work in flight."""
 
-    def __init__(self, work: Work, raises: bool) -> None:
+    def __init__(self, work: Work, raises: bool, watch: Watch | None = None) -> None:
+        self._job, self._watch = work.job, watch
         self._state: Work | Batch | DeviceError = work
         self._raises = raises
         self._lock = threading.Lock()
 
-    def result(self) -> Batch:
-        """Wait for the batch, with the GIL released, and return it."""
+    def cancel(self) -> None:
+        """Return at once. Images that have not been started fail with the status "cancelled"."""
+        _core.cancel(self._job)
+
+    def done(self) -> bool:
+        """Return whether result() has nothing to wait for."""
+        return _core.poll(self._job, 0)
+
+    def fileno(self) -> int:
+        """With `watch`: a descriptor that is readable when finished() may have news."""
+        return self._watched().reader
+
+    def finished(self) -> dict[int, Any]:
+        """With `watch`: the images that have ended since the last call, with None for a failure."""
+        return self._watched().take(self._job)
+
+    def _watched(self) -> Watch:
+        if self._watch is None:
+            raise ValueError("the batch was not submitted with watch=True")
+        return self._watch
+
+    def _wait(self, timeout: float) -> None:
+        deadline = time.monotonic() + timeout
+        is_through = False
+        if self._lock.acquire(timeout=min(max(timeout, 0), threading.TIMEOUT_MAX)):
+            try:
+                is_through = _core.poll(self._job, deadline - time.monotonic())
+            finally:
+                self._lock.release()
+        if not is_through:
+            raise TimeoutError(f"the batch is not through after {timeout} s")
+
+    def result(self, timeout: float | None = None) -> Batch:
+        """Wait for the batch, with the GIL released, and return it, or raise TimeoutError."""
+        if timeout is not None:
+            self._wait(timeout)
         with self._lock:
             if isinstance(work := self._state, Work):
                 self._state, warnings = work.finish()

@@ -65,6 +65,8 @@ def submit(
     buffer: int,
     owner: object,
     encoding: tuple[Any, ...] | None = None,
+    urgent: bool = False,
+    bell: int = -1,
     /,
 ) -> None:
     """Start a job, once.
@@ -73,8 +75,8 @@ def submit(
     if `buffer` is 0. With an encoding, wait() puts the files there.
     """
 
-def wait(job: object, /) -> tuple[bytes, list[Note]]:
-    """End a job. Return all routes, and a note where there is news.
+def wait(job: object, /) -> tuple[bytes, list[Note], list[int]]:
+    """End a job. Return all routes, a note where there is news, and the bytes that each took.
 
     Every further call returns the same.
     """
@@ -98,6 +100,17 @@ def launch(
 
 def collect(batch: object, /) -> tuple[bytes, list[Note]]:
     """Wait, and return all routes, and the failures and warnings."""
+def poll(job: object, seconds: float, /) -> bool:
+    """Return whether the job is through in time. Above 0, no other thread may wait() meanwhile."""
+
+def cancel(job: object, /) -> None:
+    """Have the images that have not been started fail."""
+
+def finished(job: object, /) -> list[int]:
+    """Of a job with a `bell`: the images that have newly ended, from 1, negative if they failed."""
+
+def frames(file: bytes | memoryview, /) -> list[tuple[int, int]]:
+    """Return where each image starts and ends."""
 
 def dlpack(
     owner: object,

@@ -35,6 +35,7 @@ from ._pixels import cuda_ordinal, describe
 from ._pool import Pool, opencl_index
 from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, read_all
 from ._tables import item_size
+from ._watch import Watch
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -178,14 +179,22 @@ class Decoder:
         stack: bool = False,
         errors: Errors = "raise",
         encode: Encoding | None = None,
+        urgent: bool = False,
+        watch: bool = False,
         **options: Unpack[Options],
     ) -> Pending:
-        """Start what decode() does. Buffers must not change until the result has been taken."""
+        """Start what decode() does. Buffers must not change until the result has been taken.
+
+        urgent: Start its images before all that wait in other batches.
+        watch: Let Pending.finished() give each NumPy array as soon as it is ready.
+        """
+        if watch and (self._pool or encode is not None):
+            raise ValueError("watch is for NumPy arrays; use done() for CUDA memory or files")
         files = self._gather(sources)
         # The caller is free to remove a plain path's file once this returns.
         reads_first = files.has_unread_paths
         return self._start(
-            files, _overrides(per_image), stack, errors, options, encode, reads_first
+            files, _overrides(per_image), stack, errors, options, encode, reads_first, urgent, watch
         )
 
     def stream(
@@ -264,6 +273,8 @@ class Decoder:
         options: Options,
         encode: Encoding | None = None,
         reads_first: bool = False,
+        urgent: bool = False,
+        watch: bool = False,
     ) -> Pending:
         pool, handle = self._pool, self._handle  # close() clears these in the opposite order.
         if handle is None:
@@ -287,7 +298,9 @@ class Decoder:
         if encode is not None:
             encoding = pack_encoding(**encode)
             job = self._read(files, packed, handle if reads_first else None)[0]
-            return self._launch(handle, job, files, FileOutput(length), errors, encoding, packed)
+            return self._launch(
+                handle, job, files, FileOutput(length), errors, encoding, packed, urgent
+            )
 
         # On a GPU, room for images that may yet fail is too dear, unless a stack has it anyway.
         may_defer = not reads_first and (stack or not pool)
@@ -302,7 +315,9 @@ class Decoder:
             files.errors[at] = DecodeError(
                 "memory", message, files.indices[at], files.paths.get(at)
             )
-        return self._launch(handle, job, files, output, errors, packed=packed)
+        return self._launch(
+            handle, job, files, output, errors, packed=packed, urgent=urgent, watch=watch
+        )
 
     def _launch(
         self,
@@ -313,10 +328,14 @@ class Decoder:
         errors: Errors,
         encoding: tuple[Any, ...] | None = None,
         packed: Sequence[bytes] = (),
+        urgent: bool = False,
+        watch: bool = False,
     ) -> Pending:
-        _core.submit(job, handle, output.places, output.buffer, (output, packed), encoding)
+        watcher = Watch(output) if watch and isinstance(output, HostOutput) else None
+        bell, kept = watcher.bell if watcher else -1, (output, packed, watcher)
+        _core.submit(job, handle, output.places, output.buffer, kept, encoding, urgent, bell)
         work = Work(job=job, output=output, files=files, report_notice=self._report_notice)
-        return Pending(work, raises=errors == "raise")
+        return Pending(work, raises=errors == "raise", watch=watcher)
 
     def _measure(
         self, handle: object, files: Files, packed: Sequence[bytes], may_defer: bool

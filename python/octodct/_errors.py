@@ -16,6 +16,7 @@ STATUS_NAMES = {
     -5: "unsupported",
     -6: "limit",
     -7: "memory",
+    -11: "cancelled",
 }
 
 
@@ -28,8 +29,9 @@ class DecodeError(ValueError):
     """One image could not be decoded or encoded.
 
     `index` is its position among the sources, and `path` its file's name where that is known.
-    `status` is "not-jpeg", "corrupt", "truncated", "unsupported", "limit", "memory", or "argument"
-    for an option that does not suit the image. Out of a DataLoader's worker it is "unknown".
+    `status` is "not-jpeg", "corrupt", "truncated", "unsupported", "limit", "memory", "cancelled",
+    or "argument" for an option that does not suit the image. Out of a DataLoader's worker it is
+    "unknown".
     """
 
     def __init__(

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+import sys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from . import _core
 from ._errors import STATUS_NAMES, WARNING, DecodeError, DecodeWarning, label, warn
-from ._options import Options, pack
+from ._options import COLORSPACES, Options, pack
 from ._sources import Source, path_of, read
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 # In the order of the library's enumerations.
-_COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck")
 _PROCESSES = ("baseline", "extended", "progressive")
 _DENSITY_UNITS = {1: "inch", 2: "cm"}
 _DEVICE_TYPES = ("gpu", "cpu", "other")
@@ -69,7 +69,7 @@ def probe(source: Source, **options: Unpack[Options]) -> Info:
         height=size[1],
         shape=tuple(shape),
         sampling=tuple(zip(*factors, strict=True)),
-        colorspace=_COLORSPACES[space],
+        colorspace=COLORSPACES[space],
         process=_PROCESSES[process],
         arithmetic=bool(arithmetic),
         restart_interval=restart,
@@ -79,6 +79,12 @@ def probe(source: Source, **options: Unpack[Options]) -> Info:
         exif=exif,
         icc=icc,
     )
+
+
+def frames(source: Source) -> list[memoryview]:
+    """Return the images of an MJPEG stream or an MPO file, as views of its bytes."""
+    whole = memoryview(read(source, 0, sys.maxsize)).cast("B")
+    return [whole[start:end] for start, end in _core.frames(whole)]
 
 
 def devices() -> list[Device]:

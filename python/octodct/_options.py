@@ -9,29 +9,49 @@ import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypedDict
 
+import numpy as np
+
 from ._tables import DTYPES, ORDERS, make_table
 
-ArrayFormat = Literal["rgb", "bgr", "rgba", "bgra", "gray", "cmyk", "rgb-planar", "auto"]
-Format = ArrayFormat | Literal["ycbcr-planes"]
+ArrayFormat = Literal[
+    "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray", "cmyk", "rgb-planar", "auto"
+]
+Format = ArrayFormat | Literal["ycbcr-planes", "i420", "nv12"]
 Filter = Literal["bicubic", "box", "bilinear", "lanczos"]
 Normalization = tuple[float | Sequence[float], float | Sequence[float]]
 
 # In the order of the library's enumerations.
-FORMATS = ("rgb", "bgr", "rgba", "bgra", "gray", "cmyk", "rgb-planar", "ycbcr-planes", "auto")
+FORMATS = (
+    "rgb",
+    "bgr",
+    "rgba",
+    "bgra",
+    "gray",
+    "cmyk",
+    "rgb-planar",
+    "ycbcr-planes",
+    "auto",
+    "argb",
+    "abgr",
+    "i420",
+    "nv12",
+)
+COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck")
 FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")
 _NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _COVER = 0, 1, 2, 4, 5, 6
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
-_PACKED = struct.Struct("18I2i10IP")
+_PACKED = struct.Struct("18I2i10I2P6I")
 CROP, MIRROR, WINDOW, FILL, DTYPE = 4, 13, 18, 24, 29
 
 
 class Packed(bytes):
-    """Options for the extension. They hold the address of `table`, and so keep that alive."""
+    """Options for the extension. They hold the addresses of these, and so keep them alive."""
 
     table: Any = None
+    tables: Any = None
 
 
 class Steps(TypedDict, total=False):
@@ -57,6 +77,12 @@ class Steps(TypedDict, total=False):
     normalize_like: Literal["timm", "torchvision-v2", "transformers"]
     dtype: Any
     mirror: bool
+    bottom_up: bool
+    stop_early: bool
+    keep_subsampling: bool
+    tables: bytes | memoryview | None
+    colorspace: Literal["gray", "ycbcr", "rgb", "cmyk", "ycck"] | None
+    plain_cmyk: bool
     strict: bool
     pillow: str | None
 
@@ -66,9 +92,13 @@ class Options(Steps, total=False):
 
     The steps run as scale, colour, orient, crop, resize, window or centre, mirror, normalize.
 
-    format: "rgb" (the default), "bgr", "rgba", "bgra" or "cmyk" as (height, width, channels);
-        "gray" as (height, width); "rgb-planar" as (3, height, width); "auto" for gray or RGB as the
-        file is; "ycbcr-planes" for a tuple of the file's own planes.
+    format: "rgb" (the default), "bgr", "rgba", "bgra", "argb", "abgr" or "cmyk" as (height, width,
+        channels); "gray" as (height, width); "rgb-planar" as (3, height, width); "auto" for gray or
+        RGB as the file is; "ycbcr-planes" for a tuple of the file's own planes; "i420" or "nv12"
+        for a tuple of those, where NV12's second is (height, width, 2).
+    keep_subsampling: Scale all of "ycbcr-planes" alike, as TurboJPEG does.
+    tables, colorspace, plain_cmyk: What a container knows: tables kept apart, as TIFF's JPEGTables;
+        the colour space of the stored samples; and that in CMYK 0 is no ink.
     scale: As `djpeg -scale`, rounded up to eighths, 2 at most.
     smooth: False replicates chroma, as `djpeg -nosmooth`.
     orient: Apply the EXIF orientation.
@@ -86,7 +116,8 @@ class Options(Steps, total=False):
         channel. It is normalised too; "zeros" gives zeros in the result.
     filter: "bicubic" (the default), "box", "bilinear" or "lanczos".
     resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear or bicubic.
-    mirror: Flip left to right.
+    mirror, bottom_up: Flip left to right, and top to bottom.
+    stop_early: Leave the file unchecked below the rows that are needed.
     normalize: (mean, std) of levels from 0 to 1. It gives floats.
     normalize_like: Whose order of operations, and so last bits: "timm" (the default, and
         torchvision's first), "torchvision-v2" or "transformers".
@@ -133,7 +164,7 @@ def _pillow_code(release: str | None) -> int:
 
 
 def _channels(format: str) -> int:
-    return 4 if format in ("rgba", "bgra", "cmyk") else 1 if format == "gray" else 3
+    return 4 if format in ("rgba", "bgra", "argb", "abgr", "cmyk") else 1 if format == "gray" else 3
 
 
 def _choose_table(normalize: Any, order: str, dtype: Any, format: str) -> tuple[Any, int]:
@@ -186,6 +217,12 @@ def pack(
     normalize_like: str = "timm",
     dtype: Any = None,
     mirror: bool = False,
+    bottom_up: bool = False,
+    stop_early: bool = False,
+    keep_subsampling: bool = False,
+    tables: bytes | memoryview | None = None,
+    colorspace: str | None = None,
+    plain_cmyk: bool = False,
     strict: bool = False,
     pillow: str | None = None,
     **unknown: object,
@@ -222,6 +259,8 @@ def pack(
     rounding = choose("center_like", center_like, ("torchvision", "transformers"))
     table, dtype_code = _choose_table(normalize, normalize_like, dtype, format)
     fills = _fill_samples(fill, table, _channels(format))
+    space_code = 0 if colorspace is None else 1 + choose("colorspace", colorspace, COLORSPACES)
+    apart = None if tables is None else np.frombuffer(tables, np.uint8)
 
     try:
         if center is None:
@@ -259,6 +298,13 @@ def pack(
             0 if table is None else 8 * table.itemsize,
             dtype_code,
             0 if table is None else table.ctypes.data,
+            0 if apart is None else apart.ctypes.data,
+            0 if apart is None else apart.size,
+            space_code,
+            bool(plain_cmyk),
+            bool(bottom_up),
+            bool(stop_early),
+            bool(keep_subsampling),
         )
     except (TypeError, ValueError, OverflowError, struct.error):
         pass
@@ -274,7 +320,7 @@ def pack(
             and 0 not in (shorter_side, longer_side)
         ):
             whole = Packed(packed)
-            whole.table = table
+            whole.table, whole.tables = table, apart
             return whole
     sizes = dict(crop=crop, resize=resize, fit=fit, shorter_side=shorter_side, center=center)
     sizes.update(longer_side=longer_side, window=window, thumbnail=thumbnail, cover=cover)
@@ -318,7 +364,7 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
             return height, width
         case "rgb-planar":
             return 3, height, width
-        case "rgba" | "bgra" | "cmyk":
+        case "rgba" | "bgra" | "argb" | "abgr" | "cmyk":
             return height, width, 4
     return height, width, 3
 
@@ -326,5 +372,5 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
 def fixed_shape(packed: bytes, max_pixels: int) -> tuple[int, ...] | None:
     """Return the shape that every good image has under these options, if there is one."""
     shape = blank_shape(packed, max_pixels)
-    follows_file = FORMATS[_PACKED.unpack(packed)[0]] in ("auto", "ycbcr-planes")
+    follows_file = FORMATS[_PACKED.unpack(packed)[0]] in ("auto", "ycbcr-planes", "i420", "nv12")
     return shape if all(shape) and not follows_file else None

@@ -131,11 +131,14 @@ class HostOutput:
             if index in failed:
                 images[index] = None
             elif isinstance(shape, list):
-                images[index] = tuple(
-                    np.ndarray(plane, np.uint8, images[index], offset)
-                    for offset, plane in _planes(shape)
-                )
+                images[index] = self.image(index)
         return images
+
+    def image(self, index: int) -> Any:
+        shape, place = self._shapes[index], self.places[index]
+        if not isinstance(shape, list):
+            return place
+        return tuple(np.ndarray(plane, np.uint8, place, offset) for offset, plane in _planes(shape))
 
 
 class CudaOutput:

@@ -123,6 +123,22 @@ static void visit_thumbnails(void)
     odct_decoder_destroy(decoders[1]);
 }
 
+/* Chroma that is averaged, copied and missing. */
+static void visit_video(void)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    odct_options options = ODCT_OPTIONS_INIT;
+    options.format = ODCT_FORMAT_NV12;
+    for (uint8_t i = 0; i < 3; i++) {
+        image_spec spec = photo_spec(i, 19, 11);
+        spec.h_sampling[0] = spec.v_sampling[0] = 1 + i % 2;
+        spec.colorspace = i < 2 ? ODCT_COLORSPACE_YCBCR : ODCT_COLORSPACE_GRAY;
+        REQUIRE(visit(decoder, sample_of(spec, &options), TO_LENT) == ODCT_ROUTE_DEVICE,
+                "NV12 left the device route");
+    }
+    odct_decoder_destroy(decoder);
+}
+
 /* Noise falls into step slowly, so with short leads the seams between work-groups need mending. */
 static void visit_seams(void)
 {
@@ -205,6 +221,7 @@ static void test_tour(void)
     visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
     visit_tables();
     visit_thumbnails();
+    visit_video();
     visit_seams();
     visit_damage();
     visit_encoder();
