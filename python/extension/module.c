@@ -72,7 +72,9 @@ static PyMethodDef functions[] = {
     {"fetch", core_fetch, METH_VARARGS, NULL},   {"sizes", core_sizes, METH_O, NULL},
     {"shapes", core_shapes, METH_VARARGS, NULL}, {"launch", core_launch, METH_VARARGS, NULL},
     {"collect", core_collect, METH_O, NULL},     {"dlpack", core_dlpack, METH_VARARGS, NULL},
-    {"borrow", core_borrow, METH_VARARGS, NULL}, {"poll", core_poll, METH_VARARGS, NULL}, {"cancel", core_cancel, METH_O, NULL}, {"finished", core_finished, METH_O, NULL}, {"frames", core_frames, METH_VARARGS, NULL}, {NULL, NULL, 0, NULL},
+    {"borrow", core_borrow, METH_VARARGS, NULL}, {"poll", core_poll, METH_VARARGS, NULL},
+    {"cancel", core_cancel, METH_O, NULL},       {"finished", core_finished, METH_O, NULL},
+    {"frames", core_frames, METH_VARARGS, NULL}, {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {

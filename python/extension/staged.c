@@ -184,7 +184,8 @@ PyObject *core_shapes(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *shapes = PyList_New(staged->count);
     for (Py_ssize_t i = 0; shapes && i < staged->count; i++, packed += sizeof(packed_options)) {
         const job_image *image = &staged->files[i].image;
-        job_image view = {.source = image->source, .options = unpack_options(packed), .facts = image->facts};
+        job_image view = {
+            .source = image->source, .options = unpack_options(packed), .facts = image->facts};
         if (image->shape.size)
             measure_source(&view, max_pixels);
         PyObject *shape = view.shape.size ? build_shape(&view.shape) : Py_NewRef(Py_None);

@@ -100,6 +100,7 @@ def launch(
 
 def collect(batch: object, /) -> tuple[bytes, list[Note]]:
     """Wait, and return all routes, and the failures and warnings."""
+
 def poll(job: object, seconds: float, /) -> bool:
     """Return whether the job is through in time. Above 0, no other thread may wait() meanwhile."""
 

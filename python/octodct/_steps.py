@@ -24,9 +24,12 @@ _OTHER_KINDS = ("not-jpeg", "unsupported")
 _DOUBTFUL = (*_OTHER_KINDS, "corrupt", "truncated")
 
 
+_FACTS = ("tables", "colorspace", "plain_cmyk")
+
+
 @functools.cache
-def _reading_options(orient: bool, strict: bool) -> bytes:
-    return pack(orient=orient, strict=strict)
+def _reading_options(orient: bool, strict: bool, **facts: Any) -> bytes:
+    return pack(orient=orient, strict=strict, **facts)
 
 
 def tensors(images: Any) -> Any:
@@ -149,7 +152,8 @@ class Step:
         self._recipe = recipe
         self._targets = samples.targets
         self._orient = bool(recipe.options.get("orient"))
-        reading = _reading_options(self._orient, recipe.options["strict"])
+        facts = {name: value for name, value in recipe.options.items() if name in _FACTS}
+        reading = _reading_options(self._orient, recipe.options["strict"], **facts)
         self._staged = Staged(recipe.decoder, self.files, reading)
         self._rendered: dict[int, list[Any]] = {}  # Pillow's views of an image.
 
