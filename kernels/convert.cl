@@ -28,14 +28,16 @@ INLINE int8 widen(int8 in, uint x, uint width, int even_bias, int odd_bias, int 
 
 INLINE int8 average8(global uchar *arena, odct_samples from, uint x, uint y)
 {
-    const uint2 rows = min(y * from.y_ratio + (uint2)(0, from.y_ratio - 1), from.height - 1);
-    const uint2 starts = from.origin + rows * from.pitch;
+    const uint top = y * from.y_ratio, bottom = min(top + from.y_ratio, from.height) - 1;
+    const odct_offset upper = from.origin + top * from.pitch,
+                      lower = from.origin + bottom * from.pitch;
     int values[8];
 #pragma unroll
     for (uint i = 0; i < 8; i++) {
-        const uint2 at = min((x + i) * from.x_ratio + (uint2)(0, from.x_ratio - 1), from.width - 1);
-        values[i] = *AT(uchar, starts.x + at.x) + *AT(uchar, starts.x + at.y) +
-                    *AT(uchar, starts.y + at.x) + *AT(uchar, starts.y + at.y);
+        const uint left = min((x + i) * from.x_ratio, from.width - 1);
+        const uint right = min(left + from.x_ratio, from.width) - 1;
+        values[i] = *AT(uchar, upper + left) + *AT(uchar, upper + right) +
+                    *AT(uchar, lower + left) + *AT(uchar, lower + right);
     }
     return (vload8(0, values) + 2) >> 2;
 }
