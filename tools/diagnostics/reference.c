@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reference_orientation.h"
 #include "reference_steps.h"
 #include "reference_video.h"
 #include "trap.h"
@@ -15,46 +16,6 @@
 #define SCALED_SIZE(component) ((component)->DCT_scaled_size)
 #define MIN_SCALED_SIZE(decoder) ((decoder)->min_DCT_scaled_size)
 #endif
-
-enum { EXIF_MARKER = JPEG_APP0 + 1, TIFF_ORIENTATION = 0x112, TIFF_SHORT = 3, TIFF_LONG = 4 };
-
-/* The number at `offset` in a TIFF block, or 0 if the block ends first. */
-static size_t tiff_number(const uint8_t *tiff, size_t size, size_t offset, size_t bytes)
-{
-    if (offset > size || bytes > size - offset)
-        return 0;
-    size_t number = 0;
-    for (size_t i = 0; i < bytes; i++)
-        number = number << 8 | tiff[offset + (tiff[0] == 'M' ? i : bytes - 1 - i)];
-    return number;
-}
-
-static uint32_t tiff_orientation(const uint8_t *tiff, size_t size)
-{
-    if (size < 8 || (memcmp(tiff, "II*\0", 4) != 0 && memcmp(tiff, "MM\0*", 4) != 0))
-        return 1;
-    const size_t directory = tiff_number(tiff, size, 4, 4);
-    const size_t count = tiff_number(tiff, size, directory, 2);
-    for (size_t i = 0; i < count; i++) {
-        const size_t entry = directory + 2 + 12 * i;
-        if (entry + 12 > size || tiff_number(tiff, size, entry, 2) != TIFF_ORIENTATION)
-            continue;
-        const size_t type = tiff_number(tiff, size, entry + 2, 2);
-        const size_t value = tiff_number(tiff, size, entry + 8, type == TIFF_LONG ? 4 : 2);
-        const int is_number = type == TIFF_SHORT || type == TIFF_LONG;
-        return is_number && value >= 1 && value <= 8 ? (uint32_t)value : 1;
-    }
-    return 1;
-}
-
-static uint32_t exif_orientation(const struct jpeg_decompress_struct *decoder)
-{
-    for (jpeg_saved_marker_ptr marker = decoder->marker_list; marker; marker = marker->next) {
-        if (marker->data_length >= 6 && memcmp(marker->data, "Exif\0\0", 6) == 0)
-            return tiff_orientation(marker->data + 6, marker->data_length - 6);
-    }
-    return 1;
-}
 
 static int read_pixels(struct jpeg_decompress_struct *decoder, odct_format wanted,
                        reference_image *image)
@@ -196,7 +157,7 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     decoder->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_mem_src(decoder, data, size);
     if (options->orient)
-        jpeg_save_markers(decoder, EXIF_MARKER, 0xffff);
+        jpeg_save_markers(decoder, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(decoder, TRUE);
     if (is_lossless(decoder)) {
         reference_fail(image, ODCT_ERR_UNSUPPORTED, "lossless coding");
@@ -205,7 +166,7 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     /* The library refuses such a header before it looks at its limits, so the image may be huge. */
     if (fails_strict(trap, options, image))
         return;
-    const uint32_t orientation = exif_orientation(decoder);
+    const uint32_t orientation = reference_orientation(decoder->marker_list);
     decoder->scale_num = options->scale_num ? options->scale_num : 1;
     decoder->scale_denom = options->scale_denom ? options->scale_denom : 1;
     decoder->do_fancy_upsampling = !options->no_smooth;
