@@ -249,6 +249,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--photos", type=Path, help="the folder of photos")
     add("--build", type=Path, default=Path(), help="the build folder (default: the current one)")
     add("--quick", action="store_true", help="one short run a figure, not the median of three")
+    add("--seconds", type=float, default=1.0, help="of each of the three runs (default: 1)")
     add("--stages", action="store_true", help="print the time per stage too")
     add("--flags", default="", help="more options for octodct bench: --flags='--device 1'")
     add("--json", type=Path, help="write the results here; without --photos, read them")
@@ -268,7 +269,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     if arguments.photos:
-        seconds, runs = (0.3, 1) if arguments.quick else (1.0, 3)
+        seconds, runs = (0.3, 1) if arguments.quick else (arguments.seconds, 3)
         folders = arguments.build.resolve(), arguments.photos.resolve()
         with tempfile.TemporaryDirectory() as scratch:
             lab = Lab(*folders, Path(scratch), seconds, runs, shlex.split(arguments.flags))
