@@ -21,6 +21,7 @@ static uint32_t *find_bucket(const odct_weights *weights, const odct_axis *axis)
     const uint64_t key = ((uint64_t)axis->inputs << 32) + axis->outputs * 65599u + axis->first;
     uint32_t i = (uint32_t)(key * UINT64_C(0x9E3779B97F4A7C15) >> 40) & mask;
     while (weights->buckets[i] &&
+           /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): `extent` is never -0 or NaN. */
            memcmp(&weights->axes[weights->buckets[i] - 1].axis, axis, sizeof *axis) != 0)
         i = (i + 1) & mask;
     return &weights->buckets[i];

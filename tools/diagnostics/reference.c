@@ -166,7 +166,7 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     /* The library refuses such a header before it looks at its limits, so the image may be huge. */
     if (fails_strict(trap, options, image))
         return;
-    const uint32_t orientation = reference_orientation(decoder->marker_list);
+    const uint32_t orientation = reference_orientation(decoder);
     decoder->scale_num = options->scale_num ? options->scale_num : 1;
     decoder->scale_denom = options->scale_denom ? options->scale_denom : 1;
     decoder->do_fancy_upsampling = !options->no_smooth;

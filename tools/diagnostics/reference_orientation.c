@@ -2,10 +2,7 @@
 #include "reference_orientation.h"
 
 #include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
-
-#include "tools/text.h"
 
 enum { TAG = 0x112, SHORT = 3, LONG = 4, SIGNED_SHORT = 8, SIGNED_LONG = 9 };
 
@@ -53,11 +50,13 @@ static uint32_t tiff_orientation(const uint8_t *tiff, size_t size)
 }
 
 /* A block goes on in later segments, until one starts another. */
-static uint32_t exif_orientation(jpeg_saved_marker_ptr segment)
+static uint32_t exif_orientation(j_decompress_ptr decoder)
 {
-    uint8_t *tiff = NULL;
-    size_t size = 0;
-    for (; segment; segment = segment->next) {
+    size_t room = 1, size = 0;
+    for (jpeg_saved_marker_ptr segment = decoder->marker_list; segment; segment = segment->next)
+        room += segment->data_length;
+    uint8_t *tiff = decoder->mem->alloc_large((j_common_ptr)decoder, JPOOL_IMAGE, room);
+    for (jpeg_saved_marker_ptr segment = decoder->marker_list; segment; segment = segment->next) {
         const uint8_t *part = segment->data, *end = part + segment->data_length;
         while (starts_with(part, (size_t)(end - part), exif_label, sizeof exif_label))
             part += sizeof exif_label;
@@ -66,13 +65,10 @@ static uint32_t exif_orientation(jpeg_saved_marker_ptr segment)
             continue;
         if (size && starts_tiff(part, length))
             break;
-        tiff = cli_need(realloc(tiff, size + length));
         memcpy(tiff + size, part, length);
         size += length;
     }
-    const uint32_t orientation = tiff_orientation(tiff, size);
-    free(tiff);
-    return orientation;
+    return tiff_orientation(tiff, size);
 }
 
 static uint32_t xmp_orientation(const uint8_t *text, size_t size)
@@ -91,12 +87,12 @@ static uint32_t xmp_orientation(const uint8_t *text, size_t size)
     return 1;
 }
 
-uint32_t reference_orientation(jpeg_saved_marker_ptr segments)
+uint32_t reference_orientation(j_decompress_ptr decoder)
 {
-    const uint32_t by_exif = exif_orientation(segments);
+    const uint32_t by_exif = exif_orientation(decoder);
     uint32_t by_xmp = 1;
-    for (; segments; segments = segments->next)
-        if (starts_with(segments->data, segments->data_length, xmp_label, sizeof xmp_label))
-            by_xmp = xmp_orientation(segments->data, segments->data_length);
+    for (jpeg_saved_marker_ptr segment = decoder->marker_list; segment; segment = segment->next)
+        if (starts_with(segment->data, segment->data_length, xmp_label, sizeof xmp_label))
+            by_xmp = xmp_orientation(segment->data, segment->data_length);
     return by_exif ? by_exif : by_xmp;
 }

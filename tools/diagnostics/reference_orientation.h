@@ -9,6 +9,6 @@
 
 /* 1 to 8, from the APP1 segments that libjpeg-turbo has saved: by EXIF, or without a tag there by
  * XMP. */
-uint32_t reference_orientation(jpeg_saved_marker_ptr segments);
+uint32_t reference_orientation(j_decompress_ptr decoder);
 
 #endif
