@@ -410,6 +410,8 @@ def decode(
     Returns a NumPy array, a CudaArray for a CUDA device, or bytes with `encode`. Decoder explains
     `device` and `route`, and Options the rest. Raises DecodeError for a bad image.
     """
+    if source is None:  # Only among others is it a missing cell.
+        raise TypeError("the image is of type NoneType; expected bytes, a path or a binary file")
     name = None if device is None else str(device)
     if name == "cuda":
         name = f"cuda:{ordinal_of(name)}"

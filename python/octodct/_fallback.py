@@ -69,5 +69,6 @@ def render(image: Image.Image, options: Options, dtype: str) -> Any:
     canvas = np.full((height, width, 3), fill_of(packed)[:3], samples.dtype)
     canvas[max(-y, 0) :, max(-x, 0) :][:rows, :columns] = samples
     canvas = canvas[:, ::-1] if flip else canvas
+    canvas = canvas[::-1] if options.get("bottom_up") else canvas
     canvas = canvas if options["format"] == "rgb" else canvas.transpose(2, 0, 1)
     return canvas.copy().view(NUMPY_TYPES[dtype])

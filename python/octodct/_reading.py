@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -26,6 +27,7 @@ class Samples:
     files: Files
     targets: Sequence[Any]
     joined: tuple[torch.Tensor, list[int]] | None = None
+    packed: torch.Tensor | bytes = b""  # The targets, while joined.
 
     def join(self) -> None:
         """Move the contents into shared memory, which reaches the main process without a pipe."""
@@ -37,13 +39,23 @@ class Samples:
         for piece, (start, end) in zip(pieces, pairwise(offsets), strict=True):
             view[start:end] = piece
         self.files.contents, self.joined = [], (tensor, offsets)
+        # One by one, each tensor among them would take a file descriptor.
+        self.packed, self.targets = _pack(self.targets), [None] * len(self.targets)
 
     def split(self) -> Files:
         if self.joined is None:
             return self.files
+        packed = self.packed
+        self.targets = pickle.loads(packed) if isinstance(packed, bytes) else packed.unbind()
         tensor, offsets = self.joined
         view = tensor.numpy().data
         return replace(self.files, contents=[view[start:end] for start, end in pairwise(offsets)])
+
+
+def _pack(targets: Sequence[Any]) -> torch.Tensor | bytes:
+    kinds = {(one.shape, one.dtype) if type(one) is torch.Tensor else None for one in targets}
+    is_stack = len(kinds) == 1 and None not in kinds
+    return torch.stack(list(targets)) if is_stack else pickle.dumps(targets)
 
 
 def _plain(value: Any) -> Any:
@@ -116,7 +128,10 @@ class Reader(Dataset[Samples]):
             samples = map(self.dataset.__getitem__, indices)
             return _gather(samples, indices, self.unpack, self.max_file_size, PARTS_AND_PATHS)
         paths = dict(enumerate(map(operator.itemgetter(0), found[0])))
-        return Samples(Files(indices, self.max_file_size, found[0], paths), found[1])
+        parts = found[0]
+        if 0 in map(operator.itemgetter(2), parts):  # To the library, that size means all.
+            parts = [part if part[2] else b"" for part in parts]
+        return Samples(Files(indices, self.max_file_size, parts, paths), found[1])
 
 
 @dataclass(eq=False)

@@ -84,6 +84,7 @@ class TarShards:
                     if not samples or samples[-1][0] != f"{folder}/{stem}":
                         samples.append((f"{folder}/{stem}", {}))
                     samples[-1][1][extension.lower()] = member
+                _check_ending(archive)
                 rows = [self._row(archive, shard, *sample) for sample in samples]
         except tarfile.TarError as error:
             raise ValueError(f"{path!r} is no whole, uncompressed tar file: {error}") from None
@@ -121,3 +122,10 @@ def _save(path: str | os.PathLike[str], stamp: str, rows: NDArray[np.int64]) -> 
     with tempfile.TemporaryDirectory(dir=os.path.dirname(os.path.abspath(path))) as folder:
         np.savez(draft := os.path.join(folder, "index.npz"), stamp=stamp, rows=rows)
         os.replace(draft, path)
+
+
+def _check_ending(archive: Any) -> None:
+    """tarfile takes a damaged or missing header for the end, which would lose the samples after."""
+    archive.fileobj.seek(archive.offset)
+    if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise tarfile.ReadError(f"it is damaged or cut short at byte {archive.offset}")

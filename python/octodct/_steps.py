@@ -18,7 +18,7 @@ from ._options import ROUTES, Options, dtype_of, pack
 from ._outputs import CudaArray
 from ._reading import Samples
 from ._staging import Staged, View
-from ._transforms import choose_for
+from ._transforms import choose_for, is_upright
 
 _OTHER_KINDS = ("not-jpeg", "unsupported")
 _DOUBTFUL = (*_OTHER_KINDS, "corrupt", "truncated")
@@ -151,7 +151,7 @@ class Step:
         self.files = samples.split()
         self._recipe = recipe
         self._targets = samples.targets
-        self._orient = bool(recipe.options.get("orient"))
+        self._orient = all(is_upright(own, recipe.options) for own in recipe.transforms)
         facts = {name: value for name, value in recipe.options.items() if name in _FACTS}
         reading = _reading_options(self._orient, recipe.options["strict"], **facts)
         self._staged = Staged(recipe.decoder, self.files, reading)

@@ -117,6 +117,12 @@ class PadBatch:
         return {"fill": "zeros", **self.options, "window": (0, 0, width, height)}
 
 
+def is_upright(transform: Any, common: Options) -> bool:
+    """Whether it is known beforehand to apply the orientation, and so to need upright sizes."""
+    own = transform.options if isinstance(transform, PadBatch) else transform
+    return bool((common | own if isinstance(own, dict) else common).get("orient"))
+
+
 def choose_for(transform: Any, sizes: NDArray[np.int64], rng: np.random.Generator) -> Any:
     """Apply a Transform or take plain Options. Ours come as one dictionary, unless overridden."""
     if isinstance(transform, dict):

@@ -164,6 +164,8 @@ class Loader:
             self._reader = DataLoader(Reader(*reading), None, sampler=self._batches, **more)
         elif shuffle or sampler is not None:
             raise ValueError("an iterable data set takes no shuffle or sampler; shuffle it itself")
+        elif more.get("num_workers", 0) > 1 and not isinstance(dataset, IterableDataset):
+            raise ValueError("each worker would give all of a plain iterable; use at most one")
         else:
             self._reader = DataLoader(Streamer(*reading, self._batch_size, drop_last), None, **more)
         self._drop_last = drop_last
@@ -201,7 +203,8 @@ class Loader:
         self._resumed = epoch, batches
 
     def __iter__(self) -> Iterator[Any]:
-        self._end_pass(self._pass)
+        if not self._sampler_has_epoch():  # If it has, the caller may have chosen the same again.
+            self._end_pass(self._pass)
         epoch = self._epoch = self._next_epoch()
         start = self._resumed[1] if self._resumed and self._resumed[0] == epoch else 0
         self._pass = this = object()
@@ -215,10 +218,12 @@ class Loader:
         finally:
             self._end_pass(this)
 
-    def _next_epoch(self) -> int:
+    def _sampler_has_epoch(self) -> bool:
         """Scripts written for DistributedSampler set the epoch on the sampler."""
-        has_epoch = hasattr(self.sampler, "set_epoch") and hasattr(self.sampler, "epoch")
-        return int(self.sampler.epoch) if has_epoch else self._epoch
+        return hasattr(self.sampler, "set_epoch") and hasattr(self.sampler, "epoch")
+
+    def _next_epoch(self) -> int:
+        return int(self.sampler.epoch) if self._sampler_has_epoch() else self._epoch
 
     def _end_pass(self, which: object) -> None:
         """Only now does the sampler move on, since it may read its epoch at any time."""

@@ -26,7 +26,7 @@ def test_every_kind_of_source_gives_pillows_pixels(tmp_path):
             assert_identical(octodct.decode(source), pillow(FILE), type(source))
 
 
-@pytest.mark.parametrize("source", [3, io.TextIOWrapper(io.BytesIO(FILE)), [FILE]])
+@pytest.mark.parametrize("source", [None, 3, io.TextIOWrapper(io.BytesIO(FILE)), [FILE]])
 def test_other_sources_are_refused_by_type(source):
     with pytest.raises(TypeError, match=f"of type {type(source).__name__}"):
         octodct.decode(source)
