@@ -2,11 +2,10 @@
 
 import importlib.metadata
 import io
-import time
 from collections.abc import Callable
 from functools import partial
 
-from measure import CORES, Figures, Lab
+from measure import CORES, Figures, Lab, images_per_second
 from row import MPS, SETS, Row, routes
 
 QUALITY = 90
@@ -56,13 +55,7 @@ def make_thumbnail_files(files: list[bytes], seconds: float) -> float:
         image.thumbnail((256, 256))
         image.save(io.BytesIO(), "JPEG", quality=QUALITY)
 
-    make_one(files[-1])
-    start = time.perf_counter()
-    count = 0
-    while time.perf_counter() - start < seconds:
-        make_one(files[count % len(files)])
-        count += 1
-    return count / (time.perf_counter() - start)
+    return images_per_second(make_one, files, seconds)
 
 
 def thumbnails(lab: Lab) -> Row:

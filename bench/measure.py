@@ -63,13 +63,10 @@ def time_call(
     return 1000 * elapsed
 
 
-def make_thumbnails(files: list[bytes], seconds: float) -> float:
-    """Images a second in one process."""
-    from PIL import Image, ImageOps  # Only this row needs Pillow.
-
-    def make_one(data: bytes) -> None:
-        ImageOps.contain(Image.open(io.BytesIO(data)), (256, 256), Image.Resampling.LANCZOS)
-
+def images_per_second(
+    make_one: Callable[[bytes], None], files: list[bytes], seconds: float
+) -> float:
+    """Cycles through the files, after one call that is not timed."""
     make_one(files[-1])
     start = time.perf_counter()
     count = 0
@@ -77,6 +74,16 @@ def make_thumbnails(files: list[bytes], seconds: float) -> float:
         make_one(files[count % len(files)])
         count += 1
     return count / (time.perf_counter() - start)
+
+
+def make_thumbnails(files: list[bytes], seconds: float) -> float:
+    """Images a second in one process."""
+    from PIL import Image, ImageOps  # Only this row needs Pillow.
+
+    def make_one(data: bytes) -> None:
+        ImageOps.contain(Image.open(io.BytesIO(data)), (256, 256), Image.Resampling.LANCZOS)
+
+    return images_per_second(make_one, files, seconds)
 
 
 class Lab:
