@@ -63,6 +63,22 @@ static void visit_options(odct_route route, odct_idct_mode idct, image_coding co
     odct_decoder_destroy(decoder);
 }
 
+/* Whether the first decoder takes the device route, to the bytes that the second gives. */
+static bool device_equals_host(odct_decoder *const decoders[2], const sample *one,
+                               const odct_options *options)
+{
+    odct_request request = request_for(one);
+    request.options = options;
+    odct_result ours = ODCT_RESULT_INIT, hosts = ODCT_RESULT_INIT;
+    const bool is_equal = odct_decode(decoders[0], &request, &ours) == ODCT_OK &&
+                          odct_decode(decoders[1], &request, &hosts) == ODCT_OK &&
+                          ours.route == ODCT_ROUTE_DEVICE &&
+                          !memcmp(ours.pixels, hosts.pixels, ours.size);
+    free(ours.pixels);
+    free(hosts.pixels);
+    return is_equal;
+}
+
 /* Padding on all sides, with every size of sample, against the host. */
 static void visit_tables(void)
 {
@@ -79,16 +95,8 @@ static void visit_tables(void)
     options.table = table;
     for (options.table_bits = 8; options.table_bits <= 32; options.table_bits *= 2) {
         options.format = options.table_bits == 16 ? ODCT_FORMAT_RGB_PLANAR : ODCT_FORMAT_RGB;
-        odct_request request = request_for(&one);
-        request.options = &options;
-        odct_result ours = ODCT_RESULT_INIT, hosts = ODCT_RESULT_INIT;
-        REQUIRE(odct_decode(decoders[0], &request, &ours) == ODCT_OK &&
-                    odct_decode(decoders[1], &request, &hosts) == ODCT_OK &&
-                    ours.route == ODCT_ROUTE_DEVICE &&
-                    !memcmp(ours.pixels, hosts.pixels, ours.size),
+        REQUIRE(device_equals_host(decoders, &one, &options),
                 "a table of %zu bits gave other samples on the device", options.table_bits);
-        free(ours.pixels);
-        free(hosts.pixels);
     }
     sample_clear(&one);
     odct_decoder_destroy(decoders[0]);
@@ -107,16 +115,8 @@ static void visit_thumbnails(void)
     options.height = 30;
     for (int is_gray = 0; is_gray < 2; is_gray++) {
         options.format = is_gray ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
-        odct_request request = request_for(&one);
-        request.options = &options;
-        odct_result ours = ODCT_RESULT_INIT, hosts = ODCT_RESULT_INIT;
-        REQUIRE(odct_decode(decoders[0], &request, &ours) == ODCT_OK &&
-                    odct_decode(decoders[1], &request, &hosts) == ODCT_OK &&
-                    ours.route == ODCT_ROUTE_DEVICE &&
-                    !memcmp(ours.pixels, hosts.pixels, ours.size),
+        REQUIRE(device_equals_host(decoders, &one, &options),
                 "a thumbnail has other samples on the device");
-        free(ours.pixels);
-        free(hosts.pixels);
     }
     sample_clear(&one);
     odct_decoder_destroy(decoders[0]);
