@@ -114,6 +114,16 @@ static const char *harmless_end(const char *path)
     return end;
 }
 
+bool cli_is_dash(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+const char *cli_holder(const cli_input *input)
+{
+    return input->archive ? input->archive : input->path;
+}
+
 bool cli_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
@@ -325,7 +335,7 @@ static char *take_operand(cli_walk *walk)
 
 void cli_read_list(const char *path, char separator, cli_spool *listed)
 {
-    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    FILE *stream = cli_is_dash(path) ? stdin : fopen(path, "rb");
     char *name = NULL;
     size_t capacity = 0;
     for (ssize_t got; stream && (got = getdelim(&name, &capacity, separator, stream)) > 0;) {
@@ -349,7 +359,7 @@ static bool step_operand(cli_walk *walk, cli_input *input)
 {
     char *path = take_operand(walk);
     struct stat status = {0};
-    if (strcmp(path, "-") != 0 && stat(path, &status) != 0)
+    if (!cli_is_dash(path) && stat(path, &status) != 0)
         return give(walk, input, path, NULL, errno);
     walk->found = false;
     walk->root_length = strlen(path) + strlen(separator_after(path));

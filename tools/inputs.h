@@ -65,6 +65,12 @@ void cli_read_list(const char *path, char separator, cli_spool *listed);
 const char *cli_jpeg_extension(const char *name);
 const char *cli_pixels_extension(const char *name);
 
+/* Whether a path stands for standard input or output. */
+bool cli_is_dash(const char *path);
+
+/* The path of the file that holds an input: its archive, or its own. */
+const char *cli_holder(const cli_input *input);
+
 bool cli_same_file(const struct stat *a, const struct stat *b);
 
 #endif

@@ -71,7 +71,7 @@ static int read_open(int fd, uint64_t limit, cli_head_test *suffices, cli_file *
 
 static int read_path(const char *path, uint64_t limit, cli_head_test *suffices, cli_file *file)
 {
-    if (strcmp(path, "-") == 0)
+    if (cli_is_dash(path))
         return read_open(STDIN_FILENO, limit, suffices, file);
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (fd < 0)

@@ -138,14 +138,14 @@ static odct_request source_of(const job *next)
     } else if (next->copy.data) {
         request.data = next->copy.data;
         request.size = next->copy.size;
-    } else if (strcmp(input->path, "-") == 0) {
+    } else if (cli_is_dash(input->path)) {
         request.source = ODCT_SOURCE_DESCRIPTOR;
         request.descriptor = STDIN_FILENO;
         request.position = consume_standard_input();
         request.size = SIZE_MAX;
     } else {
         request.source = ODCT_SOURCE_PATH;
-        request.path = input->archive ? input->archive : input->path;
+        request.path = cli_holder(input);
         request.position = input->offset;
         request.size = (size_t)input->size;
     }

@@ -26,11 +26,6 @@ struct frames {
     bool is_over;
 };
 
-static bool is_dash(const cli_input *input)
-{
-    return strcmp(input->path, "-") == 0;
-}
-
 frames *frames_open(cli_input whole, uint64_t limit)
 {
     frames *from = cli_need(malloc(sizeof *from));
@@ -38,9 +33,9 @@ frames *frames_open(cli_input whole, uint64_t limit)
     if (whole.error || whole.problem)
         return from;
     struct stat status;
-    from->descriptor = is_dash(&whole) ? dup(STDIN_FILENO)
-                                       : open(whole.archive ? whole.archive : whole.path,
-                                              O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    from->descriptor = cli_is_dash(whole.path)
+                           ? dup(STDIN_FILENO)
+                           : open(cli_holder(&whole), O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (from->descriptor < 0 || fstat(from->descriptor, &status) != 0 ||
         (whole.archive && lseek(from->descriptor, (off_t)whole.offset, SEEK_SET) < 0)) {
         from->error = errno;
@@ -103,9 +98,10 @@ static bool find_frame(frames *from)
 static void give_frame(frames *from, cli_input *input, cli_file *copy)
 {
     const cli_input *whole = &from->whole;
-    const char *file = whole->archive ? whole->archive : whole->path;
-    char *path = cli_format("%s/%06" PRIu64 ".jpg%c%s", is_dash(whole) ? "stdin" : whole->path,
-                            from->count++, '\0', file);
+    const char *file = cli_holder(whole);
+    char *path =
+        cli_format("%s/%06" PRIu64 ".jpg%c%s", cli_is_dash(whole->path) ? "stdin" : whole->path,
+                   from->count++, '\0', file);
     *input = (cli_input){.path = path, .relative = path + (whole->relative - whole->path)};
     if (whole->is_stream) {
         *copy = (cli_file){cli_need(malloc(from->length)), from->length, from->length};

@@ -12,11 +12,6 @@
 
 enum { MAX_LINKS = 40 };
 
-static bool is_dash(const char *path)
-{
-    return strcmp(path, "-") == 0;
-}
-
 static char *in_target(const task *asked, const char *folder)
 {
     const char *target = asked->target;
@@ -48,9 +43,9 @@ static cli_walk *open_walk(const task *asked)
 /* Of the file that holds an input. */
 static bool stat_input(const cli_input *input, struct stat *status)
 {
-    if (is_dash(input->path))
+    if (cli_is_dash(input->path))
         return fstat(STDIN_FILENO, status) == 0;
-    return stat(input->archive ? input->archive : input->path, status) == 0;
+    return stat(cli_holder(input), status) == 0;
 }
 
 /* Notes the identity of every input, so that no link or other spelling of a path can hide one. */
@@ -61,8 +56,7 @@ static void list_inputs(plan *outline)
     for (cli_input input; cli_walk_next(walk, &input); free(input.path)) {
         if (!stat_input(&input, &status) || cli_same_file(&status, &last))
             continue;
-        cli_ledger_add(&outline->inputs, cli_identify(&status).text,
-                       input.archive ? input.archive : input.path);
+        cli_ledger_add(&outline->inputs, cli_identify(&status).text, cli_holder(&input));
         last = status;
     }
     cli_walk_close(walk);
@@ -152,7 +146,7 @@ static char *name_output(const task *asked, const variant *made, const cli_input
     if (asked->kind != TARGET_FOLDER && asked->kind != TARGET_ARCHIVE)
         return cli_need(strdup(asked->target));
 
-    const char *name = is_dash(input->path) ? "stdin" : input->relative;
+    const char *name = cli_is_dash(input->path) ? "stdin" : input->relative;
     const char *extension =
         asked->reads_pixels ? cli_pixels_extension(name) : cli_jpeg_extension(name);
     const int stem = (int)(extension ? (size_t)(extension - name) : strlen(name));

@@ -13,7 +13,7 @@
 static bool is_standard_output(const char *path)
 {
     struct stat link, own, status;
-    if (strcmp(path, "-") == 0)
+    if (cli_is_dash(path))
         return true;
     return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && fstat(STDOUT_FILENO, &own) == 0 &&
            stat(path, &status) == 0 && cli_same_file(&status, &own);
@@ -24,7 +24,7 @@ static bool has_many_inputs(const cli_settings *settings)
     const char *first = settings->inputs[0];
     struct stat status;
     return settings->input_count != 1 || cli_names_tar(first) ||
-           (strcmp(first, "-") != 0 && stat(first, &status) == 0 && S_ISDIR(status.st_mode));
+           (!cli_is_dash(first) && stat(first, &status) == 0 && S_ISDIR(status.st_mode));
 }
 
 target_kind target_classify(const char *path, const cli_settings *settings, bool needs_folder)
@@ -200,7 +200,7 @@ bool target_write(target *out, queue *line, product *made, const odct_result *re
     const int error = kind == TARGET_STREAM || kind == TARGET_ARCHIVE
                           ? write_in_turn(out, line, made, &image)
                           : write_file(out, made, &image);
-    const char *output = strcmp(made->path, "-") == 0 ? "to standard output" : made->path;
+    const char *output = cli_is_dash(made->path) ? "to standard output" : made->path;
     if (error != 0 && error != ECANCELED)
         job_fail(made->owner, cli_format("cannot write %s: %s", output, strerror(error)));
     made->is_written = error == 0;
