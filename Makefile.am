@@ -18,11 +18,13 @@ CLEANFILES =
 EXTRA_DIST = LICENSE docs
 
 include lib/local.am
+include lib/cl/local.am
 include tools/local.am
 include tools/diagnostics/local.am
 include samples/local.am
 include tests/local.am
 include tests/diagnostics/local.am
+include tests/drivers/local.am
 include tests/stress/local.am
 include bench/local.am
 include packaging/local.am

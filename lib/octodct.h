@@ -154,10 +154,14 @@ typedef struct odct_options {
     int pad;          /* A window or centre may reach beyond the image, */
     uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `table`. */
     /* For each channel of the format, the 256 samples that stand for 0 to 255, such as normalised
-     * floats. It is not copied, and must not change until the image is decoded. */
+     * floats; 65,536 if the file has over 8 bits. It is not copied, and must not change until the
+     * image is decoded. */
     const void *table;
-    size_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
-    int bottom_up;     /* Flip top to bottom, like `mirror`. */
+    uint32_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
+    /* Accept a file of any precision, and not only of 8 bits. Samples keep their values: as uint8_t
+     * up to 8 bits, and as uint16_t above. The shape's `bits` tells which. */
+    int deep;
+    int bottom_up; /* Flip top to bottom, like `mirror`. */
     /* Decoding may stop after the last row that a crop needs. Damage further on then goes
      * unreported, and the result's `consumed` is 0. */
     int stop_early;
@@ -178,7 +182,7 @@ typedef struct odct_shape {
     uint32_t channels; /* Samples per pixel within a plane: 1, 3 or 4. */
     uint32_t planes;   /* 1 to 3. */
     uint32_t plane_width[3], plane_height[3];
-    uint32_t bits; /* Per sample: 8, or the options' `table_bits`. */
+    uint32_t bits; /* Per sample: 8, 16 for a deep file, or the options' `table_bits`. */
 } odct_shape;
 
 /* ---- What to encode to ----------------------------------------------------------------------- */
@@ -253,7 +257,8 @@ typedef enum odct_colorspace {
 typedef enum odct_process {
     ODCT_PROCESS_BASELINE = 0,
     ODCT_PROCESS_EXTENDED = 1, /* Sequential, beyond the limits of baseline. */
-    ODCT_PROCESS_PROGRESSIVE = 2
+    ODCT_PROCESS_PROGRESSIVE = 2,
+    ODCT_PROCESS_LOSSLESS = 3
 } odct_process;
 
 typedef struct odct_info {
@@ -274,6 +279,8 @@ typedef struct odct_info {
     size_t orientation_offset; /* Where in `exif` the orientation's one significant byte is, for
                                   callers that reset it. 0: nowhere. */
     size_t icc_size;           /* Bytes that odct_read_icc() gives. 0: no usable profile. */
+    uint32_t precision;        /* Bits a sample: 8 or 12, and in a lossless file 2 to 16. */
+    uint32_t predictor;        /* Of a lossless file's first scan, 1 to 7. Otherwise 0. */
 } odct_info;
 #define ODCT_INFO_INIT ODCT_INIT(odct_info)
 

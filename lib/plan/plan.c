@@ -187,7 +187,7 @@ static void add_finish(odct_plan *plan, const odct_options *options, odct_rect c
     step->finish.table = options->table;
     memcpy(step->finish.fill, options->fill, sizeof step->finish.fill);
     if (options->table)
-        plan->shape.bits = (uint32_t)options->table_bits;
+        plan->shape.bits = options->table_bits;
 }
 
 static void set_shape(odct_plan *plan)

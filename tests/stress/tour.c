@@ -96,7 +96,7 @@ static void visit_tables(void)
     for (options.table_bits = 8; options.table_bits <= 32; options.table_bits *= 2) {
         options.format = options.table_bits == 16 ? ODCT_FORMAT_RGB_PLANAR : ODCT_FORMAT_RGB;
         REQUIRE(device_equals_host(decoders, &one, &options),
-                "a table of %zu bits gave other samples on the device", options.table_bits);
+                "a table of %u bits gave other samples on the device", options.table_bits);
     }
     sample_clear(&one);
     odct_decoder_destroy(decoders[0]);

@@ -20,7 +20,7 @@ static void expect_window(trial *one)
     odct_shape *shape = &one->expected.shape;
     shape->width = options->window_width;
     shape->height = options->window_height;
-    shape->bits = options->table ? (uint32_t)options->table_bits : 8;
+    shape->bits = options->table ? options->table_bits : 8;
     for (uint32_t i = 0; i < shape->planes; i++) {
         shape->plane_width[i] = shape->width;
         shape->plane_height[i] = shape->height;
