@@ -2,7 +2,10 @@
 #include "generate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "coder.h"
+#include "generate_deep.h"
 #include "paint.h"
 #include "trap.h"
 
@@ -12,6 +15,7 @@ enum {
     ENOUGH_SCANS = 30, /* From here on a random script splits no more bands. */
     UNSENT = -1
 };
+enum { EXIF_SIZE = 32, SOF9 = 0xc9, SOF10 = 0xca };
 
 /* For each coefficient of each component, the lowest bit sent so far, or UNSENT. */
 typedef int sent_bits[4][DCTSIZE2];
@@ -111,7 +115,8 @@ static int draw_sequential_script(const struct jpeg_compress_struct *encoder, rn
 
 static void set_coding(struct jpeg_compress_struct *encoder, const image_spec *spec)
 {
-    const image_coding coding = spec->coding;
+    const image_coding coding =
+        spec->predictor && spec->coding != CODING_BASELINE ? CODING_MULTI_SCAN : spec->coding;
     encoder->arith_code = coding == CODING_ARITHMETIC || coding == CODING_ARITHMETIC_PROGRESSIVE;
     encoder->restart_interval = spec->restart_interval;
     if (coding == CODING_PROGRESSIVE || coding == CODING_ARITHMETIC_PROGRESSIVE) {
@@ -177,13 +182,22 @@ static void set_frame(struct jpeg_compress_struct *encoder, const image_spec *sp
 }
 
 /* A TIFF header, and a directory whose only entry is the orientation. */
-static void write_exif(struct jpeg_compress_struct *encoder, const image_spec *spec)
+static void make_exif(const image_spec *spec, JOCTET *exif)
 {
-    JOCTET little[32] = "Exif\0\0II*\0\10\0\0\0\1\0\22\1\3\0\1\0\0\0";
-    JOCTET big[32] = "Exif\0\0MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1";
+    JOCTET little[EXIF_SIZE] = "Exif\0\0II*\0\10\0\0\0\1\0\22\1\3\0\1\0\0\0";
+    JOCTET big[EXIF_SIZE] = "Exif\0\0MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1";
     little[24] = (JOCTET)spec->orientation;
     big[25] = (JOCTET)spec->orientation;
-    jpeg_write_marker(encoder, JPEG_APP0 + 1, spec->seed % 2 ? big : little, sizeof big);
+    memcpy(exif, spec->seed % 2 ? big : little, EXIF_SIZE);
+}
+
+/* With arithmetic coding, it is an 8-bit file that claims 12 bits, and so has little contrast. */
+static void claim_12_bits(uint8_t *data)
+{
+    uint8_t *segment = data + 2;
+    while (segment[1] != SOF9 && segment[1] != SOF10)
+        segment += 2 + (segment[2] << 8 | segment[3]);
+    segment[4] = 12;
 }
 
 static int encode(struct jpeg_compress_struct *encoder, error_trap *trap, const image_spec *spec,
@@ -198,9 +212,19 @@ static int encode(struct jpeg_compress_struct *encoder, error_trap *trap, const 
     set_coding(encoder, spec);
     if (!encoder->arith_code)
         set_huffman_tables(encoder, spec->tables);
+    JOCTET exif[EXIF_SIZE];
+    make_exif(spec, exif);
+    if (spec->predictor || (spec->precision == 12 && !encoder->arith_code)) {
+        fputs("\xff\xd8", stream);
+        if (spec->orientation) {
+            write_segment(stream, JPEG_APP0 + 1, sizeof exif);
+            fwrite(exif, 1, sizeof exif, stream);
+        }
+        return write_deep_image(encoder, spec, stream) || ferror(stream);
+    }
     jpeg_start_compress(encoder, FALSE);
     if (spec->orientation)
-        write_exif(encoder, spec);
+        jpeg_write_marker(encoder, JPEG_APP0 + 1, exif, sizeof exif);
 
     const uint32_t channels = (uint32_t)encoder->input_components;
     JSAMPARRAY row =
@@ -229,5 +253,7 @@ image_file generate_jpeg(const image_spec *spec)
         free(data);
         return (image_file){0};
     }
+    if (spec->precision == 12 && encoder.arith_code)
+        claim_12_bits((uint8_t *)data);
     return (image_file){.data = (uint8_t *)data, .size = size};
 }

@@ -1,4 +1,5 @@
-/* Makes JPEG files of any kind from a seed, with libjpeg-turbo's encoder. */
+/* Makes JPEG files of any kind from a seed. libjpeg-turbo encodes the usual ones. The *deep* ones,
+ * which are 12-bit or lossless, are the same bytes whichever version of it is there. */
 #ifndef ODCT_DIAGNOSTICS_GENERATE_H
 #define ODCT_DIAGNOSTICS_GENERATE_H
 
@@ -21,7 +22,8 @@ typedef enum image_coding {
     CODING_ARITHMETIC_PROGRESSIVE
 } image_coding;
 
-/* A progressive file always has optimised tables. */
+/* A progressive file always has optimised tables. In a deep file, the standard or omitted ones are
+ * stood in for by tables with every symbol. */
 typedef enum image_tables {
     TABLES_STANDARD,
     TABLES_OPTIMISED,
@@ -39,10 +41,15 @@ typedef struct image_spec {
     uint32_t quality;    /* 1 to 100. */
     int wide_quantizers; /* Store 16-bit tables, with factors above 255. */
     image_tables tables;
-    uint32_t restart_interval; /* In MCUs. 0: none. */
+    uint32_t restart_interval; /* In MCUs, or in a lossless file in rows of them. 0: none. */
     image_coding coding;
     image_content content;
     uint32_t orientation; /* For an EXIF block, whose byte order follows the seed. 0: no block. */
+    uint32_t precision;   /* 12, or in a lossless file 2 to 16. 0: 8. */
+    /* 1 to 7 make the file lossless; each further scan takes the next predictor. Any coding but
+     * CODING_BASELINE then means several scans. */
+    uint32_t predictor;
+    uint32_t point_transform; /* Of a lossless file: below the precision. */
 } image_spec;
 
 typedef struct image_file {
@@ -56,6 +63,14 @@ image_spec photo_spec(uint64_t seed, uint32_t width, uint32_t height);
 /* Draws every field, with sides from 1 to `max_side`. The spec stays valid if a field other than
  * the colour space or the sampling is then overwritten. */
 image_spec random_spec(uint64_t seed, uint32_t max_side);
+
+/* Likewise for a 12-bit file with Huffman coding. */
+image_spec random_12_bit_spec(uint64_t seed, uint32_t max_side);
+
+/* Likewise for a lossless file: grey, RGB or CMYK, since libjpeg-turbo converts no other. */
+image_spec random_lossless_spec(uint64_t seed, uint32_t max_side);
+
+uint32_t spec_precision(const image_spec *spec);
 
 /* Draws valid options for a file of this spec. */
 odct_options random_options(uint64_t seed, const image_spec *spec);

@@ -4,6 +4,7 @@
 
 /* Independent random fields over the plane. Those from FIELD_TINT on are one per channel. */
 enum { FIELD_SHAPES, FIELD_DETAIL, FIELD_TEXTURE, FIELD_GRAIN, FIELD_GLYPHS, FIELD_TINT };
+enum { FIELD_LOW_BITS = FIELD_TINT + 4 };
 
 /* 0 to 255, unrelated from one point to the next. */
 static int white_noise(uint64_t seed, uint32_t field, uint32_t x, uint32_t y)
@@ -65,25 +66,52 @@ static void paint_screenshot(uint64_t seed, uint32_t x, uint32_t y, uint32_t cha
     }
 }
 
+static void paint_pixel(const image_spec *spec, uint32_t x, uint32_t y, uint32_t channels,
+                        uint8_t *pixel)
+{
+    switch (spec->content) {
+    case CONTENT_PHOTO:
+        paint_photo(spec->seed, x, y, channels, pixel);
+        break;
+    case CONTENT_SCREENSHOT:
+        paint_screenshot(spec->seed, x, y, channels, pixel);
+        break;
+    case CONTENT_NOISE:
+        for (uint32_t c = 0; c < channels; c++)
+            pixel[c] = (uint8_t)white_noise(spec->seed, FIELD_TINT + c, x, y);
+        break;
+    case CONTENT_FLAT:
+        for (uint32_t c = 0; c < channels; c++)
+            pixel[c] = (uint8_t)white_noise(spec->seed, FIELD_TINT + c, 0, 0);
+        break;
+    }
+}
+
 void paint_row(const image_spec *spec, uint32_t y, uint32_t channels, uint8_t *row)
 {
+    for (uint32_t x = 0; x < spec->width; x++)
+        paint_pixel(spec, x, y, channels, row + (size_t)x * channels);
+}
+
+/* Noise is rich in the values that make the largest differences, 32768 among them. */
+static int deepen(const image_spec *spec, int high, int low)
+{
+    static const int extremes[] = {0, 0x8000, 0xffff};
+    if (spec->content == CONTENT_NOISE && low % 4 == 0)
+        return extremes[high % 3];
+    return high << 8 |
+           (spec->content == CONTENT_NOISE || spec->content == CONTENT_PHOTO ? low : high);
+}
+
+void paint_deep_row(const image_spec *spec, uint32_t y, uint32_t channels, uint16_t *row)
+{
+    const uint32_t shift = 16 - spec_precision(spec);
     for (uint32_t x = 0; x < spec->width; x++) {
-        uint8_t *pixel = row + (size_t)x * channels;
-        switch (spec->content) {
-        case CONTENT_PHOTO:
-            paint_photo(spec->seed, x, y, channels, pixel);
-            break;
-        case CONTENT_SCREENSHOT:
-            paint_screenshot(spec->seed, x, y, channels, pixel);
-            break;
-        case CONTENT_NOISE:
-            for (uint32_t c = 0; c < channels; c++)
-                pixel[c] = (uint8_t)white_noise(spec->seed, FIELD_TINT + c, x, y);
-            break;
-        case CONTENT_FLAT:
-            for (uint32_t c = 0; c < channels; c++)
-                pixel[c] = (uint8_t)white_noise(spec->seed, FIELD_TINT + c, 0, 0);
-            break;
+        uint8_t pixel[4] = {0};
+        paint_pixel(spec, x, y, channels, pixel);
+        for (uint32_t c = 0; c < channels; c++) {
+            const int low = white_noise(spec->seed, FIELD_LOW_BITS + c, x, y);
+            *row++ = (uint16_t)(deepen(spec, pixel[c], low) >> shift);
         }
     }
 }

@@ -82,6 +82,52 @@ image_spec random_spec(uint64_t seed, uint32_t max_side)
     return spec;
 }
 
+image_spec random_12_bit_spec(uint64_t seed, uint32_t max_side)
+{
+    image_spec spec = random_spec(seed, max_side);
+    spec.precision = 12;
+    if (spec.coding >= CODING_ARITHMETIC)
+        spec.coding = spec.coding == CODING_ARITHMETIC ? CODING_BASELINE : CODING_PROGRESSIVE;
+    return spec;
+}
+
+image_spec random_lossless_spec(uint64_t seed, uint32_t max_side)
+{
+    rng random = {seed};
+    image_spec spec = random_spec(seed, max_side);
+    if (spec.colorspace == ODCT_COLORSPACE_YCCK)
+        spec.colorspace = ODCT_COLORSPACE_CMYK;
+    if (spec.colorspace == ODCT_COLORSPACE_YCBCR)
+        spec.colorspace = rng_one_in(&random, 2) ? ODCT_COLORSPACE_GRAY : ODCT_COLORSPACE_RGB;
+    for (int c = rng_one_in(&random, 3) ? 4 : 0; c < 4; c++)
+        spec.h_sampling[c] = spec.v_sampling[c] = 1;
+    spec.coding = rng_one_in(&random, 3) ? CODING_MULTI_SCAN : CODING_BASELINE;
+    if (spec.restart_interval)
+        spec.restart_interval = spec.width <= 2048 ? rng_between(&random, 1, 7) : 0;
+    spec.precision = rng_one_in(&random, 4) ? 16 : rng_between(&random, 2, 16);
+    spec.predictor = rng_between(&random, 1, 7);
+    if (rng_one_in(&random, 3))
+        spec.point_transform = rng_between(&random, 0, spec.precision - 1);
+    return spec;
+}
+
+uint32_t spec_precision(const image_spec *spec)
+{
+    return spec->precision ? spec->precision : 8;
+}
+
+/* A lossless file has only its own colour space to give. */
+static odct_format draw_own_format(rng *random, odct_colorspace colorspace)
+{
+    static const odct_format orders[] = {ODCT_FORMAT_RGB,  ODCT_FORMAT_BGR,
+                                         ODCT_FORMAT_RGBA, ODCT_FORMAT_BGRA,
+                                         ODCT_FORMAT_AUTO, ODCT_FORMAT_RGB_PLANAR};
+    if (colorspace == ODCT_COLORSPACE_GRAY)
+        return rng_one_in(random, 2) ? ODCT_FORMAT_GRAY : ODCT_FORMAT_AUTO;
+    return colorspace == ODCT_COLORSPACE_CMYK ? ODCT_FORMAT_CMYK
+                                              : orders[rng_between(random, 0, 5)];
+}
+
 static odct_format draw_format(rng *random, odct_colorspace colorspace)
 {
     const odct_format format = (odct_format)rng_between(random, 0, ODCT_FORMAT_AUTO);
@@ -118,8 +164,11 @@ odct_options random_options(uint64_t seed, const image_spec *spec)
 {
     rng random = {seed};
     odct_options options = ODCT_OPTIONS_INIT;
-    options.format = draw_format(&random, spec->colorspace);
-    options.scale_num = rng_one_in(&random, 2) ? 8 : rng_between(&random, 1, 16);
+    options.deep = spec_precision(spec) != 8;
+    options.format = (spec->predictor ? draw_own_format : draw_format)(&random, spec->colorspace);
+    if (options.deep && options.format == ODCT_FORMAT_YCBCR_PLANES)
+        options.format = ODCT_FORMAT_AUTO;
+    options.scale_num = spec->predictor || rng_one_in(&random, 2) ? 8 : rng_between(&random, 1, 16);
     options.scale_denom = 8;
     options.no_smooth = rng_one_in(&random, 4);
     if (options.format == ODCT_FORMAT_YCBCR_PLANES)
@@ -132,7 +181,7 @@ odct_options random_options(uint64_t seed, const image_spec *spec)
         const int transposed = options.orient && spec->orientation >= 5;
         draw_crop(&random, transposed ? height : width, transposed ? width : height, &options);
     }
-    if (rng_one_in(&random, 3))
+    if (rng_one_in(&random, 3) && !options.deep)
         draw_resize(&random, &options);
     options.mirror = rng_one_in(&random, 4);
     return options;
@@ -154,13 +203,19 @@ spec_text describe_spec(const image_spec *spec)
                                  spec->h_sampling[c] ? spec->h_sampling[c] : 1,
                                  spec->v_sampling[c] ? spec->v_sampling[c] : 1);
     }
+    char depth[64] = "";
+    if (spec->predictor)
+        snprintf(depth, sizeof depth, ", lossless, %u bits, predictor %u, point transform %u",
+                 spec_precision(spec), spec->predictor, spec->point_transform);
+    else if (spec->precision == 12)
+        snprintf(depth, sizeof depth, ", 12 bits");
     spec_text line;
     snprintf(line.text, sizeof line.text,
              "seed %" PRIu64 ", %ux%u %s, %s%s, %s, quality %u%s, %s tables, restart %u, "
-             "orientation %u",
+             "orientation %u%s",
              spec->seed, spec->width, spec->height, contents[spec->content],
              spaces[spec->colorspace], sampling, codings[spec->coding], spec->quality,
              spec->wide_quantizers ? " (16-bit)" : "", tables[spec->tables], spec->restart_interval,
-             spec->orientation);
+             spec->orientation, depth);
     return line;
 }
