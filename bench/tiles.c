@@ -1,9 +1,10 @@
 /* Times the tiles of a slide or map, with shared tables, into one canvas in device memory.
  *
- *     tiles ACROSS RUNS FOLDER PHOTO...
+ *     tiles ACROSS BATCH RUNS FOLDER PHOTO...
  *
  * The photos are cut into 256x256 tiles of 4:2:0 at quality 80, which repeat to fill a square of
- * ACROSS by ACROSS. They are also written to FOLDER with their tables, for nvjpeg-bench. */
+ * ACROSS by ACROSS, and are submitted BATCH at a time. They are also written to FOLDER with their
+ * tables, for nvjpeg-bench. */
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -18,7 +19,7 @@
 #include "tools/text.h"
 #include "tools/values.h"
 
-enum { SIDE = 256, ROW_SIZE = 3 * SIDE, MOST_TILES = 4096, MOST_RUNS = 999 };
+enum { SIDE = 256, ROW_SIZE = 3 * SIDE, MOST_TILES = 4096, MOST_RUNS = 999, IN_FLIGHT = 8 };
 
 typedef struct tile {
     uint8_t *stream; /* Without tables. */
@@ -95,22 +96,40 @@ static void cut_photo(slide *all, odct_decoder *decoder, char *path, const char 
     free(file.data);
 }
 
-static double time_batch(odct_decoder *decoder, const odct_request *requests, size_t count)
+typedef struct canvas_job {
+    odct_decoder *decoder;
+    odct_request *requests;
+    size_t count, batch;
+} canvas_job;
+
+static void finish_batch(odct_batch *batch, size_t count, bool checks_routes)
 {
-    const double start = cli_now();
-    odct_batch *batch;
-    odct_error error;
-    if (odct_submit(decoder, requests, count, &batch, &error) != ODCT_OK)
-        cli_fail("%s", error.message);
-    odct_batch_wait(batch);
-    const double seconds = cli_now() - start;
-    for (size_t i = 0; i < count; i++) {
+    if (odct_batch_wait(batch) != ODCT_OK)
+        cli_fail("a tile has failed");
+    for (size_t i = 0; checks_routes && i < count; i++) {
         odct_result result = ODCT_RESULT_INIT;
         if (odct_batch_result(batch, i, &result) != ODCT_OK || result.route != ODCT_ROUTE_DEVICE)
-            cli_fail("tile %zu: %s%s", i, result.message, result.reason);
+            cli_fail("a tile has left the device route: %s", result.reason);
     }
     odct_batch_release(batch);
-    return seconds;
+}
+
+/* From the first submission to the last release. */
+static double time_canvas(const canvas_job *job, bool checks_routes)
+{
+    const double start = cli_now();
+    const size_t batches = job->count / job->batch;
+    odct_batch *in_flight[IN_FLIGHT];
+    for (size_t i = 0; i < batches + IN_FLIGHT; i++) {
+        odct_batch **own = &in_flight[i % IN_FLIGHT];
+        odct_error error;
+        if (i >= IN_FLIGHT)
+            finish_batch(*own, job->batch, checks_routes);
+        if (i < batches && odct_submit(job->decoder, job->requests + i * job->batch, job->batch,
+                                       own, &error) != ODCT_OK)
+            cli_fail("%s", error.message);
+    }
+    return cli_now() - start;
 }
 
 static void check_canvas(const slide *all, cl_command_queue queue, cl_mem canvas, size_t across)
@@ -136,40 +155,43 @@ static int compare_seconds(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static void measure(const slide *all, odct_decoder *decoder, const odct_request *requests,
-                    size_t count, size_t runs)
+static void measure(const slide *all, const canvas_job *job, size_t runs)
 {
     static double seconds[MOST_RUNS];
     for (int warm_up = 0; warm_up < 2; warm_up++)
-        time_batch(decoder, requests, count);
+        time_canvas(job, true);
     const clock_t before = clock();
     double sum = 0, bytes = 0;
     for (size_t i = 0; i < runs; i++)
-        sum += seconds[i] = time_batch(decoder, requests, count);
+        sum += seconds[i] = time_canvas(job, false);
     const double busy = (double)(clock() - before) / CLOCKS_PER_SEC;
     qsort(seconds, runs, sizeof *seconds, compare_seconds);
     for (size_t i = 0; i < all->count; i++)
         bytes += (double)all->tiles[i].size;
     cli_json_object(NULL);
-    cli_json_integer("tiles", count);
+    cli_json_integer("tiles", job->count);
+    cli_json_integer("batch", job->batch);
     cli_json_number("bytes_per_tile", bytes / (double)all->count);
-    cli_json_number("images_per_second", (double)count / seconds[runs / 2]);
+    cli_json_number("images_per_second", (double)job->count / seconds[runs / 2]);
     cli_json_number("host_cores", busy / sum);
     cli_json_end_object();
 }
 
 int main(int argc, char **argv)
 {
-    if (argc < 5)
-        cli_fail("usage: tiles ACROSS RUNS FOLDER PHOTO...");
+    if (argc < 6)
+        cli_fail("usage: tiles ACROSS BATCH RUNS FOLDER PHOTO...");
     const size_t across = (size_t)cli_number("across", argv[1], 1, 255), count = across * across;
-    const size_t runs = (size_t)cli_number("runs", argv[2], 1, MOST_RUNS);
+    const size_t batch = (size_t)cli_number("batch", argv[2], 1, count);
+    const size_t runs = (size_t)cli_number("runs", argv[3], 1, MOST_RUNS);
+    if (count % batch != 0)
+        cli_fail("%zu tiles are no whole number of batches", count);
     odct_decoder_params params = ODCT_DECODER_PARAMS_INIT;
     params.route = ODCT_ROUTE_HOST;
     odct_decoder *decoder = need_decoder(&params);
     static slide all;
-    for (int i = 4; i < argc; i++)
-        cut_photo(&all, decoder, argv[i], argv[3]);
+    for (int i = 5; i < argc; i++)
+        cut_photo(&all, decoder, argv[i], argv[4]);
     odct_decoder_destroy(decoder);
     if (!all.count)
         cli_fail("no photo is as large as a tile");
@@ -199,7 +221,7 @@ int main(int argc, char **argv)
                            .offset = (i / across * across * SIDE + i % across) * ROW_SIZE,
                            .pitch = across * ROW_SIZE};
     }
-    measure(&all, decoder, requests, count, runs);
+    measure(&all, &(canvas_job){decoder, requests, count, batch}, runs);
     check_canvas(&all, queue, canvas, across);
     for (size_t i = 0; i < count; i++)
         free((void *)requests[i].data);

@@ -85,30 +85,33 @@ static void place_images(odct_chunk *chunk)
     }
 }
 
-static void fill_image(odct_chunk *chunk, size_t i)
+static void fill_image(odct_chunk *chunk, size_t i, odct_built_tables *built)
 {
     odct_ticket *ticket = chunk->tickets[i];
     odct_order usual[ODCT_USUAL_ORDERS];
     odct_booking booking = {.layout = ticket->start,
                             .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
                             .depot = (odct_offset)chunk->depot,
+                            .built = *built,
                             .orders = ticket->orders ? ticket->orders : usual};
     odct_filling filling = {.staging = chunk->lane->staging.bytes,
                             .image = &ticket->image,
                             .weights = &chunk->lane->weights};
     odct_image_reserve(&booking, &ticket->image, ticket->gait, (odct_offset)ticket->input_at);
     ticket->outcome = odct_image_fill(&booking, &filling);
+    *built = booking.built;
 }
 
 /* Other threads have made all that they read, so it is fetched ahead. */
 static void fill_images(odct_chunk *chunk, size_t first, size_t end)
 {
+    odct_built_tables built = {0};
     for (size_t i = first; i < end; i++) {
         if (i + 2 < end)
             odct_prefetch(chunk->tickets[i + 2], sizeof(odct_ticket));
         if (i + 1 < end)
             odct_image_prefetch(&chunk->tickets[i + 1]->image);
-        fill_image(chunk, i);
+        fill_image(chunk, i, &built);
     }
 }
 

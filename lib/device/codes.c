@@ -39,6 +39,15 @@ static sets find_sets(const odct_scan *scan)
     return found;
 }
 
+static bool same_tables(const odct_scan *a, const odct_scan *b)
+{
+    bool same = a->components == b->components;
+    for (uint32_t i = 0; same && i < a->components; i++)
+        same = same_table(a->dc_table[i], b->dc_table[i]) &&
+               same_table(a->ac_table[i], b->ac_table[i]);
+    return same;
+}
+
 /* The canonical codes of T.81, annex C. */
 static void fill_code(odct_code *code, const uint8_t *table, uint32_t kind)
 {
@@ -108,6 +117,14 @@ void odct_reserve_codes(odct_booking *booking, const odct_frame *frame, const od
         odct_reserve(booking, ODCT_PART_UPLOAD, all.count * set_codes * sizeof(odct_code));
     stream->lookups = order->at;
     stream->entries = odct_reserve(booking, ODCT_PART_WORK, count * table_size);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_LOOKUP, count);
+    /* An image is measured before its neighbours are known, so its own room then stays unused. */
+    if (booking->built.scan && same_tables(booking->built.scan, scan)) {
+        stream->lookups = booking->built.lookups;
+        stream->entries = booking->built.entries;
+        return;
+    }
+    booking->built = (odct_built_tables){scan, stream->lookups, stream->entries};
     if (is_sequential)
         list_sequential(order->lookups, stream, codes);
     for (uint32_t i = 0; i < count; i++) {
@@ -117,5 +134,4 @@ void odct_reserve_codes(odct_booking *booking, const odct_frame *frame, const od
     }
     order->fill = fill_codes;
     order->subject = scan;
-    odct_reserve_tiles(booking, order, ODCT_STAGE_LOOKUP, count);
 }

@@ -107,11 +107,19 @@ typedef struct odct_order {
     const void *subject;
 } odct_order;
 
+/* Lookup tables that a chunk builds anyway. Most files have the standard codes, and the tiles of a
+ * slide all have the same. */
+typedef struct odct_built_tables {
+    const struct odct_scan *scan; /* That they are for, or NULL. */
+    odct_offset lookups, entries;
+} odct_built_tables;
+
 /* A layout, and the orders placed in it so far. Their array has room for all. */
 typedef struct odct_booking {
     odct_layout layout;
-    odct_offset flags; /* Of the image. */
-    odct_offset depot; /* Of the chunk, if that encodes. */
+    odct_offset flags;       /* Of the image. */
+    odct_offset depot;       /* Of the chunk, if that encodes. */
+    odct_built_tables built; /* For this image or one before it. */
     odct_order *orders;
     uint32_t count;
 } odct_booking;

@@ -5,6 +5,7 @@ static void admit(odct_backlog *backlog, odct_waiter **link)
 {
     odct_waiter *waiter = *link;
     *link = waiter->next;
+    backlog->waiting--;
     odct_pool_post(backlog->pool, &waiter->task,
                    waiter->is_exempt ? ODCT_RANK_URGENT : backlog->rank);
 }
@@ -31,6 +32,7 @@ void odct_backlog_await(odct_backlog *backlog, odct_waiter *waiter)
     odct_waiter **link = find_link(backlog, waiter);
     waiter->next = *link;
     *link = waiter;
+    backlog->waiting++;
     if (waiter->is_exempt)
         admit(backlog, link);
     admit_and_unlock(backlog);
@@ -48,7 +50,10 @@ void odct_backlog_exempt(odct_backlog *backlog, odct_waiter *waiter)
 
 void odct_backlog_change(odct_backlog *backlog, uint64_t added, uint64_t removed)
 {
-    pthread_mutex_lock(&backlog->lock);
+    /* One who starts to wait after this looks at the bytes itself. */
     backlog->bytes += added - removed;
+    if (!backlog->waiting)
+        return;
+    pthread_mutex_lock(&backlog->lock);
     admit_and_unlock(backlog);
 }

@@ -4,6 +4,7 @@
 
 #include "util/pool.h"
 
+#include <stdatomic.h>
 #include <stdint.h>
 
 /* A wish to add to the backlog. */
@@ -20,8 +21,9 @@ typedef struct odct_backlog {
      * whole block of files alive. */
     odct_rank rank;
     uint64_t limit;
-    pthread_mutex_t lock; /* Guards the rest. */
     _Atomic uint64_t bytes;
+    atomic_size_t waiting;
+    pthread_mutex_t lock; /* Guards the rest. */
     odct_waiter *waiters;
 } odct_backlog;
 
