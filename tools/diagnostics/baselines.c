@@ -10,10 +10,10 @@
 
 #include "parallel.h"
 #include "reference_encode.h"
+#include "rows.h"
 #include "support.h"
 #include "tools/progress.h"
 #include "tools/text.h"
-#include "trap.h"
 
 enum { ROWS_PER_CALL = 16, TRANSFER_BYTES = 64 << 20, TRANSFER_TRIES = 5 };
 
@@ -39,7 +39,8 @@ static odct_pixels decode_file(const workload_file *file, const odct_options *op
     decoder.mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_mem_src(&decoder, file->data, file->size);
     jpeg_read_header(&decoder, TRUE);
-    if (decoder.out_color_space != JCS_CMYK)
+    /* It converts no colours of a lossless file. */
+    if (decoder.out_color_space != JCS_CMYK && file->info.process != ODCT_PROCESS_LOSSLESS)
         decoder.out_color_space =
             file->info.shape.format == ODCT_FORMAT_GRAY ? JCS_GRAYSCALE : JCS_RGB;
     if (options->scale_num) {
@@ -49,7 +50,8 @@ static odct_pixels decode_file(const workload_file *file, const odct_options *op
     decoder.do_fancy_upsampling = !options->no_smooth;
     jpeg_start_decompress(&decoder);
 
-    const size_t row_size = (size_t)decoder.output_width * (size_t)decoder.output_components;
+    const size_t row_size = (size_t)decoder.output_width * (size_t)decoder.output_components *
+                            (decoder.data_precision > 8 ? 2 : 1);
     const size_t height = decoder.output_height;
     if (output->capacity < row_size * (height + ROWS_PER_CALL)) {
         free(output->pixels);
@@ -60,7 +62,7 @@ static odct_pixels decode_file(const workload_file *file, const odct_options *op
         JSAMPROW rows[ROWS_PER_CALL];
         for (size_t i = 0; i < ROWS_PER_CALL; i++)
             rows[i] = output->pixels + (decoder.output_scanline + i) * row_size;
-        jpeg_read_scanlines(&decoder, rows, ROWS_PER_CALL);
+        read_rows(&decoder, rows, ROWS_PER_CALL);
     }
     static const odct_format formats[] = {
         [1] = ODCT_FORMAT_GRAY, [3] = ODCT_FORMAT_RGB, [4] = ODCT_FORMAT_CMYK};

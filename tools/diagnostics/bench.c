@@ -168,6 +168,8 @@ static workload_file *read_files(const cli_settings *settings, size_t *count)
         if (!cli_read(&input, settings->params.max_file_size, &file, &error) ||
             odct_probe(file.data, file.size, &settings->options, &info, &error) < 0)
             cli_fail("%s: %s", input.path, error.message);
+        if (!reference_can_read(file.data, file.size))
+            cli_fail("%s: %s", input.path, REFERENCE_TOO_OLD);
         files = cli_need(realloc(files, (*count + 1) * sizeof *files));
         files[*count] =
             (workload_file){.name = input.path, .data = file.data, .size = file.size, .info = info};

@@ -7,7 +7,11 @@
 #include "reference_orientation.h"
 #include "reference_steps.h"
 #include "reference_video.h"
-#include "trap.h"
+#include "rows.h"
+
+#include <jerror.h>
+
+enum { SOF3 = 0xc3 };
 
 #if JPEG_LIB_VERSION >= 70
 #define SCALED_SIZE(component) ((component)->DCT_v_scaled_size)
@@ -21,24 +25,23 @@ static int read_pixels(struct jpeg_decompress_struct *decoder, odct_format wante
                        reference_image *image)
 {
     const J_COLOR_SPACE stored = decoder->jpeg_color_space;
+    /* libjpeg-turbo does not repeat the grey of a lossless file, whose blocks are samples. */
+    const bool stays_gray = wanted == ODCT_FORMAT_AUTO || MIN_SCALED_SIZE(decoder) == 1;
     odct_format format = ODCT_FORMAT_RGB;
     decoder->out_color_space = JCS_RGB;
     if (wanted == ODCT_FORMAT_CMYK || stored == JCS_CMYK || stored == JCS_YCCK) {
         format = ODCT_FORMAT_CMYK;
         decoder->out_color_space = JCS_CMYK;
-    } else if (wanted == ODCT_FORMAT_GRAY ||
-               (wanted == ODCT_FORMAT_AUTO && stored == JCS_GRAYSCALE)) {
+    } else if (wanted == ODCT_FORMAT_GRAY || (stays_gray && stored == JCS_GRAYSCALE)) {
         format = ODCT_FORMAT_GRAY;
         decoder->out_color_space = JCS_GRAYSCALE;
     }
     jpeg_start_decompress(decoder);
     if (reference_allocate(image, format, decoder->output_width, decoder->output_height))
         return -1;
-    const size_t row_size = (size_t)image->shape.width * image->shape.channels;
-    while (decoder->output_scanline < decoder->output_height) {
-        JSAMPROW row = image->pixels + decoder->output_scanline * row_size;
-        jpeg_read_scanlines(decoder, &row, 1);
-    }
+    const size_t row_size = image->shape.size / image->shape.height;
+    while (decoder->output_scanline < decoder->output_height)
+        read_rows(decoder, &(JSAMPROW){image->pixels + decoder->output_scanline * row_size}, 1);
     return 0;
 }
 
@@ -129,16 +132,6 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
                : reference_video(image, decoder, options->format);
 }
 
-/* libjpeg-turbo 3 reads lossless files, which 2.1 refuses. Their blocks are single samples. */
-static int is_lossless(const struct jpeg_decompress_struct *decoder)
-{
-#if JPEG_LIB_VERSION >= 70
-    return decoder->min_DCT_h_scaled_size == 1;
-#else
-    return decoder->min_DCT_scaled_size == 1;
-#endif
-}
-
 static int fails_strict(const error_trap *trap, const odct_options *options, reference_image *image)
 {
     if (!options->strict || trap->manager.num_warnings == 0)
@@ -159,8 +152,9 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     if (options->orient)
         jpeg_save_markers(decoder, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(decoder, TRUE);
-    if (is_lossless(decoder)) {
-        reference_fail(image, ODCT_ERR_UNSUPPORTED, "lossless coding");
+    image->precision = (uint32_t)decoder->data_precision;
+    if (image->precision != 8 && !options->deep) {
+        reference_fail(image, ODCT_ERR_UNSUPPORTED, "deep samples were not asked for");
         return;
     }
     /* The library refuses such a header before it looks at its limits, so the image may be huge. */
@@ -174,6 +168,10 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     const int as_planes = options->format == ODCT_FORMAT_YCBCR_PLANES ||
                           options->format == ODCT_FORMAT_I420 ||
                           options->format == ODCT_FORMAT_NV12;
+    if (as_planes && (image->precision != 8 || MIN_SCALED_SIZE(decoder) == 1)) {
+        reference_fail(image, ODCT_ERR_UNSUPPORTED, "only 8-bit DCT files have planes");
+        return;
+    }
     if (as_planes ? read_planes(decoder, options, image)
                   : read_pixels(decoder, options->format, image))
         return;
@@ -196,6 +194,48 @@ reference_image reference_decode(const void *data, size_t size, const odct_optio
     decode(&decoder, &trap, data, size, options ? options : &defaults, &image);
     jpeg_destroy_decompress(&decoder);
     return image;
+}
+
+static void read_header(struct jpeg_decompress_struct *decoder, error_trap *trap, const void *data,
+                        size_t size)
+{
+    if (setjmp(trap->escape))
+        return;
+    jpeg_create_decompress(decoder);
+    jpeg_mem_src(decoder, data, size);
+    jpeg_read_header(decoder, TRUE);
+}
+
+/* Version 3.0 added 8, 12 and 16 bits, and 3.1 the other precisions. */
+bool reference_can_read(const void *data, size_t size)
+{
+    if (LIBJPEG_TURBO_VERSION_NUMBER >= 3001000)
+        return true;
+    error_trap trap;
+    struct jpeg_decompress_struct decoder = {.err = error_trap_init(&trap)};
+    read_header(&decoder, &trap, data, size);
+    const int code = trap.manager.msg_code, value = trap.manager.msg_parm.i[0];
+    const bool is_second_frame = decoder.image_width != 0;
+    jpeg_destroy_decompress(&decoder);
+    if (LIBJPEG_TURBO_VERSION_NUMBER >= 3000000)
+        return code != JERR_BAD_PRECISION || value < 2 || value > 16;
+    return !(code == JERR_BAD_PRECISION && value == 12) &&
+           !(code == JERR_SOF_UNSUPPORTED && value == SOF3 && !is_second_frame);
+}
+
+uint64_t reference_hash(uint64_t hash, const odct_shape *shape, const uint8_t *pixels, size_t pitch)
+{
+    for (uint32_t p = 0; p < shape->planes; p++) {
+        const size_t count = (size_t)shape->plane_width[p] * shape->channels;
+        for (uint32_t y = 0; y < shape->plane_height[p]; y++) {
+            for (size_t i = 0; i <= count; i++) {
+                hash += i < count ? reference_sample(pixels, shape->bits, i) : shape->bits << 16;
+                hash = (hash ^ hash >> 29) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+            }
+            pixels += pitch ? pitch : count * (shape->bits / 8);
+        }
+    }
+    return hash;
 }
 
 static const char *outcome_name(odct_status status)
@@ -228,10 +268,13 @@ static difference compare_samples(const odct_shape *shape, const uint8_t *expect
                 size_t i = 0;
                 while (expected[i] == actual[i])
                     i++;
+                i /= shape->bits > 8 ? shape->bits / 8 : 1;
                 difference first = {.found = 1};
                 snprintf(first.text, sizeof first.text,
-                         "x %zu, y %u, channel %zu is %d, but libjpeg-turbo gives %d",
-                         i / shape->channels, y, p + i % shape->channels, actual[i], expected[i]);
+                         "x %zu, y %u, channel %zu is %u, but libjpeg-turbo gives %u",
+                         i / shape->channels, y, p + i % shape->channels,
+                         reference_sample(actual, shape->bits, i),
+                         reference_sample(expected, shape->bits, i));
                 return first;
             }
             expected += row_size;

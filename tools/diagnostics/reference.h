@@ -3,19 +3,33 @@
 #ifndef ODCT_DIAGNOSTICS_REFERENCE_H
 #define ODCT_DIAGNOSTICS_REFERENCE_H
 
+#include <stdbool.h>
+
 #include "octodct.h"
 
 typedef struct reference_image {
     /* Whatever libjpeg-turbo refuses, or warns about under `strict`, is ODCT_ERR_CORRUPT. */
     odct_status status;
     odct_shape shape;
-    uint8_t *pixels;   /* From malloc(), with no gaps between rows. NULL after a failure. */
-    char message[256]; /* The first warning or the error, or "". */
+    uint32_t precision; /* Of the file. 0: 8. */
+    uint8_t *pixels;    /* From malloc(), with no gaps between rows. NULL after a failure. */
+    char message[256];  /* The first warning or the error, or "". */
 } reference_image;
 
 /* `options` may be NULL. The caller frees `pixels`. No limits apply, so do not pass a file that the
  * library has refused with ODCT_ERR_LIMIT. */
 reference_image reference_decode(const void *data, size_t size, const odct_options *options);
+
+/* False if the file is 12-bit or lossless and this libjpeg-turbo is too old for it. That
+ * reference_decode() refuses such a file says nothing about it. */
+bool reference_can_read(const void *data, size_t size);
+
+#define REFERENCE_TOO_OLD "cannot be compared: that takes a build with libjpeg-turbo 3.1 or later"
+
+/* Mixes an image into `hash`, which starts as 0, to compare it with a recorded result. It depends
+ * on the values of the samples and not on the order of their bytes. */
+uint64_t reference_hash(uint64_t hash, const odct_shape *shape, const uint8_t *pixels,
+                        size_t pitch);
 
 typedef struct difference {
     int found;

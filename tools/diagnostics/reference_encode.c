@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "reference_steps.h"
 #include "trap.h"
 
 enum { ROWS_PER_CALL = 16 };
@@ -187,6 +188,8 @@ difference reference_compare_file(image_file expected, const odct_result *result
 difference reference_check_encoded(const odct_request *request, const odct_result *result)
 {
     reference_image decoded = reference_decode(request->data, request->size, request->options);
+    if (decoded.precision != 8 && decoded.pixels)
+        reference_fail(&decoded, ODCT_ERR_UNSUPPORTED, "only 8-bit samples are encoded");
     difference first;
     if (decoded.status >= ODCT_OK && result->status == decoded.status) {
         const odct_pixels pixels = reference_pixels(&decoded);

@@ -25,8 +25,9 @@ int reference_allocate(reference_image *image, odct_format format, uint32_t widt
     if (format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_CMYK ||
         format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR)
         channels = 4;
+    const size_t bytes = image->precision > 8 ? 2 : 1;
     image->shape = (odct_shape){
-        .size = (size_t)width * height * channels,
+        .size = (size_t)width * height * channels * bytes,
         .format = format,
         .width = width,
         .height = height,
@@ -34,8 +35,9 @@ int reference_allocate(reference_image *image, odct_format format, uint32_t widt
         .planes = 1,
         .plane_width = {width},
         .plane_height = {height},
+        .bits = 8 * (uint32_t)bytes,
     };
-    image->pixels = calloc((size_t)width * height, channels);
+    image->pixels = calloc((size_t)width * height, channels * bytes);
     return image->pixels ? 0 : reference_fail(image, ODCT_ERR_MEMORY, "out of memory");
 }
 
@@ -50,9 +52,58 @@ static int renew(reference_image *image, reference_image *old, odct_format forma
     return -1;
 }
 
+uint32_t reference_sample(const uint8_t *samples, uint32_t bits, size_t index)
+{
+    if (bits <= 8)
+        return samples[index];
+    uint16_t sample;
+    memcpy(&sample, samples + 2 * index, sizeof sample);
+    return sample;
+}
+
+static uint32_t get(const reference_image *image, size_t index)
+{
+    return reference_sample(image->pixels, image->shape.bits, index);
+}
+
+static void set(reference_image *image, size_t index, uint64_t value)
+{
+    const uint16_t sample = (uint16_t)value;
+    if (image->shape.bits > 8)
+        memcpy(image->pixels + 2 * index, &sample, sizeof sample);
+    else
+        image->pixels[index] = (uint8_t)sample;
+}
+
+static uint32_t most_of(const reference_image *image)
+{
+    return image->precision ? (1U << image->precision) - 1 : 255;
+}
+
+static size_t area_of(const reference_image *image)
+{
+    return (size_t)image->shape.width * image->shape.height;
+}
+
+static size_t pixel_size(const reference_image *image)
+{
+    return (size_t)image->shape.channels * image->shape.bits / 8;
+}
+
 static uint8_t *pixel_at(const reference_image *image, uint32_t x, uint32_t y)
 {
-    return image->pixels + ((size_t)y * image->shape.width + x) * image->shape.channels;
+    return image->pixels + ((size_t)y * image->shape.width + x) * pixel_size(image);
+}
+
+static int repeat_gray(reference_image *image)
+{
+    reference_image old;
+    if (renew(image, &old, ODCT_FORMAT_RGB, image->shape.width, image->shape.height))
+        return -1;
+    for (size_t i = 0; i < 3 * area_of(image); i++)
+        set(image, i, get(&old, i / 3));
+    free(old.pixels);
+    return 0;
 }
 
 static int convert_cmyk(reference_image *image, odct_format format)
@@ -60,16 +111,15 @@ static int convert_cmyk(reference_image *image, odct_format format)
     reference_image old;
     if (renew(image, &old, format, image->shape.width, image->shape.height))
         return -1;
-    for (size_t i = 0; i < old.shape.size / 4; i++) {
-        const uint8_t *cmyk = old.pixels + 4 * i;
-        uint8_t rgb[3];
-        for (int c = 0; c < 3; c++)
-            rgb[c] = (uint8_t)((cmyk[c] * cmyk[3] + 127) / 255);
-        const int gray = (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16;
+    const uint64_t most = most_of(image);
+    for (size_t i = 0; i < area_of(image); i++) {
+        uint64_t rgb[3];
+        for (size_t c = 0; c < 3; c++)
+            rgb[c] = ((uint64_t)get(&old, 4 * i + c) * get(&old, 4 * i + 3) + most / 2) / most;
         if (format == ODCT_FORMAT_GRAY)
-            image->pixels[i] = (uint8_t)gray;
-        else
-            memcpy(image->pixels + 3 * i, rgb, 3);
+            set(image, i, (19595 * rgb[0] + 38470 * rgb[1] + 7471 * rgb[2] + 32768) >> 16);
+        for (size_t c = 0; c < 3 && format != ODCT_FORMAT_GRAY; c++)
+            set(image, 3 * i + c, rgb[c]);
     }
     free(old.pixels);
     return 0;
@@ -96,7 +146,7 @@ static int orient(reference_image *image, uint32_t orientation)
                 old_x = old.shape.width - 1 - old_x;
             if (from_bottom)
                 old_y = old.shape.height - 1 - old_y;
-            memcpy(pixel_at(image, x, y), pixel_at(&old, old_x, old_y), old.shape.channels);
+            memcpy(pixel_at(image, x, y), pixel_at(&old, old_x, old_y), pixel_size(&old));
         }
     }
     free(old.pixels);
@@ -113,8 +163,7 @@ static int crop(reference_image *image, uint32_t left, uint32_t top, uint32_t wi
     if (renew(image, &old, image->shape.format, width, height))
         return -1;
     for (uint32_t y = 0; y < height; y++) {
-        memcpy(pixel_at(image, 0, y), pixel_at(&old, left, top + y),
-               (size_t)width * old.shape.channels);
+        memcpy(pixel_at(image, 0, y), pixel_at(&old, left, top + y), width * pixel_size(&old));
     }
     free(old.pixels);
     return 0;
@@ -210,6 +259,8 @@ static int resize(reference_image *image, const odct_options *options)
 {
     if (options->resize == ODCT_RESIZE_NONE)
         return 0;
+    if (most_of(image) != 255)
+        return reference_fail(image, ODCT_ERR_UNSUPPORTED, "only 8-bit samples are resized");
     if (options->width == 0 || options->height == 0)
         return reference_fail(image, ODCT_ERR_ARGUMENT, "the size to resize to is zero");
     if (options->resize == ODCT_RESIZE_FIT)
@@ -226,13 +277,14 @@ static void reorder_rgb(reference_image *image, odct_format format)
         return;
     const int reversed =
         format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_ABGR;
+    const uint32_t opaque = image->precision > 12 ? 65535 : image->precision > 8 ? 4095 : 255;
     const int alpha_first = format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR;
-    for (size_t i = 0; i < old.shape.size / 3; i++) {
-        uint8_t *pixel = image->pixels + i * image->shape.channels;
+    for (size_t i = 0; i < area_of(image); i++) {
+        const size_t pixel = i * image->shape.channels;
         for (size_t c = 0; c < 3; c++)
-            pixel[(size_t)alpha_first + (reversed ? 2 - c : c)] = old.pixels[3 * i + c];
+            set(image, pixel + (size_t)alpha_first + (reversed ? 2 - c : c), get(&old, 3 * i + c));
         if (image->shape.channels == 4)
-            pixel[alpha_first ? 0 : 3] = 255;
+            set(image, pixel + (alpha_first ? 0 : 3), opaque);
     }
     free(old.pixels);
 }
@@ -242,14 +294,14 @@ static void split_rgb(reference_image *image)
     reference_image old;
     if (renew(image, &old, ODCT_FORMAT_RGB_PLANAR, image->shape.width, image->shape.height))
         return;
-    const size_t area = old.shape.size / 3;
+    const size_t area = area_of(image);
     image->shape.channels = 1;
     image->shape.planes = 3;
     for (size_t c = 0; c < 3; c++) {
         image->shape.plane_width[c] = old.shape.width;
         image->shape.plane_height[c] = old.shape.height;
         for (size_t i = 0; i < area; i++)
-            image->pixels[c * area + i] = old.pixels[3 * i + c];
+            set(image, c * area + i, get(&old, 3 * i + c));
     }
     free(old.pixels);
 }
@@ -259,6 +311,9 @@ void reference_finish(reference_image *image, const odct_options *options, uint3
     const odct_format format = options->format;
     if (image->shape.format == ODCT_FORMAT_CMYK && format != ODCT_FORMAT_CMYK &&
         convert_cmyk(image, format == ODCT_FORMAT_GRAY ? format : ODCT_FORMAT_RGB))
+        return;
+    if (image->shape.format == ODCT_FORMAT_GRAY && format != ODCT_FORMAT_GRAY &&
+        format != ODCT_FORMAT_AUTO && repeat_gray(image))
         return;
     if (options->orient && orient(image, orientation))
         return;

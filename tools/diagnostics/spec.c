@@ -203,7 +203,7 @@ spec_text describe_spec(const image_spec *spec)
                                  spec->h_sampling[c] ? spec->h_sampling[c] : 1,
                                  spec->v_sampling[c] ? spec->v_sampling[c] : 1);
     }
-    char depth[64] = "";
+    char depth[80] = "";
     if (spec->predictor)
         snprintf(depth, sizeof depth, ", lossless, %u bits, predictor %u, point transform %u",
                  spec_precision(spec), spec->predictor, spec->point_transform);

@@ -98,7 +98,9 @@ static void compare_entry(void *context, size_t index)
     entry *item = &job->entries[index];
     if (!item->was_read)
         return;
-    if (is_comparable(item->result.status))
+    if (!reference_can_read(item->file.data, item->file.size))
+        item->problem = as_problem(REFERENCE_TOO_OLD);
+    else if (is_comparable(item->result.status))
         item->problem = (job->encoding ? reference_check_encoded
                                        : reference_check)(&job->requests[index], &item->result);
     else
