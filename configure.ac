@@ -11,11 +11,11 @@ AM_PROG_AR
 AC_SYS_LARGEFILE
 LT_INIT
 
+AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([JPEG], [libjpeg >= 2.1])
 PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.2],
-    [AC_DEFINE([HAVE_LIBARCHIVE], [1], [The command reads and writes tar archives.])
-     AC_SEARCH_LIBS([dlopen], [dl])],
+    [AC_DEFINE([HAVE_LIBARCHIVE], [1], [The command reads and writes tar archives.])],
     [AC_MSG_NOTICE([without libarchive, the command will not take tar archives])])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])

@@ -338,7 +338,7 @@ typedef struct odct_device_info {
     uint32_t index;                            /* Its number for odct_decoder_params.device. */
     odct_device_type type;
     uint32_t compute_units, max_work_group;
-    int is_default; /* It is the device that "auto" picks. */
+    int is_default; /* It is the device that "auto" tries first. */
     int has_uuid;
     uint8_t uuid[16]; /* The same as CUDA and Vulkan report. */
     char name[128], platform[128], version[128], driver[128];
@@ -346,7 +346,8 @@ typedef struct odct_device_info {
 #define ODCT_DEVICE_INFO_INIT ODCT_INIT(odct_device_info)
 
 /* Describes device `index`, counted from 0 over all platforms. Returns ODCT_ERR_NO_DEVICE past the
- * last one; for index 0 the message then says what to install. */
+ * last one; for index 0 the message then says what to install. Each line of that message after
+ * the first says why a device is hidden or cannot be used. */
 ODCT_API odct_status odct_device_describe(uint32_t index, odct_device_info *info,
                                           odct_error *error);
 
@@ -403,8 +404,8 @@ ODCT_API void odct_decoder_destroy(odct_decoder *decoder);
 /* Describes the device in use. Returns ODCT_ERR_NO_DEVICE while none has been started. */
 ODCT_API odct_status odct_decoder_device(odct_decoder *decoder, odct_device_info *info);
 
-/* Why the decoder has given up on OpenCL, or NULL if it has not. The string lives as long as the
- * decoder and does not change. */
+/* Why the decoder has given up on OpenCL, or on a GPU that is there but hidden or unfit; or else
+ * NULL. The string lives as long as the decoder and does not change. */
 ODCT_API const char *odct_decoder_notice(odct_decoder *decoder);
 
 /* ---- Decoding -------------------------------------------------------------------------------- */

@@ -1,5 +1,6 @@
 /* octodct devices: lists the OpenCL devices. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "json.h"
 #include "names.h"
@@ -66,8 +67,12 @@ int devices_main(int argc, char **argv)
         odct_device_info device = ODCT_DEVICE_INFO_INIT;
         odct_error error;
         const odct_status status = odct_device_describe(index, &device, &error);
-        if (status == ODCT_ERR_NO_DEVICE && index > 0)
+        if (status == ODCT_ERR_NO_DEVICE && index > 0) {
+            const char *reasons = strchr(error.message, '\n'); /* For devices that are missed. */
+            if (reasons)
+                cli_complain_lines(reasons + 1);
             return CLI_EXIT_OK;
+        }
         if (status != ODCT_OK) {
             cli_complain_lines(error.message);
             return CLI_EXIT_FAILURE;

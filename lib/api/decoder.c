@@ -100,7 +100,10 @@ odct_status odct_decoder_device(odct_decoder *decoder, odct_device_info *info)
 
 const char *odct_decoder_notice(odct_decoder *decoder)
 {
-    return decoder && decoder->state == ODCT_DEVICE_GIVEN_UP ? decoder->failure.message : NULL;
+    const odct_device_state state = decoder ? decoder->state : ODCT_DEVICE_UNTRIED;
+    if (state == ODCT_DEVICE_NO_GPU && decoder->why_no_gpu.message[0])
+        return decoder->why_no_gpu.message;
+    return state == ODCT_DEVICE_GIVEN_UP ? decoder->failure.message : NULL;
 }
 
 odct_status odct_decoder_queue(odct_decoder *decoder, cl_command_queue *queue, odct_error *error)

@@ -3,6 +3,7 @@
 #include "cl/context.h"
 
 #include "cl/check.h"
+#include "cl/choice.h"
 #include "cl/devices.h"
 
 odct_status odct_queue_create(const odct_context *context, cl_command_queue_properties properties,
@@ -15,16 +16,10 @@ odct_status odct_queue_create(const odct_context *context, cl_command_queue_prop
 
 static odct_status complete(odct_context *context, odct_error *error)
 {
-    cl_bool little_endian = CL_FALSE;
-    odct_status status = odct_cl_describe(context->device, &context->info, error);
-    if (status == ODCT_OK)
-        status = ODCT_CL(error, clGetDeviceInfo, context->device, CL_DEVICE_ENDIAN_LITTLE,
-                         sizeof little_endian, &little_endian, NULL);
+    const odct_status status = odct_cl_describe(context->device, &context->info, error);
     if (status != ODCT_OK)
         return status;
-    if (!little_endian || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
-        return ODCT_FAIL(error, ODCT_ERR_NO_DEVICE,
-                         "the kernels need a little-endian host and device");
+    context->capacity = odct_device_capacity(&context->info);
     return odct_queue_create(context, 0, &context->transfer, error);
 }
 

@@ -2,6 +2,7 @@
 #include "cl/overlap.h"
 
 #include "cl/check.h"
+#include "cl/list.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -11,8 +12,7 @@ static pthread_mutex_t launch_lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool odct_launches_may_overlap(const odct_device_info *info)
 {
-    return strcmp(info->platform, "Portable Computing Language") != 0 ||
-           strtol(info->driver, NULL, 10) >= 6;
+    return strcmp(info->platform, ODCT_POCL_PLATFORM) != 0 || strtol(info->driver, NULL, 10) >= 6;
 }
 
 odct_status odct_launch_alone(cl_command_queue queue, cl_kernel kernel, const odct_launch *launch,

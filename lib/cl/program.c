@@ -3,6 +3,7 @@
 #include "cl/program.h"
 
 #include "cl/check.h"
+#include "cl/list.h"
 #include "cl/store.h"
 
 #include <stdlib.h>
@@ -100,7 +101,7 @@ odct_status odct_program_build(cl_context context, cl_device_id device,
 
 const char *odct_fewer_registers(const odct_device_info *info)
 {
-    return strcmp(info->platform, "NVIDIA CUDA") == 0 ? " -cl-nv-maxrregcount=80" : "";
+    return strcmp(info->platform, ODCT_NVIDIA_PLATFORM) == 0 ? " -cl-nv-maxrregcount=80" : "";
 }
 
 odct_status odct_kernel_create(cl_program program, const char *name, cl_kernel *kernel,

@@ -319,8 +319,7 @@ static odct_gait choose_gait(const odct_engine *engine, uint64_t batch_bytes)
 {
     /* Short pieces waste more on falling into step, but keep the device busy with little data. */
     const uint32_t *knob = engine->tuning.value;
-    const uint64_t wanted_pieces = 1024 * (uint64_t)ODCT_MAX(engine->context.info.compute_units, 1);
-    const uint64_t piece_bytes = odct_power_of_two(batch_bytes / wanted_pieces);
+    const uint64_t piece_bytes = odct_power_of_two(batch_bytes / engine->context.capacity);
     odct_gait gait = {
         .piece_bytes =
             (uint32_t)ODCT_CLAMP(piece_bytes, MIN_PIECE_BYTES, knob[ODCT_KNOB_PIECE_BYTES]),

@@ -40,35 +40,44 @@ static odct_file lend_files(void *context, uint64_t size, size_t count)
     return (odct_file){loan.bytes, (size_t)size, loan.block};
 }
 
-/* Needs `start_lock`, unless the decoder is still being created. */
-static void start_engine(odct_decoder *decoder, cl_command_queue application, bool only_gpu)
+static odct_status create_engine(odct_decoder *decoder, cl_device_id device,
+                                 cl_command_queue application, odct_error *error)
 {
-    odct_engine_params params = {
+    const odct_engine_params params = {
+        .device = device,
         .application = application,
         .budget = {decoder->params.device_memory, decoder->params.pinned_memory},
         .pool = decoder->pool,
         .profiler = &decoder->profiler,
         .files = {lend_files, decoder},
     };
-    odct_error why;
-    odct_device_info info = {.type = ODCT_DEVICE_GPU};
-    odct_status status = ODCT_OK;
-    if (!application)
-        status = odct_cl_select(decoder->params.device, &params.device, &why);
-    if (status == ODCT_OK && only_gpu)
-        status = odct_cl_describe(params.device, &info, &why);
-    if (status == ODCT_OK && info.type != ODCT_DEVICE_GPU) {
-        decoder->state = ODCT_DEVICE_NO_GPU;
-        return;
-    }
     odct_engine *engine = NULL;
-    if (status == ODCT_OK)
-        status = odct_engine_create(&params, &engine, &why);
+    const odct_status status = odct_engine_create(&params, &engine, error);
     decoder->engine = engine;
-    if (status == ODCT_OK)
-        decoder->state = ODCT_DEVICE_READY;
-    else
+    return status;
+}
+
+static odct_status try_device(cl_device_id device, void *decoder, odct_error *error)
+{
+    return create_engine(decoder, device, NULL, error);
+}
+
+/* Needs `start_lock`, unless the decoder is still being created. */
+static void start_engine(odct_decoder *decoder, cl_command_queue application, bool only_gpu)
+{
+    const odct_cl_attempt attempt = {try_device, decoder};
+    odct_error why;
+    const odct_status status = application ? create_engine(decoder, NULL, application, &why)
+                               : only_gpu  ? odct_cl_start_any_gpu(attempt, &why)
+                                           : odct_cl_start(decoder->params.device, attempt, &why);
+    if (status != ODCT_OK) {
         record_failure(decoder, status, &why);
+    } else if (decoder->engine) {
+        decoder->state = ODCT_DEVICE_READY;
+    } else {
+        decoder->why_no_gpu = why;
+        decoder->state = ODCT_DEVICE_NO_GPU;
+    }
 }
 
 static void hold_back(odct_decoder *decoder)

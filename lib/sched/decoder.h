@@ -36,6 +36,7 @@ struct odct_decoder {
     odct_engine *_Atomic engine; /* Once set, it stays, even after a failure. */
     odct_status failure_status;
     odct_error failure;
+    odct_error why_no_gpu; /* With ODCT_DEVICE_NO_GPU. Empty if the machine simply has none. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t batch_finished;
