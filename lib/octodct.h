@@ -56,7 +56,7 @@ typedef enum odct_status {
     ODCT_ERR_NOT_JPEG = -2,  /* Empty, or another kind of file. */
     ODCT_ERR_CORRUPT = -3,   /* Refused by libjpeg-turbo, or damaged under `strict`. */
     ODCT_ERR_TRUNCATED = -4, /* Likewise, because the file ends early. */
-    ODCT_ERR_UNSUPPORTED = -5, /* 12-bit, lossless, DNL, or a conversion that does not exist. */
+    ODCT_ERR_UNSUPPORTED = -5, /* A kind of file, or a conversion, that is not offered. */
     ODCT_ERR_LIMIT = -6,       /* Beyond a limit of odct_decoder_params. */
     ODCT_ERR_MEMORY = -7,      /* The host has run out of memory or threads. */
     ODCT_ERR_NO_DEVICE = -8,   /* No such OpenCL device, or OpenCL is unusable after fork(). */
@@ -73,11 +73,11 @@ typedef struct odct_error {
 
 /* ---- What to decode to ----------------------------------------------------------------------- */
 
-/* Eight bits a sample, unless the options have a `table`. */
+/* Eight bits a sample, unless the options have `deep` or a `table`. */
 typedef enum odct_format {
     ODCT_FORMAT_RGB = 0, /* CMYK files are converted as djpeg and Pillow convert them. */
     ODCT_FORMAT_BGR = 1,
-    ODCT_FORMAT_RGBA = 2, /* Alpha is 255. */
+    ODCT_FORMAT_RGBA = 2, /* Alpha is 255; from 9 bits on 4095, and from 13 on 65535. */
     ODCT_FORMAT_BGRA = 3,
     ODCT_FORMAT_GRAY = 4,
     ODCT_FORMAT_CMYK = 5,       /* libjpeg-turbo's samples, for CMYK and YCCK files only. */
@@ -154,8 +154,8 @@ typedef struct odct_options {
     int pad;          /* A window or centre may reach beyond the image, */
     uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `table`. */
     /* For each channel of the format, the 256 samples that stand for 0 to 255, such as normalised
-     * floats; 65,536 if the file has over 8 bits. It is not copied, and must not change until the
-     * image is decoded. */
+     * floats; 65,536 if the file has over 8 bits, which `table_length` must confirm. It is not
+     * copied, and must not change until the image is decoded. */
     const void *table;
     uint32_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
     /* Accept a file of any precision, and not only of 8 bits. Samples keep their values: as uint8_t
@@ -169,6 +169,9 @@ typedef struct odct_options {
     /* For YCBCR_PLANES, I420 and NV12: give only this plane, counted from 1. Requests with
      * ODCT_SOURCE_PREVIOUS take the others, each to a place and with a pitch of its own. */
     uint32_t plane;
+    /* The samples that `table` has for each channel. 0: 256. A file that needs another number gets
+     * ODCT_ERR_ARGUMENT. */
+    size_t table_length;
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
@@ -421,8 +424,9 @@ typedef enum odct_source {
      * follow. It must stay open until the image is decoded. Its own offset is left alone, unless it
      * cannot seek; then `position` must be 0, and only one request at a time may read it. */
     ODCT_SOURCE_DESCRIPTOR = 2,
-    /* The image of the request before this one, which is read and Huffman-decoded once for both.
-     * That request's `strict` applies, and if both name a `buffer`, it must be the same. */
+    /* The image of the request before this one, which is read once for both. The device also
+     * Huffman-decodes it once, and the host once for neighbours of one scale and format. That
+     * request's `strict` applies, and if both name a `buffer`, it must be the same. */
     ODCT_SOURCE_PREVIOUS = 3,
     /* The pixels that `source_pixels` describes. They need an `encoding`, and take no options. */
     ODCT_SOURCE_PIXELS = 4

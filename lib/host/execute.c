@@ -1,4 +1,4 @@
-/* The host executor. libjpeg-turbo does a plan's IDCT and colour step, except from CMYK. */
+/* The host executor. libjpeg-turbo does a plan's IDCT and colour step, but for convert.c. */
 #include "host/execute.h"
 
 #include "host/pipeline.h"
@@ -29,10 +29,12 @@ static bool starts_alike(const odct_plan *a, const odct_plan *b)
            odct_pipeline_format(a) == odct_pipeline_format(b);
 }
 
-static bool libjpeg_does_it_all(const odct_plan *plan)
+static bool libjpeg_does_it_all(const odct_output *output)
 {
-    return plan->step_count == 1 && plan->shape.width == plan->planes.width &&
-           plan->shape.height == plan->planes.height &&
+    const odct_plan *plan = &output->plan;
+    const uintptr_t place = (uintptr_t)output->place.bytes | output->place.pitch;
+    return place % odct_plan_sample_size(plan) == 0 && plan->step_count == 1 &&
+           plan->shape.width == plan->planes.width && plan->shape.height == plan->planes.height &&
            odct_pipeline_format(plan) == plan->shape.format;
 }
 
@@ -60,7 +62,8 @@ static odct_status decode_in_bands(odct_host_job *job, const odct_output *first,
                                    const odct_output *end, odct_pixel_request request,
                                    odct_error *error)
 {
-    audience all = {.pixel_size = odct_format_channels(request.format)};
+    audience all = {.pixel_size =
+                        odct_format_channels(request.format) * odct_plan_sample_size(&first->plan)};
     bool ready = true;
     request.window = window_of(&first->plan);
     request.stops_early = true;
@@ -101,7 +104,7 @@ odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, od
                                       .strict = job->strict};
         if (plan->steps[0].kind == ODCT_STEP_PLANES)
             status = odct_decode_planes(job->header, first, end, &request, error);
-        else if (end == first->next && !plan->stops_early && libjpeg_does_it_all(plan))
+        else if (end == first->next && !plan->stops_early && libjpeg_does_it_all(first))
             status = decode_in_place(job, first, &request, error);
         else
             status = decode_in_bands(job, first, end, request, error);

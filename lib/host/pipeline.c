@@ -10,25 +10,17 @@
 /* A transposition writes this many pixels of each row at a time, which fill whole cache lines. */
 enum { BAND_ROWS = 64 };
 
-odct_format odct_pipeline_format(const odct_plan *plan)
-{
-    if (plan->steps[0].kind == ODCT_STEP_PLANES)
-        return ODCT_FORMAT_YCBCR_PLANES;
-    if (plan->steps[0].color.conversion & ODCT_CMYK_TO_RGB)
-        return ODCT_FORMAT_CMYK;
-    return plan->shape.format == ODCT_FORMAT_RGB_PLANAR ? ODCT_FORMAT_RGB : plan->shape.format;
-}
-
 static bool open_step(odct_pipeline *pipeline, const odct_step *step)
 {
     const uint32_t channels = pipeline->plan->channels;
+    const size_t pixel_size = (size_t)channels * odct_plan_sample_size(pipeline->plan);
     odct_surface *surface = &pipeline->surface;
     switch (step->kind) {
     case ODCT_STEP_COLOR:
         pipeline->width = step->width;
         pipeline->height = step->height;
-        return !(step->color.conversion & ODCT_CMYK_TO_RGB) ||
-               (pipeline->converted = calloc(step->width, channels));
+        return !odct_host_converts(pipeline->plan) ||
+               (pipeline->converted = calloc(step->width, pixel_size));
     case ODCT_STEP_REDUCE:
         return odct_reducer_open(&pipeline->reducer, step, channels);
     case ODCT_STEP_RESAMPLE:
@@ -40,7 +32,7 @@ static bool open_step(odct_pipeline *pipeline, const odct_step *step)
         *surface = (odct_surface){surface->origin,       surface->y_step,   surface->x_step,
                                   surface->channel_step, surface->channels, false};
         pipeline->band =
-            calloc(ODCT_MIN(pipeline->height, BAND_ROWS), (size_t)pipeline->width * channels);
+            calloc(ODCT_MIN(pipeline->height, BAND_ROWS), pipeline->width * pixel_size);
         return pipeline->band;
     case ODCT_STEP_PLANES:
     case ODCT_STEP_FLIP:
@@ -77,8 +69,9 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t 
     odct_surface surface = pipeline->output_surface;
     const odct_step *finish = odct_plan_find(plan, ODCT_STEP_FINISH);
     if (finish) {
-        const size_t row_size = (size_t)finish[-1].width * plan->channels;
-        surface = odct_packed_surface(0, row_size, plan->channels);
+        const uint32_t sample_size = odct_plan_sample_size(plan);
+        const size_t row_size = (size_t)finish[-1].width * plan->channels * sample_size;
+        surface = odct_interleaved_surface(0, row_size, plan->channels, sample_size);
         pipeline->unfinished = malloc(row_size * finish[-1].height);
         if (!pipeline->unfinished)
             return false;
@@ -107,47 +100,32 @@ void odct_pipeline_close(odct_pipeline *pipeline)
         free(pipeline->output);
 }
 
-/* The formulas are djpeg's and libjpeg-turbo's. */
-static const uint8_t *convert_cmyk(const odct_pipeline *pipeline, const uint8_t *in)
-{
-    const odct_step *step = pipeline->plan->steps;
-    const uint32_t channels = pipeline->plan->channels;
-    const int red = step->color.conversion & ODCT_SWAP_RED_BLUE ? 2 : 0;
-    const int flip = step->color.conversion & ODCT_PLAIN_INK ? 255 : 0;
-    const bool alpha_first = step->color.conversion & ODCT_ALPHA_FIRST;
-    for (size_t x = 0; x < step->width; x++, in += 4) {
-        uint8_t padded[5] = {255, 0, 0, 0, 255}, *out = padded + 1;
-        const int black = in[3] ^ flip;
-        out[red] = (uint8_t)(((in[0] ^ flip) * black + 127) / 255);
-        out[1] = (uint8_t)(((in[1] ^ flip) * black + 127) / 255);
-        out[2 - red] = (uint8_t)(((in[2] ^ flip) * black + 127) / 255);
-        if (step->color.conversion & ODCT_RGB_TO_GRAY)
-            out[0] = (uint8_t)((19595 * out[0] + 38470 * out[1] + 7471 * out[2] + 32768) >> 16);
-        memcpy(pipeline->converted + x * channels, alpha_first ? padded : out, channels);
-    }
-    return pipeline->converted;
-}
-
 /* Copies `count` pixels, which are `in_step` and `out_step` bytes apart. */
 static void scatter(uint8_t *out, int64_t out_step, odct_surface surface, const uint8_t *in,
-                    size_t in_step, uint32_t count)
+                    size_t in_step, uint32_t count, size_t sample_size)
 {
-    for (uint32_t c = 0; c < surface.channels; c++, in++, out += surface.channel_step)
-        for (uint32_t i = 0; i < count; i++)
+    for (uint32_t c = 0; c < surface.channels;
+         c++, in += sample_size, out += surface.channel_step) {
+        for (uint32_t i = 0; sample_size == 1 && i < count; i++)
             out[i * out_step] = in[i * in_step];
+        for (uint32_t i = 0; sample_size == 2 && i < count; i++)
+            memcpy(out + i * out_step, in + i * in_step, 2);
+    }
 }
 
 static void store(odct_pipeline *pipeline, const uint8_t *row)
 {
     const odct_surface to = pipeline->surface;
     const uint32_t y = pipeline->stored++, width = pipeline->width;
-    const size_t row_size = (size_t)width * to.channels;
+    const uint32_t sample_size = odct_plan_sample_size(pipeline->plan);
+    const uint32_t pixel_size = to.channels * sample_size;
+    const size_t row_size = (size_t)width * pixel_size;
     if (!pipeline->band) {
         uint8_t *out = pipeline->base + (to.origin + y * to.y_step);
-        if (to.x_step == to.channels && to.channel_step == 1)
+        if (to.x_step == pixel_size && to.channel_step == sample_size)
             memcpy(out, row, row_size);
         else
-            scatter(out, to.x_step, to, row, to.channels, width);
+            scatter(out, to.x_step, to, row, pixel_size, width, sample_size);
         if (pipeline->compressor && !pipeline->holds_all)
             odct_compressor_take(pipeline->compressor, pipeline->base, 0, 1);
         return;
@@ -158,7 +136,7 @@ static void store(odct_pipeline *pipeline, const uint8_t *row)
         return;
     for (uint32_t x = 0; x < width; x++)
         scatter(pipeline->base + (to.origin + x * to.x_step + top * to.y_step), to.y_step, to,
-                pipeline->band + (size_t)x * to.channels, row_size, held);
+                pipeline->band + (size_t)x * pixel_size, row_size, held, sample_size);
 }
 
 /* Returns the row itself if there is no room for its inverse. */
@@ -171,8 +149,10 @@ static const uint8_t *invert(uint8_t *room, const uint8_t *row, uint32_t width)
 
 void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row)
 {
-    if (pipeline->converted)
-        row = convert_cmyk(pipeline, row);
+    if (pipeline->converted) {
+        odct_host_convert(pipeline->plan, row, pipeline->converted);
+        row = pipeline->converted;
+    }
     row = invert(pipeline->inverted[0], row, pipeline->plan->steps->width);
     if (pipeline->reducer.step)
         row = odct_reducer_take(&pipeline->reducer, row);

@@ -3,6 +3,7 @@
 #ifndef ODCT_HOST_PIPELINE_H
 #define ODCT_HOST_PIPELINE_H
 
+#include "host/convert.h"
 #include "host/reduce.h"
 #include "host/resample.h"
 #include "jpeg/encode.h"
@@ -10,7 +11,7 @@
 
 typedef struct odct_pipeline {
     const odct_plan *plan;
-    uint8_t *converted;   /* A row, if the file is CMYK and the output is not. */
+    uint8_t *converted;   /* A row, if odct_host_converts(). */
     uint8_t *inverted[2]; /* If the plan inverts: a row before it is resized, and one after. */
     odct_reducer reducer;
     uint32_t resampler_count;
@@ -38,10 +39,7 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t 
 
 void odct_pipeline_close(odct_pipeline *pipeline);
 
-/* The interleaved format in which a plan's pipeline wants its rows. */
-odct_format odct_pipeline_format(const odct_plan *plan);
-
-/* Takes the next row of the colour step's window. */
+/* Takes the next row of the colour step's window, in odct_pipeline_format(). */
 void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row);
 
 /* After the last row, completes the output, which is `file` if the plan encodes. */

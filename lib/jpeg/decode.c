@@ -16,7 +16,7 @@ static void read_into_plane(j_decompress_ptr from, const odct_pixel_request *req
         const JDIMENSION count = ODCT_MIN(from->output_height - from->output_scanline, BAND_ROWS);
         for (JDIMENSION i = 0; i < count; i++)
             rows[i] = request->pixels + (from->output_scanline + i) * request->pitch;
-        jpeg_read_scanlines(from, rows, count);
+        odct_libjpeg_read_rows(from, rows, count);
     }
 }
 
@@ -38,7 +38,7 @@ static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_reque
     const JDIMENSION margin = ODCT_MAX((from->progressive_mode ? 3 : 1) * mcu_width, 16);
     JDIMENSION left = window.left - ODCT_MIN(window.left, margin);
     JDIMENSION width = ODCT_MIN(window.left + window.width + margin, from->output_width) - left;
-    jpeg_crop_scanline(from, &left, &width);
+    odct_libjpeg_crop(from, &left, &width);
     /* Older releases forget here that a larger IDCT may have done part of the upsampling. */
     for (int c = 0; c < from->num_components; c++) {
         jpeg_component_info *component = &from->comp_info[c];
@@ -50,14 +50,18 @@ static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_reque
 
 /* Rows outside the window are still read, so that damage in them is reported, but libjpeg-turbo is
  * told that it need not transform their blocks. jpeg_skip_scanlines() would not read the last rows,
- * and some releases lose their place in it. */
-static void read_in_bands(j_decompress_ptr from, const odct_pixel_request *request)
+ * and some releases lose their place in it. A lossless file has nothing to leave out. */
+static void read_in_bands(j_decompress_ptr from, const odct_frame *frame,
+                          const odct_pixel_request *request)
 {
     const odct_rect window = request->window;
-    const JDIMENSION pixel_size = (JDIMENSION)from->output_components;
+    const bool lossless = odct_is_lossless(frame);
+    const JDIMENSION channels = (JDIMENSION)from->output_components;
     JSAMPARRAY band = from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE,
-                                              from->output_width * pixel_size, BAND_ROWS);
-    const size_t indent = (size_t)(window.left - narrow_to_window(from, request)) * pixel_size;
+                                              from->output_width * channels, BAND_ROWS);
+    const JDIMENSION left = lossless ? 0 : narrow_to_window(from, request);
+    const size_t indent =
+        (size_t)(window.left - left) * channels * odct_sample_size(frame->precision);
     bool is_needed[ODCT_MAX_COMPONENTS] = {false};
     for (int c = 0; c < from->num_components; c++)
         is_needed[c] = from->comp_info[c].component_needed;
@@ -68,22 +72,23 @@ static void read_in_bands(j_decompress_ptr from, const odct_pixel_request *reque
     const JDIMENSION last = request->stops_early ? bottom : from->output_height;
     while (from->output_scanline < last) {
         const JDIMENSION first = from->output_scanline;
-        const bool is_near = first + lead >= window.top && first < bottom;
+        const bool is_near = lossless || (first + lead >= window.top && first < bottom);
         for (int c = 0; c < from->num_components; c++)
             from->comp_info[c].component_needed = is_needed[c] && is_near;
         const JDIMENSION end =
-            first + jpeg_read_scanlines(from, band, ODCT_MIN(last - first, BAND_ROWS));
+            first + odct_libjpeg_read_rows(from, band, ODCT_MIN(last - first, BAND_ROWS));
         for (JDIMENSION y = ODCT_MAX(first, window.top); y < ODCT_MIN(end, bottom); y++)
             request->take_row(request->context, y, band[y - first] + indent);
     }
 }
 
-static void read_rows(j_decompress_ptr from, const odct_pixel_request *request)
+static void read_rows(j_decompress_ptr from, const odct_frame *frame,
+                      const odct_pixel_request *request)
 {
     from->out_color_space = odct_libjpeg_space(request->format);
     jpeg_start_decompress(from);
     if (request->take_row)
-        read_in_bands(from, request);
+        read_in_bands(from, frame, request);
     else
         read_into_plane(from, request);
 }
@@ -146,7 +151,7 @@ static void read_planes(j_decompress_ptr from, const odct_pixel_request *request
 }
 
 typedef struct pixel_reader {
-    odct_bytes file;
+    const odct_header *header;
     odct_pixel_request *request;
 } pixel_reader;
 
@@ -158,17 +163,17 @@ static void read_pixels(j_decompress_ptr from, void *argument)
     if (request->format == ODCT_FORMAT_YCBCR_PLANES)
         read_planes(from, request);
     else
-        read_rows(from, request);
+        read_rows(from, &reader->header->frame, request);
     if (request->stops_early)
         return;
     jpeg_finish_decompress(from);
-    request->consumed = odct_libjpeg_consumed(from, reader->file);
+    request->consumed = odct_libjpeg_consumed(from, reader->header->file);
 }
 
 odct_status odct_decode_pixels(const odct_header *header, odct_pixel_request *request,
                                odct_error *error)
 {
-    pixel_reader reader = {header->file, request};
+    pixel_reader reader = {header, request};
     return odct_libjpeg_run(header->file, header->facts,
                             request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_pixels, &reader,
                             error);

@@ -14,7 +14,7 @@ typedef struct odct_pixel_request {
     uint32_t scale; /* In eighths. */
     bool smooth, strict;
 
-    /* The whole image goes here. */
+    /* The whole image goes here. Deep samples must be aligned. */
     uint8_t *pixels;
     size_t pitch;
 

@@ -2,22 +2,46 @@
 #include "jpeg/frame.h"
 
 #include "jpeg/libjpeg.h"
+#include "util/error.h"
 #include "util/numbers.h"
 
 void odct_frame_measure(odct_frame *frame)
 {
     odct_component *end = frame->component + ODCT_MIN(frame->components, ODCT_MAX_COMPONENTS);
+    const uint32_t side = odct_is_lossless(frame) ? 1 : 8;
     frame->max_h = frame->max_v = 1;
     for (const odct_component *each = frame->component; each < end; each++) {
         frame->max_h = ODCT_MAX(frame->max_h, each->h);
         frame->max_v = ODCT_MAX(frame->max_v, each->v);
     }
-    frame->mcus_wide = ODCT_DIV_UP(frame->width, 8 * frame->max_h);
-    frame->mcus_high = ODCT_DIV_UP(frame->height, 8 * frame->max_v);
+    frame->mcus_wide = ODCT_DIV_UP(frame->width, side * frame->max_h);
+    frame->mcus_high = ODCT_DIV_UP(frame->height, side * frame->max_v);
     for (odct_component *each = frame->component; each < end; each++) {
-        each->blocks_wide = ODCT_DIV_UP(frame->width * each->h, 8 * frame->max_h);
-        each->blocks_high = ODCT_DIV_UP(frame->height * each->v, 8 * frame->max_v);
+        each->blocks_wide = ODCT_DIV_UP(frame->width * each->h, side * frame->max_h);
+        each->blocks_high = ODCT_DIV_UP(frame->height * each->v, side * frame->max_v);
     }
+}
+
+/* Release 3.0 knows only these precisions. */
+static bool needs_3_1(const odct_frame *frame)
+{
+    return frame->precision != 8 && frame->precision != 12 && frame->precision != 16;
+}
+
+bool odct_libjpeg_knows(const odct_frame *frame)
+{
+    return odct_is_8_bit_dct(frame) ||
+           LIBJPEG_TURBO_VERSION_NUMBER >= (needs_3_1(frame) ? 3001000 : 3000000);
+}
+
+odct_status odct_libjpeg_is_too_old(const odct_frame *frame, const char *why, odct_error *error)
+{
+    return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                     "this %u-bit%s file has to be decoded on the host (%s), which takes "
+                     "libjpeg-turbo 3%s; octodct was built with %d.%d",
+                     frame->precision, odct_is_lossless(frame) ? " lossless" : "", why,
+                     needs_3_1(frame) ? ".1" : "", LIBJPEG_TURBO_VERSION_NUMBER / 1000000,
+                     LIBJPEG_TURBO_VERSION_NUMBER / 1000 % 1000);
 }
 
 static odct_colorspace colorspace_of(J_COLOR_SPACE space)

@@ -30,6 +30,7 @@ typedef struct odct_component {
 typedef struct odct_frame {
     uint32_t width, height;
     uint32_t precision; /* Bits a sample. */
+    uint32_t predictor; /* Of a lossless file's first scan. */
     uint32_t max_h, max_v;
     uint32_t mcus_wide, mcus_high; /* Of an interleaved scan. */
     uint32_t components;
@@ -42,10 +43,35 @@ typedef struct odct_frame {
     uint32_t density_unit, x_density, y_density;
 } odct_frame;
 
-/* Derives the counts of MCUs and blocks from the size and the sampling factors. */
+static inline bool odct_is_lossless(const odct_frame *frame)
+{
+    return frame->process == ODCT_PROCESS_LOSSLESS;
+}
+
+/* Whether it is the usual kind, and neither 12-bit nor lossless. */
+static inline bool odct_is_8_bit_dct(const odct_frame *frame)
+{
+    return frame->precision == 8 && !odct_is_lossless(frame);
+}
+
+/* The bytes of a decoded sample. Those of 2 bytes are called deep. */
+static inline uint32_t odct_sample_size(uint32_t precision)
+{
+    return precision > 8 ? 2 : 1;
+}
+
+/* Derives the counts of MCUs and blocks from the size and the sampling factors. A lossless frame's
+ * blocks are single samples. */
 void odct_frame_measure(odct_frame *frame);
 
-/* Has libjpeg-turbo read the header. With ODCT_OK and ODCT_WARNING, all but `process` is filled. */
+/* Whether the linked libjpeg-turbo can decode this kind of file. If not, only the kernels can. */
+bool odct_libjpeg_knows(const odct_frame *frame);
+
+/* The failure of a file that it does not know. `why` is what keeps it from the kernels. */
+odct_status odct_libjpeg_is_too_old(const odct_frame *frame, const char *why, odct_error *error);
+
+/* Has libjpeg-turbo read the header. With ODCT_OK and ODCT_WARNING, all but `process` and
+ * `predictor` is filled. */
 odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_facts *facts, bool strict,
                                    odct_frame *frame, odct_error *error);
 

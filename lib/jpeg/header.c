@@ -5,7 +5,7 @@
 #include "jpeg/signature.h"
 #include "util/error.h"
 
-enum { JPG = 0xC8, DAC = 0xCC, SOF55 = 0xF7 };
+enum { JPG = 0xC8, SOF11 = 0xCB, DAC = 0xCC, SOF55 = 0xF7 };
 
 /* libjpeg-turbo's limit. */
 enum { MAX_SIDE = 65500 };
@@ -32,13 +32,17 @@ static const char *unsupported_feature(const odct_marker *marker)
         return "JPEG-LS";
     if (marker->code & 4)
         return "hierarchical coding";
-    if ((marker->code & 3) == 3)
-        return "lossless coding";
-    if (marker->body.data[0] == 12)
-        return "12-bit samples";
+    if (marker->code == SOF11)
+        return "lossless arithmetic coding";
     if (odct_big_endian16(marker->body.data + 1) == 0)
         return "a height of zero, to be given by a DNL marker";
     return NULL;
+}
+
+static bool has_valid_precision(const odct_frame *frame)
+{
+    const uint32_t bits = frame->precision;
+    return odct_is_lossless(frame) ? bits >= 2 && bits <= 16 : bits == 8 || bits == 12;
 }
 
 /* This and the functions below return false to raise a doubt. */
@@ -68,16 +72,17 @@ static bool read_frame(parser *p, const odct_marker *marker)
         return false;
     p->unsupported = unsupported_feature(marker);
     odct_frame *frame = &p->header->frame;
-    if ((marker->code & 3) == 2)
-        frame->process = ODCT_PROCESS_PROGRESSIVE;
+    if (marker->code & 2)
+        frame->process = marker->code & 1 ? ODCT_PROCESS_LOSSLESS : ODCT_PROCESS_PROGRESSIVE;
     else
         frame->process = marker->code == ODCT_SOF0 ? ODCT_PROCESS_BASELINE : ODCT_PROCESS_EXTENDED;
     frame->arithmetic = marker->code & 8;
     frame->precision = marker->body.data[0];
     frame->height = odct_big_endian16(marker->body.data + 1);
     frame->width = odct_big_endian16(marker->body.data + 3);
-    return read_components(frame, marker->body) && !frame->arithmetic && frame->precision == 8 &&
-           frame->width && frame->width <= MAX_SIDE && frame->height <= MAX_SIDE;
+    return read_components(frame, marker->body) && !frame->arithmetic &&
+           has_valid_precision(frame) && frame->width && frame->width <= MAX_SIDE &&
+           frame->height <= MAX_SIDE;
 }
 
 static bool read_application_segment(parser *p, const odct_marker *marker)
@@ -127,8 +132,8 @@ static bool guess_colorspace(const parser *p, odct_frame *frame)
         frame->colorspace = ODCT_COLORSPACE_GRAY;
         return true;
     }
-    const bool is_rgb =
-        p->has_adobe ? transform == 0 : c[0].id == 'R' && c[1].id == 'G' && c[2].id == 'B';
+    const bool is_named_rgb = c[0].id == 'R' && c[1].id == 'G' && c[2].id == 'B';
+    const bool is_rgb = p->has_adobe ? transform == 0 : is_named_rgb || odct_is_lossless(frame);
     frame->colorspace = is_rgb && !p->has_jfif ? ODCT_COLORSPACE_RGB : ODCT_COLORSPACE_YCBCR;
     return p->has_jfif || transform <= 1;
 }
@@ -140,6 +145,8 @@ static bool read_first_scan(parser *p, odct_bytes body)
     const uint32_t count = p->doubt ? 0 : odct_scan_members(frame, body, members);
     frame->multi_scan = count < frame->components || frame->process == ODCT_PROCESS_PROGRESSIVE;
     frame->restart_interval = p->header->tables.restart_interval;
+    if (odct_is_lossless(frame) && body.size >= 3)
+        frame->predictor = body.data[body.size - 3];
     return count && guess_colorspace(p, frame);
 }
 
@@ -188,6 +195,9 @@ odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool stri
     odct_frame *frame = &header->frame;
     if (!is_ordinary)
         status = odct_frame_ask_libjpeg(file, facts, strict, frame, error);
+    if (status == ODCT_ERR_UNSUPPORTED && has_valid_precision(frame) && !odct_libjpeg_knows(frame))
+        return odct_libjpeg_is_too_old(
+            frame, frame->arithmetic ? "arithmetic coding" : "unusual or damaged header", error);
     if (status >= ODCT_OK && (frame->components == 2 || frame->components > ODCT_MAX_COMPONENTS))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported JPEG feature: %u components, which are in no colour space",
@@ -206,22 +216,25 @@ odct_status odct_header_check_tables(const odct_header *header, odct_error *erro
     const uint32_t count = rest.size && odct_next_marker(&rest, &scan)
                                ? odct_scan_members(frame, scan.body, members)
                                : 0;
-    for (uint32_t i = 0; i < count; i++) {
+    const bool lossless = odct_is_lossless(frame);
+    for (uint32_t i = 0; !lossless && i < count; i++) {
         const uint32_t slot = frame->component[members[i]].quantizer_slot;
         if (slot >= ODCT_TABLE_SLOTS || !header->tables.quantizer[slot])
             return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "Quantization table 0x%02x was not defined",
                              slot);
     }
-    /* A progressive file starts with DC terms. Any other has the standard tables in two slots. */
+    /* A progressive file starts with DC terms, and a lossless one codes its samples like them. Any
+     * other has the standard tables in two slots. */
     const bool progressive = frame->process == ODCT_PROCESS_PROGRESSIVE;
     if (frame->arithmetic ||
         (progressive && count &&
          (scan.body.data[1 + 2 * count] || scan.body.data[3 + 2 * count] >> 4)))
         return ODCT_OK;
-    for (uint32_t i = 0; i < 2 * count; i += 1 + progressive) {
+    const bool only_dc = progressive || lossless;
+    for (uint32_t i = 0; i < 2 * count; i += 1 + only_dc) {
         const uint32_t slot = scan.body.data[2 + i / 2 * 2] >> (i % 2 ? 0 : 4) & 15;
         if (slot >= ODCT_TABLE_SLOTS ||
-            (!header->tables.huffman[i % 2][slot] && (progressive || slot >= 2)))
+            (!header->tables.huffman[i % 2][slot] && (only_dc || slot >= 2)))
             return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "Huffman table 0x%02x was not defined", slot);
     }
     return ODCT_OK;
@@ -247,6 +260,8 @@ odct_info odct_header_info(const odct_header *header)
         .exif = header->exif.block.data,
         .exif_size = header->exif.block.size,
         .orientation_offset = header->exif.orientation_offset,
+        .precision = frame->precision,
+        .predictor = frame->predictor,
         .icc_size = header->has_icc ? odct_icc_join(file, NULL, 0) : 0,
     };
     for (uint32_t c = 0; c < frame->components; c++) {

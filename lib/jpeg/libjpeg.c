@@ -122,6 +122,28 @@ void odct_libjpeg_configure(j_decompress_ptr decompressor, uint32_t scale, bool 
     decompressor->do_fancy_upsampling = smooth;
 }
 
+JDIMENSION odct_libjpeg_read_rows(j_decompress_ptr decompressor, JSAMPARRAY rows, JDIMENSION count)
+{
+#if LIBJPEG_TURBO_VERSION_NUMBER >= 3000000
+    if (decompressor->data_precision > 12)
+        return jpeg16_read_scanlines(decompressor, (J16SAMPARRAY)rows, count);
+    if (decompressor->data_precision > 8)
+        return jpeg12_read_scanlines(decompressor, (J12SAMPARRAY)rows, count);
+#endif
+    return jpeg_read_scanlines(decompressor, rows, count);
+}
+
+void odct_libjpeg_crop(j_decompress_ptr decompressor, JDIMENSION *left, JDIMENSION *width)
+{
+#if LIBJPEG_TURBO_VERSION_NUMBER >= 3000000
+    if (decompressor->data_precision > 8) {
+        jpeg12_crop_scanline(decompressor, left, width);
+        return;
+    }
+#endif
+    jpeg_crop_scanline(decompressor, left, width);
+}
+
 /* Past the end, it reads an EOI of its own. */
 size_t odct_libjpeg_consumed(j_decompress_ptr decompressor, odct_bytes file)
 {

@@ -21,6 +21,10 @@ odct_status odct_libjpeg_run(odct_bytes file, const odct_facts *facts, odct_on_w
 /* Sets the scale in eighths, the exact IDCT, and the kind of upsampling. */
 void odct_libjpeg_configure(j_decompress_ptr decompressor, uint32_t scale, bool smooth);
 
+/* jpeg_read_scanlines() and jpeg_crop_scanline(), for the file's precision. */
+JDIMENSION odct_libjpeg_read_rows(j_decompress_ptr decompressor, JSAMPARRAY rows, JDIMENSION count);
+void odct_libjpeg_crop(j_decompress_ptr decompressor, JDIMENSION *left, JDIMENSION *width);
+
 /* The bytes of `file` that it has read. */
 size_t odct_libjpeg_consumed(j_decompress_ptr decompressor, odct_bytes file);
 

@@ -33,8 +33,8 @@ size_t odct_cut_slabs(const odct_header *header, odct_slab *slabs, size_t most)
     const odct_frame *frame = &header->frame;
     const uint32_t interval = frame->restart_interval, rows = frame->mcus_high;
     /* A lone component's MCUs are single blocks, whatever its sampling factors. */
-    if (!interval || frame->multi_scan || frame->arithmetic || !header->scans.size ||
-        (frame->components == 1 && frame->max_h * frame->max_v > 1))
+    if (!interval || frame->multi_scan || frame->arithmetic || odct_is_lossless(frame) ||
+        !header->scans.size || (frame->components == 1 && frame->max_h * frame->max_v > 1))
         return 0;
     const uint32_t height = ODCT_MAX(ODCT_DIV_UP(rows, (uint32_t)most), MIN_SLAB_ROWS);
     const uint32_t intervals = ODCT_DIV_UP(rows * frame->mcus_wide, interval);
@@ -92,7 +92,7 @@ static void read_slab(j_decompress_ptr from, void *argument)
         const JDIMENSION y = slab->top * mcu_height + from->output_scanline;
         const bool is_given = y / mcu_height >= slab->first && y / mcu_height < slab->after;
         JSAMPROW row = is_given ? request->pixels + y * request->pitch : spare[0];
-        jpeg_read_scanlines(from, &row, 1);
+        odct_libjpeg_read_rows(from, &row, 1);
     }
     /* It reports spare bytes in an interval only when it next searches for a marker. */
     if (slab->after < reader->header->frame.mcus_high) {

@@ -15,7 +15,7 @@ typedef struct odct_slab {
 } odct_slab;
 
 /* Cuts an image into at most `most` slabs of about one height, and returns their count. That is 0
- * unless it has one scan, with restart markers in their order. */
+ * unless it has one scan of DCT blocks, with restart markers in their order. */
 size_t odct_cut_slabs(const odct_header *header, odct_slab *slabs, size_t most);
 
 /* Writes the slab's rows of the request's `pixels`. Returns false after any warning or failure. */

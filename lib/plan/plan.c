@@ -4,6 +4,7 @@
  * last, when it is smallest. That changes no byte, since a resize only sums whole numbers. */
 #include "plan/plan.h"
 
+#include "plan/precision.h"
 #include "plan/thumbnail.h"
 #include "plan/video.h"
 #include "util/error.h"
@@ -39,14 +40,16 @@ bool odct_has_window_or_table(const odct_options *options)
            options->window_height || options->table;
 }
 
-static odct_status check_samples(const odct_options *options, odct_error *error)
+static odct_status check_samples(const odct_frame *frame, const odct_options *options,
+                                 odct_error *error)
 {
     const size_t bits = options->table_bits;
     if (options->table ? bits != 8 && bits != 16 && bits != 32 : bits != 0)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "table_bits is %zu: give 8, 16 or 32 with a table, and 0 without", bits);
+    const size_t output_bits = bits ? bits : 8 * odct_sample_size(frame->precision);
     for (size_t c = 0; c < ODCT_COUNT(options->fill); c++)
-        if ((uint64_t)options->fill[c] >> ODCT_MAX(bits, 8))
+        if ((uint64_t)options->fill[c] >> output_bits)
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
                              options->fill[c]);
     if (odct_format_is_ycbcr(options->format) && odct_has_window_or_table(options))
@@ -81,7 +84,7 @@ static odct_status check_options(const odct_frame *frame, const odct_options *op
     if (is_ycbcr && !has_luma(frame))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only YCbCr and grey files have YCbCr planes");
-    return check_samples(options, error);
+    return check_samples(frame, options, error);
 }
 
 static uint32_t conversion_of(const odct_frame *frame, odct_format format)
@@ -234,7 +237,10 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     odct_format format = options->format;
     if (format == ODCT_FORMAT_AUTO)
         format = frame->colorspace == ODCT_COLORSPACE_GRAY ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
-    *plan = (odct_plan){.shape = {.format = format, .bits = frame->precision},
+    status = odct_check_precision(frame, options, format, error);
+    if (status != ODCT_OK)
+        return status;
+    *plan = (odct_plan){.shape = {.format = format, .bits = 8 * odct_sample_size(frame->precision)},
                         .channels = odct_format_channels(format)};
     const uint32_t count = format == ODCT_FORMAT_GRAY && has_luma(frame) ? 1 : frame->components;
     const turn how = turn_of(options->orient ? orientation : 1);
@@ -249,7 +255,7 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
 
     if (odct_format_is_ycbcr(format))
         return odct_plan_video(frame, options, plan, error);
-    plan->stops_early = options->stop_early && !frame->multi_scan;
+    plan->stops_early = options->stop_early && !frame->multi_scan && odct_libjpeg_knows(frame);
     plan->inverts = odct_is_thumbnail(options) && format == ODCT_FORMAT_CMYK;
     const turn seen = odct_is_thumbnail(options) ? turn_of(1) : how; /* By the geometry. */
     add_color(plan, frame, geometry.cut, seen);
@@ -276,6 +282,9 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
     const odct_shape *shape = &plan->shape;
     if (odct_format_is_ycbcr(shape->format))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "YCbCr planes cannot be encoded");
+    if (plan->step_count && plan->planes.precision != 8)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "%u-bit samples cannot be encoded",
+                         plan->planes.precision);
     if (shape->bits != 8)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "samples of %u bits cannot be encoded",
                          shape->bits);

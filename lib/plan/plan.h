@@ -77,6 +77,12 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
 /* The settings of a plan that encodes, and otherwise NULL. */
 const odct_settings *odct_plan_settings(const odct_plan *plan);
 
+/* The bytes of a sample in all steps before ODCT_STEP_FINISH. */
+static inline uint32_t odct_plan_sample_size(const odct_plan *plan)
+{
+    return odct_sample_size(plan->planes.precision);
+}
+
 /* The share of the file's rows that the host reads for it. */
 static inline double odct_plan_share_read(const odct_plan *plan)
 {

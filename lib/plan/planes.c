@@ -13,9 +13,11 @@ static odct_status choose_scale(const odct_frame *frame, const odct_options *opt
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "scale %u/%u: both numbers must be at least 1",
                          options->scale_num, options->scale_denom);
     planes->scale = num ? (uint32_t)ODCT_MIN(ODCT_DIV_UP(8 * num, denom), 16) : 8;
+    if (planes->is_lossless && planes->scale != 8)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "a lossless file cannot be scaled");
     planes->width = ODCT_DIV_UP(frame->width * planes->scale, 8);
     planes->height = ODCT_DIV_UP(frame->height * planes->scale, 8);
-    planes->smooth = !options->no_smooth;
+    planes->smooth = !options->no_smooth && !planes->is_lossless;
     planes->keeps_subsampling =
         planes->scale < 8 && odct_format_is_ycbcr(options->format) &&
         (options->keep_subsampling || options->format != ODCT_FORMAT_YCBCR_PLANES);
@@ -47,11 +49,11 @@ static odct_status choose_sampling(const odct_frame *frame, uint32_t c, bool ups
         size *= 2;
 
     odct_sampling *sampling = &planes->sampling[c];
-    sampling->idct_size = size;
+    const uint32_t side = sampling->idct_size = planes->is_lossless ? 1 : size;
     sampling->width = ODCT_DIV_UP(frame->width * h * size, 8 * frame->max_h);
     sampling->height = ODCT_DIV_UP(frame->height * v * size, 8 * frame->max_v);
     sampling->blocks =
-        (odct_rect){0, 0, ODCT_DIV_UP(sampling->width, size), ODCT_DIV_UP(sampling->height, size)};
+        (odct_rect){0, 0, ODCT_DIV_UP(sampling->width, side), ODCT_DIV_UP(sampling->height, side)};
     sampling->x_ratio = sampling->y_ratio = 1;
     if (upsampled) {
         if (mcu_width % (h * size) || mcu_height % (v * size))
@@ -69,6 +71,8 @@ odct_status odct_planes_choose(const odct_frame *frame, const odct_options *opti
                                odct_planes *planes, odct_error *error)
 {
     planes->count = count;
+    planes->precision = frame->precision;
+    planes->is_lossless = odct_is_lossless(frame);
     odct_status status = choose_scale(frame, options, planes, error);
     for (uint32_t c = 0; status == ODCT_OK && c < count; c++)
         status = choose_sampling(frame, c, !odct_format_is_ycbcr(options->format), planes, error);

@@ -6,7 +6,7 @@
 
 /* One component after the IDCT. */
 typedef struct odct_sampling {
-    uint32_t idct_size;
+    uint32_t idct_size; /* 1 in a lossless file, whose blocks are samples. */
     uint32_t width, height;
     uint32_t x_ratio, y_ratio;
     uint32_t upsampling; /* ODCT_COPY and so on. */
@@ -16,6 +16,8 @@ typedef struct odct_sampling {
 typedef struct odct_planes {
     uint32_t scale;         /* In eighths. */
     uint32_t width, height; /* Of the scaled image, as stored. */
+    uint32_t precision;
+    bool is_lossless;
     bool smooth;
     bool keeps_subsampling; /* No plane gets a larger IDCT than the scale. */
     uint32_t count;         /* Of the components, those that the output needs. */

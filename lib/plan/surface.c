@@ -50,10 +50,9 @@ uint64_t odct_shape_extent(const odct_shape *shape, size_t pitch)
 odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_t origin,
                                 size_t pitch)
 {
-    odct_surface surface = odct_packed_surface(origin + plane_start(shape, plane, pitch),
-                                               row_step(shape, plane, pitch), shape->channels);
-    surface.channel_step = ODCT_DIV_UP(shape->bits, 8);
-    surface.x_step *= surface.channel_step;
+    odct_surface surface = odct_interleaved_surface(origin + plane_start(shape, plane, pitch),
+                                                    row_step(shape, plane, pitch), shape->channels,
+                                                    ODCT_DIV_UP(shape->bits, 8));
     if (shape->format == ODCT_FORMAT_RGB_PLANAR) {
         surface.channels = 3;
         surface.channel_step = surface.y_step * shape->height;
@@ -63,10 +62,16 @@ odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_
 
 odct_surface odct_packed_surface(uint64_t origin, size_t pitch, uint32_t channels)
 {
+    return odct_interleaved_surface(origin, pitch, channels, 1);
+}
+
+odct_surface odct_interleaved_surface(uint64_t origin, size_t pitch, uint32_t channels,
+                                      uint32_t sample_size)
+{
     return (odct_surface){.origin = (int64_t)origin,
-                          .x_step = channels,
+                          .x_step = (int64_t)channels * sample_size,
                           .y_step = (int64_t)pitch,
-                          .channel_step = 1,
+                          .channel_step = sample_size,
                           .channels = channels};
 }
 

@@ -34,6 +34,10 @@ odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_
 /* Pixels of `channels` bytes, one after another. */
 odct_surface odct_packed_surface(uint64_t origin, size_t pitch, uint32_t channels);
 
+/* The same with samples of any size. */
+odct_surface odct_interleaved_surface(uint64_t origin, size_t pitch, uint32_t channels,
+                                      uint32_t sample_size);
+
 /* The same `width` by `height` pixels, seen from another corner. */
 odct_surface odct_flip_surface(odct_surface surface, uint32_t width, uint32_t height, bool flip_x,
                                bool flip_y);

@@ -83,7 +83,7 @@ odct_status odct_thumbnail_choose(const odct_options *options, const odct_frame 
     (covers ? cover : shrink_into)(stored, box, size);
 
     const uint32_t spare = ODCT_MIN(stored[0] / (GAP * box[0]), stored[1] / (GAP * box[1]));
-    for (*denominator = 8; *denominator > ODCT_MAX(spare, 1);)
+    for (*denominator = odct_is_lossless(frame) ? 1 : 8; *denominator > ODCT_MAX(spare, 1);)
         *denominator /= 2;
     odct_axis *axes = geometry->axis;
     for (int i = 0; i < 2; i++) {

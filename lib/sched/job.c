@@ -13,6 +13,7 @@ enum { JOB_WEIGHT = 2048 };
 static const char *const reasons[] = {
     [ODCT_REASON_NONE] = "",
     [ODCT_REASON_PIXELS] = "encoding has no hybrid route",
+    [ODCT_REASON_LOSSLESS] = "lossless coding has no hybrid route",
     [ODCT_REASON_ARITHMETIC] = "arithmetic coding",
     [ODCT_REASON_SEVERAL_SCANS] = "sequential file with several scans",
     [ODCT_REASON_FEW_PROGRESSIVE] = "too few progressive files in the batch",
@@ -30,6 +31,11 @@ static const char *const reasons[] = {
     [ODCT_REASON_FORKED] = "OpenCL cannot be used after fork()",
     [ODCT_REASON_NO_HOST_MEMORY] = "out of host memory",
 };
+
+const char *odct_reason_text(odct_reason reason)
+{
+    return reasons[reason];
+}
 
 void odct_verdict_set(odct_verdict *verdict, odct_status status, const odct_error *error)
 {

@@ -40,6 +40,7 @@ typedef enum odct_job_state {
 typedef enum odct_reason {
     ODCT_REASON_NONE,
     ODCT_REASON_PIXELS,
+    ODCT_REASON_LOSSLESS,
     ODCT_REASON_ARITHMETIC,
     ODCT_REASON_SEVERAL_SCANS,
     ODCT_REASON_FEW_PROGRESSIVE,
@@ -129,6 +130,8 @@ void odct_job_conclude(odct_job *job);
 
 /* The one way out for a job that has been started. Its batch may be gone afterwards. */
 void odct_job_end(odct_job *job);
+
+const char *odct_reason_text(odct_reason reason);
 
 odct_status odct_entry_status(const odct_entry *entry);
 odct_result odct_entry_result(const odct_entry *entry);

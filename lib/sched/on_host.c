@@ -83,9 +83,20 @@ static odct_status encode_picture(const odct_job *job, odct_error *error)
     return status;
 }
 
+/* For a file that libjpeg-turbo does not know. */
+static odct_status refuse_file(const odct_job *job, odct_error *error)
+{
+    const odct_status status = odct_header_check_tables(&job->header, error);
+    const char *why =
+        job->reason ? odct_reason_text(job->reason) : "the decoder's route asks for it";
+    return status == ODCT_OK ? odct_libjpeg_is_too_old(&job->header.frame, why, error) : status;
+}
+
 static odct_status decode_file(odct_job *job, odct_error *error)
 {
     const odct_decoder *decoder = job->decoder;
+    if (!odct_libjpeg_knows(&job->header.frame))
+        return refuse_file(job, error);
     odct_host_job work = {
         .header = &job->header,
         .strict = job->entries->options.strict,

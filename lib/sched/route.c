@@ -34,6 +34,8 @@ static odct_reason why_not_opencl(const odct_job *job)
         return ODCT_REASON_DAMAGED;
     if (job->unread)
         return ODCT_REASON_FASTER_ON_HOST;
+    if (job->source != ODCT_SOURCE_PIXELS && !odct_is_8_bit_dct(&job->header.frame))
+        return ODCT_REASON_UNAVAILABLE;
     if (!is_free_to_choose(job))
         return ODCT_REASON_NONE;
     const odct_device_state state = decoder->state; /* Clang 14 cannot switch on an atomic. */

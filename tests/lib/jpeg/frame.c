@@ -52,10 +52,10 @@ static const struct {
     odct_status status;
     const char *words;
 } edits[] = {
-    {PRECISION, 12, ODCT_ERR_UNSUPPORTED, "12-bit"},
+    {PRECISION, 12, ODCT_ERR_UNSUPPORTED, "12-bit samples, unless the option `deep`"},
     {PRECISION, 7, ODCT_ERR_UNSUPPORTED, "precision 7"},
-    {CODE, 0xC3, ODCT_ERR_UNSUPPORTED, "lossless"},
-    {CODE, 0xCB, ODCT_ERR_UNSUPPORTED, "lossless"},
+    {CODE, 0xC3, ODCT_ERR_UNSUPPORTED, "a lossless file's YCbCr"},
+    {CODE, 0xCB, ODCT_ERR_UNSUPPORTED, "lossless arithmetic"},
     {CODE, 0xC5, ODCT_ERR_UNSUPPORTED, "hierarchical"},
     {CODE, 0xF7, ODCT_ERR_UNSUPPORTED, "JPEG-LS"},
     {HEIGHT, 0, ODCT_ERR_UNSUPPORTED, "DNL"},

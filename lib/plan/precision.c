@@ -1,0 +1,50 @@
+/* Refusing what does not exist for 12-bit and lossless files. */
+#include "plan/precision.h"
+
+#include "plan/surface.h"
+#include "util/error.h"
+
+/* libjpeg-turbo converts none of a lossless file's colours. Repeating grey loses nothing. */
+static odct_status check_lossless(const odct_frame *frame, odct_format format, odct_error *error)
+{
+    const odct_colorspace space = frame->colorspace;
+    if (space == ODCT_COLORSPACE_YCBCR || space == ODCT_COLORSPACE_YCCK)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: a lossless file's %s is not converted; for the "
+                         "samples as they are, state the colour space as %s",
+                         frame->components == 3 ? "YCbCr" : "YCCK",
+                         frame->components == 3 ? "RGB" : "CMYK");
+    if (odct_format_is_ycbcr(format) ||
+        (space == ODCT_COLORSPACE_RGB && format == ODCT_FORMAT_GRAY) ||
+        (space == ODCT_COLORSPACE_CMYK && format != ODCT_FORMAT_CMYK))
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: a lossless file decodes only to its own colours, "
+                         "which are %s",
+                         space == ODCT_COLORSPACE_GRAY  ? "grey"
+                         : space == ODCT_COLORSPACE_RGB ? "RGB"
+                                                        : "CMYK");
+    return ODCT_OK;
+}
+
+odct_status odct_check_precision(const odct_frame *frame, const odct_options *options,
+                                 odct_format format, odct_error *error)
+{
+    const uint32_t bits = frame->precision;
+    if (bits != 8 && !options->deep)
+        return ODCT_FAIL(
+            error, ODCT_ERR_UNSUPPORTED,
+            "unsupported JPEG feature: %u-bit samples, unless the option `deep` is set", bits);
+    const size_t length = options->table_length ? options->table_length : 256;
+    if (options->table && length != odct_table_length(bits))
+        return ODCT_FAIL(
+            error, ODCT_ERR_ARGUMENT,
+            "the table has %zu samples a channel (table_length), but a file of %u bits "
+            "needs %zu",
+            length, bits, odct_table_length(bits));
+    if (bits != 8 && options->resize)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "%u-bit samples cannot be resized", bits);
+    if (bits != 8 && odct_format_is_ycbcr(format))
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: %u-bit samples to YCbCr planes", bits);
+    return odct_is_lossless(frame) ? check_lossless(frame, format, error) : ODCT_OK;
+}
