@@ -30,6 +30,16 @@ INLINE uint8 transform_raised(uint8 raised, uint bias)
     return transform8(raised, 0) + (bias - transform8(ODCT_TERM_RANGE, 0));
 }
 
+/* AMD's compiler would keep all 64 factors in registers from block to block, and then spill. */
+INLINE uint8 factors_of_row(local const uint8 *factors, uint row)
+{
+#ifdef __AMDGCN__
+    return ((volatile local const uint8 *)factors)[row];
+#else
+    return factors[row];
+#endif
+}
+
 /* Returns whether the block stayed in range. */
 INLINE bool transform_block(local const local_block *block, local const uint8 *factors,
                             global uchar *samples, uint pitch)
@@ -39,7 +49,8 @@ INLINE bool transform_block(local const local_block *block, local const uint8 *f
 #pragma unroll
     for (uint row = 0; row < 8; row++) {
         const uint8 terms =
-            as_uint8(convert_int8(block_row(block, row))) * factors[row] + ODCT_TERM_RANGE;
+            as_uint8(convert_int8(block_row(block, row))) * factors_of_row(factors, row) +
+            ODCT_TERM_RANGE;
         const uint8 out =
             as_uint8(as_int8(transform_raised(terms, (ODCT_TERM_RANGE << 11) + (1 << 10))) >> 11);
         terms_joined |= join8(terms | out);
