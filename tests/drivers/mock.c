@@ -2,6 +2,7 @@
  * platform of its own. A decoder can start on them, but they run nothing. */
 #include <CL/cl_icd.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -195,6 +196,8 @@ static cl_program create_program(cl_context context, cl_uint count, const char *
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
                             const char *options, void (*notify)(cl_program, void *), void *argument)
 {
+    if (getenv("MOCK_SHOW_OPTIONS")) /* For .ci/vendors. */
+        printf("options: %s\n", options);
     return has(program, BUILD_FAILS) ? CL_BUILD_PROGRAM_FAILURE : CL_SUCCESS;
 }
 
