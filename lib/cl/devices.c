@@ -109,35 +109,39 @@ static odct_status try_in_turn(const odct_device *const *ranked, size_t count,
     return first;
 }
 
-odct_status odct_cl_start(const char *name, odct_cl_attempt attempt, odct_error *error)
+static odct_status explain_no_gpu(const odct_device_list *list, const char *name, odct_error *error)
+{
+    odct_say(error, "no usable GPU was found");
+    if (!add_reasons(list, name, error))
+        error->message[0] = '\0';
+    return ODCT_OK;
+}
+
+/* `explain` gives the outcome if there is no device to try. */
+static odct_status start(const char *name, odct_cl_attempt attempt,
+                         odct_status (*explain)(const odct_device_list *, const char *,
+                                                odct_error *),
+                         odct_error *error)
 {
     odct_device_list *list;
     odct_status status = list_devices(&list, error);
     if (status == ODCT_OK) {
         const odct_device *ranked[ODCT_MAX_DEVICES];
         const size_t count = odct_rank_devices(list, name, ranked);
-        status = count ? try_in_turn(ranked, count, attempt, error)
-                       : explain_no_choice(list, name, error);
+        status = count ? try_in_turn(ranked, count, attempt, error) : explain(list, name, error);
     }
     free(list);
     return status;
 }
 
+odct_status odct_cl_start(const char *name, odct_cl_attempt attempt, odct_error *error)
+{
+    return start(name, attempt, explain_no_choice, error);
+}
+
 odct_status odct_cl_start_any_gpu(odct_cl_attempt attempt, odct_error *error)
 {
-    odct_device_list *list;
-    odct_status status = list_devices(&list, error);
-    if (status == ODCT_OK) {
-        const odct_device *ranked[ODCT_MAX_DEVICES];
-        const size_t count = odct_rank_devices(list, "gpu", ranked);
-        odct_say(error, "no usable GPU was found");
-        if (count)
-            status = try_in_turn(ranked, count, attempt, error);
-        else if (!add_reasons(list, "gpu", error))
-            error->message[0] = '\0';
-    }
-    free(list);
-    return status;
+    return start("gpu", attempt, explain_no_gpu, error);
 }
 
 static odct_status take(cl_device_id device, void *result, odct_error *error)

@@ -6,6 +6,7 @@ source "$(dirname "$0")/../command/common.sh"
 
 PATH=$PWD/tests/drivers:$PATH
 mock=$PWD/tests/drivers/.libs/mock.so
+[[ -e $mock ]] || { echo "The mock driver needs a build with shared libraries." && exit 77; }
 unset OCTODCT_DEVICE OCL_ICD_FILENAMES POCL_CACHE_DIR
 export OCL_ICD_PLATFORM_SORT=none MOCK_DEVICES
 
