@@ -64,6 +64,8 @@ static void print_fields(const char *path, odct_status status, const char *messa
         cli_json_string("colorspace", cli_colorspace_names[info->colorspace]);
         cli_json_string("sampling", sampling);
         cli_json_string("process", cli_process_names[info->process]);
+        cli_json_integer("precision", info->precision);
+        cli_json_integer("predictor", info->predictor);
         cli_json_bool("arithmetic", info->arithmetic);
         cli_json_integer("restart_interval", info->restart_interval);
         cli_json_integer("orientation", info->orientation);
@@ -86,6 +88,10 @@ static void print_text(const char *path, const odct_info *info, size_t more)
     printf(": %" PRIu32 "x%" PRIu32 ", %s %s, %s", info->width, info->height,
            cli_colorspace_names[info->colorspace], usual ? usual : sampling,
            cli_process_names[info->process]);
+    if (info->precision != 8 || info->predictor)
+        printf(", %" PRIu32 " bits", info->precision);
+    if (info->predictor)
+        printf(", predictor %" PRIu32, info->predictor);
     if (info->arithmetic)
         printf(", arithmetic coding");
     if (info->restart_interval > 0)
@@ -127,6 +133,7 @@ static bool holds_header(const cli_file *head)
         return false;
     odct_options options = ODCT_OPTIONS_INIT;
     options.format = ODCT_FORMAT_AUTO;
+    options.deep = 1;
     odct_info info = ODCT_INFO_INIT;
     const odct_status status = odct_probe(head->data, head->size, &options, &info, NULL);
     return status == ODCT_OK || status == ODCT_ERR_NOT_JPEG;
@@ -142,6 +149,11 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
     if (cli_read_head(input, settings->params.max_file_size, suffices, file, &error))
         status = odct_probe_in(&settings->container, file->data, file->size, &settings->options,
                                &info, &error);
+    /* Some lossless files suit no options, but their headers are as good as any. */
+    if (status == ODCT_ERR_UNSUPPORTED && info.process == ODCT_PROCESS_LOSSLESS && !with_plan) {
+        status = ODCT_OK;
+        error.message[0] = '\0';
+    }
     const size_t more = status >= ODCT_OK ? count_more_images(file) : 0;
 
     if (settings->json) {

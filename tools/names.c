@@ -51,6 +51,7 @@ const char *const cli_process_names[] = {
     [ODCT_PROCESS_BASELINE] = "baseline",
     [ODCT_PROCESS_EXTENDED] = "extended",
     [ODCT_PROCESS_PROGRESSIVE] = "progressive",
+    [ODCT_PROCESS_LOSSLESS] = "lossless",
     NULL,
 };
 

@@ -430,6 +430,7 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
     settings.params.max_file_size = ODCT_DEFAULT_MAX_FILE_SIZE;
     settings.params.max_pixels = DEFAULT_MAX_PIXELS;
     settings.options.format = command->rgb_is_default ? ODCT_FORMAT_RGB : ODCT_FORMAT_AUTO;
+    settings.options.deep = 1;
     for (size_t id = 0; id < SHARED_COUNT; id++) {
         if (given[id])
             apply((shared_id)id, given[id], &settings);

@@ -21,12 +21,18 @@ enum { SOF3 = 0xc3 };
 #define MIN_SCALED_SIZE(decoder) ((decoder)->min_DCT_scaled_size)
 #endif
 
+/* Its blocks are single samples. This holds only until the scale is applied. */
+static bool is_lossless(j_decompress_ptr decoder)
+{
+    return MIN_SCALED_SIZE(decoder) == 1;
+}
+
 static int read_pixels(struct jpeg_decompress_struct *decoder, odct_format wanted,
                        reference_image *image)
 {
     const J_COLOR_SPACE stored = decoder->jpeg_color_space;
-    /* libjpeg-turbo does not repeat the grey of a lossless file, whose blocks are samples. */
-    const bool stays_gray = wanted == ODCT_FORMAT_AUTO || MIN_SCALED_SIZE(decoder) == 1;
+    /* libjpeg-turbo does not repeat the grey of a lossless file. */
+    const bool stays_gray = wanted == ODCT_FORMAT_AUTO || is_lossless(decoder);
     odct_format format = ODCT_FORMAT_RGB;
     decoder->out_color_space = JCS_RGB;
     if (wanted == ODCT_FORMAT_CMYK || stored == JCS_CMYK || stored == JCS_YCCK) {
@@ -132,6 +138,13 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
                : reference_video(image, decoder, options->format);
 }
 
+static bool is_offered(j_decompress_ptr decoder, odct_format format, bool as_planes)
+{
+    if (as_planes)
+        return decoder->data_precision == 8 && !is_lossless(decoder);
+    return !is_lossless(decoder) || decoder->num_components != 4 || format == ODCT_FORMAT_CMYK;
+}
+
 static int fails_strict(const error_trap *trap, const odct_options *options, reference_image *image)
 {
     if (!options->strict || trap->manager.num_warnings == 0)
@@ -168,8 +181,8 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     const int as_planes = options->format == ODCT_FORMAT_YCBCR_PLANES ||
                           options->format == ODCT_FORMAT_I420 ||
                           options->format == ODCT_FORMAT_NV12;
-    if (as_planes && (image->precision != 8 || MIN_SCALED_SIZE(decoder) == 1)) {
-        reference_fail(image, ODCT_ERR_UNSUPPORTED, "only 8-bit DCT files have planes");
+    if (!is_offered(decoder, options->format, as_planes)) {
+        reference_fail(image, ODCT_ERR_UNSUPPORTED, "the format is not for this kind of file");
         return;
     }
     if (as_planes ? read_planes(decoder, options, image)

@@ -14,8 +14,12 @@ static void describe_idct(FILE *text, const odct_planes *planes, uint32_t c)
 {
     const odct_sampling *plane = &planes->sampling[c];
     const odct_rect blocks = plane->blocks;
-    fprintf(text, "component %u, blocks %ux%u+%u+%u, to %ux%u samples each", c, blocks.width,
-            blocks.height, blocks.left, blocks.top, plane->idct_size, plane->idct_size);
+    if (planes->is_lossless)
+        fprintf(text, "component %u, samples %ux%u+%u+%u", c, blocks.width, blocks.height,
+                blocks.left, blocks.top);
+    else
+        fprintf(text, "component %u, blocks %ux%u+%u+%u, to %ux%u samples each", c, blocks.width,
+                blocks.height, blocks.left, blocks.top, plane->idct_size, plane->idct_size);
     if (plane->upsampling != ODCT_COPY)
         fprintf(text, ", to be %s %ux%u",
                 plane->upsampling == ODCT_REPLICATE ? "replicated" : "smoothly upsampled",
@@ -84,7 +88,7 @@ static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t lin
 {
     if (line < plan->planes.count) {
         describe_idct(text, &plan->planes, line);
-        return "idct";
+        return plan->planes.is_lossless ? "predict" : "idct";
     }
     if (line < plan->planes.count + plan->step_count)
         return describe_step(text, plan, &plan->steps[line - plan->planes.count]);

@@ -48,12 +48,18 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     product *made = request->context;
     job *next = made->owner;
     const task *asked = next->shared->asked;
+    if (!asked->format && info->process == ODCT_PROCESS_LOSSLESS) {
+        /* It is only being checked, and has but one scale and its own colours. */
+        options->scale_denom = options->scale_num;
+        options->format = info->components == 4 ? ODCT_FORMAT_CMYK : ODCT_FORMAT_AUTO;
+    }
     if (info->shape.size == 0) /* The library goes on to say why. */
         return ODCT_OK;
     if (next->is_put_off || !fits_format(next, info->shape.width, info->shape.height))
         return ODCT_ERR_LIMIT;
 
     next->stored_pixels = (uint64_t)info->width * info->height;
+    next->precision = info->precision;
     /* A JPEG file seldom has over a quarter of the size of its pixels. */
     made->need =
         (uint64_t)info->shape.size / (request->encoding ? 4 : 1) + info->icc_size + info->exif_size;

@@ -1,6 +1,7 @@
 /* The table of output formats, the uncompressed ones, and the choice of metadata to carry over. */
 #include "formats.h"
 
+#include <arpa/inet.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -15,13 +16,29 @@ static int write_raw(FILE *stream, const picture *image)
     return fwrite(image->pixels, image->size, 1, stream) == 1 ? 0 : errno;
 }
 
+static int write_high_bytes_first(FILE *stream, const picture *image)
+{
+    uint8_t bytes[1 << 14];
+    for (size_t done = 0; done < image->size; done += sizeof bytes) {
+        const size_t size = image->size - done < sizeof bytes ? image->size - done : sizeof bytes;
+        for (size_t i = 0; i < size; i += 2) {
+            const uint32_t sample = picture_sample(image, (done + i) / 2);
+            bytes[i] = (uint8_t)(sample >> 8);
+            bytes[i + 1] = (uint8_t)sample;
+        }
+        if (fwrite(bytes, size, 1, stream) != 1)
+            return errno;
+    }
+    return 0;
+}
+
 static int write_pnm(FILE *stream, const picture *image)
 {
     const odct_shape *shape = image->shape;
-    if (fprintf(stream, "P%c\n%" PRIu32 " %" PRIu32 "\n255\n", shape->channels == 1 ? '5' : '6',
-                shape->width, shape->height) < 0)
+    if (fprintf(stream, "P%c\n%" PRIu32 " %" PRIu32 "\n%u\n", shape->channels == 1 ? '5' : '6',
+                shape->width, shape->height, (1U << image->precision) - 1) < 0)
         return errno;
-    return write_raw(stream, image);
+    return shape->bits > 8 ? write_high_bytes_first(stream, image) : write_raw(stream, image);
 }
 
 /* Version 1.0 of NumPy's format: ten bytes, then a Python dictionary padded to a multiple of 64. */
@@ -43,9 +60,11 @@ static int write_npy(FILE *stream, const picture *image)
     else
         snprintf(axes, sizeof axes, "%" PRIu32 ", %" PRIu32, height, width);
 
+    const char *wide = htons(1) == 1 ? ">u2" : "<u2";
     char dictionary[HEADER_SIZE - PREFIX_SIZE];
     snprintf(dictionary, sizeof dictionary,
-             "{'descr': '|u1', 'fortran_order': False, 'shape': (%s), }", axes);
+             "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }",
+             shape->bits > 8 ? wide : "|u1", axes);
     const uint8_t prefix[PREFIX_SIZE] = {0x93, 'N', 'U', 'M', 'P', 'Y', 1, 0, sizeof dictionary, 0};
     if (fwrite(prefix, sizeof prefix, 1, stream) != 1 ||
         fprintf(stream, "%-*s\n", (int)sizeof dictionary - 1, dictionary) < 0)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <string.h>
 
 #include <octodct.h>
 
@@ -11,9 +12,19 @@ typedef struct picture {
     const uint8_t *pixels; /* Without gaps between the rows, or else the JPEG file. */
     size_t size;
     const odct_shape *shape;
+    uint32_t precision; /* The bits that count, of the shape's. */
     const odct_encoding *metadata;
     int png_level;
 } picture;
+
+static inline uint32_t picture_sample(const picture *image, size_t index)
+{
+    if (image->shape->bits <= 8)
+        return image->pixels[index];
+    uint16_t sample;
+    memcpy(&sample, image->pixels + 2 * index, sizeof sample);
+    return sample;
+}
 
 /* Returns 0 or an errno value. */
 typedef int picture_writer(FILE *stream, const picture *image);

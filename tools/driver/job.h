@@ -35,6 +35,7 @@ typedef struct job {
     cli_file copy;      /* The file of a stream that has been put off. */
     odct_pixels pixels; /* Of a PNG or PNM file. The data is from malloc(). */
     uint64_t stored_pixels;
+    uint32_t precision; /* Of a JPEG file. */
 
     job_outcome outcome;
     char *message;      /* From malloc(), or NULL. */

@@ -30,6 +30,8 @@ static void print_product(const product *made)
     if (has_image(made->owner) && made->is_written) {
         cli_json_integer("width", made->shape.width);
         cli_json_integer("height", made->shape.height);
+        if (made->owner->precision && made->owner->precision != 8)
+            cli_json_integer("precision", made->owner->precision);
         if (cli_is_ycbcr(made->shape.format))
             print_planes(&made->shape);
     } else {

@@ -195,8 +195,12 @@ bool target_write(target *out, queue *line, product *made, const odct_result *re
                  cli_format("%s is already the output of %s", made->path, made->rival));
         return false;
     }
-    const picture image = {result->pixels, result->size, &result->shape, &made->carried,
-                           out->asked->png_level};
+    const picture image = {.pixels = result->pixels,
+                           .size = result->size,
+                           .shape = &result->shape,
+                           .precision = made->owner->precision,
+                           .metadata = &made->carried,
+                           .png_level = out->asked->png_level};
     const int error = kind == TARGET_STREAM || kind == TARGET_ARCHIVE
                           ? write_in_turn(out, line, made, &image)
                           : write_file(out, made, &image);

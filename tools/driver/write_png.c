@@ -82,29 +82,53 @@ static void set_metadata(png_structp png, png_infop info, const odct_encoding *k
     set_text(png, info, "Comment", kept->comment, kept->comment_size);
 }
 
-static void write_image(png_structp png, png_infop info, const picture *image)
+/* PNG's samples span all their 8 or 16 bits, so fewer are repeated to fill them. */
+static uint8_t *stretch_row(const picture *image, size_t y, uint8_t *row)
+{
+    const uint32_t bits = image->shape->bits, most = (1U << image->precision) - 1;
+    const size_t count = (size_t)image->shape->width * image->shape->channels;
+    uint8_t *out = row;
+    for (size_t i = y * count; i < (y + 1) * count; i++) {
+        uint32_t sample = picture_sample(image, i);
+        sample = (sample < most ? sample : most) << (bits - image->precision);
+        for (uint32_t filled = image->precision; filled < bits; filled *= 2)
+            sample |= sample >> filled;
+        if (bits > 8)
+            *out++ = (uint8_t)(sample >> 8);
+        *out++ = (uint8_t)sample;
+    }
+    return row;
+}
+
+/* `row` has room for one, unless the precision is 8. */
+static void write_image(png_structp png, png_infop info, const picture *image, uint8_t *row)
 {
     static const int color_types[] = {
         [1] = PNG_COLOR_TYPE_GRAY, [3] = PNG_COLOR_TYPE_RGB, [4] = PNG_COLOR_TYPE_RGB_ALPHA};
     const odct_shape *shape = image->shape;
 
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-    png_set_IHDR(png, info, shape->width, shape->height, 8, color_types[shape->channels],
-                 PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
+    png_set_IHDR(png, info, shape->width, shape->height, (int)shape->bits,
+                 color_types[shape->channels], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    const png_byte used = (png_byte)image->precision;
+    if (used != shape->bits)
+        png_set_sBIT(png, info, &(png_color_8){used, used, used, used, used});
     set_compression(png, image->png_level);
     set_metadata(png, info, image->metadata);
     png_write_info(png, info);
     for (size_t y = 0; y < shape->height; y++)
-        png_write_row(png, image->pixels + y * shape->width * shape->channels);
+        png_write_row(png, row ? stretch_row(image, y, row)
+                               : image->pixels + y * shape->width * shape->channels);
     /* Given `info`, some versions of libpng would write the EXIF block a second time. */
     png_write_end(png, NULL);
 }
 
-static bool try_writing(png_structp png, png_infop info, const picture *image)
+static bool try_writing(png_structp png, png_infop info, const picture *image, uint8_t *row)
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    write_image(png, info, image);
+    write_image(png, info, image, row);
     return true;
 }
 
@@ -113,13 +137,15 @@ int write_png(FILE *stream, const picture *image)
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, escape, ignore);
     png_infop info = png_create_info_struct(png);
     int error = ENOMEM;
-    if (info) {
+    uint8_t *row = image->precision == 8 ? NULL : malloc(image->size / image->shape->height);
+    if (info && (row || image->precision == 8)) {
         png_init_io(png, stream);
-        if (try_writing(png, info, image))
+        if (try_writing(png, info, image, row))
             error = 0;
         else if (ferror(stream))
             error = errno;
     }
+    free(row);
     png_destroy_write_struct(&png, &info);
     return error;
 }
