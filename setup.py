@@ -23,6 +23,8 @@ from setuptools.command.sdist import sdist
 ROOT = Path(__file__).resolve().parent
 # The buffer protocol is in the stable ABI from 3.11 on.
 STABLE_ABI = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
+# A wheel is not for a Python older than its own: the headers of 3.12 count no references to None.
+ABI_TAG = f"cp3{sys.version_info.minor}"
 PRODUCTS = shutil.ignore_patterns(
     ".git", ".deps", ".libs", "*.o", "*.lo", "*.la", "config.status", "autom4te.cache"
 )
@@ -37,12 +39,12 @@ def find(pattern: str, file: Path) -> str:
 
 def run(tree: Path, *command: str) -> None:
     if not shutil.which(command[0]) or subprocess.run(command, cwd=tree).returncode != 0:
-        sys.exit(f"`{shlex.join(command)}` failed; docs/python.md lists what the build needs")
+        sys.exit(f"`{shlex.join(command)}` failed; docs/installing.md lists what the build needs")
 
 
 def left_out(folder: str, names: list[str]) -> set[str]:
     """Build products, other build trees and virtual environments."""
-    marks = ("config.status", "pyvenv.cfg", "CACHEDIR.TAG")
+    marks = ("config.status", "pyvenv.cfg", "conda-meta", "CACHEDIR.TAG")
     trees = {name for name in names for mark in marks if Path(folder, name, mark).exists()}
     return trees | PRODUCTS(folder, names) | {"build-python"}
 
@@ -105,6 +107,6 @@ setup(
     cmdclass={"build_ext": BuildExtension, "sdist": SourceDistribution},
     options={
         "build": {"build_base": "build-python/setuptools"},
-        "bdist_wheel": {"py_limited_api": "cp311"} if STABLE_ABI else {},
+        "bdist_wheel": {"py_limited_api": ABI_TAG} if STABLE_ABI else {},
     },
 )
