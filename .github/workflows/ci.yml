@@ -15,6 +15,8 @@ jobs:
       - name: Install what the actions need
         run: apt-get update && apt-get install --yes bzip2 ca-certificates git
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0 # The tests of release 1.0.0 come from the history.
       - uses: mamba-org/setup-micromamba@v2
       - name: Run every check
         run: |
