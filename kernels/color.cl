@@ -1,17 +1,22 @@
 /* The colour step. A work-group takes a tile, a few pairs of rows at a time. A work-item makes
- * eight pixels of both rows in local memory, and then those of a row store it together, in aligned
- * 16-byte words whatever the alignment of the row.
+ * eight pixels of both rows in local memory, and then those of a row store it together.
  *
  *   odct_color_any   for any image
  *   odct_color_ycc   for most photos, the short way */
 #include "kernels/convert.cl"
-#include "kernels/surface.cl"
+#include "kernels/staging.cl"
 #include "kernels/ycc.cl"
 
-#define ROW_ITEMS (ODCT_COLOR_TILE_WIDTH / 8)
-#define ROW_VECTORS (ODCT_COLOR_TILE_WIDTH / 4 + 2)
-
-typedef uint4 staged_row[ROW_VECTORS];
+/* Eight pixels, each with its first channel in the lowest byte. */
+INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, uint x, uint y)
+{
+    const uint steps = job->conversion;
+    const eight_pixels in = convert_pixels(arena, job, x, y, 255);
+    const uint8 pixels =
+        as_uint8(in.b << 8 | in.d << 24) |
+        as_uint8(steps & ODCT_SWAP_RED_BLUE ? in.c | in.a << 16 : in.a | in.c << 16);
+    return steps & ODCT_ALPHA_FIRST ? pixels << 8 | 255 : pixels;
+}
 
 /* Writes eight pixels to local memory with no gaps. */
 INLINE void stage_pixels(local uint *to, uint8 pixels, uint channels)
@@ -27,62 +32,6 @@ INLINE void stage_pixels(local uint *to, uint8 pixels, uint channels)
         const int8 gray = as_int8(pixels & 255);
         vstore2((uint2)(pack_bytes(gray.lo), pack_bytes(gray.hi)), 0, to);
     }
-}
-
-/* The bytes of a row that come before its first aligned 16. */
-INLINE uint head_of(global const uchar *to)
-{
-    return -(uint)(size_t)to % 16;
-}
-
-/* Where in `row` to stage a tile's pixels, if byte `first` of them is bound for `to`: so that what
- * is aligned there starts within an aligned word here. */
-INLINE local uint *staging_for(local uint4 *row, global const uchar *to, uint first)
-{
-    return (local uint *)row + -((first + head_of(to)) / 4) % 4;
-}
-
-/* Copies `count` bytes from byte `first` of `staged`. The work-items of a row share the work. */
-INLINE void store_packed(global uchar *to, local const uint *staged, uint first, uint count,
-                         uint lane)
-{
-    local const uchar *bytes = (local const uchar *)staged + first;
-    const uint head = min(head_of(to), count), vectors = (count - head) / 16,
-               tail = head + 16 * vectors;
-    if (lane < head)
-        to[lane] = bytes[lane];
-    if (tail + lane < count)
-        to[tail + lane] = bytes[tail + lane];
-    const uint shift = (first + head) % 4 * 8;
-    local const uint4 *in = (local const uint4 *)(staged + (first + head) / 4) + lane;
-    global uint4 *out = (global uint4 *)(to + head) + lane;
-#pragma unroll
-    for (uint i = 0; i < 2 * ROW_ITEMS; i += ROW_ITEMS) {
-        if (lane + i < vectors) {
-            const uint4 low = in[i], high = (uint4)(low.yzw, in[i + 1].x);
-            out[i] = convert_uint4(upsample(high, low) >> shift);
-        }
-    }
-}
-
-/* The same for `count` pixels of a flipped or planar surface. */
-INLINE_EXCEPT_ON_POCL void store_scattered(global uchar *to, odct_surface surface,
-                                           local const uint *staged, uint first, uint count,
-                                           uint lane)
-{
-    local const uchar *bytes = (local const uchar *)staged + first * surface.channels;
-    for (uint x = lane; x < count; x += ROW_ITEMS)
-        for (uint c = 0; c < surface.channels; c++)
-            to[x * surface.x_step + c * surface.channel_step] = bytes[x * surface.channels + c];
-}
-
-INLINE void store_row(global uchar *to, odct_surface surface, local const uint *staged, uint first,
-                      uint count, uint lane)
-{
-    if (surface.x_step == surface.channels && surface.channel_step == 1)
-        store_packed(to, staged, first * surface.channels, count * surface.channels, lane);
-    else
-        store_scattered(to, surface, staged, first, count, lane);
 }
 
 /* The rows of the pair from `y` on, or if one is outside the window twice the other. */

@@ -4,6 +4,8 @@
  *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce
  *   ODCT_STAGED_STARTS  the blocks whose starts odct_locate has room for in local memory
  *
+ * deep.cl also defines ODCT_DEEP, with which the kernels that move pixels take 16-bit samples.
+ *
  * No kernel's name may be the start of another's: Oclgrind would add up their local memory. */
 #include "kernels/arena.h"
 
@@ -11,6 +13,17 @@
 #define AT(type, offset) ((global type *)(arena + (odct_offset)(offset)))
 
 #define INLINE static inline __attribute__((always_inline))
+
+#ifdef ODCT_DEEP
+typedef ushort stored_sample;
+#define SAMPLE_SIZE 2
+#else
+typedef uchar stored_sample;
+#define SAMPLE_SIZE 1
+#endif
+
+/* Sample `x` of the row at an offset. */
+#define SAMPLE_AT(row, x) AT(stored_sample, (row) + SAMPLE_SIZE * (x))
 
 /* For a function that crashes PoCL 5.0's compiler if it is inlined between barriers. */
 #ifdef POCL_DEVICE_ADDRESS_BITS

@@ -10,3 +10,4 @@
 #include "kernels/trace.cl"
 #include "kernels/transpose.cl"
 #include "kernels/unstuff.cl"
+#include "kernels/walk.cl"

@@ -8,13 +8,13 @@ INLINE void finish_column(global uchar *arena, global uchar *external, const odc
 {
     const uint bottom = min(top + ODCT_FINISH_TILE_ROWS, job->height);
     const uint rows = x - job->left < job->from.width ? job->from.height : 0;
-    const odct_offset column = job->from.origin + (x - job->left) * job->from.pixel_size + c;
+    const odct_offset column = job->from.origin + (x - job->left) * job->from.pixel_size;
     global uchar *to = surface_at(arena, external, job->to, x, top) + c * job->to.channel_step;
     for (uint y = top; y < bottom; y++, to += job->to.y_step) {
         uint sample = fill;
         if (y - job->top < rows) {
-            sample = *AT(uchar, column + (y - job->top) * job->from.pitch);
-            const odct_offset entry = job->table + (256 * c + sample) * size;
+            sample = *SAMPLE_AT(column + (y - job->top) * job->from.pitch, c);
+            const odct_offset entry = job->table + (job->table_length * c + sample) * size;
             if (job->table)
                 sample = size == 4 ? *AT(uint, entry)
                                    : (size == 2 ? *AT(ushort, entry) : *AT(uchar, entry));

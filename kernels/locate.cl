@@ -6,13 +6,6 @@
  *   odct_predict  sums up the DC differences before each piece */
 #include "kernels/walk.cl"
 
-/* The blocks that start before a piece, if intervals had just as many as their bits suggest. */
-INLINE uint blocks_before(global uchar *arena, const odct_sequential *scan, uint piece)
-{
-    return AT(odct_run, scan->runs)[piece / scan->run_pieces].blocks_before +
-           AT(odct_walk, scan->walks)[piece].blocks_before;
-}
-
 /* The run's part of the index, as far as it fits. From here it is stored in order, which is several
  * times faster than an entry here and there. */
 typedef struct staged_starts {

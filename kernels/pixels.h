@@ -23,7 +23,7 @@ enum {
 };
 
 typedef struct odct_samples {
-    odct_offset origin; /* Where sample (0, 0) would be, modulo 2^32. Aligned to 8, like `pitch`. */
+    odct_offset origin; /* Where sample (0, 0) would be, modulo 2^32. Aligned to 8 samples. */
     uint32_t pitch, width, height;
     uint32_t upsampling, x_ratio, y_ratio;
 } odct_samples;
@@ -36,7 +36,8 @@ enum {
     ODCT_RGB_TO_GRAY = 8,
     ODCT_SWAP_RED_BLUE = 16,
     ODCT_ALPHA_FIRST = 32,
-    ODCT_PLAIN_INK = 64 /* Inverts all four, before ODCT_CMYK_TO_RGB. */
+    ODCT_PLAIN_INK = 64,  /* Inverts all four, before ODCT_CMYK_TO_RGB. */
+    ODCT_WIDE_ALPHA = 128 /* Deep alpha is 65535, and not 4095. */
 };
 
 /* In the whole image, tiles start at a multiple of 8 pixels, and at an odd row or row -1. */
@@ -56,7 +57,7 @@ typedef struct odct_coloring {
 typedef struct odct_raster {
     odct_offset origin;
     uint32_t pitch, width, height;
-    uint32_t pixel_size; /* 1, or 4 whether three or four channels are used. */
+    uint32_t pixel_size; /* Of 1 sample, or of 4 whether three or four channels are used. */
 } odct_raster;
 
 enum { ODCT_TRANSPOSE_TILE_BYTES = 128, ODCT_TRANSPOSE_TILE_ROWS = 64 };
@@ -109,12 +110,12 @@ typedef struct odct_finishing {
     odct_surface to;
     odct_raster from;
     odct_offset flags;
-    odct_offset table; /* 256 samples for each channel. 0: the bytes stay as they are. */
+    odct_offset table; /* Each channel's in turn. 0: the samples stay as they are. */
     uint32_t sample_size;
     uint32_t left, top, width, height; /* Where `from` starts, and the size of the whole. */
     uint32_t fill[4];
     uint32_t tiles_wide;
-    uint32_t unused;
+    uint32_t table_length; /* Samples for each channel. */
 } odct_finishing;
 
 #endif

@@ -66,6 +66,7 @@ typedef struct odct_sequential {
     odct_stream stream;
     uint32_t period; /* After this many slots the sets repeat; the bits tell no more than that. */
     uint32_t piece_bits, lead_bits;
+    uint32_t patience;        /* Bits that odct_settle may walk in order before it gives up. */
     uint32_t piece_count;     /* Set by odct_cut. Zero if the markers are wrong. */
     odct_offset first_pieces; /* uint32_t[intervals + 1] */
     uint32_t run_pieces;      /* A few less than a work-group has items. */

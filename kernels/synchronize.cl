@@ -1,4 +1,4 @@
-/* Finding the decoder's state at the edge of every piece of a sequential scan.
+/* Finding the decoder's state at the edge of every piece of a sequential or lossless scan.
  *
  * A Huffman decoder started at a wrong bit soon falls into step with the true one. So a work-item
  * starts a little before its piece, and notes its state on entry and on exit. A piece whose entry
@@ -11,11 +11,7 @@
  *   odct_settle        a work-group per scan: mends what is left in order, and counts the blocks
  *
  * Work-groups never wait for each other. */
-#include "kernels/walk.cl"
-
-/* How much odct_settle may walk, one piece after another, before it gives up on a scan. Flat areas
- * repeat one pattern of bits, on which a decoder can stay out of step for good. */
-#define SETTLE_BITS (8u << 17)
+#include "kernels/pieces.cl"
 
 /* A run of pieces in local memory. */
 typedef struct run_state {
@@ -224,7 +220,7 @@ kernel void odct_settle(global uchar *arena, odct_offset tiles, local uint4 *tab
     uint broken = find_broken(arena, &scan, 1, count, &found);
     load_lookups(tables, AT(ushort, scan.stream.entries),
                  broken < count ? scan.stream.sets * scan.stream.set_size : 0);
-    for (uint spent = 0; broken < count && spent < SETTLE_BITS;) {
+    for (uint spent = 0; broken < count && spent < scan.patience;) {
         spent += scan.piece_bits * mend_run(arena, &scan, broken, (local const ushort *)tables,
                                             &run, runs[broken - 1].exit);
         broken = find_broken(arena, &scan, broken + 1, count, &found);

@@ -5,6 +5,7 @@
 #include "device/encoding.h"
 #include "device/idct.h"
 #include "device/pixels.h"
+#include "device/prediction.h"
 #include "device/scans.h"
 #include "jpeg/decode.h"
 #include "util/numbers.h"
@@ -132,8 +133,10 @@ static void reserve_outputs(odct_booking *booking, const odct_image *image,
         const odct_output *end = share_planes(output, &planes);
         odct_samples samples[ODCT_MAX_COMPONENTS] = {{0}};
         for (uint32_t c = 0; c < planes.count; c++)
-            samples[c] = odct_reserve_component(booking, &planes.sampling[c], c, sources[c],
-                                                producers[image->supply], image->fuse);
+            samples[c] = planes.is_lossless
+                             ? odct_reserve_prediction(booking, image, c, sources[c])
+                             : odct_reserve_component(booking, &planes, c, sources[c],
+                                                      producers[image->supply], image->fuse);
         for (; output != end; output = output->next)
             reserve_output(booking, output, samples, gait);
     }
@@ -185,7 +188,8 @@ odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling)
     const odct_outcome outcome =
         image->supply == ODCT_SUPPLY_LIBJPEG ? fill_coefficients(booking, filling) : ODCT_DONE;
     for (uint32_t c = 0; has_scans(image) && c < image->header->frame.components; c++)
-        odct_quantizer_factors(image->script->quantizer[c], filling->quantizers[c]);
+        if (image->script->quantizer[c])
+            odct_quantizer_factors(image->script->quantizer[c], filling->quantizers[c]);
 
     *(odct_flags *)(filling->staging + booking->flags) =
         (odct_flags){.irregular = outcome != ODCT_DONE};

@@ -156,8 +156,8 @@ static void launch(odct_chunk *chunk, odct_stage_call call)
     call.arena = chunk->lane->arena;
     call.tables = chunk->total.tables;
     if (call.tiles != call.tiles_end)
-        odct_stage_launch(call.stage < ODCT_STAGE_FORWARD ? chunk->program : chunk->encoder,
-                          &chunk->lane->kernels, &chunk->tuning, &call, &chunk->commands);
+        odct_stage_launch(chunk->programs[odct_stage_program(call.stage)], &chunk->lane->kernels,
+                          &chunk->tuning, &call, &chunk->commands);
 }
 
 /* The application's buffer that an image's kernels use, or NULL. It has at most one. */

@@ -9,8 +9,8 @@
 enum { ODCT_MAX_CHUNK_IMAGES = 4096 };
 
 typedef struct odct_chunk {
-    odct_lane *lane;                       /* Prepared, and at least as large as `footprint`. */
-    const odct_program *program, *encoder; /* The second is built if the chunk needs it. */
+    odct_lane *lane; /* Prepared, and at least as large as `footprint`. */
+    const odct_program *programs[ODCT_PROGRAM_COUNT]; /* Those that the chunk needs are built. */
     odct_tuning tuning;
     odct_pool *pool;
     odct_profiler *profiler;

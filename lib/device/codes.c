@@ -48,7 +48,8 @@ static bool same_tables(const odct_scan *a, const odct_scan *b)
     return same;
 }
 
-/* The canonical codes of T.81, annex C. */
+/* The canonical codes of T.81, annex C. A lossless scan's are DC codes, and make the same lookup
+ * tables as those of a progressive DC scan. */
 static void fill_code(odct_code *code, const uint8_t *table, uint32_t kind)
 {
     int32_t next = 0, symbols = 0;

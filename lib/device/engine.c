@@ -4,7 +4,7 @@
 
 #include "device/budget.h"
 #include "device/collect.h"
-#include "device/encoder.h"
+#include "device/lazy.h"
 #include "device/queue.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -42,7 +42,7 @@ typedef struct carrier {
 struct odct_engine {
     odct_context context;
     odct_program program;
-    odct_encoder encoder;
+    odct_lazy_program deep, encoder;
     odct_file_lender files;
     odct_tuning tuning;
     odct_pool *pool;
@@ -259,17 +259,19 @@ static odct_status resize(carrier *mine, odct_error *error)
     return status;
 }
 
-static odct_status prepare_encoder(carrier *mine, odct_error *error)
+static odct_status prepare_lazy_programs(carrier *mine, odct_error *error)
 {
     odct_engine *engine = mine->engine;
-    size_t i = 0;
-    while (i < mine->chunk.count && !mine->chunk.tickets[i]->needs.part[ODCT_PART_FILES])
-        i++;
-    if (i == mine->chunk.count)
-        return ODCT_OK;
-    const odct_status status = odct_encoder_build(&engine->encoder, &engine->context, error);
-    return status == ODCT_OK
-               ? odct_kernels_create(&engine->encoder.program, &mine->lane.kernels, error)
+    bool is_deep = false, has_files = false;
+    for (size_t i = 0; i < mine->chunk.count; i++) {
+        is_deep |= mine->chunk.tickets[i]->gait.deep_group != 0;
+        has_files |= mine->chunk.tickets[i]->needs.part[ODCT_PART_FILES] != 0;
+    }
+    odct_kernels *kernels = &mine->lane.kernels;
+    const odct_status status =
+        is_deep ? odct_lazy_prepare(&engine->deep, &engine->context, kernels, error) : ODCT_OK;
+    return status == ODCT_OK && has_files
+               ? odct_lazy_prepare(&engine->encoder, &engine->context, kernels, error)
                : status;
 }
 
@@ -283,7 +285,7 @@ static void start_chunk(void *argument)
         status = odct_lane_prepare(&mine->lane, &engine->context, &engine->program,
                                    engine->profiler->timing, &error);
     if (status == ODCT_OK)
-        status = prepare_encoder(mine, &error);
+        status = prepare_lazy_programs(mine, &error);
     if (status != ODCT_OK) {
         end_chunk(mine, ODCT_DEVICE_FAILED, &error);
     } else if (!odct_chunk_start(&mine->chunk)) {
@@ -344,9 +346,12 @@ odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uin
                                odct_ticket **ticket)
 {
     odct_gait gait = choose_gait(engine, batch_bytes);
+    if (image->header && !image->picture && !odct_is_8_bit_dct(&image->header->frame))
+        gait.deep_group = odct_lazy_fit(&engine->deep, &engine->context, engine->tuning)
+                              .value[ODCT_KNOB_WALK_GROUP];
     if (encodes(image->outputs)) {
         const odct_tuning fitted =
-            odct_encoder_fit(&engine->encoder, &engine->context, engine->tuning);
+            odct_lazy_fit(&engine->encoder, &engine->context, engine->tuning);
         gait.forward_group = fitted.value[ODCT_KNOB_BLOCK_GROUP];
         gait.coding_group = fitted.value[ODCT_KNOB_WALK_GROUP];
         gait.ample = image->ample;
@@ -392,7 +397,10 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
     if (!engine)
         return ODCT_NO_MEMORY(error);
     engine->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    engine->encoder.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    engine->deep =
+        (odct_lazy_program){.kind = ODCT_DEEP_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
+    engine->encoder =
+        (odct_lazy_program){.kind = ODCT_ENCODER_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
     engine->files = params->files;
     engine->pool = params->pool;
     engine->profiler = params->profiler;
@@ -402,8 +410,9 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
         each->number = i;
         each->task.argument = each;
         each->chunk.lane = &each->lane;
-        each->chunk.program = &engine->program;
-        each->chunk.encoder = &engine->encoder.program;
+        each->chunk.programs[ODCT_DECODER_PROGRAM] = &engine->program;
+        each->chunk.programs[ODCT_DEEP_PROGRAM] = &engine->deep.program;
+        each->chunk.programs[ODCT_ENCODER_PROGRAM] = &engine->encoder.program;
         each->chunk.pool = engine->pool;
         each->chunk.profiler = engine->profiler;
     }
@@ -434,6 +443,7 @@ void odct_engine_destroy(odct_engine *engine)
     if (!engine)
         return;
     odct_program_destroy(&engine->program);
+    odct_program_destroy(&engine->deep.program);
     odct_program_destroy(&engine->encoder.program);
     odct_context_close(&engine->context);
     free(engine);

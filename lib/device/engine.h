@@ -37,7 +37,7 @@ void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);
 
 /* Makes the ticket of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else ODCT_TOO_LARGE
  * or ODCT_NO_HOST_MEMORY and no ticket. All its outputs in buffers must be in the same one. The
- * first that encodes builds the encoder's program. Unless it ends with ODCT_DONE, its files may
+ * first that needs a further program builds it. Unless it ends with ODCT_DONE, its files may
  * still have been lent memory. */
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
                                odct_ticket **ticket);

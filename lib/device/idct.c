@@ -3,7 +3,8 @@
 
 #include "util/numbers.h"
 
-/* The colour kernel loads this far before the first sample that it needs, and after the last. */
+/* The colour kernels load this many bytes before the first sample that they need, and after the
+ * last. */
 enum { SAMPLE_MARGIN = 32 };
 
 void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64])
@@ -12,7 +13,8 @@ void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64])
         plane->quantizer[i] = factors[i % 8 * 8 + i / 8];
 }
 
-odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, odct_stage producer)
+static odct_order *reserve_passes(odct_booking *booking, const odct_plane *plane,
+                                  odct_stage producer, bool is_deep)
 {
     const uint64_t blocks = plane->blocks, tiles = ODCT_DIV_UP(blocks, ODCT_BLOCK_TILE);
     odct_order *order = odct_reserve_order(booking, sizeof *plane);
@@ -24,10 +26,23 @@ odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, o
         return order;
     order->plane.coefficients = odct_reserve(booking, ODCT_PART_SCRATCH, blocks * ODCT_BLOCK_SIZE);
     order->plane.halfway =
-        odct_reserve(booking, ODCT_PART_SCRATCH, blocks * 8 * plane->size * sizeof(int16_t));
-    odct_reserve_tiles(booking, order, ODCT_STAGE_ROWS, tiles);
-    odct_reserve_tiles(booking, order, ODCT_STAGE_COLUMNS, tiles);
+        odct_reserve(booking, ODCT_PART_SCRATCH,
+                     blocks * 8 * plane->size * (is_deep ? sizeof(int32_t) : sizeof(int16_t)));
+    odct_reserve_tiles(booking, order, is_deep ? ODCT_STAGE_DEEP_ROWS : ODCT_STAGE_ROWS, tiles);
+    odct_reserve_tiles(booking, order, is_deep ? ODCT_STAGE_DEEP_COLUMNS : ODCT_STAGE_COLUMNS,
+                       tiles);
     return order;
+}
+
+odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, odct_stage producer)
+{
+    return reserve_passes(booking, plane, producer, false);
+}
+
+odct_offset odct_reserve_samples(odct_booking *booking, uint64_t size)
+{
+    return odct_reserve(booking, ODCT_PART_SCRATCH, size + 2 * (uint64_t)SAMPLE_MARGIN) +
+           SAMPLE_MARGIN;
 }
 
 static void fill_quantizer(const odct_order *order, const odct_filling *filling)
@@ -36,16 +51,18 @@ static void fill_quantizer(const odct_order *order, const odct_filling *filling)
                        filling->quantizers[order->plane.component]);
 }
 
-odct_samples odct_reserve_component(odct_booking *booking, const odct_sampling *sampling,
+odct_samples odct_reserve_component(odct_booking *booking, const odct_planes *planes,
                                     uint32_t component, odct_plane_source source,
                                     odct_stage producer, bool fuse)
 {
-    const odct_rect blocks = sampling->blocks;
-    const uint32_t size = sampling->idct_size;
+    const odct_rect blocks = planes->sampling[component].blocks;
+    const uint32_t size = planes->sampling[component].idct_size;
+    const uint32_t sample_size = odct_sample_size(planes->precision);
+    const bool is_deep = sample_size == 2;
     /* A sample's address is aligned as its column in the whole plane is. */
-    const uint32_t indent = blocks.left * size % 8;
-    const uint32_t pitch = ODCT_ROUND_UP(indent + blocks.width * size, ODCT_ALIGNMENT);
-    const uint64_t bytes = (uint64_t)pitch * blocks.height * size + 2 * (uint64_t)SAMPLE_MARGIN;
+    const uint32_t indent = blocks.left * size % 8 * sample_size;
+    const uint32_t pitch =
+        ODCT_ROUND_UP(indent + blocks.width * size * sample_size, ODCT_ALIGNMENT);
     const odct_plane plane = {
         .component = component,
         .left = blocks.left,
@@ -54,12 +71,13 @@ odct_samples odct_reserve_component(odct_booking *booking, const odct_sampling *
         .blocks = blocks.width * blocks.height,
         .source = source.at,
         .source_count = source.count,
-        .fused = fuse && size == 8 && producer != ODCT_STAGE_IMPORT,
-        .samples = odct_reserve(booking, ODCT_PART_SCRATCH, bytes) + SAMPLE_MARGIN + indent,
+        .fused = fuse && !is_deep && size == 8 && producer != ODCT_STAGE_IMPORT,
+        .samples = odct_reserve_samples(booking, (uint64_t)pitch * blocks.height * size) + indent,
         .pitch = pitch,
         .size = size,
     };
-    odct_reserve_plane(booking, &plane, producer)->fill = fill_quantizer;
-    return (odct_samples){.origin = plane.samples - (blocks.left + blocks.top * pitch) * size,
+    reserve_passes(booking, &plane, producer, is_deep)->fill = fill_quantizer;
+    return (odct_samples){.origin = plane.samples -
+                                    (blocks.left * sample_size + blocks.top * pitch) * size,
                           .pitch = pitch};
 }

@@ -13,12 +13,15 @@ typedef struct odct_plane_source {
 /* `factors` are row by row. */
 void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64]);
 
-/* Orders a plane that lacks only its flags and the room between its kernels. `producer` is the
- * stage that makes its blocks. */
+/* Orders an 8-bit plane that lacks only its flags and the room between its kernels. `producer` is
+ * the stage that makes its blocks. */
 odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, odct_stage producer);
 
+/* Reserves scratch memory for a plane of `size` bytes that the colour step is to read. */
+odct_offset odct_reserve_samples(odct_booking *booking, uint64_t size);
+
 /* Orders the plane of a component, and returns its `origin` and `pitch`. */
-odct_samples odct_reserve_component(odct_booking *booking, const odct_sampling *sampling,
+odct_samples odct_reserve_component(odct_booking *booking, const odct_planes *planes,
                                     uint32_t component, odct_plane_source source,
                                     odct_stage producer, bool fuse);
 

@@ -9,7 +9,7 @@
 
 /* Where the coefficients come from. */
 typedef enum odct_supply {
-    ODCT_SUPPLY_SEQUENTIAL,  /* The device route, for a file with one scan. */
+    ODCT_SUPPLY_SEQUENTIAL,  /* The device route, for a sequential or lossless file. */
     ODCT_SUPPLY_PROGRESSIVE, /* The device route. */
     ODCT_SUPPLY_LIBJPEG,     /* The hybrid route. */
     ODCT_SUPPLY_BLOCKS,      /* The caller of odct_idct(). */
@@ -57,7 +57,8 @@ typedef struct odct_image {
 /* How a sequential scan is to be walked and a file encoded, on this device and in this batch. */
 typedef struct odct_gait {
     uint32_t piece_bytes, lead_bytes;
-    uint32_t group;                       /* Work-items. */
+    uint32_t group;      /* Work-items. */
+    uint32_t deep_group; /* The same in the deep program, or 0 if the image does not need that. */
     uint32_t lookup_entries;              /* In a table. */
     uint32_t forward_group, coding_group; /* Work-items, at least. */
     bool ample;                           /* As in odct_image. */

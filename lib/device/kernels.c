@@ -9,7 +9,7 @@
 #include <stdio.h>
 
 /* The files of kernels/ as a string for each program, which the build generates. */
-extern const unsigned char odct_decoder_source[], odct_encoder_source[];
+extern const unsigned char odct_decode_source[], odct_deep_source[], odct_encode_source[];
 
 /* Every kernel takes the arena and its list of tiles. Some take more arguments. */
 typedef enum extra {
@@ -28,44 +28,90 @@ static const struct {
     const char *name, *kernel;
     odct_knob group;
     extra argument;
+    odct_program_kind program;
 } stages[ODCT_STAGE_COUNT] = {
-    [ODCT_STAGE_LOOKUP] = {"lookup tables", "odct_build_lookup", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_COUNT_BYTES] = {"count", "odct_count", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_UNSTUFF] = {"unstuff", "odct_unstuff", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_CUT] = {"cut", "odct_cut", ODCT_KNOB_WALK_GROUP, NOTHING},
+    [ODCT_STAGE_LOOKUP] = {"lookup tables", "odct_build_lookup", ODCT_KNOB_WALK_GROUP, NOTHING,
+                           ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_COUNT_BYTES] = {"count", "odct_count", ODCT_KNOB_WALK_GROUP, NOTHING,
+                                ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_UNSTUFF] = {"unstuff", "odct_unstuff", ODCT_KNOB_WALK_GROUP, NOTHING,
+                            ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_CUT] = {"cut", "odct_cut", ODCT_KNOB_WALK_GROUP, NOTHING, ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_SYNCHRONIZE] = {"synchronize", "odct_synchronize", ODCT_KNOB_WALK_GROUP,
-                                LOCAL_TABLES},
-    [ODCT_STAGE_MEND] = {"mend", "odct_mend", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
-    [ODCT_STAGE_SETTLE] = {"settle", "odct_settle", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES},
-    [ODCT_STAGE_LOCATE] = {"locate", "odct_locate", ODCT_KNOB_WALK_GROUP, LOCAL_DC_TABLES},
-    [ODCT_STAGE_PREDICT] = {"predict", "odct_predict", ODCT_KNOB_WALK_GROUP, NOTHING},
+                                LOCAL_TABLES, ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_MEND] = {"mend", "odct_mend", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES,
+                         ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_SETTLE] = {"settle", "odct_settle", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES,
+                           ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_LOCATE] = {"locate", "odct_locate", ODCT_KNOB_WALK_GROUP, LOCAL_DC_TABLES,
+                           ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_PREDICT] = {"predict", "odct_predict", ODCT_KNOB_WALK_GROUP, NOTHING,
+                            ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_EXPAND_FUSED] = {"expand, fused", "odct_expand_fused", ODCT_KNOB_BLOCK_GROUP,
-                                 LOCAL_BLOCKS},
+                                 LOCAL_BLOCKS, ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_EXPAND_SEQUENTIAL] = {"expand", "odct_expand_sequential", ODCT_KNOB_BLOCK_GROUP,
-                                      LOCAL_BLOCKS},
-    [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ALONE, STEP},
+                                      LOCAL_BLOCKS, ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ALONE, STEP, ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_EXPAND_PROGRESSIVE] = {"expand progressive", "odct_expand_progressive",
-                                       ODCT_KNOB_BLOCK_GROUP, LOCAL_BLOCKS},
-    [ODCT_STAGE_IMPORT] = {"import", "odct_import", ODCT_KNOB_PIXEL_GROUP, NOTHING},
-    [ODCT_STAGE_ROWS] = {"row pass", "odct_idct_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING},
-    [ODCT_STAGE_COLUMNS] = {"column pass", "odct_idct_columns", ODCT_KNOB_PIXEL_GROUP, NOTHING},
-    [ODCT_STAGE_COLOR] = {"color", "odct_color_any", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
-    [ODCT_STAGE_COLOR_YCC] = {"color, YCbCr", "odct_color_ycc", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
-    [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
-    [ODCT_STAGE_REDUCE] = {"reduce", "odct_reduce", ODCT_KNOB_PIXEL_GROUP, NOTHING},
+                                       ODCT_KNOB_BLOCK_GROUP, LOCAL_BLOCKS, ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_IMPORT] = {"import", "odct_import", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                           ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_ROWS] = {"row pass", "odct_idct_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                         ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_COLUMNS] = {"column pass", "odct_idct_columns", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                            ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_COLOR] = {"color", "odct_color_any", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                          ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_COLOR_YCC] = {"color, YCbCr", "odct_color_ycc", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                              ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                              ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_REDUCE] = {"reduce", "odct_reduce", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                           ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_FIRST_RESAMPLE] = {"first resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
-                                   EXTERNAL},
+                                   EXTERNAL, ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_SECOND_RESAMPLE] = {"second resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP,
-                                    EXTERNAL},
-    [ODCT_STAGE_FINISH] = {"finish", "odct_finish", ODCT_KNOB_PIXEL_GROUP, EXTERNAL},
+                                    EXTERNAL, ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_FINISH] = {"finish", "odct_finish", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                           ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_LOSSLESS_SYNCHRONIZE] = {"synchronize lossless", "odct_synchronize",
+                                         ODCT_KNOB_WALK_GROUP, LOCAL_TABLES, ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_LOSSLESS_MEND] = {"mend lossless", "odct_mend", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES,
+                                  ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_LOSSLESS_SETTLE] = {"settle lossless", "odct_settle", ODCT_KNOB_WALK_GROUP,
+                                    LOCAL_TABLES, ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_DEEP_ROWS] = {"deep row pass", "odct_deep_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                              ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_DEEP_COLUMNS] = {"deep column pass", "odct_deep_columns", ODCT_KNOB_PIXEL_GROUP,
+                                 NOTHING, ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_DIFFERENCES] = {"differences", "odct_differences", ODCT_KNOB_WALK_GROUP,
+                                LOCAL_TABLES, ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_FIRST_COLUMN] = {"first column", "odct_first_column", ODCT_KNOB_PIXEL_GROUP,
+                                 NOTHING, ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_SUM_ROWS] = {"sum rows", "odct_sum_rows", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                             ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_SUM_COLUMNS] = {"sum columns", "odct_sum_columns", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                                ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_WAVEFRONT] = {"wavefront", "odct_wavefront", ODCT_KNOB_WALK_GROUP, NOTHING,
+                              ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_DEEP_COLOR] = {"deep color", "odct_deep_color", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                               ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_DEEP_TRANSPOSE] = {"deep transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP,
+                                   EXTERNAL, ODCT_DEEP_PROGRAM},
+    [ODCT_STAGE_DEEP_FINISH] = {"deep finish", "odct_finish", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                                ODCT_DEEP_PROGRAM},
     [ODCT_STAGE_FORWARD] = {"forward DCT", "odct_forward_dct", ODCT_KNOB_BLOCK_GROUP,
-                            EXTERNAL_AND_ROOM},
-    [ODCT_STAGE_TALLY] = {"tally symbols", "odct_tally", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_FIND_RUNS] = {"find runs", "odct_find_runs", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_OPTIMIZE] = {"optimize tables", "odct_optimize", ODCT_KNOB_PIXEL_GROUP, NOTHING},
-    [ODCT_STAGE_CODE] = {"code", "odct_code", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_PLACE] = {"place", "odct_place", ODCT_KNOB_WALK_GROUP, NOTHING},
-    [ODCT_STAGE_PACK] = {"pack", "odct_pack", ODCT_KNOB_PIXEL_GROUP, NOTHING},
+                            EXTERNAL_AND_ROOM, ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_TALLY] = {"tally symbols", "odct_tally", ODCT_KNOB_WALK_GROUP, NOTHING,
+                          ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_FIND_RUNS] = {"find runs", "odct_find_runs", ODCT_KNOB_WALK_GROUP, NOTHING,
+                              ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_OPTIMIZE] = {"optimize tables", "odct_optimize", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                             ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_CODE] = {"code", "odct_code", ODCT_KNOB_WALK_GROUP, NOTHING, ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_PLACE] = {"place", "odct_place", ODCT_KNOB_WALK_GROUP, NOTHING,
+                          ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_PACK] = {"pack", "odct_pack", ODCT_KNOB_PIXEL_GROUP, NOTHING, ODCT_ENCODER_PROGRAM},
 };
 
 const char *odct_stage_name(odct_stage stage)
@@ -73,12 +119,17 @@ const char *odct_stage_name(odct_stage stage)
     return stages[stage].name;
 }
 
+odct_program_kind odct_stage_program(odct_stage stage)
+{
+    return stages[stage].program;
+}
+
 odct_status odct_kernels_create(const odct_program *program, odct_kernels *kernels,
                                 odct_error *error)
 {
     odct_status status = ODCT_OK;
-    for (odct_stage stage = program->first; stage < program->end && status == ODCT_OK; stage++)
-        if (!kernels->kernel[stage])
+    for (odct_stage stage = 0; stage < ODCT_STAGE_COUNT && status == ODCT_OK; stage++)
+        if (stages[stage].program == program->kind && !kernels->kernel[stage])
             status = odct_kernel_create(program->program, stages[stage].kernel,
                                         &kernels->kernel[stage], error);
     return status;
@@ -110,7 +161,9 @@ static uint64_t local_need(const odct_program *program, odct_stage stage, size_t
 static odct_status find_limits(const odct_context *context, const odct_kernels *kernels,
                                odct_program *program, odct_error *error)
 {
-    for (odct_stage stage = program->first; stage < program->end; stage++) {
+    for (odct_stage stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
+        if (stages[stage].program != program->kind)
+            continue;
         odct_launch_limits *limits = &program->limits[stage];
         const odct_status status =
             odct_launch_limits_query(kernels->kernel[stage], context->device, limits, error);
@@ -130,9 +183,12 @@ static odct_status find_limits(const odct_context *context, const odct_kernels *
     return ODCT_OK;
 }
 
-static odct_status create(const odct_context *context, const unsigned char *source,
-                          odct_program *program, odct_error *error)
+odct_status odct_program_create_other(const odct_context *context, odct_program_kind kind,
+                                      odct_program *program, odct_error *error)
 {
+    static const unsigned char *const sources[ODCT_PROGRAM_COUNT] = {
+        odct_decode_source, odct_deep_source, odct_encode_source};
+    program->kind = kind;
     /* The walks need the most local memory: ODCT_MAX_TABLES, and 16 bytes per work-item. */
     const uint64_t local_memory = context->info.local_memory;
     const uint32_t lookup_bits = local_memory >= 32 * ODCT_KIB ? 10 : 8;
@@ -150,11 +206,11 @@ static odct_status create(const odct_context *context, const unsigned char *sour
     snprintf(options, sizeof options,
              "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u%s",
              (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits,
-             program->first == ODCT_STAGE_FORWARD ? odct_fewer_registers(&context->info) : "");
+             kind == ODCT_ENCODER_PROGRAM ? odct_fewer_registers(&context->info) : "");
     odct_kernels kernels = {0};
     odct_status status =
-        odct_program_build(context->context, context->device, &context->info, (const char *)source,
-                           options, &program->program, error);
+        odct_program_build(context->context, context->device, &context->info,
+                           (const char *)sources[kind], options, &program->program, error);
     if (status == ODCT_OK)
         status = odct_kernels_create(program, &kernels, error);
     if (status == ODCT_OK)
@@ -166,16 +222,7 @@ static odct_status create(const odct_context *context, const unsigned char *sour
 odct_status odct_program_create(const odct_context *context, odct_program *program,
                                 odct_error *error)
 {
-    program->end = ODCT_STAGE_FORWARD;
-    return create(context, odct_decoder_source, program, error);
-}
-
-odct_status odct_program_create_encoder(const odct_context *context, odct_program *program,
-                                        odct_error *error)
-{
-    program->first = ODCT_STAGE_FORWARD;
-    program->end = ODCT_STAGE_COUNT;
-    return create(context, odct_encoder_source, program, error);
+    return odct_program_create_other(context, ODCT_DECODER_PROGRAM, program, error);
 }
 
 void odct_program_destroy(odct_program *program)
@@ -185,9 +232,9 @@ void odct_program_destroy(odct_program *program)
 
 odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning)
 {
-    for (odct_stage stage = program->first; stage < program->end; stage++) {
+    for (odct_stage stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
         const odct_knob knob = stages[stage].group;
-        if (knob != ALONE)
+        if (stages[stage].program == program->kind && knob != ALONE)
             tuning.value[knob] = ODCT_MIN(tuning.value[knob], program->max_group[knob]);
     }
     return tuning;

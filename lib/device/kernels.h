@@ -10,8 +10,16 @@
 /* The kernels share out rows of 8 terms and of 16 lanes within a group. */
 enum { ODCT_MIN_GROUP = 16 };
 
+/* Each stage is in one of these. */
+typedef enum odct_program_kind {
+    ODCT_DECODER_PROGRAM,
+    ODCT_DEEP_PROGRAM, /* What 12-bit and lossless files need beside that. */
+    ODCT_ENCODER_PROGRAM,
+    ODCT_PROGRAM_COUNT
+} odct_program_kind;
+
 typedef struct odct_program {
-    odct_stage first, end; /* It has the kernels of these stages. */
+    odct_program_kind kind;
     cl_program program;
     bool may_overlap; /* Its launches, on this driver. */
     uint32_t lookup_entries;
@@ -38,8 +46,8 @@ typedef struct odct_stage_call {
  * decoder's program. The last adds a program's kernels to any that are there. */
 odct_status odct_program_create(const odct_context *context, odct_program *program,
                                 odct_error *error);
-odct_status odct_program_create_encoder(const odct_context *context, odct_program *program,
-                                        odct_error *error);
+odct_status odct_program_create_other(const odct_context *context, odct_program_kind kind,
+                                      odct_program *program, odct_error *error);
 odct_status odct_kernels_create(const odct_program *program, odct_kernels *kernels,
                                 odct_error *error);
 
@@ -52,6 +60,7 @@ void odct_kernels_destroy(odct_kernels *kernels);
 odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning);
 
 const char *odct_stage_name(odct_stage stage);
+odct_program_kind odct_stage_program(odct_stage stage);
 
 /* The command's tag is the stage. Unless `may_overlap`, it waits for the
  * kernel. */

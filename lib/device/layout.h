@@ -4,6 +4,7 @@
 #define ODCT_DEVICE_LAYOUT_H
 
 #include "kernels/coding.h"
+#include "kernels/lossless.h"
 #include "kernels/pixels.h"
 #include "kernels/planes.h"
 #include "kernels/scans.h"
@@ -22,19 +23,32 @@ typedef enum odct_stage {
     ODCT_STAGE_LOCATE,
     ODCT_STAGE_PREDICT,
     ODCT_STAGE_TRACE,
+    ODCT_STAGE_LOSSLESS_SYNCHRONIZE,
+    ODCT_STAGE_LOSSLESS_MEND,
+    ODCT_STAGE_LOSSLESS_SETTLE,
     ODCT_STAGE_EXPAND_FUSED, /* From here to FORWARD, they use scratch memory. */
     ODCT_STAGE_EXPAND_SEQUENTIAL,
     ODCT_STAGE_EXPAND_PROGRESSIVE,
     ODCT_STAGE_IMPORT,
     ODCT_STAGE_ROWS,
     ODCT_STAGE_COLUMNS,
+    ODCT_STAGE_DEEP_ROWS,
+    ODCT_STAGE_DEEP_COLUMNS,
+    ODCT_STAGE_DIFFERENCES,
+    ODCT_STAGE_FIRST_COLUMN,
+    ODCT_STAGE_SUM_ROWS,
+    ODCT_STAGE_SUM_COLUMNS,
+    ODCT_STAGE_WAVEFRONT,
     ODCT_STAGE_COLOR, /* From here to FORWARD, they may use the application's buffer. */
     ODCT_STAGE_COLOR_YCC,
+    ODCT_STAGE_DEEP_COLOR,
     ODCT_STAGE_REDUCE,
     ODCT_STAGE_FIRST_RESAMPLE,
     ODCT_STAGE_SECOND_RESAMPLE,
     ODCT_STAGE_TRANSPOSE,
+    ODCT_STAGE_DEEP_TRANSPOSE,
     ODCT_STAGE_FINISH,
+    ODCT_STAGE_DEEP_FINISH,
     ODCT_STAGE_FORWARD, /* This and the later ones are in the encoder's program. */
     ODCT_STAGE_TALLY,
     ODCT_STAGE_FIND_RUNS,
@@ -79,13 +93,15 @@ typedef struct odct_order {
         odct_lookup lookups[ODCT_MAX_TABLES + ODCT_MAX_TABLES / 2];
         struct {
             union {
-                odct_stream stream; /* The start of the next two. */
+                odct_stream stream; /* The start of the next three. */
                 odct_sequential sequential;
+                odct_lossless lossless;
                 odct_progressive progressive;
             };
             odct_offset memberships[4]; /* Where each component of the frame is told of it. */
         };
         odct_plane plane;
+        odct_prediction prediction;
         odct_coloring coloring;
         odct_reduction reduction;
         odct_resampling resampling;

@@ -3,6 +3,7 @@
 #include "device/pixels.h"
 
 #include "device/weights.h"
+#include "plan/precision.h"
 #include "plan/thumbnail.h"
 #include "plan/video.h"
 #include "util/numbers.h"
@@ -13,12 +14,24 @@
 enum { MAX_TILE_QUADS_WIDE = 256 };
 
 odct_raster odct_reserve_raster(odct_booking *booking, uint32_t width, uint32_t height,
-                                uint32_t channels)
+                                uint32_t channels, uint32_t sample_size)
 {
-    const uint32_t pixel_size = channels > 1 ? 4 : 1;
+    const uint32_t pixel_size = (channels > 1 ? 4 : 1) * sample_size;
     const uint64_t pitch = ODCT_ROUND_UP((uint64_t)width * pixel_size, ODCT_ALIGNMENT);
     return (odct_raster){odct_reserve(booking, ODCT_PART_SCRATCH, pitch * height), (uint32_t)pitch,
                          width, height, pixel_size};
+}
+
+static bool is_deep(odct_raster raster)
+{
+    return raster.pixel_size == 2 || raster.pixel_size == 8;
+}
+
+static odct_surface surface_of(odct_raster raster)
+{
+    const uint32_t sample_size = is_deep(raster) ? 2 : 1;
+    return odct_interleaved_surface(raster.origin, raster.pitch, raster.pixel_size / sample_size,
+                                    sample_size);
 }
 
 static odct_samples complete_samples(odct_samples samples, const odct_sampling *sampling)
@@ -66,10 +79,14 @@ static void reserve_color(odct_booking *booking, const odct_plan *plan, const od
                           odct_surface to)
 {
     const odct_step *step = plan->steps;
+    const odct_stage stage = odct_plan_sample_size(plan) == 2 ? ODCT_STAGE_DEEP_COLOR
+                             : takes_short_way(plan, samples) ? ODCT_STAGE_COLOR_YCC
+                                                              : ODCT_STAGE_COLOR;
     odct_coloring *job = reserve_coloring(
-        booking, takes_short_way(plan, samples) ? ODCT_STAGE_COLOR_YCC : ODCT_STAGE_COLOR,
-        (odct_rect){step->color.left, step->color.top, step->width, step->height}, to);
-    job->conversion = step->color.conversion;
+        booking, stage, (odct_rect){step->color.left, step->color.top, step->width, step->height},
+        to);
+    job->conversion =
+        step->color.conversion | (odct_opaque(plan->planes.precision) > 4095 ? ODCT_WIDE_ALPHA : 0);
     job->components = plan->planes.count;
     for (uint32_t c = 0; c < job->components; c++)
         job->from[c] = complete_samples(samples[c], &plan->planes.sampling[c]);
@@ -145,21 +162,28 @@ void odct_reserve_transposition(odct_booking *booking, odct_raster from, odct_su
     odct_order *order = odct_reserve_order(booking, sizeof(odct_transposition));
     order->transposition = (odct_transposition){
         .to = to, .from = from, .flags = booking->flags, .tiles_wide = (uint32_t)wide};
-    odct_reserve_tiles(booking, order, ODCT_STAGE_TRANSPOSE, wide * high);
+    odct_reserve_tiles(booking, order,
+                       is_deep(from) ? ODCT_STAGE_DEEP_TRANSPOSE : ODCT_STAGE_TRANSPOSE,
+                       wide * high);
 }
 
+/* The bytes of a channel's part of the table. */
 static size_t table_size(const odct_finishing *job)
 {
-    return (size_t)256 * job->to.channels * job->sample_size;
+    return (size_t)job->table_length * job->sample_size;
 }
 
 static void fill_table(const odct_order *order, const odct_filling *filling)
 {
-    memcpy(filling->staging + order->finishing.table, order->subject,
-           table_size(&order->finishing));
+    const odct_finishing *job = &order->finishing;
+    const size_t size = table_size(job);
+    const size_t given = odct_table_length(is_deep(job->from) ? 16 : 8) * job->sample_size;
+    for (size_t c = 0; c < job->to.channels; c++)
+        memcpy(filling->staging + job->table + c * size,
+               (const uint8_t *)order->subject + c * given, size);
 }
 
-static void reserve_finishing(odct_booking *booking, const odct_step *step, uint32_t bits,
+static void reserve_finishing(odct_booking *booking, const odct_plan *plan, const odct_step *step,
                               odct_raster from, odct_surface to)
 {
     odct_order *order = odct_reserve_order(booking, sizeof(odct_finishing));
@@ -168,20 +192,24 @@ static void reserve_finishing(odct_booking *booking, const odct_step *step, uint
         .to = to,
         .from = from,
         .flags = booking->flags,
-        .sample_size = bits / 8,
+        .sample_size = plan->shape.bits / 8,
         .left = step->finish.left,
         .top = step->finish.top,
         .width = step->width,
         .height = step->height,
         .tiles_wide = ODCT_DIV_UP(step->width * to.channels, ODCT_FINISH_TILE_SAMPLES),
+        /* The IDCT limits its samples, so the rest of a table for 12 bits stays behind. */
+        .table_length = plan->planes.is_lossless
+                            ? (uint32_t)odct_table_length(plan->planes.precision)
+                            : 1u << plan->planes.precision,
     };
     memcpy(job->fill, step->finish.fill, sizeof job->fill);
     if (step->finish.table) {
-        job->table = odct_reserve(booking, ODCT_PART_UPLOAD, table_size(job));
+        job->table = odct_reserve(booking, ODCT_PART_UPLOAD, to.channels * table_size(job));
         order->fill = fill_table;
         order->subject = step->finish.table;
     }
-    odct_reserve_tiles(booking, order, ODCT_STAGE_FINISH,
+    odct_reserve_tiles(booking, order, is_deep(from) ? ODCT_STAGE_DEEP_FINISH : ODCT_STAGE_FINISH,
                        job->tiles_wide *
                            ODCT_DIV_UP((uint64_t)step->height, ODCT_FINISH_TILE_ROWS));
 }
@@ -228,10 +256,9 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
             continue;
         const odct_raster from = made;
         if (step != last)
-            made = odct_reserve_raster(booking, step->width, step->height, plan->channels);
-        odct_surface to = step == last
-                              ? target_surface(plan, 0, target)
-                              : odct_packed_surface(made.origin, made.pitch, made.pixel_size);
+            made = odct_reserve_raster(booking, step->width, step->height, plan->channels,
+                                       odct_plan_sample_size(plan));
+        odct_surface to = step == last ? target_surface(plan, 0, target) : surface_of(made);
         if (step != last && step[1].kind == ODCT_STEP_FLIP)
             to = odct_plan_flip(plan, to);
         switch (step->kind) {
@@ -251,7 +278,7 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
             odct_reserve_transposition(booking, from, to);
             break;
         case ODCT_STEP_FINISH:
-            reserve_finishing(booking, step, plan->shape.bits, from, to);
+            reserve_finishing(booking, plan, step, from, to);
             break;
         case ODCT_STEP_FLIP:
         case ODCT_STEP_ENCODE:

@@ -18,7 +18,7 @@ void odct_reserve_steps(odct_booking *booking, const odct_plan *plan,
 
 /* Reserves scratch memory for pixels of 1, 3 or 4 channels. */
 odct_raster odct_reserve_raster(odct_booking *booking, uint32_t width, uint32_t height,
-                                uint32_t channels);
+                                uint32_t channels, uint32_t sample_size);
 
 void odct_reserve_transposition(odct_booking *booking, odct_raster from, odct_surface to);
 

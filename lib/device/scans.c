@@ -13,6 +13,10 @@ enum { STRETCHES = 12, MIN_STRETCH_BLOCKS = 64, MAX_STRETCH_BLOCKS = 4096 };
  */
 enum { OVERLAP_BYTES = 1024 };
 
+/* A flat area repeats one pattern of bits, on which a walk can stay out of step for good. So many
+ * bytes of that are walked in order: more if libjpeg-turbo could not take the file over. */
+enum { PATIENCE_BYTES = 1 << 17, LAST_RESORT_PATIENCE_BYTES = 1 << 26 };
+
 /* What the scans of an image share. */
 typedef struct listing {
     odct_booking *booking;
@@ -86,38 +90,74 @@ static uint32_t period_of(const odct_stream *stream)
     return slots;
 }
 
+/* Only the kernels learn the true count. */
+static uint64_t most_pieces(const listing *list, const odct_scan *scan)
+{
+    return scan->coded.size / list->gait.piece_bytes + scan->intervals;
+}
+
+/* Reserves what synchronising in groups of this size takes, in the stage `first` and the next two.
+ * Returns the count of runs. */
+static uint64_t reserve_walks(listing *list, odct_order *order, uint32_t group, odct_stage first)
+{
+    odct_booking *booking = list->booking;
+    const odct_gait gait = list->gait;
+    const bool has_fallback = odct_libjpeg_knows(&list->image->header->frame);
+    odct_sequential *scan = &order->sequential;
+    scan->period = period_of(&scan->stream);
+    scan->piece_bits = 8 * gait.piece_bytes;
+    scan->patience = 8 * (has_fallback ? PATIENCE_BYTES : LAST_RESORT_PATIENCE_BYTES);
+    scan->run_pieces = group - ODCT_MIN(OVERLAP_BYTES / gait.piece_bytes, group / 16);
+    booking->layout.tables =
+        ODCT_MAX(booking->layout.tables, scan->stream.sets * scan->stream.set_size);
+
+    const uint64_t intervals = scan->stream.intervals, pieces = most_pieces(list, order->subject);
+    const uint64_t runs = ODCT_DIV_UP(pieces, scan->run_pieces);
+    scan->first_pieces = odct_reserve(booking, ODCT_PART_WORK, (intervals + 1) * sizeof(uint32_t));
+    scan->walks = odct_reserve(booking, ODCT_PART_WORK, pieces * sizeof(odct_walk));
+    scan->runs = odct_reserve(booking, ODCT_PART_WORK, runs * sizeof(odct_run));
+    odct_reserve_tiles(booking, order, ODCT_STAGE_CUT, 1);
+    odct_reserve_tiles(booking, order, first, runs);
+    odct_reserve_tiles(booking, order, first + 1, runs);
+    odct_reserve_tiles(booking, order, first + 2, 1);
+    return runs;
+}
+
 static void reserve_sequential(listing *list, const odct_scan *from)
 {
     odct_booking *booking = list->booking;
     const odct_gait gait = list->gait;
     odct_order *order = reserve_stream(list, from, sizeof(odct_sequential));
     odct_sequential *scan = &order->sequential;
-    scan->period = period_of(&scan->stream);
-    scan->piece_bits = 8 * gait.piece_bytes;
+    const uint64_t runs = reserve_walks(list, order, gait.group, ODCT_STAGE_SYNCHRONIZE);
     /* With few slots to tell apart, a walk falls into step sooner. */
     scan->lead_bits = (scan->period > 3 || gait.lead_bytes < 128 ? 8 : 4) * gait.lead_bytes;
-    scan->run_pieces = gait.group - ODCT_MIN(OVERLAP_BYTES / gait.piece_bytes, gait.group / 16);
-    booking->layout.tables =
-        ODCT_MAX(booking->layout.tables, scan->stream.sets * scan->stream.set_size);
 
-    /* Only the kernels learn the true counts. */
-    const uint64_t intervals = from->intervals;
-    const uint64_t pieces = from->coded.size / gait.piece_bytes + intervals;
-    const uint64_t runs = ODCT_DIV_UP(pieces, scan->run_pieces);
+    const uint64_t pieces = most_pieces(list, from);
     const uint64_t mark_step = ODCT_ROUND_UP(16 * pieces, ODCT_ALIGNMENT);
     const uint64_t bitmap_size = mark_step * (gait.piece_bytes / 16);
     scan->mark_step = (uint32_t)mark_step;
-    scan->first_pieces = odct_reserve(booking, ODCT_PART_WORK, (intervals + 1) * sizeof(uint32_t));
     scan->guessed_marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
     scan->marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
-    scan->walks = odct_reserve(booking, ODCT_PART_WORK, pieces * sizeof(odct_walk));
     scan->bases = odct_reserve(booking, ODCT_PART_WORK, pieces * sizeof(odct_base));
-    scan->runs = odct_reserve(booking, ODCT_PART_WORK, runs * sizeof(odct_run));
     scan->index =
         odct_reserve(booking, ODCT_PART_WORK, (uint64_t)from->blocks * sizeof(odct_block_start));
-    for (odct_stage stage = ODCT_STAGE_CUT; stage <= ODCT_STAGE_PREDICT; stage++)
-        odct_reserve_tiles(booking, order, stage,
-                           stage == ODCT_STAGE_CUT || stage == ODCT_STAGE_SETTLE ? 1 : runs);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_LOCATE, runs);
+    odct_reserve_tiles(booking, order, ODCT_STAGE_PREDICT, runs);
+}
+
+static void reserve_lossless(listing *list, const odct_scan *from)
+{
+    odct_order *order = reserve_stream(list, from, sizeof(odct_lossless));
+    odct_lossless *scan = &order->lossless;
+    const uint64_t runs =
+        reserve_walks(list, order, list->gait.deep_group, ODCT_STAGE_LOSSLESS_SYNCHRONIZE);
+    scan->walked.lead_bits = 8 * list->gait.lead_bytes;
+    scan->row_samples = from->row_blocks;
+    scan->pitch = ODCT_ROUND_UP(2 * from->row_blocks, 32);
+    scan->differences = odct_reserve(list->booking, ODCT_PART_SCRATCH,
+                                     (uint64_t)scan->pitch * (from->blocks / from->row_blocks));
+    odct_reserve_tiles(list->booking, order, ODCT_STAGE_DIFFERENCES, runs);
 }
 
 static void reserve_progressive(listing *list, const odct_scan *from)
@@ -156,7 +196,9 @@ void odct_reserve_scans(odct_booking *booking, const odct_image *image, odct_gai
         sources[c] = (odct_plane_source){
             odct_reserve(booking, ODCT_PART_UPLOAD, script->count * sizeof(odct_membership)), 0};
     for (const odct_scan *scan = script->scans; scan < script->scans + script->count; scan++) {
-        if (image->supply == ODCT_SUPPLY_SEQUENTIAL)
+        if (odct_is_lossless(&image->header->frame))
+            reserve_lossless(&list, scan);
+        else if (image->supply == ODCT_SUPPLY_SEQUENTIAL)
             reserve_sequential(&list, scan);
         else
             reserve_progressive(&list, scan);

@@ -7,11 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NOT_SENT = 0xFF, MAX_SHIFT = 13 };
+enum { NOT_SENT = 0xFF, MAX_SHIFT = 13, MAX_PREDICTOR = 7 };
 
-/* A block has at most 64 symbols of 31 bits, and every byte may be stuffed. An interval adds its
- * padding and marker. The rest is for fill bytes. */
-enum { MAX_BLOCK_BYTES = 2 * 248, MAX_INTERVAL_BYTES = 16, MAX_SPARE_BYTES = 4096 };
+/* A block has at most 64 symbols of 31 bits, a lossless sample one, and every byte may be stuffed.
+ * An interval adds its padding and marker. The rest is for fill bytes. */
+enum {
+    MAX_SYMBOL_BYTES = 2 * 4,
+    MAX_BLOCK_BYTES = 2 * 248,
+    MAX_INTERVAL_BYTES = 16,
+    MAX_SPARE_BYTES = 4096
+};
 
 typedef struct parser {
     const odct_frame *frame;
@@ -21,13 +26,13 @@ typedef struct parser {
 } parser;
 
 /* libjpeg-turbo refuses a table that is overfull or has a code of all ones. */
-static bool is_valid_table(const uint8_t *table, bool is_dc)
+static bool is_valid_table(const uint8_t *table, bool is_dc, uint32_t largest_size)
 {
     uint32_t used = 0;
     for (int length = 1; length <= 16; length++)
         used += (uint32_t)table[length - 1] << (16 - length);
     for (size_t i = 0, count = is_dc ? odct_symbol_count(table) : 0; i < count; i++)
-        if (table[16 + i] > 15)
+        if (table[16 + i] > largest_size)
             return false;
     return used < 1 << 16;
 }
@@ -36,14 +41,18 @@ static bool is_valid_table(const uint8_t *table, bool is_dc)
 static const uint8_t *find_table(const parser *p, bool is_ac, uint32_t slot)
 {
     const uint8_t *table = slot < ODCT_TABLE_SLOTS ? p->tables.huffman[is_ac][slot] : NULL;
-    if (!table && slot < 2 && p->frame->process != ODCT_PROCESS_PROGRESSIVE)
+    const bool lossless = odct_is_lossless(p->frame);
+    if (!table && slot < 2 && !lossless && p->frame->process != ODCT_PROCESS_PROGRESSIVE)
         return odct_standard_table(is_ac, slot);
-    return table && is_valid_table(table, !is_ac) ? table : NULL;
+    return table && is_valid_table(table, !is_ac, lossless ? 16 : 15) ? table : NULL;
 }
 
 /* Finds the tables of the scan's member `i`. */
 static bool read_member(parser *p, uint32_t selectors, uint32_t i, odct_scan *scan)
 {
+    if (odct_is_lossless(p->frame))
+        return (scan->dc_table[i] = find_table(p, false, selectors >> 4));
+
     /* A component keeps the quantiser that was in its slot when its first scan began. */
     const uint32_t c = scan->component[i], slot = p->frame->component[c].quantizer_slot;
     if (!p->script->quantizer[c] && slot < ODCT_TABLE_SLOTS)
@@ -56,11 +65,26 @@ static bool read_member(parser *p, uint32_t selectors, uint32_t i, odct_scan *sc
            (!uses_ac || scan->ac_table[i]);
 }
 
+/* Outside a progressive file, a component is sent in one scan. */
+static bool sends_once(parser *p, const odct_scan *scan)
+{
+    for (uint32_t i = 0; i < scan->components; i++) {
+        uint8_t *shift = p->shift[scan->component[i]];
+        if (shift[0] != NOT_SENT)
+            return false;
+        memset(shift, 0, sizeof *p->shift);
+    }
+    return !scan->refines;
+}
+
 /* T.81, G.1.1.1: DC comes first, and each bit of each coefficient is sent once, in order. */
 static bool follows_on(parser *p, const odct_scan *scan, uint32_t previous_shift)
 {
+    if (odct_is_lossless(p->frame))
+        return scan->first >= 1 && scan->first <= MAX_PREDICTOR && scan->last == 0 &&
+               scan->shift < p->frame->precision && sends_once(p, scan);
     if (p->frame->process != ODCT_PROCESS_PROGRESSIVE)
-        return scan->first == 0 && scan->last == 63 && !scan->shift && !scan->refines;
+        return scan->first == 0 && scan->last == 63 && !scan->shift && sends_once(p, scan);
     if (scan->first > scan->last || scan->last > 63 || scan->shift > MAX_SHIFT ||
         (scan->first == 0 ? scan->last != 0 : scan->components != 1) ||
         (scan->refines && previous_shift != scan->shift + 1))
@@ -82,26 +106,31 @@ static bool count_blocks(const parser *p, odct_scan *scan)
 {
     const odct_frame *frame = p->frame;
     const odct_component *only = &frame->component[scan->component[0]];
-    uint32_t mcus = only->blocks_wide * only->blocks_high;
+    uint32_t wide = only->blocks_wide, high = only->blocks_high;
     scan->slots = 1;
     if (scan->components > 1) {
-        mcus = frame->mcus_wide * frame->mcus_high;
+        wide = frame->mcus_wide;
+        high = frame->mcus_high;
         scan->slots = 0;
         for (uint32_t i = 0; i < scan->components; i++) {
             const odct_component *component = &frame->component[scan->component[i]];
             scan->slots += component->h * component->v;
         }
     }
+    const uint32_t mcus = wide * high;
     const uint32_t interval = p->tables.restart_interval ? p->tables.restart_interval : mcus;
     scan->blocks = mcus * scan->slots;
+    scan->row_blocks = wide * scan->slots;
     scan->interval_blocks = interval * scan->slots;
     scan->intervals = ODCT_DIV_UP(mcus, interval);
-    return scan->slots <= ODCT_MAX_MCU_BLOCKS;
+    /* The kernels count in 31 bits. A lossless scan restarts only between rows. */
+    return scan->slots <= ODCT_MAX_MCU_BLOCKS && (uint64_t)mcus * scan->slots <= INT32_MAX &&
+           (!odct_is_lossless(frame) || interval % wide == 0);
 }
 
-static uint64_t most_bytes(const odct_scan *scan)
+static uint64_t most_bytes(const odct_frame *frame, const odct_scan *scan)
 {
-    return (uint64_t)scan->blocks * MAX_BLOCK_BYTES +
+    return (uint64_t)scan->blocks * (odct_is_lossless(frame) ? MAX_SYMBOL_BYTES : MAX_BLOCK_BYTES) +
            (uint64_t)scan->intervals * MAX_INTERVAL_BYTES + MAX_SPARE_BYTES;
 }
 
@@ -132,7 +161,7 @@ static bool read_scan(parser *p, odct_bytes body, odct_bytes rest)
             return false;
     if (!follows_on(p, &scan, band[2] >> 4) || !count_blocks(p, &scan))
         return false;
-    scan.coded = (odct_bytes){rest.data, (size_t)ODCT_MIN(rest.size, most_bytes(&scan))};
+    scan.coded = (odct_bytes){rest.data, (size_t)ODCT_MIN(rest.size, most_bytes(p->frame, &scan))};
     return append(p->script, &scan, !p->frame->multi_scan);
 }
 

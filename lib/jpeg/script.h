@@ -13,11 +13,13 @@ typedef struct odct_scan {
     uint32_t components, component[ODCT_MAX_COMPONENTS];
     /* As in odct_tables. Those that the scan uses are valid, and the others NULL. */
     const uint8_t *dc_table[ODCT_MAX_COMPONENTS], *ac_table[ODCT_MAX_COMPONENTS];
-    uint32_t first, last;     /* The band of zigzag indices: Ss and Se. */
-    uint32_t shift;           /* Al. */
-    bool refines;             /* Ah is not 0. */
-    uint32_t slots;           /* Blocks in an MCU. */
-    uint32_t blocks;          /* In the scan. */
+    uint32_t first,
+        last;        /* The band of zigzag indices: Ss and Se. Lossless: the predictor, and 0. */
+    uint32_t shift;  /* Al. */
+    bool refines;    /* Ah is not 0. */
+    uint32_t slots;  /* Blocks in an MCU. */
+    uint32_t blocks; /* In the scan. */
+    uint32_t row_blocks;      /* In a row of MCUs. */
     uint32_t interval_blocks; /* In each restart interval but the last. */
     uint32_t intervals;
 } odct_scan;
@@ -26,14 +28,14 @@ typedef struct odct_scan {
 typedef struct odct_script {
     odct_scan *scans;
     uint32_t count;
-    const uint8_t *quantizer[ODCT_MAX_COMPONENTS]; /* As in odct_tables. */
-    const uint8_t *end;                            /* Of a progressive file: the byte after EOI. */
+    const uint8_t *quantizer[ODCT_MAX_COMPONENTS]; /* As in odct_tables. Lossless: NULL. */
+    const uint8_t *end;                            /* After several scans: the byte after EOI. */
     odct_scan only;                                /* Saves most files an allocation. */
 } odct_script;
 
-/* Lists the scans of a file that is progressive or has one scan, and whose header was
- * read without a warning. Returns false, with an empty script, for anything that libjpeg-turbo
- * might warn about, refuse or smooth, and without memory. */
+/* Lists the scans of a file whose header was read without a warning. Returns false, with an empty
+ * script, for anything that libjpeg-turbo might warn about, refuse or smooth, and without memory.
+ */
 bool odct_script_read(const odct_header *header, odct_script *script);
 
 /* Leaves the script empty. */

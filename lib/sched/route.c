@@ -2,6 +2,7 @@
 #include "sched/route.h"
 
 #include "cl/devices.h"
+#include "cl/room.h"
 #include "sched/files.h"
 #include "sched/on_host.h"
 
@@ -21,10 +22,32 @@ static const odct_reason outcome_reasons[] = {
     [ODCT_WITHDRAWN] = ODCT_REASON_NONE,
 };
 
+/* Whether only the kernels can decode its file. */
+static bool needs_device(const odct_job *job)
+{
+    return job->source != ODCT_SOURCE_PIXELS && !odct_libjpeg_knows(&job->header.frame);
+}
+
 /* Whether the job may go to the host for no other reason than speed or a missing device. */
 static bool is_free_to_choose(const odct_job *job)
 {
-    return job->decoder->automatic && !odct_job_buffer(job);
+    return job->decoder->automatic && !odct_job_buffer(job) && !needs_device(job);
+}
+
+/* Starts one of any kind, for a job that cannot do without. */
+static odct_reason why_no_device(odct_decoder *decoder)
+{
+    if (odct_decoder_engine(decoder))
+        return ODCT_REASON_NONE;
+    if (odct_cl_forked())
+        return ODCT_REASON_FORKED;
+    if (decoder->state == ODCT_DEVICE_GIVEN_UP)
+        return ODCT_REASON_UNAVAILABLE;
+    if (!odct_cl_has_memory_and_files() || !odct_cl_has_threads())
+        return ODCT_REASON_HELD_BACK;
+    odct_engine *engine;
+    return odct_decoder_start(decoder, &engine, NULL) == ODCT_OK ? ODCT_REASON_NONE
+                                                                 : ODCT_REASON_UNAVAILABLE;
 }
 
 static odct_reason why_not_opencl(const odct_job *job)
@@ -34,8 +57,8 @@ static odct_reason why_not_opencl(const odct_job *job)
         return ODCT_REASON_DAMAGED;
     if (job->unread)
         return ODCT_REASON_FASTER_ON_HOST;
-    if (job->source != ODCT_SOURCE_PIXELS && !odct_is_8_bit_dct(&job->header.frame))
-        return ODCT_REASON_UNAVAILABLE;
+    if (needs_device(job))
+        return why_no_device(job->decoder);
     if (!is_free_to_choose(job))
         return ODCT_REASON_NONE;
     const odct_device_state state = decoder->state; /* Clang 14 cannot switch on an atomic. */
@@ -77,10 +100,10 @@ static odct_reason why_not_device(odct_job *job)
     const odct_decoder *decoder = job->decoder;
     const odct_frame *frame = &job->header.frame;
     const bool progressive = frame->process == ODCT_PROCESS_PROGRESSIVE;
-    const bool by_speed = decoder->params.route == ODCT_ROUTE_AUTO;
+    const bool by_speed = decoder->params.route == ODCT_ROUTE_AUTO && !needs_device(job);
     if (frame->arithmetic)
         return ODCT_REASON_ARITHMETIC;
-    if (frame->multi_scan && !progressive)
+    if (frame->multi_scan && !progressive && odct_is_8_bit_dct(frame))
         return ODCT_REASON_SEVERAL_SCANS;
     if (by_speed && !odct_decoder_has_gpu(decoder))
         return ODCT_REASON_NO_GPU;
@@ -101,6 +124,12 @@ static void set_route(odct_job *job, odct_route route, odct_reason reason)
 static void try_hybrid(odct_job *job, odct_reason why_not_higher)
 {
     const odct_decoder *decoder = job->decoder;
+    const bool lossless = odct_is_lossless(&job->header.frame);
+    if (lossless || needs_device(job)) {
+        set_route(job, ODCT_ROUTE_HOST,
+                  lossless && !why_not_higher ? ODCT_REASON_LOSSLESS : why_not_higher);
+        return;
+    }
     odct_reason reason = admit(job, ODCT_SUPPLY_LIBJPEG);
     if (!reason && is_free_to_choose(job) &&
         !odct_hybrid_pays(job->ticket, odct_engine_budget(decoder->engine),
