@@ -4,7 +4,8 @@
  *   odct_deep_columns  a work-item per column transforms it, and writes a row of samples
  *
  * Like libjpeg-turbo it sums in 64 bits and keeps 32 between the passes, so it is exact for any
- * coefficients. */
+ * coefficients. At size 8 a block keeps the left halves of its rows before the right ones, so that
+ * neighbouring work-items store side by side. */
 #include "kernels/common.cl"
 #include "kernels/planes.h"
 #include "kernels/tables.h"
@@ -54,8 +55,12 @@ kernel void odct_deep_rows(global uchar *arena, odct_offset tiles)
         const int8 terms = convert_int8(next) * factors;
         next = rows[min(row + step, end - 1)];
         global int *out = halfway + row * size;
-        if (size == 8)
-            *(global int8 *)out = transform_eight(terms, DEEP_ROW_SHIFT(8));
+        if (size == 8) {
+            const int8 values = transform_eight(terms, DEEP_ROW_SHIFT(8));
+            global int4 *halves = (global int4 *)halfway + (row + row / 8 * 8);
+            halves[0] = values.lo;
+            halves[8] = values.hi;
+        }
         for (uint i = 0; size != 8 && 2 * i < size; i++) {
             const int2 pair = transform_widely(terms, size, i, DEEP_ROW_SHIFT(size));
             out[i] = pair.x;
@@ -66,9 +71,10 @@ kernel void odct_deep_rows(global uchar *arena, odct_offset tiles)
 
 INLINE int8 load_deep_column(global const int *halfway, uint column, uint size)
 {
-    global const int *in = halfway + 8 * size * (column / size) + column % size;
-    return (int8)(in[0], in[size], in[2 * size], in[3 * size], in[4 * size], in[5 * size],
-                  in[6 * size], in[7 * size]);
+    const uint step = size == 8 ? 4 : size;
+    global const int *in = halfway + 8 * step * (column / step) + column % step;
+    return (int8)(in[0], in[step], in[2 * step], in[3 * step], in[4 * step], in[5 * step],
+                  in[6 * step], in[7 * step]);
 }
 
 /* `is_eight` is a constant: whether that is the size. */

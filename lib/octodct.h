@@ -153,9 +153,9 @@ typedef struct odct_options {
     odct_anchor anchor;
     int pad;          /* A window or centre may reach beyond the image, */
     uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `table`. */
-    /* For each channel of the format, the 256 samples that stand for 0 to 255, such as normalised
-     * floats; 65,536 if the file has over 8 bits, which `table_length` must confirm. It is not
-     * copied, and must not change until the image is decoded. */
+    /* For each channel of the format, the `table_length` samples that stand for 0, 1 and so on,
+     * such as normalised floats. It is not copied, and must not change until the image is decoded.
+     */
     const void *table;
     uint32_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
     /* Accept a file of any precision, and not only of 8 bits. Samples keep their values: as uint8_t
@@ -169,8 +169,8 @@ typedef struct odct_options {
     /* For YCBCR_PLANES, I420 and NV12: give only this plane, counted from 1. Requests with
      * ODCT_SOURCE_PREVIOUS take the others, each to a place and with a pitch of its own. */
     uint32_t plane;
-    /* The samples that `table` has for each channel. 0: 256. A file that needs another number gets
-     * ODCT_ERR_ARGUMENT. */
+    /* Up to 65536. 0: 256. A 12-bit DCT file needs at least 4096, and a lossless one of over 8 bits
+     * 65536; with fewer it gets ODCT_ERR_ARGUMENT. */
     size_t table_length;
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
@@ -288,7 +288,8 @@ typedef struct odct_info {
 #define ODCT_INFO_INIT ODCT_INIT(odct_info)
 
 /* Reads a file's header, in a few microseconds and with no device. Returns ODCT_OK, ODCT_WARNING
- * (`info` is filled for both), or the failure that decoding would report for this header. */
+ * (`info` is filled for both), or the failure that decoding would report for this header. If only
+ * the options do not suit the file, `info` is filled too, with a shape of zero. */
 ODCT_API odct_status odct_probe(const void *data, size_t size, const odct_options *options,
                                 odct_info *info, odct_error *error);
 

@@ -30,15 +30,16 @@ odct_status odct_probe_in(const odct_container *container, const void *data, siz
         return status;
 
     odct_plan plan;
-    odct_status made = odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
-    if (made == ODCT_OK)
-        made = odct_header_check_tables(&header, error);
-    if (made != ODCT_OK)
-        return made;
+    const odct_status made =
+        odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
+    const odct_status checked = odct_header_check_tables(&header, made == ODCT_OK ? error : NULL);
+    if (checked != ODCT_OK)
+        return made == ODCT_OK ? checked : made;
     odct_info found = odct_header_info(&header);
-    found.shape = plan.shape;
+    if (made == ODCT_OK)
+        found.shape = plan.shape;
     odct_sized_write(info, &found, sizeof found);
-    return status;
+    return made == ODCT_OK ? status : made;
 }
 
 int odct_next_image(const void *data, size_t size, size_t *start, size_t *length)

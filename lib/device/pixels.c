@@ -173,14 +173,16 @@ static size_t table_size(const odct_finishing *job)
     return (size_t)job->table_length * job->sample_size;
 }
 
+/* What no sample of this file can reach stays behind. */
 static void fill_table(const odct_order *order, const odct_filling *filling)
 {
     const odct_finishing *job = &order->finishing;
-    const size_t size = table_size(job);
-    const size_t given = odct_table_length(is_deep(job->from) ? 16 : 8) * job->sample_size;
+    const odct_step *step = order->subject;
+    const uint8_t *table = step->finish.table;
+    const size_t size = table_size(job),
+                 given = (size_t)step->finish.table_length * job->sample_size;
     for (size_t c = 0; c < job->to.channels; c++)
-        memcpy(filling->staging + job->table + c * size,
-               (const uint8_t *)order->subject + c * given, size);
+        memcpy(filling->staging + job->table + c * size, table + c * given, size);
 }
 
 static void reserve_finishing(odct_booking *booking, const odct_plan *plan, const odct_step *step,
@@ -198,16 +200,13 @@ static void reserve_finishing(odct_booking *booking, const odct_plan *plan, cons
         .width = step->width,
         .height = step->height,
         .tiles_wide = ODCT_DIV_UP(step->width * to.channels, ODCT_FINISH_TILE_SAMPLES),
-        /* The IDCT limits its samples, so the rest of a table for 12 bits stays behind. */
-        .table_length = plan->planes.is_lossless
-                            ? (uint32_t)odct_table_length(plan->planes.precision)
-                            : 1u << plan->planes.precision,
+        .table_length = odct_sample_values(plan->planes.precision, plan->planes.is_lossless),
     };
     memcpy(job->fill, step->finish.fill, sizeof job->fill);
     if (step->finish.table) {
         job->table = odct_reserve(booking, ODCT_PART_UPLOAD, to.channels * table_size(job));
         order->fill = fill_table;
-        order->subject = step->finish.table;
+        order->subject = step;
     }
     odct_reserve_tiles(booking, order, is_deep(from) ? ODCT_STAGE_DEEP_FINISH : ODCT_STAGE_FINISH,
                        job->tiles_wide *

@@ -17,6 +17,7 @@ static inline void finish_row(const odct_step *step, uint32_t c, const uint8_t *
                               bool is_deep, uint8_t *out, int64_t out_step, size_t size)
 {
     const uint8_t *table = step->finish.table;
+    const size_t first_entry = (size_t)step->finish.table_length * c;
     const uint32_t left = step->finish.left, width = in ? step[-1].width : 0;
     for (uint32_t x = 0; x < step->width; x++, out += out_step) {
         if (x - left >= width) {
@@ -26,7 +27,7 @@ static inline void finish_row(const odct_step *step, uint32_t c, const uint8_t *
         const size_t i = (x - left) * in_step;
         const uint32_t sample = is_deep ? ((const uint16_t *)in)[i] : in[i];
         if (table)
-            memcpy(out, table + ((is_deep ? 65536 : 256) * c + sample) * size, size);
+            memcpy(out, table + (first_entry + sample) * size, size);
         else
             store(out, sample, size);
     }

@@ -145,6 +145,17 @@ static bool append(odct_script *script, const odct_scan *scan, bool is_only)
     return true;
 }
 
+/* libjpeg-turbo warns about another band in a sequential scan, and ignores it. Scanners have
+ * written such 12-bit files, which may have no route but the device's. */
+static void overlook_band(odct_script *script, odct_scan *scan)
+{
+    if (scan->first || scan->last != 63 || scan->shift || scan->refines)
+        script->warning = "Invalid SOS parameters for sequential JPEG";
+    scan->first = scan->shift = 0;
+    scan->last = 63;
+    scan->refines = false;
+}
+
 static bool read_scan(parser *p, odct_bytes body, odct_bytes rest)
 {
     odct_scan scan = {0};
@@ -156,6 +167,8 @@ static bool read_scan(parser *p, odct_bytes body, odct_bytes rest)
     scan.last = band[1];
     scan.shift = band[2] & 15;
     scan.refines = band[2] >> 4;
+    if (p->frame->precision == 12 && p->frame->process <= ODCT_PROCESS_EXTENDED)
+        overlook_band(p->script, &scan);
     for (uint32_t i = 0; i < scan.components; i++)
         if (!read_member(p, body.data[2 + 2 * i], i, &scan))
             return false;

@@ -30,12 +30,13 @@ typedef struct odct_script {
     uint32_t count;
     const uint8_t *quantizer[ODCT_MAX_COMPONENTS]; /* As in odct_tables. Lossless: NULL. */
     const uint8_t *end;                            /* After several scans: the byte after EOI. */
-    odct_scan only;                                /* Saves most files an allocation. */
+    const char *warning; /* libjpeg-turbo's, about a harmless fault. Or NULL. */
+    odct_scan only;      /* Saves most files an allocation. */
 } odct_script;
 
 /* Lists the scans of a file whose header was read without a warning. Returns false, with an empty
- * script, for anything that libjpeg-turbo might warn about, refuse or smooth, and without memory.
- */
+ * script, for anything else that libjpeg-turbo might warn about, refuse or smooth, and without
+ * memory. */
 bool odct_script_read(const odct_header *header, odct_script *script);
 
 /* Leaves the script empty. */

@@ -188,6 +188,7 @@ static void add_finish(odct_plan *plan, const odct_options *options, odct_rect c
     step->finish.left = options->mirror ? canvas.width - last->width - canvas.left : canvas.left;
     step->finish.top = options->bottom_up ? canvas.height - last->height - canvas.top : canvas.top;
     step->finish.table = options->table;
+    step->finish.table_length = (uint32_t)odct_table_length(options);
     memcpy(step->finish.fill, options->fill, sizeof step->finish.fill);
     if (options->table)
         plan->shape.bits = options->table_bits;

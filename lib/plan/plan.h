@@ -48,7 +48,8 @@ typedef struct odct_step {
         struct {
             uint32_t left, top; /* The padding before the pixels. */
             uint32_t fill[4];
-            const void *table; /* The caller's, with samples of the shape's bits, or NULL. */
+            const void *table;     /* The caller's, with samples of the shape's bits, or NULL. */
+            uint32_t table_length; /* For each channel. */
         } finish;
         const odct_settings *settings; /* Of ODCT_STEP_ENCODE. They outlive the plan. */
     };

@@ -4,6 +4,8 @@
 #include "plan/surface.h"
 #include "util/error.h"
 
+enum { MAX_TABLE_LENGTH = 65536 };
+
 /* libjpeg-turbo converts none of a lossless file's colours. Repeating grey loses nothing. */
 static odct_status check_lossless(const odct_frame *frame, odct_format format, odct_error *error)
 {
@@ -34,13 +36,13 @@ odct_status odct_check_precision(const odct_frame *frame, const odct_options *op
         return ODCT_FAIL(
             error, ODCT_ERR_UNSUPPORTED,
             "unsupported JPEG feature: %u-bit samples, unless the option `deep` is set", bits);
-    const size_t length = options->table_length ? options->table_length : 256;
-    if (options->table && length != odct_table_length(bits))
-        return ODCT_FAIL(
-            error, ODCT_ERR_ARGUMENT,
-            "the table has %zu samples a channel (table_length), but a file of %u bits "
-            "needs %zu",
-            length, bits, odct_table_length(bits));
+    const size_t length = odct_table_length(options);
+    const uint32_t values = odct_sample_values(bits, odct_is_lossless(frame));
+    if (options->table && (length < values || length > MAX_TABLE_LENGTH))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "table_length is %zu, but a table for this %u-bit file needs from %u to "
+                         "%d samples a channel",
+                         length, bits, values, MAX_TABLE_LENGTH);
     if (bits != 8 && options->resize)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "%u-bit samples cannot be resized", bits);
     if (bits != 8 && odct_format_is_ycbcr(format))

@@ -8,11 +8,15 @@
 odct_status odct_check_precision(const odct_frame *frame, const odct_options *options,
                                  odct_format format, odct_error *error);
 
-/* The samples that a table must have for each channel. A lossless file's samples are not limited to
- * its precision. */
-static inline size_t odct_table_length(uint32_t precision)
+/* How many values a decoded sample can have. Nothing limits a lossless file's to its precision. */
+static inline uint32_t odct_sample_values(uint32_t precision, bool is_lossless)
 {
-    return (size_t)1 << 8 * odct_sample_size(precision);
+    return 1u << (is_lossless ? 8 * odct_sample_size(precision) : precision);
+}
+
+static inline size_t odct_table_length(const odct_options *options)
+{
+    return options->table_length ? options->table_length : 256;
 }
 
 /* Alpha: the largest value of the type in which libjpeg-turbo holds such samples. */

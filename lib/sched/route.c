@@ -5,6 +5,7 @@
 #include "cl/room.h"
 #include "sched/files.h"
 #include "sched/on_host.h"
+#include "util/error.h"
 
 #include <stdlib.h>
 
@@ -201,6 +202,13 @@ static void admit_with_ample_room(odct_job *job)
         set_route(job, ODCT_ROUTE_HOST, reason);
 }
 
+static void pass_on_warning(odct_job *job)
+{
+    odct_error error;
+    const odct_status status = job->entries->options.strict ? ODCT_ERR_CORRUPT : ODCT_WARNING;
+    odct_job_judge(job, ODCT_FAIL(&error, status, "%s", job->script.warning), &error);
+}
+
 static void back_from_device(void *context, odct_outcome outcome, const odct_error *error)
 {
     odct_job *job = context;
@@ -210,6 +218,8 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
         odct_decoder_give_up(job->decoder, error);
     if (outcome == ODCT_DEVICE_FAILED && !is_free_to_choose(job))
         odct_job_judge(job, ODCT_ERR_DEVICE, error);
+    if (outcome == ODCT_DONE && job->script.warning)
+        pass_on_warning(job);
     if (outcome == ODCT_DONE || odct_job_heed_cancel(job)) {
         odct_job_end(job);
         return;
