@@ -47,6 +47,7 @@ struct odct_pool {
     unsigned polling; /* Idle threads that will notice new work by themselves. */
     unsigned asleep;  /* Waiting threads for which no signal has been sent. */
     unsigned woken;   /* Signals that no thread has answered yet. */
+    unsigned unsent;  /* Those of them that are sent on unlocking. */
     bool closing;
     pthread_t threads[];
 };
@@ -97,8 +98,8 @@ bool odct_thread_start(pthread_t *thread, void *(*run)(void *argument), void *ar
 
 static void *serve(void *argument);
 
-/* Puts up to `wanted` more threads to work, the timekeeper last. If none can start, the work only
- * waits longer. */
+/* Puts up to `wanted` more threads to work, the timekeeper last, by the next
+ * unlock_and_signal(). If none can start, the work only waits longer. */
 static void wake(odct_pool *pool, size_t wanted)
 {
     wanted -= ODCT_MIN(wanted, pool->polling);
@@ -111,13 +112,22 @@ static void wake(odct_pool *pool, size_t wanted)
     for (; wanted && pool->started < pool->limit && !pool->closing; wanted--, pool->started++)
         if (!odct_thread_start(&pool->threads[pool->started], serve, pool))
             break;
-    if (sleepers > 1 && !pool->asleep)
-        pthread_cond_broadcast(&pool->work);
-    else
-        for (unsigned i = 0; i < sleepers; i++)
-            pthread_cond_signal(&pool->work);
+    pool->unsent += sleepers;
     if (wanted && pool->has_timekeeper)
         pthread_cond_signal(&pool->alarm);
+}
+
+/* Waking a thread takes tens of microseconds in a virtual machine, too long to hold the lock. */
+static void unlock_and_signal(odct_pool *pool)
+{
+    const unsigned signals = pool->unsent;
+    const bool wakes_all = signals > 1 && !pool->asleep;
+    pool->unsent = 0;
+    pthread_mutex_unlock(&pool->lock);
+    if (wakes_all)
+        pthread_cond_broadcast(&pool->work);
+    for (unsigned i = 0; !wakes_all && i < signals; i++)
+        pthread_cond_signal(&pool->work);
 }
 
 /* For a thread that is about to work: leaves the watches to one that has nothing to do. */
@@ -125,7 +135,7 @@ static void unlock_to_work(odct_pool *pool)
 {
     if (pool->watches && !pool->has_timekeeper && !pool->woken)
         wake(pool, 1);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_and_signal(pool);
 }
 
 static void add_watch(odct_pool *pool, odct_task *task)
@@ -342,7 +352,7 @@ void odct_pool_post(odct_pool *pool, odct_task *task, odct_rank rank)
     lock(pool);
     append(&pool->waiting[rank], task);
     wake(pool, 1);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_and_signal(pool);
 }
 
 void odct_pool_hasten(odct_pool *pool, const void *owner)
@@ -393,7 +403,7 @@ void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
     lock(pool);
     *find_link(pool, NULL) = &work;
     wake(pool, (count - 1) / grain);
-    pthread_mutex_unlock(&pool->lock);
+    unlock_and_signal(pool);
 
     run_loop(&work);
 
