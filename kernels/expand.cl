@@ -11,6 +11,7 @@
 typedef struct expansion {
     odct_membership member;
     uint slots, left, top, wide, end, component;
+    uint last_term; /* That is needed. */
     odct_offset index, bases, words;
     global const odct_lookup *lookup;
     local const ushort *entries;
@@ -30,6 +31,7 @@ INLINE expansion start_expansion(global uchar *arena, global const odct_plane *p
                               plane->blocks_wide,
                               tile_end(tile, plane),
                               plane->component,
+                              plane->fused && plane->size == 1 ? 0 : 63,
                               scan->index,
                               scan->bases,
                               scan->stream.words,
@@ -62,7 +64,7 @@ INLINE void expand_block(global uchar *arena, const expansion *from, uint2 resol
     reader in = {AT(uint, from->words), resolved.x};
     clear_block(block);
     block->term[0] = resolved.y;
-    for (uint zigzag = 0; zigzag < 63;) {
+    for (uint zigzag = 0; zigzag < from->last_term;) {
         const uint window = peek(&in);
         uint symbol;
         DECODE(symbol, from->entries, from->lookup, window);

@@ -1,5 +1,6 @@
 /* The last step for a block that a work-item has decoded into local memory: either out to global
- * memory for the two-pass IDCT, or through both passes of size 8 at once, in registers. */
+ * memory for the two-pass IDCT, or through both passes of size 8, 4, 2 or 1 at once, in
+ * registers. */
 #include "kernels/idct.cl"
 
 /* In zigzag order. The spare terms take stores past the end, and spread the blocks over the banks
@@ -70,6 +71,52 @@ INLINE bool transform_block(local const local_block *block, local const uint8 *f
            all_within(results_joined >> 18, ODCT_RESULT_RANGE);
 }
 
+/* All outputs of the 1-D transform of size 4, 2 or 1, repeated to make four. */
+INLINE int4 transform_to_few(int8 terms, uint size, uint shift)
+{
+    return size == 4 ? transform_whole(terms, 4, shift).lo
+                     : transform_pair(terms, size, 0, shift).xyxy;
+}
+
+INLINE uint join4(int4 values, uint range)
+{
+    const uint4 raised = as_uint4(values) + range;
+    return raised.x | raised.y | raised.z | raised.w;
+}
+
+/* Like transform_block(), for a `size` of 4, 2 or 1, which is a constant. */
+INLINE bool shrink_block(local const local_block *block, local const uint8 *factors,
+                         global uchar *samples, uint pitch, uint size)
+{
+    int halfway[32];
+    uint terms_joined = 0, results_joined = 0;
+#pragma unroll
+    for (uint row = 0; row < 8; row++) {
+        const int8 terms =
+            convert_int8(block_row(block, row)) * as_int8(factors_of_row(factors, row));
+        const int4 out = transform_to_few(terms, size, ODCT_ROW_SHIFT(size));
+        terms_joined |= join8(as_uint8(terms) + ODCT_TERM_RANGE) | join4(out, ODCT_TERM_RANGE);
+        vstore4(out, row, halfway);
+    }
+#pragma unroll
+    for (uint y = 0; y < size; y++) {
+        const int8 terms =
+            (int8)(halfway[y], halfway[y + 4], halfway[y + 8], halfway[y + 12], halfway[y + 16],
+                   halfway[y + 20], halfway[y + 24], halfway[y + 28]);
+        const int4 out = transform_to_few(terms, size, ODCT_COLUMN_SHIFT(size));
+        results_joined |= join4(out, ODCT_RESULT_RANGE);
+        const uint bytes = pack_bytes(CLAMP_TO_BYTE(int4, out + 128));
+        if (size == 4)
+            *(global uint *)(samples + y * pitch) = bytes;
+        else if (size == 2)
+            *(global ushort *)(samples + y * pitch) = bytes;
+        else
+            *samples = bytes;
+    }
+    return all_within(terms_joined, ODCT_TERM_RANGE) &&
+           all_within(results_joined, ODCT_RESULT_RANGE);
+}
+
 /* The whole group must call it, and then meet at a barrier. */
 INLINE void load_factors(local uint8 *factors, global const odct_plane *plane)
 {
@@ -81,8 +128,13 @@ INLINE void load_factors(local uint8 *factors, global const odct_plane *plane)
 INLINE void fuse_block(global uchar *arena, global const odct_plane *plane,
                        local const local_block *block, local const uint8 *factors, uint x, uint y)
 {
-    const uint pitch = plane->pitch;
-    if (!transform_block(block, factors, AT(uchar, plane->samples + 8 * (y * pitch + x)), pitch))
+    const uint pitch = plane->pitch, size = plane->size;
+    global uchar *samples = AT(uchar, plane->samples + size * (y * pitch + x));
+    const bool is_in_range = size == 8   ? transform_block(block, factors, samples, pitch)
+                             : size == 4 ? shrink_block(block, factors, samples, pitch, 4)
+                             : size == 2 ? shrink_block(block, factors, samples, pitch, 2)
+                                         : shrink_block(block, factors, samples, pitch, 1);
+    if (!is_in_range)
         flag_out_of_range(arena, plane->flags);
 }
 

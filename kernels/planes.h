@@ -23,7 +23,7 @@ typedef struct odct_plane {
     uint32_t fused;           /* Blocks go straight to `samples`, past the next two. */
     odct_offset coefficients; /* int16_t[blocks][8][8] */
     odct_offset halfway;      /* int16_t[blocks][8][size], between the passes; deep: int32_t. */
-    odct_offset samples;      /* The blocks side by side. Aligned to a size of 4 or 8. */
+    odct_offset samples;      /* The blocks side by side. Aligned to a size of 2, 4 or 8. */
     uint32_t pitch;
     uint32_t size;      /* Samples a side from each block. */
     uint32_t residuals; /* Write int16_t without level shift. */

@@ -71,7 +71,7 @@ odct_samples odct_reserve_component(odct_booking *booking, const odct_planes *pl
         .blocks = blocks.width * blocks.height,
         .source = source.at,
         .source_count = source.count,
-        .fused = fuse && !is_deep && size == 8 && producer != ODCT_STAGE_IMPORT,
+        .fused = fuse && !is_deep && 8 % size == 0 && producer != ODCT_STAGE_IMPORT,
         .samples = odct_reserve_samples(booking, (uint64_t)pitch * blocks.height * size) + indent,
         .pitch = pitch,
         .size = size,

@@ -12,20 +12,26 @@ static uint32_t draw_knob(rng *random, odct_knob knob)
     return ODCT_MIN(value, odct_knobs[knob].max);
 }
 
-/* One image in three is cropped, so that its planes start inside the scan. */
+/* Half of the images are scaled. One in three is cropped, so that its planes start inside the scan.
+ */
 static odct_options draw_options(rng *random, const odct_frame *frame)
 {
     odct_options options = ODCT_OPTIONS_INIT;
+    options.scale_num = 1;
+    options.scale_denom = rng_one_in(random, 2) ? 1 : 1u << rng_between(random, 1, 3);
+    const uint32_t width = ODCT_DIV_UP(frame->width, options.scale_denom);
+    const uint32_t height = ODCT_DIV_UP(frame->height, options.scale_denom);
     if (rng_one_in(random, 3)) {
-        options.crop_x = rng_between(random, 0, frame->width - 1);
-        options.crop_y = rng_between(random, 0, frame->height - 1);
-        options.crop_width = rng_between(random, 1, frame->width - options.crop_x);
-        options.crop_height = rng_between(random, 1, frame->height - options.crop_y);
+        options.crop_x = rng_between(random, 0, width - 1);
+        options.crop_y = rng_between(random, 0, height - 1);
+        options.crop_width = rng_between(random, 1, width - options.crop_x);
+        options.crop_height = rng_between(random, 1, height - options.crop_y);
     }
     return options;
 }
 
-static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file)
+static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file,
+                        bool is_sequential)
 {
     const component_blocks from = read_blocks(file, plane->component);
     odct_flags *flags = (odct_flags *)(arena + RIG_FLAGS);
@@ -34,7 +40,9 @@ static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file
         int16_t block[64], halfway[64];
         transpose_block(from.terms + 64 * ((plane->top + y) * from.wide + plane->left + x), block);
         if (plane->fused) {
-            uint8_t *samples = arena + plane->samples + 8 * (y * plane->pitch + x);
+            uint8_t *samples = arena + plane->samples + plane->size * (y * plane->pitch + x);
+            if (plane->size == 1 && is_sequential) /* The other terms are not even decoded. */
+                memset(block + 1, 0, sizeof block - sizeof *block);
             flags->out_of_range |= !odct_idct_rows_twin(plane, block, halfway);
             flags->out_of_range |= !odct_idct_columns_twin(plane, halfway, samples);
         } else {
@@ -87,7 +95,7 @@ static void check_file(const image_spec *spec, image_file file, bool fuse)
     for (uint32_t c = 0; c < image.header.frame.components; c++) {
         const odct_plane *plane = rig_descriptor(&bench, expand, c);
         ck_assert(plane && plane->component == c && plane->fused == fuse);
-        expand_twin(expected, plane, file);
+        expand_twin(expected, plane, file, expand != ODCT_STAGE_EXPAND_PROGRESSIVE);
     }
     rig_check(&bench, expand);
     rig_close(&bench);
