@@ -368,7 +368,7 @@ typedef enum odct_route {
 typedef enum odct_idct_mode {
     ODCT_IDCT_AUTO = 0,     /* The library's choice: fused where that applies. */
     ODCT_IDCT_TWO_PASS = 1, /* A row pass, then a column pass, over blocks in global memory. */
-    ODCT_IDCT_FUSED = 2     /* Inside the Huffman kernel, for 8x8 output on the device route. */
+    ODCT_IDCT_FUSED = 2 /* Inside the Huffman kernel: on the device route, at 1, 1/2, 1/4 or 1/8. */
 } odct_idct_mode;
 
 typedef struct odct_decoder_params {
@@ -548,7 +548,9 @@ typedef struct odct_batch_params {
     odct_finished *finished; /* May be NULL. */
     void *context;           /* The caller's own, for `finished`. */
     odct_priority priority;
-    int reserved; /* Leave it 0. */
+    /* At least this many more images are about to be submitted. If they will repay the start of a
+     * GPU, that then begins at once. */
+    uint32_t to_come;
 } odct_batch_params;
 #define ODCT_BATCH_PARAMS_INIT ODCT_INIT(odct_batch_params)
 

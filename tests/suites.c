@@ -46,6 +46,7 @@ static const struct {
     {"plan", add_plan_tests, false},
     {"resize", add_resize_tests, false},
     {"bands", add_band_tests, false},
+    {"lender", add_lender_tests, false},
     {"upload", add_upload_tests, false},
     {"codes", add_code_tests, true},
     /* clang-format on */

@@ -32,6 +32,7 @@ void add_memory_tests(TCase *tests);
 void add_batch_tests(TCase *tests);
 void add_read_tests(TCase *tests);
 void add_backlog_tests(TCase *tests);
+void add_lender_tests(TCase *tests);
 void add_planning_tests(TCase *tests);
 void add_borrow_tests(TCase *tests);
 void add_decoder_tests(TCase *tests);

@@ -428,11 +428,11 @@ void cli_walk_close(cli_walk *walk)
     free(walk);
 }
 
-uint64_t cli_walk_count(cli_walk *walk)
+uint64_t cli_walk_count(cli_walk *walk, uint64_t most)
 {
     cli_input input;
     uint64_t total = 0;
-    for (; cli_walk_next(walk, &input); total++)
+    for (; total < most && cli_walk_next(walk, &input); total++)
         free(input.path);
     return total;
 }
@@ -440,7 +440,7 @@ uint64_t cli_walk_count(cli_walk *walk)
 uint64_t cli_count_inputs(char *const *operands, size_t count)
 {
     cli_walk *walk = cli_walk_open(operands, count);
-    const uint64_t total = cli_walk_count(walk);
+    const uint64_t total = cli_walk_count(walk, UINT64_MAX);
     cli_walk_close(walk);
     return total;
 }

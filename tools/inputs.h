@@ -50,8 +50,8 @@ void cli_walk_exclude(cli_walk *walk, const char *folder_path);
  * and a folder that cannot be listed, each give an input that fails to read. */
 bool cli_walk_next(cli_walk *walk, cli_input *input);
 
-/* Runs a walk to its end, and returns the number of inputs. */
-uint64_t cli_walk_count(cli_walk *walk);
+/* Runs a walk to its end or for `most` inputs, and returns their number. */
+uint64_t cli_walk_count(cli_walk *walk, uint64_t most);
 
 void cli_walk_close(cli_walk *walk);
 

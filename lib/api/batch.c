@@ -156,9 +156,8 @@ static odct_status submit(odct_decoder *decoder, const odct_request *requests, s
         odct_sized_read(&params, sizeof params, theirs, "odct_batch_params", error);
     if (status != ODCT_OK)
         return status;
-    if ((unsigned)params.priority > ODCT_PRIORITY_URGENT || params.reserved)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "odct_batch_params needs a priority of 0 or 1, and `reserved` left 0");
+    if ((unsigned)params.priority > ODCT_PRIORITY_URGENT)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "odct_batch_params needs a priority of 0 or 1");
     odct_batch *batch = *result = odct_batch_create(decoder, count, &params);
     if (!batch)
         return ODCT_NO_MEMORY(error);

@@ -152,19 +152,27 @@ static void plan_next(void *argument, size_t step)
 {
     (void)step;
     odct_batch *batch = argument;
-    odct_decoder *decoder = batch->decoder;
     const odct_control *control = &batch->control;
     if (batch->wave_bytes >= WAVE_BYTES ||
         (odct_backlog_is_full(control->backlog) && !control->is_cancelled))
         return;
     odct_job *job = &batch->jobs[batch->taken++];
-    const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
-    odct_job_plan(job, &decoder->lenders[ODCT_FOR_READING],
-                  may_upload ? odct_decoder_engine(decoder) : NULL);
+    odct_job_plan(job, &batch->files);
     if (job->loan) {
         batch->wave_bytes += job->file.size;
         odct_backlog_change(control->backlog, job->file.size, 0);
     }
+}
+
+static void read_wave(odct_batch *batch, size_t most)
+{
+    odct_decoder *decoder = batch->decoder;
+    const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
+    batch->files = (odct_series){.lender = &decoder->lenders[ODCT_FOR_READING],
+                                 .engine = may_upload ? odct_decoder_engine(decoder) : NULL,
+                                 .expected = most};
+    odct_pool_for(decoder->pool, most, most > WAVE_JOBS / 32 ? SLOW_GRAIN : 1, plan_next, batch);
+    odct_series_end(&batch->files);
 }
 
 /* For the thread that is about to take job `i` of the wave, and then most likely the next ones. */
@@ -182,7 +190,7 @@ static void plan_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
     prefetch_after(batch, i, batch->job_count);
-    odct_job_plan(&batch->jobs[batch->wave + i], NULL, NULL);
+    odct_job_plan(&batch->jobs[batch->wave + i], NULL);
 }
 
 static void route_one(void *argument, size_t i)
@@ -240,8 +248,7 @@ static void plan_wave(void *argument)
     const size_t most = ODCT_MIN(batch->job_count - batch->wave, WAVE_JOBS);
     batch->wave_bytes = 0;
     if (batch->reads) {
-        odct_pool_for(decoder->pool, most, most > WAVE_JOBS / 32 ? SLOW_GRAIN : 1, plan_next,
-                      batch);
+        read_wave(batch, most);
     } else {
         odct_pool_for(decoder->pool, most, QUICK_GRAIN / 2, plan_one, batch);
         batch->taken += most;
@@ -261,7 +268,7 @@ static void plan_wave(void *argument)
     if (batch->wave == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED) {
         const odct_load all =
             odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
-        odct_decoder_note_host_work(decoder, &all, batch->job_count);
+        odct_decoder_note_host_work(decoder, &all, batch->job_count, batch->control.params.to_come);
     }
     lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
     odct_pool_for(decoder->pool, (size_t)(end - first),
@@ -283,7 +290,9 @@ static void decode_inherited(odct_batch *batch)
     odct_lender lender;
     odct_lender_init(&lender, NULL, false);
     for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
-        odct_job_plan(job, &lender, NULL);
+        odct_series memory = {.lender = &lender};
+        odct_job_plan(job, &memory);
+        odct_series_end(&memory);
         allocate_places(job);
         if (job->state == ODCT_JOB_PLANNED)
             odct_route_inherited(job);

@@ -23,6 +23,7 @@ struct odct_batch {
     size_t wave;         /* Its first job. */
     atomic_size_t taken; /* The job after its last. */
     _Atomic uint64_t wave_bytes;
+    odct_series files; /* The memory that they are read into. */
     odct_waiter waiter;
     odct_task task, cancelling;
 };

@@ -7,6 +7,9 @@
  * that much work on the host, a job of any length loses at most this long. */
 #define START_SECONDS 0.6
 
+/* Fewer images say too little about those that are to come. */
+enum { MIN_SAMPLE = 8 };
+
 /* A round trip to the device takes about this long, however little it carries. */
 #define ROUND_TRIP_SECONDS 300e-6
 
@@ -68,15 +71,22 @@ static double wall_seconds(const odct_load *load, unsigned threads)
     return ODCT_MAX(load->seconds / threads, load->longest);
 }
 
-double odct_share_of_start(const odct_load *load, size_t images, unsigned threads,
-                           unsigned batches_in_flight)
+void odct_host_work_add(odct_host_work *work, const odct_load *load, size_t images,
+                        unsigned threads, unsigned batches_in_flight)
 {
     /* Small batches that are in flight together run side by side. */
     const size_t room = ODCT_MAX(threads / ODCT_MAX(images, 1), 1);
-    const double share =
-        wall_seconds(load, threads) / (double)ODCT_MIN(batches_in_flight, room) / START_SECONDS;
+    const double wall = wall_seconds(load, threads) / (double)ODCT_MIN(batches_in_flight, room);
     /* A lone image is no reason: it would be on its way through the host by then. */
-    return images == 1 ? ODCT_MIN(share, 0.5) : share;
+    work->wall_seconds += images == 1 ? ODCT_MIN(wall, START_SECONDS / 2) : wall;
+    work->seconds += load->seconds;
+    work->images += images;
+}
+
+bool odct_start_pays(const odct_host_work *work, size_t to_come, unsigned threads)
+{
+    const double each = work->images >= MIN_SAMPLE ? work->seconds / (double)work->images : 0;
+    return work->wall_seconds + each * (double)to_come / threads >= START_SECONDS;
 }
 
 bool odct_round_trip_pays(const odct_load *load, unsigned threads)

@@ -16,9 +16,18 @@ void odct_load_add(odct_load *load, const odct_header *header, const odct_output
 /* The load of a batch that is `factor` times as long as the part that has been seen. */
 odct_load odct_load_scaled(odct_load load, double factor);
 
-/* How much nearer a batch on the host brings the start of a GPU, which pays from a sum of 1 on. */
-double odct_share_of_start(const odct_load *load, size_t images, unsigned threads,
-                           unsigned batches_in_flight);
+/* What the batches so far come to on the host. */
+typedef struct odct_host_work {
+    double wall_seconds, seconds;
+    size_t images;
+} odct_host_work;
+
+void odct_host_work_add(odct_host_work *work, const odct_load *load, size_t images,
+                        unsigned threads, unsigned batches_in_flight);
+
+/* Whether a GPU repays its start after this work, with at least `to_come` more images like its own.
+ */
+bool odct_start_pays(const odct_host_work *work, size_t to_come, unsigned threads);
 
 bool odct_round_trip_pays(const odct_load *load, unsigned threads);
 

@@ -120,13 +120,14 @@ odct_status odct_decoder_start(odct_decoder *decoder, odct_engine **engine, odct
 }
 
 /* The start has a thread of its own, so that even a pool of one goes on decoding meanwhile. */
-void odct_decoder_note_host_work(odct_decoder *decoder, const odct_load *load, size_t images)
+void odct_decoder_note_host_work(odct_decoder *decoder, const odct_load *load, size_t images,
+                                 size_t to_come)
 {
     pthread_mutex_lock(&decoder->lock);
-    const bool has_paid = decoder->share_of_start >= 1;
-    decoder->share_of_start +=
-        odct_share_of_start(load, images, decoder->params.threads, decoder->batches_in_flight);
-    if (!has_paid && decoder->share_of_start >= 1) {
+    const unsigned threads = decoder->params.threads;
+    odct_host_work_add(&decoder->host_work, load, images, threads, decoder->batches_in_flight);
+    if (!decoder->has_paid && odct_start_pays(&decoder->host_work, to_come, threads)) {
+        decoder->has_paid = true;
         decoder->has_starter = odct_cl_has_memory_and_files() &&
                                odct_thread_start(&decoder->starter, start_in_background, decoder);
         if (!decoder->has_starter)

@@ -43,8 +43,8 @@ struct odct_decoder {
     unsigned batches_in_flight;
     uint64_t batches_begun;
     double busy_since, idle_since;
-    double share_of_start; /* Summed over the batches so far. */
-    bool has_starter;
+    odct_host_work host_work;
+    bool has_paid, has_starter;
     pthread_t starter; /* Starts a GPU in the background. */
 };
 
@@ -70,8 +70,9 @@ bool odct_decoder_has_gpu(const odct_decoder *decoder);
 odct_status odct_decoder_start(odct_decoder *decoder, odct_engine **engine, odct_error *error);
 
 /* Counts a batch that is about to be done on the host, and starts a GPU in the background once that
- * would have paid. */
-void odct_decoder_note_host_work(odct_decoder *decoder, const odct_load *load, size_t images);
+ * would have paid, or will with the images that are to come. */
+void odct_decoder_note_host_work(odct_decoder *decoder, const odct_load *load, size_t images,
+                                 size_t to_come);
 
 /* Sends all later images to the host. */
 void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why);

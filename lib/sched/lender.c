@@ -13,6 +13,7 @@
 
 /* Loans that come one by one are cut from blocks that grow to this size. */
 #define SHARED_BLOCK (16 * ODCT_MIB)
+#define MAX_SHARED_LOAN (SHARED_BLOCK / 4)
 
 struct odct_block {
     odct_pinned memory;  /* Without a `buffer` it is ordinary memory. */
@@ -148,24 +149,82 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
     return loan;
 }
 
-odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size)
+/* Sets aside `size` bytes for the series, and what its next loans are likely to need, as far as the
+ * lender's block has it. Needs `cutter_lock`. */
+static void set_aside(odct_series *series, size_t size)
 {
-    if (size > SHARED_BLOCK / 4) {
+    odct_lender *lender = series->lender;
+    odct_cutter *cutter = &lender->cutter;
+    if (lender->cutter_engine != series->engine) {
+        odct_block_release(cutter->block);
+        *cutter = (odct_cutter){0};
+        lender->cutter_engine = series->engine;
+    }
+    const size_t to_come = series->expected - ODCT_MIN(series->expected, series->count);
+    const uint64_t likely = series->bytes / series->count * to_come / 4 * 3;
+    series->rest =
+        odct_lend_next(lender, cutter, series->engine, size, ODCT_MIN(lender->cut, SHARED_BLOCK));
+    if (!series->rest.block)
+        return;
+    const size_t more = (size_t)ODCT_MIN(ODCT_MIN(likely, MAX_SHARED_LOAN),
+                                         cutter->block->memory.size - cutter->used) /
+                        ODCT_OUTPUT_ALIGNMENT * ODCT_OUTPUT_ALIGNMENT;
+    cutter->used += more;
+    series->left = size + more;
+}
+
+/* The cutter takes it back if nothing has been cut after it. Needs `cutter_lock`. */
+static void return_rest(odct_series *series)
+{
+    odct_cutter *cutter = &series->lender->cutter;
+    if (cutter->block && series->rest.block == cutter->block &&
+        series->rest.bytes + series->left == cutter->block->memory.bytes + cutter->used)
+        cutter->used -= series->left;
+    odct_block_release(series->rest.block);
+    series->rest = (odct_loan){0};
+    series->left = 0;
+}
+
+odct_loan odct_series_lend(odct_series *series, uint64_t size)
+{
+    odct_lender *lender = series->lender;
+    if (size > MAX_SHARED_LOAN) {
         odct_cutter own = {0};
-        const odct_loan loan = odct_lend_next(lender, &own, engine, size, size);
+        const odct_loan loan = odct_lend_next(lender, &own, series->engine, size, size);
         odct_block_release(own.block);
         return loan;
     }
+    const size_t room = ODCT_ROUND_UP((size_t)size, ODCT_OUTPUT_ALIGNMENT);
     pthread_mutex_lock(&lender->cutter_lock);
-    if (lender->cutter_engine != engine) {
-        odct_block_release(lender->cutter.block);
-        lender->cutter = (odct_cutter){0};
-        lender->cutter_engine = engine;
+    lender->cut += room;
+    series->bytes += room;
+    series->count++;
+    if (!series->rest.block || room > series->left) {
+        return_rest(series);
+        set_aside(series, room);
     }
-    lender->cut += size;
-    const odct_loan loan =
-        odct_lend_next(lender, &lender->cutter, engine, size, ODCT_MIN(lender->cut, SHARED_BLOCK));
+    const odct_loan loan = series->rest;
+    if (loan.block) {
+        loan.block->users++;
+        series->rest.bytes += room;
+        series->left -= room;
+    }
     pthread_mutex_unlock(&lender->cutter_lock);
+    return loan;
+}
+
+void odct_series_end(odct_series *series)
+{
+    pthread_mutex_lock(&series->lender->cutter_lock);
+    return_rest(series);
+    pthread_mutex_unlock(&series->lender->cutter_lock);
+}
+
+odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size)
+{
+    odct_series alone = {.lender = lender, .engine = engine};
+    const odct_loan loan = odct_series_lend(&alone, size);
+    odct_series_end(&alone);
     return loan;
 }
 

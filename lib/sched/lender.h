@@ -39,6 +39,19 @@ typedef struct odct_lender {
     odct_task decay;
 } odct_lender;
 
+/* Loans of sizes that are not known beforehand. They lie side by side, whatever else is lent
+ * meanwhile, so that one command uploads many. */
+typedef struct odct_series {
+    odct_lender *lender;
+    odct_engine *engine; /* As for odct_lend(). */
+    size_t expected;     /* Loans, at most. */
+
+    size_t count; /* The rest starts zeroed, and the lender's `cutter_lock` guards it. */
+    uint64_t bytes;
+    odct_loan rest; /* What has been set aside for the next ones, */
+    size_t left;    /* and its size. */
+} odct_series;
+
 /* Without a pool, time does not age its blocks. */
 void odct_lender_init(odct_lender *lender, odct_pool *pool, bool in_working_set);
 
@@ -51,9 +64,13 @@ void odct_lender_close(odct_lender *lender);
 /* In both of these, the memory is pinned if `engine` is given and allows it. */
 odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size);
 
-/* For one of a series of loans, which with this one come to `remaining` bytes. */
+/* For one of several loans, which with this one come to `remaining` bytes. */
 odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *engine,
                          uint64_t size, uint64_t remaining);
+
+/* Several threads may call it at once, until the series is ended. */
+odct_loan odct_series_lend(odct_series *series, uint64_t size);
+void odct_series_end(odct_series *series);
 
 /* Lets `count` more users share a loan, each of whom releases its block. */
 void odct_block_share(odct_block *block, size_t count);

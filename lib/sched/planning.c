@@ -9,15 +9,14 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *engine,
-                            odct_error *error)
+static odct_status get_file(odct_job *job, odct_series *memory, odct_error *error)
 {
     odct_decoder *decoder = job->decoder;
     if (job->source == ODCT_SOURCE_MEMORY)
         return odct_check_file_size(job->file.size, decoder->params.max_file_size, error);
     const odct_options *options = &job->entries->options;
-    const bool may_stop = options->stop_early && job->path && job->entry_count == 1 && !engine &&
-                          decoder->params.route != ODCT_ROUTE_HYBRID;
+    const bool may_stop = options->stop_early && job->path && job->entry_count == 1 &&
+                          !memory->engine && decoder->params.route != ODCT_ROUTE_HYBRID;
     odct_reading reading = {.path = job->path,
                             .descriptor = job->descriptor,
                             .position = job->position,
@@ -25,8 +24,7 @@ static odct_status get_file(odct_job *job, odct_lender *lender, odct_engine *eng
                             .limit = decoder->params.max_file_size,
                             .max_pixels = decoder->params.max_pixels,
                             .only_for = may_stop ? options : NULL,
-                            .lender = lender,
-                            .engine = engine};
+                            .memory = memory};
     const odct_status status = odct_read(&reading, error);
     job->file = reading.file;
     job->unread = reading.unread;
@@ -196,7 +194,7 @@ static void plan_entries(odct_job *job)
     odct_job_list_outputs(job);
 }
 
-void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine)
+void odct_job_plan(odct_job *job, odct_series *memory)
 {
     odct_job_list_outputs(job);
     if (odct_job_heed_cancel(job))
@@ -208,7 +206,7 @@ void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine)
     odct_profiler *profiler = &job->decoder->profiler;
     odct_error error;
     double start = odct_profiler_start(profiler);
-    odct_status status = get_file(job, lender, engine, &error);
+    odct_status status = get_file(job, memory, &error);
     if (job->loan) {
         odct_profiler_stop(profiler, ODCT_ROW_READ, start);
         start = odct_profiler_start(profiler);

@@ -4,8 +4,8 @@
 
 #include "sched/job.h"
 
-/* Leaves an accepted job planned or refused. Files are read into memory from `lender`, pinned if
- * `engine` is given. Jobs may be planned in parallel. */
-void odct_job_plan(odct_job *job, odct_lender *lender, odct_engine *engine);
+/* Leaves an accepted job planned or refused. `memory` is for a file that has to be read. Jobs may
+ * be planned in parallel. */
+void odct_job_plan(odct_job *job, odct_series *memory);
 
 #endif

@@ -209,9 +209,13 @@ void batch_submit(batch *started, const batch_setting *shared, job **jobs, size_
             pending += make_requests(next, requests + pending);
     }
 
+    const uint64_t taken = jobs[count - 1]->number + 1;
+    odct_batch_params params = ODCT_BATCH_PARAMS_INIT;
+    params.to_come = shared->known_jobs > taken ? (uint32_t)(shared->known_jobs - taken) : 0;
     odct_error error;
-    const bool is_refused = pending > 0 && odct_submit(shared->decoder, requests, pending,
-                                                       &started->submitted, &error) != ODCT_OK;
+    const bool is_refused =
+        pending > 0 && odct_submit_with(shared->decoder, requests, pending, &params,
+                                        &started->submitted, &error) != ODCT_OK;
     free(requests);
     for (size_t i = 0; is_refused && i < count; i++) {
         if (jobs[i]->outcome == JOB_PENDING)

@@ -9,6 +9,7 @@ typedef struct batch_setting {
     odct_decoder *decoder;
     task *asked; /* Never written. */
     queue *line;
+    uint64_t known_jobs; /* The run has at least so many. */
 } batch_setting;
 
 typedef struct batch {

@@ -262,10 +262,10 @@ job *plan_next(plan *outline)
     return next;
 }
 
-uint64_t plan_count(const plan *outline)
+uint64_t plan_count(const plan *outline, uint64_t most)
 {
     cli_walk *walk = open_walk(outline->asked);
-    const uint64_t total = cli_walk_count(walk);
+    const uint64_t total = cli_walk_count(walk, most);
     cli_walk_close(walk);
     return total;
 }

@@ -27,8 +27,9 @@ typedef struct plan {
 /* Creates the task's folders, or fails. */
 void plan_start(plan *outline, const task *asked);
 
-/* The number of jobs that plan_next() will give. It lists every folder. */
-uint64_t plan_count(const plan *outline);
+/* The number of jobs that plan_next() will give, or `most` if that is less. It lists the folders.
+ */
+uint64_t plan_count(const plan *outline, uint64_t most);
 
 /* Returns the next job, or NULL. It is pending unless it is refused or skipped. */
 job *plan_next(plan *outline);

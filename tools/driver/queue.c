@@ -9,7 +9,7 @@
 #include "tools/text.h"
 
 /* How far the other threads may run ahead of one slow image. */
-enum { WINDOW = 4096 };
+enum { WINDOW = 16384 };
 
 /* For the images of all batches together, and about the most for one batch. The library bounds the
  * memory for files. */

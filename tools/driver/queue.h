@@ -6,7 +6,7 @@
 #include "plan.h"
 #include "report.h"
 
-enum { QUEUE_MAX_TAKE = 64 };
+enum { QUEUE_MAX_TAKE = 256 };
 
 typedef struct queue queue;
 

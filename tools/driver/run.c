@@ -43,7 +43,7 @@ int task_run(task *asked)
     target_open(&out, asked, &outline);
     report tally = {.asked = asked, .decoder = decoder};
     if (!asked->settings.json && !asked->quiet && !asked->frames && cli_progress_visible())
-        tally.total = plan_count(&outline);
+        tally.total = plan_count(&outline, UINT64_MAX);
     tally.start = cli_now();
     const bool is_complete = run_workers(decoder, asked, &outline, &out, &tally);
     if (!is_complete)

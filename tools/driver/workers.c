@@ -104,10 +104,18 @@ static void *work(void *context)
     return NULL;
 }
 
+/* Looks no further than is likely to repay the start of a GPU. Inputs that may be skipped say
+ * nothing about that. */
+static uint64_t count_ahead(const task *asked, const plan *outline, unsigned threads)
+{
+    return asked->skip_existing || asked->update ? 0 : plan_count(outline, 512 * (uint64_t)threads);
+}
+
 bool run_workers(odct_decoder *decoder, task *asked, plan *outline, target *out, report *tally)
 {
     const unsigned threads = cli_threads(&asked->settings);
-    crew team = {.shared = {decoder, asked, queue_create(outline, tally, threads)},
+    const uint64_t known_jobs = count_ahead(asked, outline, threads);
+    crew team = {.shared = {decoder, asked, queue_create(outline, tally, threads), known_jobs},
                  .out = out,
                  .unstarted = (int)threads - 1};
     work(&team);

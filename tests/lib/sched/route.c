@@ -1,4 +1,5 @@
 /* Unusual and damaged files: which route each ends on, and the reason that it gives. */
+#include "sched/decoder.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/fixtures.h"
@@ -179,6 +180,32 @@ START_TEST(a_fatal_error_after_the_header_is_reported)
 }
 END_TEST
 
+static const struct {
+    size_t images;
+    uint32_t to_come;
+    bool starts;
+} prospects[] = {{8, 0, false}, {8, 100, false}, {8, 10000000, true}, {2, 10000000, false}};
+
+START_TEST(a_long_job_looks_for_a_gpu_at_once)
+{
+    set_variable("OCTODCT_DEVICE", NULL);
+    odct_decoder *decoder = new_decoder(NULL);
+    const image_file file = make_photo(120, 90);
+    odct_request requests[8];
+    for (size_t i = 0; i < ODCT_COUNT(requests); i++)
+        requests[i] = (odct_request){sizeof *requests, .data = file.data, .size = file.size};
+    const odct_batch_params params = {sizeof params, .to_come = prospects[_i].to_come};
+    odct_batch *batch;
+    odct_error error;
+    EXPECT_OK(odct_submit_with(decoder, requests, prospects[_i].images, &params, &batch, &error));
+    ck_assert_int_eq(odct_batch_wait(batch), ODCT_OK);
+    ck_assert(decoder->has_starter == prospects[_i].starts);
+    odct_batch_release(batch);
+    odct_decoder_destroy(decoder);
+    free(file.data);
+}
+END_TEST
+
 START_TEST(a_small_job_starts_no_device_by_default)
 {
     set_variable("OCTODCT_DEVICE", NULL);
@@ -214,6 +241,7 @@ void add_route_tests(TCase *tests)
 {
     ADD_TEST_FOR_EACH(tests, each_file_ends_on_its_route, files);
     tcase_add_loop_test(tests, a_fatal_error_after_the_header_is_reported, 0, WAY_COUNT);
+    ADD_TEST_FOR_EACH(tests, a_long_job_looks_for_a_gpu_at_once, prospects);
     tcase_add_test(tests, a_small_job_starts_no_device_by_default);
     tcase_add_test(tests, naming_a_device_means_opencl);
 }
