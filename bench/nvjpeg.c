@@ -1,4 +1,5 @@
-/* Times nvJPEG from JPEG bytes in ordinary host memory to interleaved RGB in device memory.
+/* Times nvJPEG from JPEG bytes in ordinary host memory to interleaved RGB in device memory, or
+ * for deep files to their own samples in 16 bits.
  *
  *     nvjpeg-bench SECONDS RUNS SETTING[,SETTING...] FILE...
  *
@@ -19,14 +20,15 @@
 
 enum { IMAGE_ALIGNMENT = 512, WARM_UP_BATCHES = 2, MOST_RUNS = 99 };
 
-/* The first three use the batched call, with Huffman decoding in that place. The last takes one
+/* The first three use the batched call, with Huffman decoding in that place. PHASED takes one
  * image at a time through the decoupled calls, with Huffman decoding on the GPU. */
-typedef enum backend { HARDWARE, GPU, CPU, PHASED } backend;
-static const char *const backend_names[] = {"hardware", "gpu", "cpu", "phased", NULL};
+typedef enum backend { HARDWARE, GPU, CPU, PHASED, LOSSLESS } backend;
+static const char *const backend_names[] = {"hardware", "gpu", "cpu", "phased", "lossless", NULL};
 
 typedef struct photo {
     cli_file file;
-    size_t width, height;
+    size_t width, height, pitch;
+    nvjpegOutputFormat_t format; /* That of the first serves for all. */
 } photo;
 
 typedef struct rate {
@@ -95,7 +97,7 @@ static void decode_batch(const setting *job, worker *self)
 
 static size_t output_room(const photo *image)
 {
-    const size_t size = 3 * image->width * image->height;
+    const size_t size = image->pitch * image->height;
     return (size + IMAGE_ALIGNMENT - 1) / IMAGE_ALIGNMENT * IMAGE_ALIGNMENT;
 }
 
@@ -115,7 +117,7 @@ static void lay_out_batch(const setting *job, worker *self, size_t first)
         self->data[i] = image->file.data;
         self->sizes[i] = image->file.size;
         self->images[i].channel[0] = (unsigned char *)self->output + offset;
-        self->images[i].pitch[0] = 3 * image->width;
+        self->images[i].pitch[0] = image->pitch;
         self->batch_pixels += (double)(image->width * image->height);
         offset += output_room(image);
     }
@@ -137,11 +139,11 @@ static void start_worker(void *context, size_t index)
         TRY(self, nvjpegStateAttachDeviceBuffer, self->state, self->scratch);
         TRY(self, nvjpegJpegStreamCreate, library, &self->parsed);
         TRY(self, nvjpegDecodeParamsCreate, library, &self->params);
-        TRY(self, nvjpegDecodeParamsSetOutputFormat, self->params, NVJPEG_OUTPUT_RGBI);
+        TRY(self, nvjpegDecodeParamsSetOutputFormat, self->params, job->photos->format);
     } else {
         TRY(self, nvjpegJpegStateCreate, library, &self->state);
         TRY(self, nvjpegDecodeBatchedInitialize, library, self->state, (int)job->batch, 1,
-            NVJPEG_OUTPUT_RGBI);
+            job->photos->format);
     }
     for (int i = 0; i < WARM_UP_BATCHES; i++)
         decode_batch(job, self);
@@ -179,6 +181,7 @@ static void start_setting(setting *job)
         [GPU] = NVJPEG_BACKEND_GPU_HYBRID,
         [CPU] = NVJPEG_BACKEND_HYBRID,
         [PHASED] = NVJPEG_BACKEND_GPU_HYBRID,
+        [LOSSLESS] = NVJPEG_BACKEND_LOSSLESS_JPEG,
     };
     job->workers = cli_need(calloc(job->threads, sizeof *job->workers));
     TRY(job->workers, nvjpegCreateEx, backends[job->kind], NULL, NULL, 0, &job->library);
@@ -233,13 +236,18 @@ static photo *read_photos(char **paths, size_t count)
     for (size_t i = 0; i < count; i++) {
         const cli_input input = {.path = paths[i]};
         cli_file *file = &photos[i].file;
+        odct_options options = ODCT_OPTIONS_INIT;
+        options.deep = 1;
         odct_info info = ODCT_INFO_INIT;
         odct_error error;
         if (!cli_read(&input, ODCT_DEFAULT_MAX_FILE_SIZE, file, &error) ||
-            odct_probe(file->data, file->size, NULL, &info, &error) < 0)
+            odct_probe(file->data, file->size, &options, &info, &error) < 0)
             cli_fail("%s: %s", paths[i], error.message);
         photos[i].width = info.width;
         photos[i].height = info.height;
+        const bool is_deep = info.precision > 8;
+        photos[i].pitch = photos[i].width * (is_deep ? 2 * info.components : 3);
+        photos[i].format = is_deep ? NVJPEG_OUTPUT_UNCHANGEDI_U16 : NVJPEG_OUTPUT_RGBI;
     }
     return photos;
 }
