@@ -234,13 +234,19 @@ class Selftest(Case):
         facts, *checks = self.lines("selftest")
         for fact in ("octodct", "libjpeg", "device", "platform", "driver", "limits", "tuning"):
             self.assertTrue(facts[fact])
-        self.assertEqual([check["passed"] for check in checks], [True] * 14)
+        self.assertEqual([check["passed"] for check in checks], [True] * 18)
 
     def test_fails_on_a_wrong_bit_and_on_a_fallback(self):
         for fault, cause in (("last-sample", "libjpeg-turbo gives"), ("fallback", "host route")):
             _, *checks = self.lines("selftest", fault=fault, code=1)
-            self.assertEqual([cause in check["message"] for check in checks[:10]], [True] * 10)
-            self.assertEqual([check["passed"] for check in checks[11:]], [False] * 3)
+            del checks[11]  # A wrong bit is put only into host memory.
+            self.assertEqual([cause in check["message"] for check in checks[:13]], [True] * 13)
+            self.assertEqual([check["passed"] for check in checks[14:]], [False] * 3)
+
+    def test_fails_on_a_wrong_image_in_a_shared_buffer(self):
+        _, *checks = self.lines("selftest", fault="mirrored", code=1)
+        self.assertEqual(checks[11]["check"], "queues sharing a buffer")
+        self.assertIn("libjpeg-turbo gives", checks[11]["message"])
 
     def test_describes_a_device_that_cannot_start(self):
         done = self.octodct("selftest", "--json", fault="no-start", code=1)
