@@ -54,7 +54,7 @@ static void fuzz_metadata(odct_bytes file, odct_exif exif)
 static void fuzz_scan(odct_bytes file, const odct_frame *frame, const odct_scan *scan)
 {
     assert(lies_within(file, scan->coded.data, scan->coded.size));
-    assert(scan->first <= scan->last && scan->last < 64);
+    assert(odct_is_lossless(frame) || (scan->first <= scan->last && scan->last < 64));
     assert(scan->intervals > 0 && scan->slots <= ODCT_MAX_MCU_BLOCKS);
     uint32_t member[ODCT_MAX_MCU_BLOCKS];
     odct_scan_slots(frame, scan, member);
@@ -76,7 +76,7 @@ static void fuzz_script(const odct_header *header)
         return;
     assert(has_tables == ODCT_OK);
     uint16_t factors[64];
-    for (uint32_t c = 0; c < frame->components; c++)
+    for (uint32_t c = 0; c < frame->components && !odct_is_lossless(frame); c++)
         odct_quantizer_factors(script.quantizer[c], factors);
     for (uint32_t i = 0; i < script.count; i++)
         fuzz_scan(header->file, frame, &script.scans[i]);
@@ -109,6 +109,7 @@ static odct_options take_options(odct_bytes rest)
                                  &options.pillow};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         *numbers[i] = take_number(&rest);
+    options.deep = take_number(&rest) % 2 == 0;
     return options;
 }
 
@@ -179,7 +180,7 @@ static void fuzz_plan(const odct_header *header)
     assert((uint64_t)plan.shape.width * plan.shape.height <= plan.peak_pixels);
 }
 
-/* In all but `process`, which libjpeg-turbo does not tell. */
+/* libjpeg-turbo does not tell `process` and `predictor`, so those are taken from ours. */
 static bool frames_agree(const odct_frame *a, const odct_frame *b)
 {
     return memcmp(a, b, offsetof(odct_frame, process)) == 0 && a->arithmetic == b->arithmetic &&
@@ -189,14 +190,15 @@ static bool frames_agree(const odct_frame *a, const odct_frame *b)
 }
 
 /* Our parser must say what libjpeg-turbo says, except that it tells other formats by name, and
- * refuses some features whichever release is linked. */
+ * takes or refuses some features whichever release is linked. */
 static odct_status fuzz_header(odct_bytes file, bool strict, odct_header *header)
 {
     odct_error ours, theirs;
     const odct_status status = odct_header_read(file, NULL, strict, header, &ours);
-    if (!file.size || status == ODCT_ERR_UNSUPPORTED)
+    if (!file.size || status == ODCT_ERR_UNSUPPORTED ||
+        (status == ODCT_OK && !odct_libjpeg_knows(&header->frame)))
         return status;
-    odct_frame frame = {0};
+    odct_frame frame = {.process = header->frame.process, .predictor = header->frame.predictor};
     const odct_status expected = odct_frame_ask_libjpeg(file, NULL, strict, &frame, &theirs);
     if (status == ODCT_ERR_NOT_JPEG) {
         assert(expected < ODCT_OK);
@@ -222,7 +224,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_plan(&header);
     const odct_frame *frame = &header.frame;
     if (status == ODCT_OK && !frame->arithmetic &&
-        (frame->process == ODCT_PROCESS_PROGRESSIVE || !frame->multi_scan))
+        (frame->process == ODCT_PROCESS_PROGRESSIVE || !frame->multi_scan ||
+         !odct_is_8_bit_dct(frame)))
         fuzz_script(&header);
     return 0;
 }

@@ -9,7 +9,7 @@
 #include "kernels/scans.h"
 #include "runner.h"
 
-enum { SOF0 = 0xC0, SOF2 = 0xC2, DHT = 0xC4, RST0 = 0xD0, EOI = 0xD9 };
+enum { TEM = 0x01, SOF0 = 0xC0, SOF3 = 0xC3, DHT = 0xC4, RST0 = 0xD0, EOI = 0xD9 };
 enum { SOS = 0xDA, DQT = 0xDB, DRI = 0xDD, APP1 = 0xE1, ANY_MARKER = 0 };
 
 /* Bytes of a file. Empty if nothing of the wanted kind was found. */
@@ -52,7 +52,7 @@ static span next_marker(const image_file *file, size_t at)
         const uint8_t *bytes = file->data + at;
         if (bytes[0] != 0xFF || bytes[1] == 0 || bytes[1] == 0xFF)
             continue;
-        if ((bytes[1] >= RST0 && bytes[1] <= EOI) || at + 4 > file->size)
+        if (bytes[1] == TEM || (bytes[1] >= RST0 && bytes[1] <= EOI) || at + 4 > file->size)
             return (span){at, 2};
         const size_t size = 2 + (size_t)(bytes[2] << 8 | bytes[3]);
         return (span){at, size < file->size - at ? size : file->size - at};
@@ -68,7 +68,7 @@ static span pick_marker(const image_file *file, rng *random, uint8_t wanted)
     for (span at = next_marker(file, 2); at.size; at = next_marker(file, at.start + at.size)) {
         const uint8_t code = file->data[at.start + 1];
         const bool matches = wanted == ANY_MARKER || code == wanted ||
-                             (wanted == SOF0 && code >= SOF0 && code <= SOF2) ||
+                             (wanted == SOF0 && code >= SOF0 && code <= SOF3) ||
                              (wanted == RST0 && (code & 0xF8) == RST0);
         if (matches && rng_one_in(random, ++seen))
             picked = at;
@@ -331,6 +331,22 @@ static void lose_end_marker(image_file *file, rng *random)
         add_trailer(file, random);
 }
 
+static bool is_deep(const image_file *file)
+{
+    const span frame = pick_marker(file, &(rng){0}, SOF0);
+    return frame.size && (file->data[frame.start + 1] == SOF3 || file->data[frame.start + 4] != 8);
+}
+
+uint64_t claimed_pixels(const image_file *file)
+{
+    for (span at = next_marker(file, 2); at.size; at = next_marker(file, at.start + at.size)) {
+        const uint8_t *bytes = file->data + at.start;
+        if ((bytes[1] & 0xF4) == SOF0 && at.size >= 9)
+            return (uint64_t)(bytes[5] << 8 | bytes[6]) * (uint64_t)(bytes[7] << 8 | bytes[8]);
+    }
+    return 0;
+}
+
 const char *mutate(image_file *file, uint64_t seed)
 {
     static const struct {
@@ -359,7 +375,7 @@ const char *mutate(image_file *file, uint64_t seed)
     rng random = {seed};
     const char *first = NULL;
     uint32_t changes = rng_one_in(&random, 4) ? rng_between(&random, 2, 3) : 1;
-    if (rng_one_in(&random, 6)) {
+    if (rng_one_in(&random, 6) && !is_deep(file)) {
         recode_with_extremes(file, &random);
         first = "extreme coefficients";
         changes--;

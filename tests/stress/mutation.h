@@ -10,6 +10,9 @@
  * ends with its last byte, so that a sanitizer sees any read past it. */
 const char *mutate(image_file *file, uint64_t seed);
 
+/* By the first frame header, or 0. */
+uint64_t claimed_pixels(const image_file *file);
+
 /* Adds legal fill bytes, so that an FF comes to lie `distance` bytes after a seam between two of
  * the tiles that the first scan is unstuffed in. The byte after it is `second`: 0, that of EOI, or
  * that of RST0 for any restart marker. Returns false if there is no such pair at or after a marker.

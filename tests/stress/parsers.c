@@ -53,7 +53,9 @@ static void write_metadata(FILE *stream)
 static image_file seed_file(uint64_t seed)
 {
     static const char chunks[] = "\xFF\xE2\0\22ICC_PROFILE\0\2\2cd\xFF\xE2\0\22ICC_PROFILE\0\1\2ab";
-    const image_spec spec = random_spec(seed, MAX_SIDE);
+    const image_spec spec = seed % 7 == 5   ? random_12_bit_spec(seed, MAX_SIDE)
+                            : seed % 7 == 6 ? random_lossless_spec(seed, MAX_SIDE)
+                                            : random_spec(seed, MAX_SIDE);
     const image_file plain = need_jpeg(&spec);
     char *data = NULL;
     size_t size = 0;

@@ -42,13 +42,15 @@ sample random_sample(uint64_t seed, uint32_t max_side)
     return sample_of(spec, &options);
 }
 
-static bool has_outgrown(const image_file *file, uint32_t max_side)
+static sample damaged(image_spec spec, uint32_t max_side, rng *random)
 {
-    odct_options gray = ODCT_OPTIONS_INIT; /* The format that the fewest files are refused for. */
-    gray.format = ODCT_FORMAT_GRAY;
-    odct_info info = ODCT_INFO_INIT;
-    return odct_probe(file->data, file->size, &gray, &info, NULL) >= ODCT_OK &&
-           (uint64_t)info.width * info.height > (uint64_t)max_side * max_side * MAX_MUTANT_GROWTH;
+    for (;;) {
+        sample one = intact(spec);
+        one.damage = mutate(&one.file, spec.seed ^ (uint64_t)rng_next(random) << 32);
+        if (claimed_pixels(&one.file) <= (uint64_t)max_side * max_side * MAX_MUTANT_GROWTH)
+            return one;
+        free(one.file.data);
+    }
 }
 
 sample mutant_sample(uint64_t seed, uint32_t max_side)
@@ -58,16 +60,20 @@ sample mutant_sample(uint64_t seed, uint32_t max_side)
     rng random = {seed * 3};
     image_spec spec = random_spec(seed, max_side);
     spec.coding = codings[rng_between(&random, 0, COUNT_OF(codings) - 1)];
-    sample one = intact(spec);
-    for (;;) {
-        one.damage = mutate(&one.file, seed ^ (uint64_t)rng_next(&random) << 32);
-        if (!has_outgrown(&one.file, max_side))
-            break;
-        free(one.file.data);
-        one = intact(spec);
-    }
+    sample one = damaged(spec, max_side, &random);
     if (rng_one_in(&random, 2))
         one.options = random_options(seed, &spec);
+    one.options.strict = rng_one_in(&random, 8);
+    sample_update(&one);
+    return one;
+}
+
+sample deep_mutant_sample(uint64_t seed, uint32_t max_side)
+{
+    rng random = {seed * 3};
+    const image_spec spec = (seed % 2 ? random_lossless_spec : random_12_bit_spec)(seed, max_side);
+    sample one = damaged(spec, max_side, &random);
+    one.options = random_options(seed, &spec);
     one.options.strict = rng_one_in(&random, 8);
     sample_update(&one);
     return one;

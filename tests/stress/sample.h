@@ -22,6 +22,9 @@ sample random_sample(uint64_t seed, uint32_t max_side);
 /* A mutated baseline or progressive file. */
 sample mutant_sample(uint64_t seed, uint32_t max_side);
 
+/* A mutated 12-bit or lossless file. It is the same whichever libjpeg-turbo is there. */
+sample deep_mutant_sample(uint64_t seed, uint32_t max_side);
+
 /* A baseline photo without its second half. */
 sample truncated_sample(uint64_t seed, uint32_t width, uint32_t height);
 

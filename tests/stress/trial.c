@@ -36,7 +36,7 @@ static odct_shape probed_shape(const sample *one)
 
 static size_t row_size(const odct_shape *shape, uint32_t plane)
 {
-    return (size_t)shape->plane_width[plane] * shape->channels;
+    return (size_t)shape->plane_width[plane] * shape->channels * (shape->bits / 8);
 }
 
 static void place(attempt *one, odct_request *request, size_t *used)
@@ -47,10 +47,11 @@ static void place(attempt *one, odct_request *request, size_t *used)
         widest = row_size(&shape, plane) > widest ? row_size(&shape, plane) : widest;
         rows += shape.plane_height[plane];
     }
-    request->pitch = one->padding ? widest + one->padding : 0;
-    one->offset = *used;
+    const size_t unit = shape.bits > 8 ? 2 : 1;
+    request->pitch = one->padding ? widest + one->padding * unit : 0;
+    one->offset = *used + *used % unit;
     one->extent = (one->padding ? rows * request->pitch : shape.size) + GUARD_SIZE;
-    *used += one->extent;
+    *used = one->offset + one->extent;
 }
 
 static void create_outputs(trial *run, cl_command_queue queue)
@@ -204,12 +205,17 @@ static difference in_context(difference first, const sample *one, const odct_res
     return told;
 }
 
+const uint8_t *trial_pixels(const trial *run, size_t index)
+{
+    const attempt *one = &run->attempts[index];
+    return one->to == TO_LENT ? one->result.pixels : run->memory[one->to] + one->offset;
+}
+
 difference trial_check(const trial *run, size_t index)
 {
     static const char *const places[] = {"lent memory", "the caller's memory", "a buffer"};
     const attempt *one = &run->attempts[index];
-    const uint8_t *pixels =
-        one->to == TO_LENT ? one->result.pixels : run->memory[one->to] + one->offset;
+    const uint8_t *pixels = trial_pixels(run, index);
     difference first = compare(one->sample, &one->result, pixels, run->requests[index].pitch);
     if (!first.found && !trial_guards_hold(run, index))
         first = (difference){1, "bytes outside the image were overwritten"};

@@ -12,7 +12,7 @@ typedef enum destination { TO_LENT, TO_CALLER, TO_BUFFER } destination;
 typedef struct attempt {
     const sample *sample;
     destination to;
-    size_t padding; /* Bytes between rows, unless the memory is lent. */
+    size_t padding; /* Samples between rows, unless the memory is lent. */
 
     size_t offset, extent; /* Its place, with the guard that follows, set by trial_prepare(). */
     odct_result result;    /* Set by trial_collect(). */
@@ -49,6 +49,9 @@ void trial_collect(trial *run);
 
 /* Copies the buffer, if there is one, to where trial_check() looks. */
 void trial_read_back(trial *run);
+
+/* Where a collected attempt's image is in host memory. */
+const uint8_t *trial_pixels(const trial *run, size_t index);
 
 /* Whether an attempt's status, message or pixels differ from libjpeg-turbo's, or its guards are
  * overwritten. The text names the sample too. */
