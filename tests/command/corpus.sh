@@ -20,6 +20,7 @@ fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 problems=0
+deep='SOF type 0xc3|data precision 12'
 
 problem() {
     ((++problems > 20)) || echo "FAIL: $*"
@@ -49,12 +50,17 @@ verify() {
 check_set() {
     local folder=$corpus/$1 report=$scratch/$1.json name code hash line count=0
     # A search of the folder would pass over the multi-picture files.
-    local inputs=("$folder" "$folder"/*/*.mpo)
+    local inputs=("$folder" "$folder"/*/*.mpo) comparable=()
     "$octodct" decode "${inputs[@]}" -o "$scratch/$1" --format pnm --json "${options[@]}" >"$report"
     (($? <= 2)) || problem "$1: decode crashed"
 
     while IFS=$'\t' read -r name code hash; do
         count=$((count + 1))
+        # INDEX.tsv has no pixels for these, and only libjpeg-turbo 3 can verify them.
+        if $has_hashes && grep -F "$name" "$folder/INDEX.tsv" | grep -qE "$deep"; then
+            continue
+        fi
+        comparable+=("$folder/$name")
         if ! line=$(grep -F "\"file\": \"$folder/$name\"," "$report"); then
             problem "$1/$name: not decoded"
         elif [[ $line == *'"status": "ok"'*'"route": "host", "reason": ""'* ]]; then
@@ -69,7 +75,7 @@ check_set() {
     echo "$1: $count files"
     sed -E 's/.*"status": ("[a-z]*").*"route": ([^,]*), "reason": ("[^"]*").*/\1 \2 \3/' "$report" |
         sort | uniq -c
-    verify "${inputs[@]}"
+    verify "${comparable[@]}"
 }
 
 # The hashes are those of libjpeg-turbo 2.1. Any other version is its own reference, through verify.
