@@ -22,6 +22,8 @@ typedef struct packed_options {
     const void *table, *tables;
     uint32_t tables_size, colorspace, plain_cmyk; /* A colour space counts from 1. */
     uint32_t bottom_up, stop_early, keep_subsampling;
+    uint32_t deep, table_length;
+    uint32_t only_widens, reserved; /* The table makes 8 bits 16, and changes no value. */
 } packed_options;
 
 typedef struct job_image {
@@ -33,6 +35,7 @@ typedef struct job_image {
 
     Py_buffer output;
     odct_options options;
+    odct_prepare *prepare;
     odct_container container;
     const odct_container *facts; /* That, a neighbour's that is the same, or NULL if it is empty. */
     odct_shape shape; /* Zero if the library is going to refuse the image, or has yet to read it. */
@@ -57,6 +60,7 @@ int create_loan_type(void);
 
 /* values.c */
 odct_options unpack_options(const char *bytes);
+odct_prepare *unpack_prepare(const char *bytes); /* May be NULL. */
 odct_container unpack_container(const char *bytes);
 PyObject *build_shape(const odct_shape *shape);
 PyObject *build_text(const char *text);

@@ -34,12 +34,12 @@ static PyObject *build_exif(const Py_buffer *file, const odct_info *info)
 static PyObject *build_info(const Py_buffer *file, const odct_info *info)
 {
     const Py_ssize_t components = info->components < 4 ? info->components : 4;
-    return Py_BuildValue("(II)N(y#y#)iiiII(III)NN", info->width, info->height,
+    return Py_BuildValue("(II)N(y#y#)iiiII(III)NN(II)", info->width, info->height,
                          build_shape(&info->shape), info->h_sampling, components, info->v_sampling,
                          components, (int)info->colorspace, (int)info->process, info->arithmetic,
                          info->restart_interval, info->orientation, info->density_unit,
                          info->x_density, info->y_density, build_exif(file, info),
-                         build_icc(file, info->icc_size));
+                         build_icc(file, info->icc_size), info->precision, info->predictor);
 }
 
 PyObject *core_probe(PyObject *Py_UNUSED(module), PyObject *args)
@@ -98,7 +98,7 @@ PyObject *core_describe(PyObject *Py_UNUSED(module), PyObject *args)
     const odct_status status = odct_device_describe(index, &info, &error);
     PyEval_RestoreThread(thread);
     if (status == ODCT_ERR_NO_DEVICE)
-        Py_RETURN_NONE;
+        return build_text(error.message);
     if (status != ODCT_OK)
         return raise_failure(status, &error);
 

@@ -40,6 +40,7 @@ int take_source(job_image *image, PyObject *file)
 void take_options(job_image *image, const char *packed, const job_image *previous)
 {
     image->options = unpack_options(packed);
+    image->prepare = unpack_prepare(packed);
     const odct_container *own = &image->container;
     image->container = unpack_container(packed);
     if (previous && memcmp(own, &previous->container, sizeof *own) == 0)
@@ -61,6 +62,7 @@ odct_request request_of(const job_image *image)
     request.struct_size = sizeof request;
     request.options = request.source_pixels ? NULL : &image->options;
     request.container = image->facts;
+    request.prepare = image->prepare;
     return request;
 }
 

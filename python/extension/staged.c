@@ -214,6 +214,7 @@ static int request_view(const staged_batch *staged, PyObject *view, void *buffer
         *options = unpack_options(packed + i * sizeof(packed_options));
         *request = request_of(&staged->files[i].image);
         request->options = options;
+        request->prepare = unpack_prepare(packed + i * sizeof(packed_options));
         request->buffer = buffer;
         request->offset = (size_t)(start + i * step);
         request->pixels = buffer ? NULL : (void *)(uintptr_t)request->offset; /* NOLINT */

@@ -42,7 +42,28 @@ odct_options unpack_options(const char *bytes)
         .bottom_up = packed.bottom_up != 0,
         .stop_early = packed.stop_early != 0,
         .keep_subsampling = packed.keep_subsampling != 0,
+        .deep = packed.deep != 0,
+        .table_length = packed.table_length,
     };
+}
+
+static odct_status spare_table(odct_request *Py_UNUSED(request), odct_options *options,
+                               const odct_info *info, odct_error *Py_UNUSED(error))
+{
+    if (info->precision > 8) {
+        options->table = NULL;
+        options->table_bits = 0;
+        options->table_length = 0;
+    }
+    return ODCT_OK;
+}
+
+/* Samples that have 16 bits anyway need no table to widen them. */
+odct_prepare *unpack_prepare(const char *bytes)
+{
+    packed_options packed;
+    memcpy(&packed, bytes, sizeof packed);
+    return packed.only_widens ? spare_table : NULL;
 }
 
 odct_container unpack_container(const char *bytes)

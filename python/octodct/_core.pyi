@@ -20,8 +20,8 @@ class DeviceError(RuntimeError): ...
 def probe(file: bytes | memoryview, options: bytes, /) -> tuple[int, str, Any]:
     """Return the status, the message and, unless it failed, the header's fields."""
 
-def describe(index: int, /) -> tuple[Any, ...] | None:
-    """Return a device's fields, or None past the last device."""
+def describe(index: int, /) -> tuple[Any, ...] | str:
+    """Return a device's fields, or the library's message past the last device."""
 
 def create(
     device: str | None,

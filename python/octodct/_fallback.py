@@ -54,6 +54,8 @@ def render(image: Image.Image, options: Options, dtype: str) -> Any:
     """Return an array as the library's would be. Raises ValueError if the options do not suit."""
     if options.get("scale", 1) != 1 or options["format"] not in ("rgb", "rgb-planar"):
         raise ValueError("Pillow gives only RGB, at full scale")
+    if options.get("deep"):
+        raise ValueError("Pillow gives no deep samples")
     (x, y, width, height), resized, window, flip = geometry_of(options, *image.size)
     if x + width > image.width or y + height > image.height:
         raise ValueError(f"the crop must lie inside the {image.width}x{image.height} image")

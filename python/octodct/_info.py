@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 # In the order of the library's enumerations.
-_PROCESSES = ("baseline", "extended", "progressive")
+_PROCESSES = ("baseline", "extended", "progressive", "lossless")
 _DENSITY_UNITS = {1: "inch", 2: "cm"}
 _DEVICE_TYPES = ("gpu", "cpu", "other")
 
@@ -30,7 +30,7 @@ class Info:
     shape: tuple[Any, ...]  # Of the result under the given options, or of each plane.
     sampling: tuple[tuple[int, int], ...]  # Each component's horizontal and vertical factor.
     colorspace: str  # "gray", "ycbcr", "rgb", "cmyk" or "ycck".
-    process: str  # "baseline", "extended" or "progressive".
+    process: str  # "baseline", "extended", "progressive" or "lossless".
     arithmetic: bool
     restart_interval: int  # In MCUs, or 0.
     orientation: int  # From EXIF or else XMP, 1 to 8.
@@ -38,6 +38,8 @@ class Info:
     density_unit: str | None  # "inch", "cm", or None if the density is only an aspect ratio.
     exif: bytes | None = field(repr=False)  # From its TIFF header on.
     icc: bytes | None = field(repr=False)
+    precision: int = 8  # Bits a sample: 8 or 12, and in a lossless file 2 to 16.
+    predictor: int = 0  # Of a lossless file's first scan, 1 to 7.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +65,8 @@ def probe(source: Source, **options: Unpack[Options]) -> Info:
         raise DecodeError(STATUS_NAMES[status], message, 0, path_of(source))
     if status == WARNING:
         warn(f"{label(0, path_of(source))}: {message}", DecodeWarning)
-    size, shape, factors, space, process, arithmetic, restart, turn, density, exif, icc = fields
+    size, shape, factors, space, process, arithmetic, restart, turn, density, *rest = fields
+    exif, icc, (precision, predictor) = rest
     return Info(
         width=size[0],
         height=size[1],
@@ -78,6 +81,8 @@ def probe(source: Source, **options: Unpack[Options]) -> Info:
         density_unit=_DENSITY_UNITS.get(density[0]),
         exif=exif,
         icc=icc,
+        precision=precision,
+        predictor=predictor,
     )
 
 
@@ -87,10 +92,10 @@ def frames(source: Source) -> list[memoryview]:
     return [whole[start:end] for start, end in _core.frames(whole)]
 
 
-def devices() -> list[Device]:
-    """List the OpenCL devices of all platforms. The list is empty where there is no driver."""
+def survey() -> tuple[list[Device], list[str]]:
+    """Return the devices, and the reasons why others are hidden or some are of no use."""
     found: list[Device] = []
-    while fields := _core.describe(len(found)):
+    while not isinstance(fields := _core.describe(len(found)), str):
         kind, name, platform, version, driver, memory, compute_units, uuid, is_default = fields
         found.append(
             Device(
@@ -106,4 +111,15 @@ def devices() -> list[Device]:
                 is_default=is_default,
             )
         )
+    return found, fields.splitlines()[1:]
+
+
+def devices() -> list[Device]:
+    """List the OpenCL devices of all platforms. The list is empty where there is no driver.
+
+    A RuntimeWarning tells of a driver that is installed but shows no device, and of the cure.
+    """
+    found, reasons = survey()
+    for reason in reasons:
+        warn(reason, RuntimeWarning)
     return found

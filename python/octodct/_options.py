@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from ._tables import DTYPES, ORDERS, make_table
+from ._tables import DTYPES, ORDERS, make_table, widening_table
 
 ArrayFormat = Literal[
     "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray", "cmyk", "rgb-planar", "auto"
@@ -36,6 +36,7 @@ FORMATS = (
     "i420",
     "nv12",
 )
+PLANE_FORMATS = ("ycbcr-planes", "i420", "nv12")
 COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck")
 FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
@@ -43,7 +44,7 @@ IDCTS = ("auto", "two-pass", "fused")
 _NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _COVER = 0, 1, 2, 4, 5, 6
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
-_PACKED = struct.Struct("18I2i10I2P6I")
+_PACKED = struct.Struct("18I2i10I2P10I")
 CROP, MIRROR, WINDOW, FILL, DTYPE = 4, 13, 18, 24, 29
 
 
@@ -55,7 +56,7 @@ class Packed(bytes):
 
 
 class Steps(TypedDict, total=False):
-    """Every option but the pixel format."""
+    """Every option but the pixel format and `deep`."""
 
     scale: float
     smooth: bool
@@ -75,6 +76,7 @@ class Steps(TypedDict, total=False):
     resize_like: Literal["pillow", "torch"]
     normalize: Normalization | None
     normalize_like: Literal["timm", "torchvision-v2", "transformers"]
+    max_level: int | None
     dtype: Any
     mirror: bool
     bottom_up: bool
@@ -99,6 +101,8 @@ class Options(Steps, total=False):
     keep_subsampling: Scale all of "ycbcr-planes" alike, as TurboJPEG does.
     tables, colorspace, plain_cmyk: What a container knows: tables kept apart, as TIFF's JPEGTables;
         the colour space of the stored samples; and that in CMYK 0 is no ink.
+    deep: Accept 12-bit and lossless files of any precision. Every image, also one of 8 bits, is
+        then uint16, and its samples keep their values.
     scale: As `djpeg -scale`, rounded up to eighths, 2 at most.
     smooth: False replicates chroma, as `djpeg -nosmooth`.
     orient: Apply the EXIF orientation.
@@ -121,6 +125,7 @@ class Options(Steps, total=False):
     normalize: (mean, std) of levels from 0 to 1. It gives floats.
     normalize_like: Whose order of operations, and so last bits: "timm" (the default, and
         torchvision's first), "torchvision-v2" or "transformers".
+    max_level: The sample that `normalize` takes for 1: by default 255, or 65535 with `deep`.
     dtype: With `normalize`: "float32" (the default), "float16" or "bfloat16", or torch's types of
         those names. A NumPy array has bfloat16 as uint16.
     strict: Refuse a damaged image instead of warning about it.
@@ -129,6 +134,7 @@ class Options(Steps, total=False):
     """
 
     format: Format
+    deep: bool
 
 
 def choose(option: str, value: str, allowed: tuple[str, ...]) -> int:
@@ -167,29 +173,36 @@ def _channels(format: str) -> int:
     return 4 if format in ("rgba", "bgra", "argb", "abgr", "cmyk") else 1 if format == "gray" else 3
 
 
-def _choose_table(normalize: Any, order: str, dtype: Any, format: str) -> tuple[Any, int]:
+def _choose_table(
+    normalize: Any, order: str, dtype: Any, format: str, bits: int, max_level: int | None
+) -> tuple[Any, int]:
     """Return the table or None, and the code of the samples' type."""
-    usual = "uint8" if normalize is None else "float32"
+    usual = f"uint{bits}" if normalize is None else "float32"
     name = usual if dtype is None else getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
     code = choose("dtype", name, DTYPES)
     choose("normalize_like", order, ORDERS)
-    if (name == "uint8") != (normalize is None):
+    if name.startswith("uint") != (normalize is None):
         raise ValueError(f"dtype is {name}, but normalize gives floats and nothing else does")
     if normalize is None:
-        return None, code
-    table = make_table(normalize, order, name, _channels(format))
+        if name != usual:
+            raise ValueError(f"dtype is {name}, but deep gives uint16 and nothing else does")
+        if max_level is not None:
+            raise ValueError("max_level must be given together with normalize")
+        return widening_table() if bits > 8 else None, code
+    most = (1 << bits) - 1 if max_level is None else check_count("max_level", max_level, 1, 16)
+    table = make_table(normalize, order, name, _channels(format), bits, most)
     if format == "auto" and (table != table[0]).any():
         raise ValueError("format='auto' may give one channel, so normalize takes one mean and std")
     return table, code
 
 
-def _fill_samples(fill: Any, table: Any, channels: int) -> list[int]:
+def _fill_samples(fill: Any, table: Any, channels: int, bits: int) -> list[int]:
     if fill is None or (isinstance(fill, str) and fill == "zeros"):
         return [0] * 4
     levels = list(fill) if isinstance(fill, Iterable) else [fill] * channels
     if len(levels) != channels or isinstance(fill, str):
         raise ValueError(f"fill is {fill!r}; expected 'zeros', one level or {channels}")
-    levels = [check_count("fill", level, 0, 8) for level in levels]
+    levels = [check_count("fill", level, 0, bits) for level in levels]
     samples = levels if table is None else table[range(channels), levels].tolist()
     return samples + [0] * (4 - channels)
 
@@ -197,6 +210,7 @@ def _fill_samples(fill: Any, table: Any, channels: int) -> list[int]:
 def pack(
     *,
     format: Format = "rgb",
+    deep: bool = False,
     scale: float = 1,
     smooth: bool = True,
     orient: bool = False,
@@ -215,6 +229,7 @@ def pack(
     resize_like: str = "pillow",
     normalize: Normalization | None = None,
     normalize_like: str = "timm",
+    max_level: int | None = None,
     dtype: Any = None,
     mirror: bool = False,
     bottom_up: bool = False,
@@ -257,8 +272,11 @@ def pack(
     if is_torch and filter not in ("bilinear", "bicubic"):
         raise ValueError(f"filter is {filter!r}; torch's resize is bilinear or bicubic")
     rounding = choose("center_like", center_like, ("torchvision", "transformers"))
-    table, dtype_code = _choose_table(normalize, normalize_like, dtype, format)
-    fills = _fill_samples(fill, table, _channels(format))
+    if deep and format in PLANE_FORMATS:
+        raise ValueError(f"format is {format!r}, which has 8 bits and cannot go with deep")
+    bits = 16 if deep else 8
+    table, dtype_code = _choose_table(normalize, normalize_like, dtype, format, bits, max_level)
+    fills = _fill_samples(fill, table, _channels(format), bits)
     space_code = 0 if colorspace is None else 1 + choose("colorspace", colorspace, COLORSPACES)
     apart = None if tables is None else np.frombuffer(tables, np.uint8)
 
@@ -305,6 +323,10 @@ def pack(
             bool(bottom_up),
             bool(stop_early),
             bool(keep_subsampling),
+            bool(deep),
+            0 if table is None else table.shape[1],
+            bool(deep) and normalize is None,
+            0,
         )
     except (TypeError, ValueError, OverflowError, struct.error):
         pass
@@ -372,5 +394,5 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
 def fixed_shape(packed: bytes, max_pixels: int) -> tuple[int, ...] | None:
     """Return the shape that every good image has under these options, if there is one."""
     shape = blank_shape(packed, max_pixels)
-    follows_file = FORMATS[_PACKED.unpack(packed)[0]] in ("auto", "ycbcr-planes", "i420", "nv12")
+    follows_file = FORMATS[_PACKED.unpack(packed)[0]] in ("auto", *PLANE_FORMATS)
     return shape if all(shape) and not follows_file else None

@@ -17,7 +17,13 @@ if TYPE_CHECKING:
     from ._core import Shape
 
 _DLPACK_CUDA = 2
-_DLPACK_TYPES = {"uint8": (1, 8), "float32": (2, 32), "float16": (2, 16), "bfloat16": (4, 16)}
+_DLPACK_TYPES = {
+    "uint8": (1, 8),
+    "uint16": (1, 16),
+    "float32": (2, 32),
+    "float16": (2, 16),
+    "bfloat16": (4, 16),
+}
 ALIGNMENT = 256  # What CUDA's own allocations have, and DLPack asks for.
 
 

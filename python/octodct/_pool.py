@@ -21,7 +21,7 @@ from . import _core
 from ._core import DeviceError
 from ._cuda import Context, uuid_of
 from ._errors import warn
-from ._info import devices
+from ._info import survey
 from ._sharing import Sharing
 
 _SMALLEST_BLOCK = 2 << 20
@@ -32,7 +32,11 @@ _MOST_IDLE_TURNS = 32  # A block that has been passed over this often is freed.
 def opencl_index(ordinal: int) -> int | None:
     """Return the index of the OpenCL device that is this CUDA device, if there is one."""
     uuid = uuid_of(ordinal)
-    return next((device.index for device in devices() if device.uuid == uuid), None)
+    found, reasons = survey()
+    index = next((device.index for device in found if device.uuid == uuid), None)
+    for reason in reasons if index is None else ():
+        warn(reason, RuntimeWarning)
+    return index
 
 
 @dataclass(eq=False)

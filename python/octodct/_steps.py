@@ -18,6 +18,7 @@ from ._options import ROUTES, Options, dtype_of, pack
 from ._outputs import CudaArray
 from ._reading import Samples
 from ._staging import Staged, View
+from ._tables import holds_bfloat16
 from ._transforms import choose_for, is_upright
 
 _OTHER_KINDS = ("not-jpeg", "unsupported")
@@ -29,7 +30,8 @@ _FACTS = ("tables", "colorspace", "plain_cmyk")
 
 @functools.cache
 def _reading_options(orient: bool, strict: bool, **facts: Any) -> bytes:
-    return pack(orient=orient, strict=strict, **facts)
+    """Any precision passes here, since it is each view's own options that accept it or not."""
+    return pack(orient=orient, strict=strict, deep=True, **facts)
 
 
 def tensors(images: Any) -> Any:
@@ -39,9 +41,15 @@ def tensors(images: Any) -> Any:
         return from_dlpack(images.__dlpack__())
     if isinstance(images, list | tuple):
         return type(images)(map(tensors, images))
-    if images is not None and images.dtype == np.uint16:
+    if images is not None and holds_bfloat16(images):
         return torch.from_numpy(images.view(np.int16)).view(torch.bfloat16)
     return None if images is None else torch.from_numpy(images)
+
+
+def _select(stack: torch.Tensor, positions: list[int]) -> torch.Tensor:
+    """PyTorch cannot index uint16, so all that has 16 bits goes as int16."""
+    bits = stack.view(torch.int16) if stack.element_size() == 2 else stack
+    return bits[positions].view(stack.dtype)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -108,7 +116,7 @@ class Made:
         if len(positions) == 1:  # A list would be copied to the device, and wait for the model.
             images = [each[positions[0], None].clone() for each in self.images]
         else:
-            images = [each[positions] for each in self.images]
+            images = [_select(each, positions) for each in self.images]
         places = list(enumerate(positions))
         return Made(
             images=images,

@@ -1,4 +1,4 @@
-"""The tables of 256 values a channel through which the library normalises."""
+"""The types of samples, and the tables through which the library normalises or widens them."""
 
 from __future__ import annotations
 
@@ -10,42 +10,63 @@ import numpy as np
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# NumPy has no bfloat16, so its arrays hold the bits.
-NUMPY_TYPES = {"uint8": "u1", "float32": "f4", "float16": "f2", "bfloat16": "u2"}
+NUMPY_TYPES: dict[str, np.dtype[Any]] = {
+    "uint8": np.dtype("u1"),
+    "uint16": np.dtype("u2"),
+    "float32": np.dtype("f4"),
+    "float16": np.dtype("f2"),
+    # NumPy has no such type, so its arrays hold the bits, with a note that they are no integers.
+    "bfloat16": np.dtype("u2", metadata={"bfloat16": True}),
+}
 DTYPES = tuple(NUMPY_TYPES)
 ORDERS = ("timm", "torchvision-v2", "transformers")
 
 
 def item_size(dtype: str) -> int:
-    return np.dtype(NUMPY_TYPES[dtype]).itemsize
+    return NUMPY_TYPES[dtype].itemsize
 
 
-def make_table(normalize: Any, order: str, dtype: str, channels: int) -> NDArray[Any]:
-    """Return the bits of each channel's values, as unsigned integers."""
+def holds_bfloat16(array: NDArray[Any]) -> bool:
+    return "bfloat16" in (array.dtype.metadata or ())
+
+
+@functools.cache
+def widening_table() -> NDArray[Any]:
+    """Return the table that gives every sample of any file as it is, in 16 bits."""
+    return np.tile(np.arange(1 << 16, dtype="u2"), (4, 1))
+
+
+def make_table(
+    normalize: Any, order: str, dtype: str, channels: int, bits: int, max_level: int
+) -> NDArray[Any]:
+    """Return the bits of each channel's values for samples of `bits`, as unsigned integers."""
     try:
         mean, std = (np.broadcast_to(np.asarray(each, "f4"), channels) for each in normalize)
     except (TypeError, ValueError):
         raise ValueError(
             f"normalize is {normalize!r}; expected (mean, std), each one number or {channels}"
         ) from None
-    return _table(mean.tobytes(), std.tobytes(), order, dtype)
+    return _table(mean.tobytes(), std.tobytes(), order, dtype, 1 << bits, max_level)
 
 
 @functools.lru_cache(64)
-def _table(means: bytes, deviations: bytes, order: str, dtype: str) -> NDArray[Any]:
+def _table(
+    means: bytes, deviations: bytes, order: str, dtype: str, length: int, max_level: int
+) -> NDArray[Any]:
     mean, std = (np.frombuffer(each, "f4")[:, None] for each in (means, deviations))
     if not (np.isfinite([mean, std]).all() and std.all()):
         raise ValueError("normalize needs finite numbers, and a std that is not 0")
-    levels, most = np.arange(256, dtype="f4"), np.float32(255)
+    levels, most = np.arange(length, dtype="f4"), np.float32(max_level)
     if order == "timm":
         values = (levels / most - mean) / std
     elif order == "torchvision-v2":
-        values = (levels * np.float32(1 / 255) - mean) / std
+        values = (levels * np.float32(1 / max_level) - mean) / std
     else:
         values = (levels - mean * most) / (std * most)
     bits: NDArray[Any] = values.view("u4")
     if dtype == "float16":
-        return np.asarray(values.astype("f2").view("u2"))
+        with np.errstate(over="ignore"):  # Far above max_level, where no sample may ever be.
+            return np.asarray(values.astype("f2").view("u2"))
     if dtype == "bfloat16":  # To the nearest, and halves to even.
         return np.asarray((bits + 0x7FFF + (bits >> 16 & 1)) >> 16, "u2")
     return bits

@@ -15,7 +15,7 @@ from ._decoder import Decoder
 from ._encoding import Encoding, pack_encoding
 from ._errors import DecodeError
 from ._info import devices
-from ._options import FORMATS, Options, blank_shape, choose, dtype_of, pack
+from ._options import FORMATS, PLANE_FORMATS, Options, blank_shape, choose, dtype_of, pack
 from ._pool import opencl_index
 from ._tables import NUMPY_TYPES
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 __all__ = ["Decode"]
 
 # A column has one form for all its rows.
-_FORMATS = tuple(name for name in FORMATS if name not in ("auto", "ycbcr-planes"))
+_FORMATS = tuple(name for name in FORMATS if name not in ("auto", *PLANE_FORMATS))
 
 
 class Decode:

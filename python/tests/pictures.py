@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import tarfile
 from pathlib import Path
 
@@ -34,6 +35,42 @@ def random_jpeg(rng, width, height):
     mode = rng.choice(["RGB", "RGB", "RGB", "L", "CMYK"])
     sampling = {"subsampling": rng.randrange(3)} if mode == "RGB" else {}
     return jpeg(width, height, rng.getrandbits(32), mode, quality=rng.randint(40, 92), **sampling)
+
+
+def samples(width=48, height=32, seed=0, bits=16, bands=()):
+    """Noise over the whole range. `bands` is () for grey and (3,) for RGB."""
+    return np.random.default_rng(seed).integers(0, 1 << bits, (height, width, *bands), np.uint16)
+
+
+def lossless(image, bits=16, orientation=1):
+    """A lossless file with predictor 1, in which each size has a code of five bits."""
+    values = np.atleast_3d(image).astype(int)
+    height, width, count = values.shape
+    predictions = np.roll(values, 1, axis=1)
+    predictions[:, 0] = np.roll(values[:, 0], 1, axis=0)
+    predictions[0, 0] = 1 << bits - 1
+    codes = ""
+    for difference in ((values - predictions + 32768) % 65536 - 32768).ravel().tolist():
+        size = abs(difference).bit_length()
+        extra = difference if difference > 0 else difference + (1 << size) - 1
+        codes += f"{size:05b}" + (f"{extra:0{size}b}" if size % 16 else "")
+    codes += "1" * (-len(codes) % 8)
+
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    members = range(1, count + 1)
+    segments = {
+        0xE1: exif.tobytes(),
+        0xC3: struct.pack(">BHHB", bits, height, width, count)
+        + b"".join(bytes([each, 0x11, 0]) for each in members),
+        0xC4: bytes([0, 0, 0, 0, 0, 17, *[0] * 11, *range(17)]),
+        0xDA: bytes([count, *(byte for each in members for byte in (each, 0)), 1, 0, 0]),
+    }
+    header = (
+        struct.pack(">BBH", 255, code, len(body) + 2) + body for code, body in segments.items()
+    )
+    scan = int(codes, 2).to_bytes(len(codes) // 8, "big").replace(b"\xff", b"\xff\0")
+    return b"\xff\xd8" + b"".join(header) + scan + b"\xff\xd9"
 
 
 def truncated():

@@ -320,6 +320,27 @@ except octodct.DeviceError:
     assert output == "[] (70, 20, 3)\nrefused\n"
 
 
+def test_a_gpu_that_lacks_its_icd_file_is_named(tmp_path):
+    (tmp_path / "libnvidia-opencl.so.1").symlink_to(octodct._core.__file__)
+    code = """
+import warnings
+from octodct import _pool
+_pool.uuid_of = lambda ordinal: "hidden"
+decoder = octodct.Decoder()
+def decode_much():
+    while not caught:
+        decoder.decode([file] * 1000, resize=(200, 200))
+for call in octodct.devices, lambda: _pool.opencl_index(0), decode_much:
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        call()
+    print(*(each.category.__name__ for each in caught if "nvidia.icd" in str(each.message)))
+"""
+    hidden = {"OCL_ICD_VENDORS": str(tmp_path), "OCL_ICD_FILENAMES": "", "OCTODCT_DEVICE": "auto"}
+    path = os.pathsep.join([str(tmp_path), os.environ.get("LD_LIBRARY_PATH", "")])
+    assert run_python(code, LD_LIBRARY_PATH=path, **hidden).split() == ["RuntimeWarning"] * 3
+
+
 @pytest.mark.parametrize("heading", ["One image", "Batches and streams"])
 def test_the_manual(heading, tmp_path, monkeypatch):
     assert "octodct" in run_examples(heading, tmp_path, monkeypatch)

@@ -66,6 +66,9 @@ def address(decoder, **options):
 
 
 def check_lists_and_stacks(decoder):
+    deep = view(decoder.decode(FILES[:1], deep=True).images[0])
+    assert deep.dtype == np.uint16 and np.array_equal(deep, pillow(FILES[0]))
+
     images = decoder.decode([*FILES, PNG], errors="report").images
     assert images.pop() is None
     for image, file in zip(images, FILES, strict=True):

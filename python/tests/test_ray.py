@@ -14,7 +14,17 @@ os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
 import numpy as np
 import pytest
 import ray
-from pictures import PNG, assert_identical, jpeg, pillow, run_examples, saved, write_shard
+from pictures import (
+    PNG,
+    assert_identical,
+    jpeg,
+    lossless,
+    pillow,
+    run_examples,
+    samples,
+    saved,
+    write_shard,
+)
 from ray.data import ActorPoolStrategy
 
 import octodct.ray
@@ -133,6 +143,18 @@ def test_a_thread_for_each_assigned_cpu(cpus, threads, monkeypatch):
     monkeypatch.setattr(octodct.ray, "Decoder", chosen.update)
     Decode()
     assert chosen["threads"] == threads
+
+
+@pytest.mark.parametrize("name", ["auto", "ycbcr-planes", "i420", "nv12"])
+def test_a_column_has_one_form(name):
+    with pytest.raises(ValueError, match=f"format is '{name}'"):
+        Decode(format=name)
+
+
+def test_deep_samples():
+    stage = Decode(deep=True, format="gray", center=(48, 32), decoder={"route": "device"})
+    images = stage({"bytes": [lossless(samples()), PNG]})["image"]
+    assert images.dtype == np.uint16 and np.array_equal(images, [samples(), 0 * samples()])
 
 
 def test_jpeg_to_jpeg():
