@@ -50,16 +50,18 @@ static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_reque
 
 /* Rows outside the window are still read, so that damage in them is reported, but libjpeg-turbo is
  * told that it need not transform their blocks. jpeg_skip_scanlines() would not read the last rows,
- * and some releases lose their place in it. A lossless file has nothing to leave out. */
+ * and some releases lose their place in it.
+ *
+ * That is for 8-bit DCT files only. The colour conversion looks up whatever is left in memory, and
+ * 16 bits of that would lead outside its tables. */
 static void read_in_bands(j_decompress_ptr from, const odct_frame *frame,
                           const odct_pixel_request *request)
 {
     const odct_rect window = request->window;
-    const bool lossless = odct_is_lossless(frame);
     const JDIMENSION channels = (JDIMENSION)from->output_components;
     JSAMPARRAY band = from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE,
                                               from->output_width * channels, BAND_ROWS);
-    const JDIMENSION left = lossless ? 0 : narrow_to_window(from, request);
+    const JDIMENSION left = odct_is_lossless(frame) ? 0 : narrow_to_window(from, request);
     const size_t indent =
         (size_t)(window.left - left) * channels * odct_sample_size(frame->precision);
     bool is_needed[ODCT_MAX_COMPONENTS] = {false};
@@ -72,7 +74,8 @@ static void read_in_bands(j_decompress_ptr from, const odct_frame *frame,
     const JDIMENSION last = request->stops_early ? bottom : from->output_height;
     while (from->output_scanline < last) {
         const JDIMENSION first = from->output_scanline;
-        const bool is_near = lossless || (first + lead >= window.top && first < bottom);
+        const bool is_near =
+            !odct_is_8_bit_dct(frame) || (first + lead >= window.top && first < bottom);
         for (int c = 0; c < from->num_components; c++)
             from->comp_info[c].component_needed = is_needed[c] && is_near;
         const JDIMENSION end =
