@@ -49,6 +49,8 @@ static const struct {
     {"lender", add_lender_tests, false},
     {"upload", add_upload_tests, false},
     {"codes", add_code_tests, true},
+    {"deep", add_deep_tests, true},
+    {"precision", add_precision_tests, false},
     /* clang-format on */
 };
 

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 void add_code_tests(TCase *tests);
+void add_deep_tests(TCase *tests);
+void add_precision_tests(TCase *tests);
 void add_huffman_tests(TCase *tests);
 void add_idct_tests(TCase *tests);
 void add_pixel_tests(TCase *tests);

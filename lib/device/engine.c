@@ -259,6 +259,13 @@ static odct_status resize(carrier *mine, odct_error *error)
     return status;
 }
 
+static odct_status add_kernels(carrier *mine, odct_lazy_program *lazy, odct_error *error)
+{
+    const odct_status status = odct_lazy_build(lazy, &mine->engine->context, error);
+    return status == ODCT_OK ? odct_kernels_create(&lazy->program, &mine->lane.kernels, error)
+                             : status;
+}
+
 static odct_status prepare_lazy_programs(carrier *mine, odct_error *error)
 {
     odct_engine *engine = mine->engine;
@@ -267,12 +274,8 @@ static odct_status prepare_lazy_programs(carrier *mine, odct_error *error)
         is_deep |= mine->chunk.tickets[i]->gait.deep_group != 0;
         has_files |= mine->chunk.tickets[i]->needs.part[ODCT_PART_FILES] != 0;
     }
-    odct_kernels *kernels = &mine->lane.kernels;
-    const odct_status status =
-        is_deep ? odct_lazy_prepare(&engine->deep, &engine->context, kernels, error) : ODCT_OK;
-    return status == ODCT_OK && has_files
-               ? odct_lazy_prepare(&engine->encoder, &engine->context, kernels, error)
-               : status;
+    const odct_status status = is_deep ? add_kernels(mine, &engine->deep, error) : ODCT_OK;
+    return status == ODCT_OK && has_files ? add_kernels(mine, &engine->encoder, error) : status;
 }
 
 static void start_chunk(void *argument)
@@ -457,6 +460,13 @@ const odct_context *odct_engine_context(const odct_engine *engine)
 const odct_program *odct_engine_program(const odct_engine *engine)
 {
     return &engine->program;
+}
+
+const odct_program *odct_engine_deep_program(odct_engine *engine, odct_error *error)
+{
+    return odct_lazy_build(&engine->deep, &engine->context, error) == ODCT_OK
+               ? &engine->deep.program
+               : NULL;
 }
 
 odct_footprint odct_engine_budget(const odct_engine *engine)

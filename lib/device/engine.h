@@ -31,6 +31,9 @@ const odct_context *odct_engine_context(const odct_engine *engine);
 const odct_program *odct_engine_program(const odct_engine *engine);
 odct_footprint odct_engine_budget(const odct_engine *engine);
 
+/* Builds it if need be. Returns NULL if that fails. */
+const odct_program *odct_engine_deep_program(odct_engine *engine, odct_error *error);
+
 /* These two need an idle engine. */
 odct_tuning odct_engine_tuning(const odct_engine *engine);
 void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);

@@ -22,11 +22,9 @@ static odct_status build(odct_lazy_program *lazy, const odct_context *context, b
     return status;
 }
 
-odct_status odct_lazy_prepare(odct_lazy_program *lazy, const odct_context *context,
-                              odct_kernels *kernels, odct_error *error)
+odct_status odct_lazy_build(odct_lazy_program *lazy, const odct_context *context, odct_error *error)
 {
-    const odct_status status = build(lazy, context, true, error);
-    return status == ODCT_OK ? odct_kernels_create(&lazy->program, kernels, error) : status;
+    return build(lazy, context, true, error);
 }
 
 odct_tuning odct_lazy_fit(odct_lazy_program *lazy, const odct_context *context, odct_tuning tuning)

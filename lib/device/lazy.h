@@ -14,10 +14,9 @@ typedef struct odct_lazy_program {
     odct_program program; /* Read-only once it is built. */
 } odct_lazy_program;
 
-/* Builds the program, unless that has been done, and adds its kernels to a lane's. A build that has
- * failed is tried again. */
-odct_status odct_lazy_prepare(odct_lazy_program *lazy, const odct_context *context,
-                              odct_kernels *kernels, odct_error *error);
+/* Builds the program, unless that has been done. A build that has failed is tried again. */
+odct_status odct_lazy_build(odct_lazy_program *lazy, const odct_context *context,
+                            odct_error *error);
 
 /* The tuning, with the groups that the program's kernels are launched with. The first call builds
  * it. It leaves a failure for the image's chunk to meet and report, and then gives the least. */

@@ -88,7 +88,7 @@ static void check_scene(const image_spec *spec, const odct_options *options)
     const odct_stage color =
         rig_descriptor(&bench, ODCT_STAGE_COLOR_YCC, 0) ? ODCT_STAGE_COLOR_YCC : ODCT_STAGE_COLOR;
     for (unsigned i = 0; rig_descriptor(&bench, color, i); i++)
-        color_twin(expected, rig_descriptor(&bench, color, i));
+        color_twin(expected, rig_descriptor(&bench, color, i), false);
     rig_check(&bench, color);
 
     const odct_plan *plan = &work.output.plan;

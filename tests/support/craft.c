@@ -3,6 +3,7 @@
 #include "tests/support/craft.h"
 
 #include "tests/support/fixtures.h"
+#include "tools/diagnostics/coder.h"
 
 #include <jpeglib.h>
 
@@ -75,6 +76,49 @@ image_file craft_jpeg(const image_spec *spec, void (*draw)(rng *random, int16_t 
     jpeg_destroy_decompress(&from);
     free(model.data);
     return file;
+}
+
+static void code_differences(coder *out, const image_spec *spec)
+{
+    rng random = {spec->seed};
+    const uint32_t interval = spec->restart_interval;
+    for (uint32_t y = 0; y < spec->height; y++) {
+        if (y && interval && y % interval == 0)
+            coder_align(out, MARKER_RST0 + (int)((y / interval - 1) % 8));
+        for (uint32_t x = 0; x < spec->width; x++) {
+            const bool is_flat = spec->content == CONTENT_FLAT;
+            const int size = is_flat ? 4 : (int)rng_between(&random, 0, 16);
+            coder_symbol(out, 0, size);
+            coder_bits(out, is_flat ? 0 : rng_between(&random, 0, (1u << size % 16) - 1),
+                       size % 16);
+        }
+    }
+    coder_align(out, MARKER_EOI);
+}
+
+image_file craft_lossless(const image_spec *spec)
+{
+    char *data = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&data, &size);
+    ck_assert_ptr_nonnull(stream);
+    write_word(stream, 0xFF00 | MARKER_SOI);
+    write_segment(stream, MARKER_SOF3, 9);
+    fputc((int)spec->precision, stream);
+    write_word(stream, spec->height);
+    write_word(stream, spec->width);
+    fwrite((uint8_t[]){1, 1, (uint8_t)(0x10 | ODCT_MAX(spec->v_sampling[0], 1)), 0}, 1, 4, stream);
+    write_segment(stream, MARKER_DRI, 2);
+    write_word(stream, spec->restart_interval * spec->width);
+    coder out = {0};
+    code_differences(&out, spec);
+    coder_write_tables(&out, stream);
+    write_segment(stream, MARKER_SOS, 6);
+    fwrite((uint8_t[]){1, 1, 0, (uint8_t)spec->predictor, 0, (uint8_t)spec->point_transform}, 1, 6,
+           stream);
+    code_differences(&out, spec);
+    ck_assert_int_eq(fclose(stream), 0);
+    return (image_file){(uint8_t *)data, size};
 }
 
 size_t find_marker(image_file file, uint8_t code, unsigned skip)

@@ -6,6 +6,7 @@
 
 enum {
     MARKER_SOF0 = 0xC0,
+    MARKER_SOF3 = 0xC3,
     MARKER_DHT = 0xC4,
     MARKER_RST0 = 0xD0,
     MARKER_SOI = 0xD8,
@@ -29,6 +30,10 @@ component_blocks read_blocks(image_file file, uint32_t component);
 /* The Huffman-coded file of `spec`, with each block replaced by what `draw` puts in a zeroed one.
  * A progressive file gets libjpeg's scan script. */
 image_file craft_jpeg(const image_spec *spec, void (*draw)(rng *random, int16_t block[64]));
+
+/* A grey lossless file of `spec` with differences of every size, or if it is flat with one alone.
+ */
+image_file craft_lossless(const image_spec *spec);
 
 /* The offset of the FF of marker `code`, passing over `skip` earlier ones. It looks inside segments
  * too, which does no harm in generated files. */

@@ -11,6 +11,15 @@ const odct_program *rig_program(void)
     return odct_engine_program(shared_decoder(WAY_FUSED)->engine);
 }
 
+static const odct_program *deep_program(void)
+{
+    odct_error error;
+    const odct_program *program =
+        odct_engine_deep_program(shared_decoder(WAY_FUSED)->engine, &error);
+    ck_assert_msg(program, "%.1500s", error.message);
+    return program;
+}
+
 odct_tuning rig_tuning(void)
 {
     return odct_decoder_tuning(shared_decoder(WAY_FUSED));
@@ -71,6 +80,9 @@ void rig_link_file(rig_file *file)
                              .lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min,
                              .group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
                              .lookup_entries = rig_program()->lookup_entries};
+    if (odct_is_lossless(&file->header.frame))
+        file->gait.deep_group =
+            odct_program_fit(deep_program(), rig_tuning()).value[ODCT_KNOB_WALK_GROUP];
 }
 
 void rig_read_file(rig_file *file, image_file bytes)
@@ -127,7 +139,6 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
     odct_kernels kernels = {0};
     odct_commands commands;
     odct_error error;
-    EXPECT_OK(odct_kernels_create(rig_program(), &kernels, &error));
     cl_int code;
     cl_mem arena =
         clCreateBuffer(context_of(shared_decoder(WAY_FUSED)),
@@ -142,8 +153,13 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
                                 .tiles_end = bench->end.tiles[stage],
                                 .tables = bench->end.tables};
         const uint32_t steps = stage == ODCT_STAGE_TRACE ? bench->end.trace_steps : 1;
-        for (; call.tiles < call.tiles_end && call.step < steps; call.step++)
-            odct_stage_launch(rig_program(), &kernels, &tuning, &call, &commands);
+        if (call.tiles == call.tiles_end)
+            continue;
+        const odct_program *program =
+            odct_stage_program(stage) == ODCT_DEEP_PROGRAM ? deep_program() : rig_program();
+        EXPECT_OK(odct_kernels_create(program, &kernels, &error));
+        for (; call.step < steps; call.step++)
+            odct_stage_launch(program, &kernels, &tuning, &call, &commands);
     }
     odct_commands_read(&commands, 0, bench->arena, (odct_at){arena, 0}, bench->size);
     EXPECT_OK(odct_commands_finish(&commands, &error));

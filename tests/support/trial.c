@@ -1,6 +1,8 @@
 /* Decoding a batch of generated files into mixed destinations, and checking all that comes out. */
 #include "tests/support/trial.h"
 
+#include "tests/support/model.h"
+
 enum { GUARD_BYTES = 64 };
 
 /* All of one destination, as the host sees it. */
@@ -10,12 +12,19 @@ typedef struct area {
     cl_mem buffer;
 } area;
 
+static bool is_8_bit_dct(const image_spec *spec)
+{
+    return spec_precision(spec) == 8 && !spec->predictor;
+}
+
 trial make_trial(const image_spec *spec, const odct_options *options)
 {
     trial made = {.spec = *spec, .file = make_jpeg(spec), .options = ODCT_OPTIONS_INIT};
     if (options)
         made.options = *options;
-    made.expected = reference_decode(made.file.data, made.file.size, &made.options);
+    made.expected = is_8_bit_dct(spec)
+                        ? reference_decode(made.file.data, made.file.size, &made.options)
+                        : model_decode(made.file, spec->orientation, &made.options);
     ck_assert_msg(made.expected.status == ODCT_OK, "no reference for %s: %s",
                   describe_spec(spec).text, made.expected.message);
     return made;
@@ -109,11 +118,15 @@ static odct_result expected_route(const trial *each, way how)
         return (odct_result){.route = ODCT_ROUTE_HOST, .reason = ""};
     if (each->reason)
         return (odct_result){.route = each->route, .reason = each->reason};
+    if (how == WAY_HYBRID && each->spec.predictor)
+        return (odct_result){.route = ODCT_ROUTE_HOST,
+                             .reason = "lossless coding has no hybrid route"};
     if (how == WAY_HYBRID)
         return (odct_result){.route = ODCT_ROUTE_HYBRID, .reason = ""};
     if (coding == CODING_ARITHMETIC || coding == CODING_ARITHMETIC_PROGRESSIVE)
         return (odct_result){.route = ODCT_ROUTE_HYBRID, .reason = "arithmetic coding"};
-    if (coding == CODING_MULTI_SCAN && each->spec.colorspace != ODCT_COLORSPACE_GRAY)
+    if (coding == CODING_MULTI_SCAN && each->spec.colorspace != ODCT_COLORSPACE_GRAY &&
+        is_8_bit_dct(&each->spec))
         return (odct_result){.route = ODCT_ROUTE_HYBRID,
                              .reason = "sequential file with several scans"};
     return (odct_result){.route = ODCT_ROUTE_DEVICE, .reason = ""};
@@ -176,6 +189,10 @@ void run_trials(odct_decoder *decoder, way how, const trial *trials, size_t coun
 
 void run_trials_every_way(const trial *trials, size_t count)
 {
-    for (way how = 0; how < WAY_COUNT; how++)
+    way end = WAY_COUNT;
+    for (const trial *each = trials; each < trials + count; each++)
+        if (!is_8_bit_dct(&each->spec) && !reference_can_read(each->file.data, each->file.size))
+            end = WAY_HYBRID;
+    for (way how = 0; how < end; how++)
         run_trials(shared_decoder(how), how, trials, count);
 }

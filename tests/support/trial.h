@@ -35,7 +35,7 @@ void scatter_trials(trial *trials, size_t count, uint64_t seed);
  * coding allows on a decoder of this way. */
 void run_trials(odct_decoder *decoder, way how, const trial *trials, size_t count);
 
-/* The same on the shared decoder of each way. */
+/* The same on the shared decoder of each way that this libjpeg-turbo allows for the files. */
 void run_trials_every_way(const trial *trials, size_t count);
 
 void free_trials(trial *trials, size_t count);

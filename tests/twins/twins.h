@@ -1,8 +1,9 @@
-/* Plain C twins of the kernels that the library itself has none for. Each takes its kernel's
- * descriptor, and works on an arena in host memory a sample at a time. */
+/* Plain C twins of the kernels that the library itself has none for. Most take their kernel's
+ * descriptor, and work on an arena in host memory a sample at a time. */
 #ifndef ODCT_TESTS_TWINS_H
 #define ODCT_TESTS_TWINS_H
 
+#include "jpeg/script.h"
 #include "kernels/scans.h"
 #include "plan/plan.h"
 
@@ -11,8 +12,16 @@ void count_twin(uint8_t *arena, const odct_stream *stream);
 void unstuff_twin(uint8_t *arena, odct_stream *stream);
 void cut_twin(uint8_t *arena, odct_sequential *scan);
 
+/* From a regular lossless file to its components' samples, with no gaps between rows. */
+void lossless_twin(const odct_frame *frame, const odct_script *script,
+                   uint16_t *const planes[ODCT_MAX_COMPONENTS]);
+
+/* Both passes of the 12-bit IDCT. The block and the quantiser go row by row. */
+void deep_idct_twin(const int16_t block[64], const uint16_t quantizer[64], uint32_t size,
+                    uint16_t *samples, size_t row_length);
+
 /* Upsampling and colour conversion. */
-void color_twin(uint8_t *arena, const odct_coloring *job);
+void color_twin(uint8_t *arena, const odct_coloring *job, bool is_deep);
 
 /* Runs the host executor's resampler. Returns false without memory. */
 bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_step *step);

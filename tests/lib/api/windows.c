@@ -1,10 +1,11 @@
 /* Windows, padding and tables, against the same image without them. */
 #include "tests/suites.h"
 #include "tests/support/results.h"
+#include "tools/diagnostics/reference_steps.h"
 
 #include <stdlib.h>
 
-static uint32_t table[4 * 256];
+static uint32_t table[4 * 65536];
 
 static size_t index_of(const odct_shape *shape, uint32_t x, uint32_t y, uint32_t c)
 {
@@ -20,7 +21,7 @@ static void expect_window(trial *one)
     odct_shape *shape = &one->expected.shape;
     shape->width = options->window_width;
     shape->height = options->window_height;
-    shape->bits = options->table ? options->table_bits : 8;
+    shape->bits = options->table ? options->table_bits : whole.bits;
     for (uint32_t i = 0; i < shape->planes; i++) {
         shape->plane_width[i] = shape->width;
         shape->plane_height[i] = shape->height;
@@ -35,9 +36,11 @@ static void expect_window(trial *one)
         const uint32_t y = i / channels / shape->width, row = y + (uint32_t)options->window_y;
         const void *sample = &options->fill[c]; /* The tests run on little-endian machines. */
         if (left + x < whole.width && row < whole.height) {
-            const uint8_t *byte = one->expected.pixels + index_of(&whole, left + x, row, c);
-            sample =
-                options->table ? (const uint8_t *)table + (size_t)(256 * c + *byte) * size : byte;
+            const size_t index = index_of(&whole, left + x, row, c);
+            const size_t entry = ODCT_MAX(options->table_length, 256) * c +
+                                 reference_sample(one->expected.pixels, whole.bits, index);
+            sample = options->table ? (const uint8_t *)table + entry * size
+                                    : one->expected.pixels + index * size;
         }
         memcpy(pixels + index_of(shape, x, y, c) * size, sample, size);
     }
@@ -52,6 +55,9 @@ static void draw_side(rng *random, uint32_t size, uint32_t reach, int32_t *start
     *length = rng_between(random, first < reach ? reach : first, size - 1 + 2 * reach) - first + 1;
 }
 
+static image_spec (*const kinds[])(uint64_t, uint32_t) = {random_spec, random_12_bit_spec,
+                                                          random_lossless_spec};
+
 START_TEST(random_windows_and_tables)
 {
     rng random = {1};
@@ -59,7 +65,7 @@ START_TEST(random_windows_and_tables)
         table[i] = rng_between(&random, 0, UINT32_MAX - 1);
     trial trials[80];
     for (uint32_t i = 0; i < ODCT_COUNT(trials); i++) {
-        const image_spec spec = random_spec(7000 + i, 60);
+        const image_spec spec = kinds[_i](7000 + i, 60);
         odct_options options = random_options(spec.seed, &spec);
         if (options.format == ODCT_FORMAT_YCBCR_PLANES || options.resize == ODCT_RESIZE_CENTER)
             options = (odct_options)ODCT_OPTIONS_INIT;
@@ -72,8 +78,10 @@ START_TEST(random_windows_and_tables)
         draw_side(&random, whole->height, reach, &options.window_y, &options.window_height);
         options.table = i % 4 ? table : NULL;
         options.table_bits = i % 4 ? 4u << i % 4 : 0;
+        options.table_length = spec.predictor || i % 5 == 0 ? 65536 : spec.precision ? 4096 : 0;
         for (uint32_t c = 0; c < 4; c++)
-            options.fill[c] = table[i + c] >> (options.table ? 32 - options.table_bits : 24);
+            options.fill[c] =
+                table[i + c] >> (32 - (options.table ? options.table_bits : whole->bits));
         trials[i].options = options;
         expect_window(&trials[i]);
     }
@@ -117,6 +125,6 @@ END_TEST
 
 void add_window_tests(TCase *tests)
 {
-    tcase_add_test(tests, random_windows_and_tables);
+    ADD_TEST_FOR_EACH(tests, random_windows_and_tables, kinds);
     tcase_add_loop_test(tests, a_padded_image_can_be_encoded, 0, WAY_COUNT);
 }
