@@ -4,6 +4,7 @@
 #include "kernels/finish.cl"
 #include "kernels/idct.cl"
 #include "kernels/locate.cl"
+#include "kernels/lookup.cl"
 #include "kernels/reduce.cl"
 #include "kernels/resample.cl"
 #include "kernels/synchronize.cl"

@@ -1,4 +1,4 @@
-/* Reading Huffman codes, and the kernel that builds their lookup tables: a work-group per table.
+/* Reading Huffman codes, through the tables that lookup.cl builds.
  *
  * A symbol is decoded to 16 bits:
  *   0-4    the bits that it takes, with those of its value
@@ -77,20 +77,6 @@ static uint search_symbol(global const odct_code *code, uint window)
     return (length + size) | size << 5 | advance << 9;
 }
 
-/* Extends a symbol by the later ones whose codes end within the window's first ODCT_LOOKUP_BITS. */
-static uint search_leap(global const odct_code *code, uint window, uint leap)
-{
-    while (symbol_length(leap) < ODCT_LOOKUP_BITS && symbol_advance(leap) <= LEAP_REACH) {
-        const uint next = search_symbol(code, window << symbol_length(leap));
-        if (symbol_advance(next) == BAD_CODE ||
-            symbol_length(leap) + symbol_length(next) - symbol_size(next) > ODCT_LOOKUP_BITS)
-            break;
-        const uint moved = symbol_advance(next) == END_OF_BAND ? 0 : symbol_advance(leap);
-        leap = next + symbol_length(leap) + (moved << 9);
-    }
-    return leap;
-}
-
 /* Most of a table is indexed by the first ODCT_LOOKUP_BITS. Long codes start with many ones, so its
  * tail is indexed by all 16 bits, and the larger index is always the one that applies. */
 INLINE uint lookup_index(uint window)
@@ -105,26 +91,6 @@ INLINE uint lookup_index(uint window)
         if (!(symbol))                                                                             \
             (symbol) = search_symbol(AT(odct_code, (lookup)->code), window);                       \
     } while (0)
-
-kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
-{
-    const odct_tile tile = my_tile(arena, tiles);
-    const odct_lookup lookup = AT(odct_lookup, tile.descriptor)[tile.number];
-    if (!lookup.code)
-        return;
-    global const odct_code *code = AT(odct_code, lookup.code);
-    for (uint i = get_local_id(0); i < LOOKUP_ENTRIES; i += get_local_size(0)) {
-        const bool in_tail = i + LOOKUP_TAIL < i << LOOKUP_SHIFT;
-        const uint prefix = in_tail ? i + LOOKUP_TAIL : i << LOOKUP_SHIFT;
-        const bool fits = in_tail || prefix < code->limit[ODCT_LOOKUP_BITS - 1];
-        uint symbol = fits ? search_symbol(code, prefix << 16) : 0;
-        if (symbol_advance(symbol) == BAD_CODE)
-            symbol = 0;
-        if (symbol && lookup.leap_code)
-            symbol = search_leap(AT(odct_code, lookup.leap_code), prefix << 16, symbol);
-        AT(ushort, lookup.entries)[i] = symbol;
-    }
-}
 
 /* Copies tables to local memory. The whole group must call it, and then meet at a barrier. */
 INLINE void load_lookups(local uint4 *to, global const ushort *from, uint count)
