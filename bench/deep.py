@@ -129,7 +129,7 @@ def main() -> None:
     given = parser.parse_args()
     failures = []
     with tempfile.TemporaryDirectory() as scratch:
-        folder, flags = Path(scratch), ["--color=auto", *given.flags.split()]
+        folder, flags = Path(scratch), ["--color=auto", "--route=device", *given.flags.split()]
         make_files(given.programs, sorted(given.photos.glob("*.jpg")), given.slices, folder)
         lab = Lab(Path.cwd(), folder, folder, given.seconds, given.runs, flags)
         for name in NVJPEG_SETTINGS:

@@ -14,7 +14,8 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 SAMPLINGS = ["1x1", "2x1", "1x2", "2x2", "2x2", "4x1", "1x4", "3x2", "4x2", "2x2,2x1,1x2"]
@@ -111,12 +112,11 @@ def main():
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(cores) as threads:
         folder = Path(scratch)
         seeds = range(arguments.seed, arguments.seed + arguments.count)
-        kept = arguments.keep or folder
+        make = partial(make_seeded, arguments.programs, arguments.keep or folder)
         groups = defaultdict(list, {"": list(arguments.files)})
-        for file, decoding in threads.map(
-            lambda seed: make_seeded(arguments.programs, kept, seed), seeds
-        ):
-            groups[decoding].append(file)
+        with ProcessPoolExecutor(cores) as processes:
+            for file, decoding in processes.map(make, seeds, chunksize=8):
+                groups[decoding].append(file)
         first, *others = (group for group in groups.items() if group[1])
         outcomes = compare(arguments, folder, *first)  # Alone, since it builds the kernels.
         for more in threads.map(lambda group: compare(arguments, folder, *group), others):
