@@ -6,29 +6,37 @@
 #include "runner.h"
 #include "tools/diagnostics/support.h"
 
-/* The driver's lists of the programs' kernels, cut into names. */
-static char lists[2][2048];
-static size_t list_count;
-static struct {
-    const char *name;
-    size_t launches;
-} kernels[64];
-static size_t kernel_count;
+/* Programs share some names of kernels, so each is known by the driver's list of them all. */
+typedef struct program_record {
+    char list[2048], names[2048]; /* The second is cut into the kernels' names. */
+    const char *kernels[48];
+    size_t launches[48], kernel_count;
+} program_record;
 
-static void list_kernels(cl_kernel kernel)
+static program_record programs[3];
+static size_t program_count;
+
+static program_record *program_of(cl_kernel kernel)
 {
-    REQUIRE(list_count < COUNT_OF(lists), "too many programs");
-    char *names = lists[list_count++];
     cl_program program;
+    char list[sizeof programs->list];
     need_cl(clGetKernelInfo(kernel, CL_KERNEL_PROGRAM, sizeof program, &program, NULL),
             "clGetKernelInfo");
-    need_cl(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, sizeof *lists, names, NULL),
+    need_cl(clGetProgramInfo(program, CL_PROGRAM_KERNEL_NAMES, sizeof list, list, NULL),
             "clGetProgramInfo");
-    char *rest;
-    for (char *name = strtok_r(names, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
-        REQUIRE(kernel_count < COUNT_OF(kernels), "too many kernels");
-        kernels[kernel_count++].name = name;
+    for (size_t i = 0; i < program_count; i++)
+        if (strcmp(programs[i].list, list) == 0)
+            return &programs[i];
+
+    REQUIRE(program_count < COUNT_OF(programs), "too many programs");
+    program_record *fresh = &programs[program_count++];
+    memcpy(fresh->list, list, sizeof list);
+    char *rest = memcpy(fresh->names, list, sizeof list);
+    for (char *name = strtok_r(rest, ";", &rest); name; name = strtok_r(NULL, ";", &rest)) {
+        REQUIRE(fresh->kernel_count < COUNT_OF(fresh->kernels), "too many kernels");
+        fresh->kernels[fresh->kernel_count++] = name;
     }
+    return fresh;
 }
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
@@ -42,13 +50,9 @@ cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
     char name[128];
     need_cl(clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL),
             "clGetKernelInfo");
-    size_t known = 0;
-    while (known < kernel_count && strcmp(kernels[known].name, name) != 0)
-        known++;
-    if (known == kernel_count)
-        list_kernels(kernel);
-    for (size_t i = 0; i < kernel_count; i++)
-        kernels[i].launches += strcmp(kernels[i].name, name) == 0;
+    program_record *program = program_of(kernel);
+    for (size_t i = 0; i < program->kernel_count; i++)
+        program->launches[i] += strcmp(program->kernels[i], name) == 0;
     return __real_clEnqueueNDRangeKernel(queue, kernel, dimensions, offset, global, local, waits,
                                          list, event);
 }
@@ -56,11 +60,14 @@ cl_int __wrap_clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, c
 
 void require_every_kernel_launched(void)
 {
-    size_t total = 0;
-    for (size_t i = 0; i < kernel_count; i++) {
-        REQUIRE(kernels[i].launches, "%s never ran", kernels[i].name);
-        total += kernels[i].launches;
+    size_t kernel_count = 0, total = 0;
+    for (const program_record *each = programs; each < programs + program_count; each++) {
+        for (size_t i = 0; i < each->kernel_count; i++) {
+            REQUIRE(each->launches[i], "%s never ran", each->kernels[i]);
+            total += each->launches[i];
+        }
+        kernel_count += each->kernel_count;
     }
-    REQUIRE(list_count == COUNT_OF(lists), "only %zu programs ran", list_count);
+    REQUIRE(program_count == COUNT_OF(programs), "only %zu programs ran", program_count);
     printf("all %zu kernels ran, in %zu launches\n", kernel_count, total);
 }

@@ -1,4 +1,5 @@
 /* A tour of every kernel and its main branches, short enough for a simulator. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,6 +140,14 @@ static void visit_video(void)
     odct_decoder_destroy(decoder);
 }
 
+static void shorten_leads(odct_decoder *decoder)
+{
+    odct_tuning tuning = odct_decoder_tuning(decoder);
+    tuning.value[ODCT_KNOB_WALK_GROUP] = odct_knobs[ODCT_KNOB_WALK_GROUP].min;
+    tuning.value[ODCT_KNOB_LEAD_BYTES] = odct_knobs[ODCT_KNOB_LEAD_BYTES].min;
+    odct_decoder_set_tuning(decoder, &tuning);
+}
+
 /* Noise falls into step slowly, so with short leads the seams between work-groups need mending. */
 static void visit_seams(void)
 {
@@ -150,10 +159,7 @@ static void visit_seams(void)
     REQUIRE(visit(decoder, sample_of(sliced, NULL), TO_BUFFER) == ODCT_ROUTE_DEVICE,
             "a progressive file left the device route");
 
-    odct_tuning tuning = odct_decoder_tuning(decoder);
-    tuning.value[ODCT_KNOB_WALK_GROUP] = odct_knobs[ODCT_KNOB_WALK_GROUP].min;
-    tuning.value[ODCT_KNOB_LEAD_BYTES] = odct_knobs[ODCT_KNOB_LEAD_BYTES].min;
-    odct_decoder_set_tuning(decoder, &tuning);
+    shorten_leads(decoder);
     REQUIRE(visit(decoder, sample_of(noise, NULL), TO_LENT) == ODCT_ROUTE_DEVICE,
             "noise left the device route");
     odct_decoder_destroy(decoder);
@@ -171,6 +177,78 @@ static void visit_damage(void)
     require_exact(decoder, samples, count, NULL, settings.seed);
     odct_decoder_destroy(decoder);
     samples_free(samples, count);
+}
+
+/* Returns the hash with this image mixed in. */
+static uint64_t visit_deep_file(odct_decoder *decoder, image_spec spec, odct_options options,
+                                uint64_t hash)
+{
+    sample one = {.file = need_jpeg(&spec), .options = options};
+    const odct_request request = request_for(&one);
+    odct_result result = ODCT_RESULT_INIT;
+    REQUIRE(odct_decode(decoder, &request, &result) == ODCT_OK && result.route == ODCT_ROUTE_DEVICE,
+            "%s left the device route: %s", describe_spec(&spec).text, result.message);
+    if (reference_can_read(request.data, request.size)) {
+        const difference first = reference_check(&request, &result);
+        REQUIRE(!first.found, "%s: %s", describe_spec(&spec).text, first.text);
+    }
+    hash = reference_hash(hash, &result.shape, result.pixels, 0);
+    free(result.pixels);
+    sample_clear(&one);
+    return hash;
+}
+
+/* Every predictor, 12 bits, and noise whose seams need mending, through a table. */
+static void visit_deep_files(odct_decoder *decoder)
+{
+    const uint64_t recorded = 0x7d79c4815c7a0bc0; /* Under libjpeg-turbo 3. */
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < 12; i++) {
+        image_spec spec = (i < 7 ? random_lossless_spec : random_12_bit_spec)(i, MAX_SIDE);
+        spec.predictor = i < 7 ? i + 1 : 0;
+        spec.coding = i < 10 ? spec.coding : CODING_PROGRESSIVE;
+        hash = visit_deep_file(decoder, spec, random_options(i, &spec), hash);
+    }
+    shorten_leads(decoder);
+    const image_spec noise = {.width = 80,
+                              .height = 48,
+                              .quality = 100,
+                              .content = CONTENT_NOISE,
+                              .precision = 16,
+                              .predictor = 1};
+    static uint16_t unchanged[1 << 16];
+    for (size_t i = 0; i < COUNT_OF(unchanged); i++)
+        unchanged[i] = (uint16_t)i;
+    odct_options options = random_options(0, &noise);
+    options.table = unchanged;
+    options.table_bits = 16;
+    options.table_length = COUNT_OF(unchanged);
+    hash = visit_deep_file(decoder, noise, options, hash);
+    REQUIRE(hash == recorded, "the deep files' hash is %#" PRIx64, hash);
+}
+
+/* For their accesses alone: deep_mutants.c judges the results. */
+static void visit_deep_damage(odct_decoder *decoder)
+{
+    enum { COUNT = 16 };
+    sample *samples = cli_need(calloc(COUNT, sizeof *samples));
+    for (size_t i = 0; i < COUNT; i++)
+        samples[i] = deep_mutant_sample(settings.seed + i, MAX_SIDE / 2);
+    trial run = trial_of(samples, COUNT, NULL, settings.seed);
+    trial_submit(&run, decoder);
+    trial_collect(&run);
+    for (size_t i = 0; i < COUNT; i++)
+        REQUIRE(trial_guards_hold(&run, i), "bytes outside image %zu were overwritten", i);
+    trial_clear(&run);
+    samples_free(samples, COUNT);
+}
+
+static void visit_deep(void)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    visit_deep_files(decoder);
+    visit_deep_damage(decoder);
+    odct_decoder_destroy(decoder);
 }
 
 static void require_encoded(odct_decoder *decoder, encode_case *cases, size_t count)
@@ -224,13 +302,16 @@ static void test_tour(void)
     visit_video();
     visit_seams();
     visit_damage();
+    visit_deep();
     visit_encoder();
     require_every_kernel_launched();
 }
 
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {
-        {"tour", test_tour, false}, {"encoder", visit_encoder, true}, {0}};
+    static const stress_case cases[] = {{"tour", test_tour, false},
+                                        {"encoder", visit_encoder, true},
+                                        {"deep", visit_deep, true},
+                                        {0}};
     return run_cases(cases, argc, argv);
 }
