@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* With fewer rows of MCUs, too much of a slab would be decoded twice. */
-enum { MIN_SLAB_ROWS = 8 };
+enum { MIN_SLAB_ROWS = 4 };
 
 /* Returns the byte after the next marker, or NULL unless that ends interval `number`. */
 static const uint8_t *pass_interval(const uint8_t *at, const uint8_t *end, uint32_t number)
@@ -36,18 +36,25 @@ size_t odct_cut_slabs(const odct_header *header, odct_slab *slabs, size_t most)
     if (!interval || frame->multi_scan || frame->arithmetic || odct_is_lossless(frame) ||
         !header->scans.size || (frame->components == 1 && frame->max_h * frame->max_v > 1))
         return 0;
-    const uint32_t height = ODCT_MAX(ODCT_DIV_UP(rows, (uint32_t)most), MIN_SLAB_ROWS);
     const uint32_t intervals = ODCT_DIV_UP(rows * frame->mcus_wide, interval);
-    const uint8_t *at = header->file.data + header_size(header);
+    const uint8_t *start = header->file.data + header_size(header), *at = start;
+    const uint8_t *end = header->file.data + header->file.size, *last_interval = start;
+    for (uint32_t number = 1; last_interval && number < intervals; number++)
+        last_interval = pass_interval(last_interval, end, number - 1);
+    if (!last_interval)
+        return 0;
+
     size_t count = 1;
     slabs[0] = (odct_slab){.coded = at, .bottom = rows, .after = rows};
-    for (uint32_t number = 1; number < intervals; number++) {
-        at = pass_interval(at, header->file.data + header->file.size, number - 1);
-        if (!at)
-            return 0;
+    for (uint32_t number = 1; number < intervals && count < most; number++) {
+        at = pass_interval(at, end, number - 1);
         const uint32_t mcu = number * interval, top = mcu / frame->mcus_wide;
+        /* About half of the work goes with the rows, and half with the bytes. */
+        const double share =
+            ((double)top / rows + (double)(at - start) / (double)(last_interval - start)) / 2;
         odct_slab *last = &slabs[count - 1];
-        if (mcu % frame->mcus_wide || top < last->top + height || top + 2 >= rows)
+        if (mcu % frame->mcus_wide || share * (double)most < (double)count ||
+            top < last->top + MIN_SLAB_ROWS || top + 2 >= rows)
             continue;
         last->after = top + 1;
         last->bottom = top + 2;

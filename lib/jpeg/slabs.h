@@ -14,7 +14,7 @@ typedef struct odct_slab {
     size_t consumed;       /* By the last one. */
 } odct_slab;
 
-/* Cuts an image into at most `most` slabs of about one height, and returns their count. That is 0
+/* Cuts an image into at most `most` slabs of about equal work, and returns their count. That is 0
  * unless it has one scan of DCT blocks, with restart markers in their order. */
 size_t odct_cut_slabs(const odct_header *header, odct_slab *slabs, size_t most);
 

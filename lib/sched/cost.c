@@ -24,6 +24,9 @@ enum { MIN_SAMPLE = 8 };
 /* A slab should be worth waking a thread for. */
 #define SLAB_SECONDS 1e-3
 
+/* Of MCUs. Every slab decodes two more. */
+enum { TALL_SLAB_ROWS = 32 };
+
 /* For each pixel of a photo at quality 90. */
 static double encoding_seconds(const odct_settings *settings)
 {
@@ -111,14 +114,15 @@ bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned
 }
 
 /* Only an image that takes longer than a thread's share of the batch would leave others idle. Two
- * slabs for each thread even out their differences. */
+ * slabs for each thread even out their differences, if they are tall enough for their overlap. */
 size_t odct_slabs_for(const odct_load *load, const odct_header *header, const odct_output *outputs,
                       unsigned threads)
 {
     const double seconds = header->frame.restart_interval ? host_seconds(header, outputs) : 0;
     if (threads < 2 || load->seconds == 0 || seconds <= load->seconds / threads)
         return 1;
-    return (size_t)ODCT_CLAMP(seconds / SLAB_SECONDS, 1, 2.0 * threads);
+    const double each = header->frame.mcus_high / threads >= 2 * TALL_SLAB_ROWS ? 2 : 1;
+    return (size_t)ODCT_CLAMP(seconds / SLAB_SECONDS, 1, each * threads);
 }
 
 /* Only a caller who does little but wait for one batch after another wants to pay for it. */
