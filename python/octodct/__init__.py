@@ -3,6 +3,7 @@
 `octodct.torch` adds a training loader, and `octodct.ray` a stage for Ray Data.
 """
 
+from . import _icd  # noqa: F401  # isort: skip
 from . import _core
 from ._batch import Batch, Pending
 from ._core import DeviceError

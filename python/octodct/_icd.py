@@ -1,0 +1,13 @@
+"""Lets the wheel use the machine's own OpenCL loader, and the one that it carries only without.
+
+Loaders differ in where they look for drivers, and a machine is set up for its own. Once that is
+loaded, it answers to the name that the extension asks for.
+"""
+
+import contextlib
+import ctypes
+from pathlib import Path
+
+if (Path(__file__).parents[1] / "octodct.libs").is_dir():
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libOpenCL.so.1")
