@@ -456,12 +456,10 @@ struct odct_request;
  * file that stores more than `max_pixels`, or a path under `stop_early`, `data` may hold only the
  * start.
  *
- * It may change `options`, and the request's `pixels`, `capacity`, `offset` and `pitch`. If it
- * returns a failure, with a message in `error`, that is the request's result. It must not wait for
- * the decoder.
- *
- * The request's `encoding` points to a copy, which it may change too, or replace. That is copied
- * again, with all it points to, just after the call, so it may point into the file. */
+ * It may change `options`, and the request's `pixels`, `capacity`, `offset` and `pitch`. The copy
+ * does not say where the file came from, and it is too late to change `strict` or `container`. If
+ * it returns a failure, with a message in `error`, that is the request's result. It must not wait
+ * for the decoder. */
 typedef odct_status odct_prepare(struct odct_request *request, odct_options *options,
                                  const odct_info *info, odct_error *error);
 
@@ -487,8 +485,8 @@ typedef struct odct_request {
     const char *path;      /* Copied on submission. */
     odct_prepare *prepare; /* May be NULL. */
     void *context;         /* The caller's own, for `prepare`. */
-    /* May be NULL. Copied on submission, with all it points to, and never written. */
-    odct_encoding *encoding;
+    /* May be NULL. Copied on submission, with all it points to. */
+    const odct_encoding *encoding;
     const odct_pixels *source_pixels; /* Copied on submission. */
     /* May be NULL. Copied on submission, with its tables, once for neighbours that share it. */
     const odct_container *container;

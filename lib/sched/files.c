@@ -48,6 +48,6 @@ void odct_job_deliver_files(odct_job *job)
         if (entry->file.bytes && odct_entry_status(entry) >= ODCT_OK)
             odct_verdict_set(&entry->verdict, deliver(entry, &error), &error);
         odct_file_clear(&entry->file);
-        free(entry->prepared_settings);
+        free(entry->carrying_settings);
     }
 }

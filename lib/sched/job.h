@@ -17,7 +17,7 @@ typedef struct odct_entry {
     odct_options options;
     const odct_settings *settings;    /* If it encodes. Neighbours may share them. */
     odct_settings *own_settings;      /* What it has to free: after its batch, */
-    odct_settings *prepared_settings; /* and after its job. */
+    odct_settings *carrying_settings; /* and after its job. */
     odct_prepare *prepare;
     void *context;
     size_t capacity; /* Of the caller's memory, or of the whole buffer. */

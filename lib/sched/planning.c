@@ -98,10 +98,8 @@ static odct_status carry_metadata(odct_entry *entry, odct_error *error)
                                    ? odct_settings_create(&encoding, &own, error)
                                    : ODCT_NO_MEMORY(error);
     free(memory);
-    if (status == ODCT_OK) {
-        free(entry->prepared_settings);
-        entry->settings = entry->prepared_settings = own;
-    }
+    if (status == ODCT_OK)
+        entry->settings = entry->carrying_settings = own;
     return status;
 }
 
@@ -121,22 +119,12 @@ static odct_status plan_file(odct_entry *entry, odct_error *error)
                              : status;
 }
 
-static odct_status take_encoding(odct_entry *entry, const odct_encoding *encoding,
-                                 odct_error *error)
-{
-    const odct_status status =
-        encoding ? odct_settings_create(encoding, &entry->prepared_settings, error) : ODCT_OK;
-    entry->settings = entry->prepared_settings;
-    return status;
-}
-
 static odct_status ask_caller(odct_entry *entry, odct_error *error)
 {
     const odct_job *job = entry->job;
     odct_place *place = &entry->output.place;
     odct_info info = job->source == ODCT_SOURCE_PIXELS ? odct_picture_info(&job->picture)
                                                        : odct_header_info(&job->header);
-    odct_encoding encoding = entry->settings ? entry->settings->encoding : (odct_encoding){0};
     if (make_plan(entry, NULL) == ODCT_OK)
         info.shape = entry->output.plan.shape;
     odct_request request = {
@@ -151,7 +139,7 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
         .pitch = place->pitch,
         .prepare = entry->prepare,
         .context = entry->context,
-        .encoding = entry->settings ? &encoding : NULL,
+        .encoding = entry->settings ? &entry->settings->encoding : NULL,
     };
     entry->options.struct_size = sizeof entry->options;
     odct_say(error, "the request's `prepare` has refused the image");
@@ -162,7 +150,7 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
                           .pitch = request.pitch};
     if (!place->buffer)
         entry->capacity = request.capacity;
-    return status < ODCT_OK ? status : take_encoding(entry, request.encoding, error);
+    return status < ODCT_OK ? status : ODCT_OK;
 }
 
 static odct_status plan_entry(odct_entry *entry, bool has_too_many_scans, odct_error *error)

@@ -128,7 +128,7 @@ fail:
 /* `place` is an offset in `buffer`, or without one a writable object. A file in memory with no
  * shape is submitted with no destination, so that its error is the library's own. */
 static int write_request(odct_request *request, job_image *image, PyObject *place, void *buffer,
-                         odct_encoding *encoding)
+                         const odct_encoding *encoding)
 {
     *request = request_of(image);
     request->encoding = encoding;

@@ -161,7 +161,7 @@ static odct_request source_of(const job *next)
 /* One for each product that is not skipped. Returns how many. */
 static size_t make_requests(job *next, odct_request *requests)
 {
-    task *asked = next->shared->asked;
+    const task *asked = next->shared->asked;
     size_t count = 0;
     for (size_t i = 0; i < next->product_count; i++) {
         if (next->products[i].is_skipped)

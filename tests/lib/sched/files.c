@@ -99,44 +99,35 @@ START_TEST(pixels_give_several_files_and_the_encoding_is_copied)
 }
 END_TEST
 
-/* With a context, it brings its own encoding. */
-static odct_status keep_exif(odct_request *request, odct_options *options, const odct_info *info,
-                             odct_error *error)
+static odct_status halve(odct_request *request, odct_options *options, const odct_info *info,
+                         odct_error *error)
 {
-    (void)options;
+    (void)info;
     (void)error;
-    if (request->context)
-        request->encoding = request->context;
-    request->encoding->exif = info->exif;
-    request->encoding->exif_size = info->exif_size;
+    *(uint32_t *)request->context = request->encoding->quality;
+    options->scale_num = 1;
+    options->scale_denom = 2;
     return ODCT_OK;
 }
 
-START_TEST(prepare_takes_metadata_from_the_file)
+START_TEST(prepare_sees_the_encoding_and_chooses_what_is_encoded)
 {
-    image_spec spec = photo_spec(1, 40, 30);
-    spec.orientation = 6;
-    const image_file file = make_jpeg(&spec);
-    odct_info info = ODCT_INFO_INIT;
-    odct_error error;
-    EXPECT_OK(odct_probe(file.data, file.size, NULL, &info, &error));
-    for (int brings_own = 0; brings_own < 2; brings_own++) {
-        odct_encoding encoding = ODCT_ENCODING_INIT;
-        encoding.quality = 55;
-        odct_request request = request_for(file, NULL);
-        request.prepare = keep_exif;
-        request.context = brings_own ? &encoding : NULL;
-        request.encoding = brings_own ? NULL : &encoding;
-        odct_result result = ODCT_RESULT_INIT;
-        ck_assert_int_eq(odct_decode(shared_decoder(ways[_i]), &request, &result), ODCT_OK);
-        ck_assert_int_eq(result.route, routes[_i]);
-        ck_assert(brings_own || !encoding.exif);
-        encoding.exif = info.exif;
-        encoding.exif_size = info.exif_size;
-        request.encoding = &encoding;
-        expect_none(reference_check_encoded(&request, &result));
-        free(result.pixels);
-    }
+    const image_file file = make_photo(40, 30);
+    odct_encoding encoding = ODCT_ENCODING_INIT;
+    encoding.quality = 55;
+    uint32_t seen = 0;
+    odct_request request = request_for(file, NULL);
+    request.prepare = halve;
+    request.context = &seen;
+    request.encoding = &encoding;
+    odct_result result = ODCT_RESULT_INIT;
+    ck_assert_int_eq(odct_decode(shared_decoder(ways[_i]), &request, &result), ODCT_OK);
+    ck_assert_int_eq(result.route, routes[_i]);
+    ck_assert_uint_eq(seen, 55);
+    const odct_options half = {.struct_size = sizeof half, .scale_num = 1, .scale_denom = 2};
+    request.options = &half;
+    expect_none(reference_check_encoded(&request, &result));
+    free(result.pixels);
     free(file.data);
 }
 END_TEST
@@ -268,7 +259,7 @@ static void expect_bad(const odct_request *request, odct_status status, const ch
     expect_refusal(shared_decoder(WAY_FUSED), request, status, words);
 }
 
-static odct_request pixel_request(const odct_pixels *pixels, odct_encoding *encoding)
+static odct_request pixel_request(const odct_pixels *pixels, const odct_encoding *encoding)
 {
     return (odct_request){.struct_size = sizeof(odct_request),
                           .source = ODCT_SOURCE_PIXELS,
@@ -354,7 +345,7 @@ void add_file_tests(TCase *tests)
     ADD_TEST_FOR_EACH(tests, several_sizes_and_the_pixels_from_one_decoding, ways);
     tcase_add_test(tests, only_the_file_crosses_the_bus);
     tcase_add_loop_test(tests, pixels_give_several_files_and_the_encoding_is_copied, 0, 2);
-    ADD_TEST_FOR_EACH(tests, prepare_takes_metadata_from_the_file, ways);
+    ADD_TEST_FOR_EACH(tests, prepare_sees_the_encoding_and_chooses_what_is_encoded, ways);
     ADD_TEST_FOR_EACH(tests, a_damaged_source_gives_a_file_and_its_warning, ways);
     ADD_TEST_FOR_EACH(tests, too_little_room_is_untouched_and_told_the_size, ways);
     tcase_add_loop_test(tests, a_buffer_is_read_after_the_commands_before_it, 0, 2);
