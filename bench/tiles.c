@@ -208,6 +208,7 @@ int main(int argc, char **argv)
     need_cl(code, "clCreateBuffer");
     const odct_container container = {
         .struct_size = sizeof container, .tables = all.tables, .tables_size = all.tables_size};
+    const odct_options options = {.struct_size = sizeof options, .container = &container};
     odct_request *requests = cli_need(calloc(count, sizeof *requests));
     for (size_t i = 0; i < count; i++) {
         /* A copy each, so that the caches hold no more of them than of a real slide. */
@@ -216,7 +217,7 @@ int main(int argc, char **argv)
             (odct_request){.struct_size = sizeof *requests,
                            .data = memcpy(cli_need(malloc(own->size)), own->stream, own->size),
                            .size = own->size,
-                           .container = &container,
+                           .options = &options,
                            .buffer = canvas,
                            .offset = (i / across * across * SIDE + i % across) * ROW_SIZE,
                            .pitch = across * ROW_SIZE};

@@ -123,6 +123,30 @@ typedef enum odct_anchor {
     ODCT_ANCHOR_CENTER_FLOOR = 2 /* Likewise with halves rounded down, as in transformers. */
 } odct_anchor;
 
+typedef enum odct_colorspace {
+    ODCT_COLORSPACE_GRAY = 0,
+    ODCT_COLORSPACE_YCBCR = 1,
+    ODCT_COLORSPACE_RGB = 2,
+    ODCT_COLORSPACE_CMYK = 3,
+    ODCT_COLORSPACE_YCCK = 4
+} odct_colorspace;
+
+/* What a container, such as TIFF, DICOM or PDF, knows about the JPEG streams in it. */
+typedef struct odct_container {
+    size_t struct_size;
+    /* A stream of tables alone, from SOI to EOI, as TIFF's JPEGTables. An image's own come first.
+     */
+    const void *tables;
+    size_t tables_size;
+    int has_colorspace;         /* The samples are in this colour space, */
+    odct_colorspace colorspace; /* whatever the stream suggests: libjpeg's jpeg_color_space. */
+    /* In CMYK, 0 is no ink, as in TIFF, and not 255, as in Adobe's JPEG files. That changes the
+     * conversion to other formats. ODCT_FORMAT_CMYK gives the same samples either way. */
+    int plain_cmyk;
+    int reserved; /* Leave it 0. */
+} odct_container;
+#define ODCT_CONTAINER_INIT ODCT_INIT(odct_container)
+
 /* The options of one image. The steps run in the order scale, colour, orient, crop, resize, window,
  * mirror, table. NULL in place of options means full-size RGB. */
 typedef struct odct_options {
@@ -172,6 +196,8 @@ typedef struct odct_options {
     /* Up to 65536. 0: 256. A 12-bit DCT file needs at least 4096, and a lossless one of over 8 bits
      * 65536; with fewer it gets ODCT_ERR_ARGUMENT. */
     size_t table_length;
+    /* May be NULL. Copied on submission, with its tables, once for neighbours that share it. */
+    const odct_container *container;
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
@@ -249,14 +275,6 @@ typedef struct odct_encoding {
 
 /* ---- Probing --------------------------------------------------------------------------------- */
 
-typedef enum odct_colorspace {
-    ODCT_COLORSPACE_GRAY = 0,
-    ODCT_COLORSPACE_YCBCR = 1,
-    ODCT_COLORSPACE_RGB = 2,
-    ODCT_COLORSPACE_CMYK = 3,
-    ODCT_COLORSPACE_YCCK = 4
-} odct_colorspace;
-
 typedef enum odct_process {
     ODCT_PROCESS_BASELINE = 0,
     ODCT_PROCESS_EXTENDED = 1, /* Sequential, beyond the limits of baseline. */
@@ -292,26 +310,6 @@ typedef struct odct_info {
  * the options do not suit the file, `info` is filled too, with a shape of zero. */
 ODCT_API odct_status odct_probe(const void *data, size_t size, const odct_options *options,
                                 odct_info *info, odct_error *error);
-
-/* What a container, such as TIFF, DICOM or PDF, knows about the JPEG streams in it. */
-typedef struct odct_container {
-    size_t struct_size;
-    /* A stream of tables alone, from SOI to EOI, as TIFF's JPEGTables. An image's own come first.
-     */
-    const void *tables;
-    size_t tables_size;
-    int has_colorspace;         /* The samples are in this colour space, */
-    odct_colorspace colorspace; /* whatever the stream suggests: libjpeg's jpeg_color_space. */
-    /* In CMYK, 0 is no ink, as in TIFF, and not 255, as in Adobe's JPEG files. That changes the
-     * conversion to other formats. ODCT_FORMAT_CMYK gives the same samples either way. */
-    int plain_cmyk;
-    int reserved; /* Leave it 0. */
-} odct_container;
-#define ODCT_CONTAINER_INIT ODCT_INIT(odct_container)
-
-/* odct_probe() for a stream from a container, which may be NULL. */
-ODCT_API odct_status odct_probe_in(const odct_container *container, const void *data, size_t size,
-                                   const odct_options *options, odct_info *info, odct_error *error);
 
 /* Steps through the images of an MJPEG stream or an MPO file, without decoding them. `*start` and
  * `*length` begin at 0, and each call moves them to the next image. It passes over other bytes and
@@ -427,7 +425,8 @@ typedef enum odct_source {
     ODCT_SOURCE_DESCRIPTOR = 2,
     /* The image of the request before this one, which is read once for both. The device also
      * Huffman-decodes it once, and the host once for neighbours of one scale and format. That
-     * request's `strict` applies, and if both name a `buffer`, it must be the same. */
+     * request's `strict` and `container` apply, and if both name a `buffer`, it must be the same.
+     */
     ODCT_SOURCE_PREVIOUS = 3,
     /* The pixels that `source_pixels` describes. They need an `encoding`, and take no options. */
     ODCT_SOURCE_PIXELS = 4
@@ -488,8 +487,6 @@ typedef struct odct_request {
     /* May be NULL. Copied on submission, with all it points to. */
     const odct_encoding *encoding;
     const odct_pixels *source_pixels; /* Copied on submission. */
-    /* May be NULL. Copied on submission, with its tables, once for neighbours that share it. */
-    const odct_container *container;
 } odct_request;
 #define ODCT_REQUEST_INIT ODCT_INIT(odct_request)
 

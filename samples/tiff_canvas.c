@@ -114,6 +114,7 @@ static long fill_canvas(TIFF *tiff, const canvas *to, const odct_container *cont
     for (uint32_t i = 0; requests && options && i < to->count; i++) {
         const area part = area_of(to, i);
         options[i] = (odct_options)ODCT_OPTIONS_INIT;
+        options[i].container = container;
         options[i].format = format;
         options[i].crop_width = part.width;
         options[i].crop_height = part.height;
@@ -122,7 +123,6 @@ static long fill_canvas(TIFF *tiff, const canvas *to, const odct_container *cont
         requests[i].descriptor = TIFFFileno(tiff);
         requests[i].position = TIFFGetStrileOffset(tiff, i);
         requests[i].size = (size_t)TIFFGetStrileByteCount(tiff, i);
-        requests[i].container = container;
         requests[i].options = &options[i];
         requests[i].pixels = to->pixels + part.offset;
         requests[i].capacity = to->height * to->pitch - part.offset;

@@ -147,8 +147,7 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
     odct_status status = ODCT_ERR_ARGUMENT;
     cli_head_test *suffices = names_several_images(input->path) ? NULL : holds_header;
     if (cli_read_head(input, settings->params.max_file_size, suffices, file, &error))
-        status = odct_probe_in(&settings->container, file->data, file->size, &settings->options,
-                               &info, &error);
+        status = odct_probe(file->data, file->size, &settings->options, &info, &error);
     /* Some lossless files suit no options, but their headers are as good as any. */
     if (status == ODCT_ERR_UNSUPPORTED && info.process == ODCT_PROCESS_LOSSLESS && !with_plan) {
         status = ODCT_OK;
@@ -163,8 +162,7 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
         print_text(input->path, &info, more);
     }
     if (with_plan && status >= ODCT_OK)
-        print_steps(&settings->container, file->data, file->size, &settings->options,
-                    settings->json);
+        print_steps(file->data, file->size, &settings->options, settings->json);
     if (settings->json)
         cli_json_end_object();
     else if (status != ODCT_OK)

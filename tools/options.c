@@ -318,10 +318,13 @@ static void read_tables(const char *path, odct_container *container)
 
 static void apply(shared_id id, const char *text, cli_settings *settings)
 {
+    static odct_container container = ODCT_CONTAINER_INIT;
     const char *name = shared[id].name;
     odct_options *options = &settings->options;
     odct_decoder_params *params = &settings->params;
     settings->given_groups |= shared[id].group;
+    if (shared[id].group & CLI_CONTAINER)
+        options->container = &container;
 
     switch (id) {
     case COLOR:
@@ -360,16 +363,15 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
         options->keep_subsampling = 1;
         break;
     case TABLES:
-        read_tables(text, &settings->container);
+        read_tables(text, &container);
         break;
     case COLORSPACE:
         text = strcasecmp(text, "grey") == 0 ? "gray" : text;
-        settings->container.has_colorspace = 1;
-        settings->container.colorspace =
-            (odct_colorspace)cli_choice(name, text, cli_colorspace_names);
+        container.has_colorspace = 1;
+        container.colorspace = (odct_colorspace)cli_choice(name, text, cli_colorspace_names);
         break;
     case PLAIN_CMYK:
-        settings->container.plain_cmyk = 1;
+        container.plain_cmyk = 1;
         break;
     case STRICT:
         options->strict = 1;
@@ -423,7 +425,6 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
 
     cli_settings settings = {.params = ODCT_DECODER_PARAMS_INIT,
                              .options = ODCT_OPTIONS_INIT,
-                             .container = ODCT_CONTAINER_INIT,
                              .inputs = argv + optind,
                              .input_count = (size_t)(argc - optind)};
     settings.params.route = command->route;

@@ -41,7 +41,6 @@ typedef struct cli_command {
 typedef struct cli_settings {
     odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
-    odct_container container;
     unsigned given_groups; /* Those of which an option was given. */
     bool json;
     char **inputs; /* The operands, inside argv. */

@@ -56,10 +56,6 @@ static odct_status accept_source(odct_job *job, const odct_request *request, odc
 
 static odct_status accept_output(odct_entry *entry, const odct_request *request, odct_error *error)
 {
-    const odct_status status = odct_sized_read(&entry->options, sizeof entry->options,
-                                               request->options, "odct_options", error);
-    if (status != ODCT_OK)
-        return status;
     if (request->pixels && request->buffer)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the request has both pixels and a buffer");
     for (const odct_entry *earlier = entry; request->buffer && earlier-- > entry->job->entries;) {
@@ -122,6 +118,9 @@ static void accept_request(odct_batch *batch, const odct_request *theirs, last_c
     odct_request request;
     odct_error error;
     odct_status status = odct_sized_read(&request, sizeof request, theirs, "odct_request", &error);
+    odct_error own_error; /* A failure here leaves the image's other requests alone. */
+    odct_status own = odct_sized_read(&entry->options, sizeof entry->options, request.options,
+                                      "odct_options", &own_error);
     if (request.source != ODCT_SOURCE_PREVIOUS || !batch->job_count) {
         odct_job *job = &batch->jobs[batch->job_count++];
         job->decoder = batch->decoder;
@@ -129,17 +128,20 @@ static void accept_request(odct_batch *batch, const odct_request *theirs, last_c
         job->entries = entry;
         job->allocates = batch->allocates;
         job->route = ODCT_ROUTE_HOST;
-        if (status == ODCT_OK && request.container)
-            status = accept_container(job, request.container, last, &error);
+        if (status == ODCT_OK && entry->options.container)
+            status = accept_container(job, entry->options.container, last, &error);
         odct_job_judge(job, status == ODCT_OK ? accept_source(job, &request, &error) : status,
                        &error);
     }
     entry->job = &batch->jobs[batch->job_count - 1];
     entry->job->entry_count++;
-    status = accept_output(entry, &request, &error);
-    if (status == ODCT_OK && request.encoding)
-        status = accept_encoding(entry, request.encoding, last, &error);
-    odct_verdict_set(&entry->verdict, status, &error);
+    /* For `prepare`, when the caller's own may be gone. */
+    entry->options.container = entry->job->facts ? &entry->job->facts->stated : NULL;
+    if (own == ODCT_OK)
+        own = accept_output(entry, &request, &own_error);
+    if (own == ODCT_OK && request.encoding)
+        own = accept_encoding(entry, request.encoding, last, &own_error);
+    odct_verdict_set(&entry->verdict, own, &own_error);
 }
 
 static odct_status submit(odct_decoder *decoder, const odct_request *requests, size_t count,

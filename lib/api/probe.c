@@ -4,42 +4,56 @@
 #include "util/error.h"
 #include "util/sized.h"
 
-odct_status odct_probe(const void *data, size_t size, const odct_options *options, odct_info *info,
-                       odct_error *error)
+/* A file's header, and the plan that the options give for it. */
+typedef struct survey {
+    odct_options options;
+    odct_facts facts;
+    odct_header header;
+    odct_plan plan;
+    bool has_header; /* It is sound, even if the options do not suit it. */
+} survey;
+
+/* Returns what decoding would report for this header. */
+static odct_status survey_file(odct_bytes file, const odct_options *theirs, survey *found,
+                               odct_error *error)
 {
-    return odct_probe_in(NULL, data, size, options, info, error);
+    odct_options *options = &found->options;
+    odct_header *header = &found->header;
+    found->has_header = false;
+    odct_status status = odct_sized_read(options, sizeof *options, theirs, "odct_options", error);
+    if (status == ODCT_OK && options->container)
+        status = odct_facts_read(options->container, &found->facts, error);
+    if (status != ODCT_OK)
+        return status;
+    status = odct_header_read(file, options->container ? &found->facts : NULL, options->strict,
+                              header, error);
+    if (status < ODCT_OK)
+        return status;
+
+    const odct_status made =
+        odct_plan_make(&header->frame, options, header->exif.orientation, &found->plan, error);
+    const odct_status checked = odct_header_check_tables(header, made == ODCT_OK ? error : NULL);
+    found->has_header = checked == ODCT_OK;
+    if (made != ODCT_OK)
+        return made;
+    return found->has_header ? status : checked;
 }
 
-odct_status odct_probe_in(const odct_container *container, const void *data, size_t size,
-                          const odct_options *options, odct_info *info, odct_error *error)
+odct_status odct_probe(const void *data, size_t size, const odct_options *options, odct_info *info,
+                       odct_error *error)
 {
     if (!odct_sized_valid(info) || (size && !data))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give the file's data, and an `info` initialised with ODCT_INFO_INIT");
-    odct_options ours;
-    odct_facts facts;
-    odct_header header;
-    odct_status status = odct_sized_read(&ours, sizeof ours, options, "odct_options", error);
-    if (status == ODCT_OK && container)
-        status = odct_facts_read(container, &facts, error);
-    if (status != ODCT_OK)
+    survey found;
+    const odct_status status = survey_file((odct_bytes){data, size}, options, &found, error);
+    if (!found.has_header)
         return status;
-    status = odct_header_read((odct_bytes){data, size}, container ? &facts : NULL, ours.strict,
-                              &header, error);
-    if (status < ODCT_OK)
-        return status;
-
-    odct_plan plan;
-    const odct_status made =
-        odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
-    const odct_status checked = odct_header_check_tables(&header, made == ODCT_OK ? error : NULL);
-    if (checked != ODCT_OK)
-        return made == ODCT_OK ? checked : made;
-    odct_info found = odct_header_info(&header);
-    if (made == ODCT_OK)
-        found.shape = plan.shape;
-    odct_sized_write(info, &found, sizeof found);
-    return made == ODCT_OK ? status : made;
+    odct_info ours = odct_header_info(&found.header);
+    if (status >= ODCT_OK)
+        ours.shape = found.plan.shape;
+    odct_sized_write(info, &ours, sizeof ours);
+    return status;
 }
 
 int odct_next_image(const void *data, size_t size, size_t *start, size_t *length)
@@ -63,25 +77,14 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give `memory`, and an `encoding` initialised with ODCT_ENCODING_INIT");
     *memory = NULL;
-    odct_options ours;
     odct_encoding filled;
-    odct_header header;
-    odct_status status = odct_sized_read(&ours, sizeof ours, options, "odct_options", error);
+    survey found;
+    odct_status status = odct_sized_read(&filled, sizeof filled, encoding, "odct_encoding", error);
     if (status == ODCT_OK)
-        status = odct_sized_read(&filled, sizeof filled, encoding, "odct_encoding", error);
-    if (status != ODCT_OK)
-        return status;
-    status =
-        odct_header_read((odct_bytes){data, data ? size : 0}, NULL, ours.strict, &header, error);
+        status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, error);
     if (status < ODCT_OK)
         return status;
-
-    odct_plan plan;
-    const odct_status made =
-        odct_plan_make(&header.frame, &ours, header.exif.orientation, &plan, error);
-    if (made != ODCT_OK)
-        return made;
-    if (!odct_carry_metadata(&header, &ours, &plan.shape, &filled, memory))
+    if (!odct_carry_metadata(&found.header, &found.options, &found.plan.shape, &filled, memory))
         return ODCT_NO_MEMORY(error);
     odct_sized_write(encoding, &filled, sizeof filled);
     return status;

@@ -22,6 +22,7 @@ static odct_status check_container(const odct_container *theirs, odct_container 
     const odct_status status = odct_sized_read(ours, sizeof *ours, theirs, "odct_container", error);
     if (status != ODCT_OK)
         return status;
+    ours->struct_size = sizeof *ours;
     if (ours->reserved)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_container sets a field that needs a newer version of octodct");

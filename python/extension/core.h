@@ -36,8 +36,8 @@ typedef struct job_image {
     Py_buffer output;
     odct_options options;
     odct_prepare *prepare;
+    /* The options point to this, to a neighbour's that is the same, or to none if it is empty. */
     odct_container container;
-    const odct_container *facts; /* That, a neighbour's that is the same, or NULL if it is empty. */
     odct_shape shape; /* Zero if the library is going to refuse the image, or has yet to read it. */
 } job_image;
 

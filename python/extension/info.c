@@ -14,12 +14,14 @@ static PyObject *build_icc(const Py_buffer *file, size_t size)
 }
 
 /* `info` has the first segment, but the block may go on in others. */
-static PyObject *build_exif(const Py_buffer *file, const odct_info *info)
+static PyObject *build_exif(const Py_buffer *file, const odct_container *container,
+                            const odct_info *info)
 {
+    const odct_options unchanged = {.struct_size = sizeof unchanged, .container = container};
     odct_encoding whole = ODCT_ENCODING_INIT;
     whole.keep = ODCT_KEEP_ALL & ~ODCT_KEEP_ICC;
     void *memory = NULL;
-    if (info->exif && odct_read_metadata(file->buf, (size_t)file->len, NULL, &whole, &memory,
+    if (info->exif && odct_read_metadata(file->buf, (size_t)file->len, &unchanged, &whole, &memory,
                                          NULL) == ODCT_ERR_MEMORY) {
         free(memory);
         return PyErr_NoMemory();
@@ -31,14 +33,15 @@ static PyObject *build_exif(const Py_buffer *file, const odct_info *info)
     return block;
 }
 
-static PyObject *build_info(const Py_buffer *file, const odct_info *info)
+static PyObject *build_info(const Py_buffer *file, const odct_container *container,
+                            const odct_info *info)
 {
     const Py_ssize_t components = info->components < 4 ? info->components : 4;
     return Py_BuildValue("(II)N(y#y#)iiiII(III)NN(II)", info->width, info->height,
                          build_shape(&info->shape), info->h_sampling, components, info->v_sampling,
                          components, (int)info->colorspace, (int)info->process, info->arithmetic,
                          info->restart_interval, info->orientation, info->density_unit,
-                         info->x_density, info->y_density, build_exif(file, info),
+                         info->x_density, info->y_density, build_exif(file, container, info),
                          build_icc(file, info->icc_size), info->precision, info->predictor);
 }
 
@@ -54,15 +57,15 @@ PyObject *core_probe(PyObject *Py_UNUSED(module), PyObject *args)
         return PyErr_Format(PyExc_ValueError, "the packed options have the wrong size");
     }
 
-    const odct_options options = unpack_options(packed);
     const odct_container container = unpack_container(packed);
+    odct_options options = unpack_options(packed);
+    options.container = &container;
     odct_info info = ODCT_INFO_INIT;
     odct_error error;
     error.message[0] = '\0';
-    const odct_status status =
-        odct_probe_in(&container, file.buf, (size_t)file.len, &options, &info, &error);
+    const odct_status status = odct_probe(file.buf, (size_t)file.len, &options, &info, &error);
 
-    PyObject *fields = status < 0 ? Py_NewRef(Py_None) : build_info(&file, &info);
+    PyObject *fields = status < 0 ? Py_NewRef(Py_None) : build_info(&file, &container, &info);
     PyBuffer_Release(&file);
     if (!fields)
         return NULL;

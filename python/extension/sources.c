@@ -44,9 +44,9 @@ void take_options(job_image *image, const char *packed, const job_image *previou
     const odct_container *own = &image->container;
     image->container = unpack_container(packed);
     if (previous && memcmp(own, &previous->container, sizeof *own) == 0)
-        image->facts = previous->facts;
-    else
-        image->facts = own->tables_size || own->has_colorspace || own->plain_cmyk ? own : NULL;
+        image->options.container = previous->options.container;
+    else if (own->tables_size || own->has_colorspace || own->plain_cmyk)
+        image->options.container = own;
 }
 
 void clear_source(job_image *image)
@@ -61,7 +61,6 @@ odct_request request_of(const job_image *image)
     odct_request request = image->source;
     request.struct_size = sizeof request;
     request.options = request.source_pixels ? NULL : &image->options;
-    request.container = image->facts;
     request.prepare = image->prepare;
     return request;
 }
@@ -72,7 +71,7 @@ void measure_source(job_image *image, uint64_t max_pixels)
     const odct_request *source = &image->source;
     odct_info info = ODCT_INFO_INIT;
     if (source->source != ODCT_SOURCE_MEMORY ||
-        odct_probe_in(image->facts, source->data, source->size, &image->options, &info, NULL) < 0)
+        odct_probe(source->data, source->size, &image->options, &info, NULL) < 0)
         return;
     const uint64_t stored = (uint64_t)info.width * info.height;
     const uint64_t produced = (uint64_t)info.shape.width * info.shape.height;

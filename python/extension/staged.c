@@ -184,8 +184,8 @@ PyObject *core_shapes(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *shapes = PyList_New(staged->count);
     for (Py_ssize_t i = 0; shapes && i < staged->count; i++, packed += sizeof(packed_options)) {
         const job_image *image = &staged->files[i].image;
-        job_image view = {
-            .source = image->source, .options = unpack_options(packed), .facts = image->facts};
+        job_image view = {.source = image->source, .options = unpack_options(packed)};
+        view.options.container = image->options.container;
         if (image->shape.size)
             measure_source(&view, max_pixels);
         PyObject *shape = view.shape.size ? build_shape(&view.shape) : Py_NewRef(Py_None);
@@ -212,6 +212,7 @@ static int request_view(const staged_batch *staged, PyObject *view, void *buffer
         if (!staged->files[i].image.shape.size)
             continue;
         *options = unpack_options(packed + i * sizeof(packed_options));
+        options->container = staged->files[i].image.options.container;
         *request = request_of(&staged->files[i].image);
         request->options = options;
         request->prepare = unpack_prepare(packed + i * sizeof(packed_options));

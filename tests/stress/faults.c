@@ -273,8 +273,12 @@ static bool steer_with_fault(const sweep *all, size_t *cancelled)
     container.tables_size = 4;
     const long objects = live_opencl_objects();
     trial run = trial_of(all->samples, SAMPLES, NULL, settings.seed);
-    for (size_t i = 0; i < SAMPLES; i++)
-        run.requests[i].container = &container;
+    odct_options options[SAMPLES];
+    for (size_t i = 0; i < SAMPLES; i++) {
+        options[i] = *run.requests[i].options;
+        options[i].container = &container;
+        run.requests[i].options = &options[i];
+    }
     odct_decoder *decoder = need_decoder(&all->params);
     fault_arm(all->fault);
     *cancelled += steer(&run, decoder, settings.seed + (uint64_t)all->fault.nth,

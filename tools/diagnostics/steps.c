@@ -97,14 +97,13 @@ static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t lin
     return "output";
 }
 
-void print_steps(const odct_container *container, const void *data, size_t size,
-                 const odct_options *options, bool json)
+void print_steps(const void *data, size_t size, const odct_options *options, bool json)
 {
     odct_facts facts;
     odct_header header;
     odct_plan plan;
     odct_error error;
-    if (odct_facts_read(container, &facts, &error) != ODCT_OK ||
+    if (odct_facts_read(options->container, &facts, &error) != ODCT_OK ||
         odct_header_read((odct_bytes){data, size}, &facts, false, &header, &error) < ODCT_OK ||
         odct_plan_make(&header.frame, options, header.exif.orientation, &plan, &error) != ODCT_OK)
         cli_fail("%s", error.message);

@@ -8,7 +8,6 @@
 
 /* Prints a step a line, or else the array "plan" of the open JSON object. odct_probe() must have
  * accepted the file with these options. */
-void print_steps(const odct_container *container, const void *data, size_t size,
-                 const odct_options *options, bool json);
+void print_steps(const void *data, size_t size, const odct_options *options, bool json);
 
 #endif

@@ -135,9 +135,6 @@ static odct_request source_of(const job *next)
 {
     const cli_input *input = &next->input;
     odct_request request = ODCT_REQUEST_INIT;
-    const cli_settings *settings = &next->shared->asked->settings;
-    if (settings->given_groups & CLI_CONTAINER)
-        request.container = &settings->container;
     if (next->pixels.data) {
         request.source = ODCT_SOURCE_PIXELS;
         request.source_pixels = &next->pixels;

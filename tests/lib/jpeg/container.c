@@ -2,6 +2,7 @@
 #include "jpeg/container.h"
 
 #include "tests/suites.h"
+#include "tests/support/craft.h"
 #include "tests/support/results.h"
 
 static void add(image_file *to, const void *bytes, size_t size)
@@ -59,14 +60,13 @@ START_TEST(tables_and_colour_space_come_from_the_container)
     container.colorspace = spec.colorspace;
     odct_info info = ODCT_INFO_INIT;
     odct_error error;
-    EXPECT_OK(odct_probe_in(&container, image.data, image.size, NULL, &info, &error));
+    const odct_options options = {.struct_size = sizeof options, .container = &container};
+    EXPECT_OK(odct_probe(image.data, image.size, &options, &info, &error));
     ck_assert_int_eq(info.colorspace, spec.colorspace);
 
     odct_request requests[4];
-    for (size_t i = 0; i < 4; i++) {
-        requests[i] = request_for(image, NULL);
-        requests[i].container = i == 2 ? NULL : &container;
-    }
+    for (size_t i = 0; i < 4; i++)
+        requests[i] = request_for(image, i == 2 ? NULL : &options);
     odct_batch *batch = submit_all(shared_decoder(how), requests, 4);
     memset(tables.data, 0, tables.size);
     for (size_t i = 0; i < 4; i += 1 + i % 2)
@@ -80,15 +80,55 @@ START_TEST(tables_and_colour_space_come_from_the_container)
 }
 END_TEST
 
+static odct_status count_comment(odct_request *request, odct_options *options,
+                                 const odct_info *info, odct_error *error)
+{
+    (void)info;
+    odct_encoding kept = {.struct_size = sizeof kept, .keep = ODCT_KEEP_COMMENT};
+    void *memory;
+    const odct_status status =
+        odct_read_metadata(request->data, request->size, options, &kept, &memory, error);
+    *(size_t *)request->context = kept.comment_size;
+    free(memory);
+    return status;
+}
+
+START_TEST(later_outputs_and_prepare_get_the_first_container)
+{
+    const image_spec spec = photo_spec(1, 20, 10);
+    trial whole = make_trial(&spec, NULL);
+    image_file tables, image;
+    split(whole.file, &tables, &image);
+    insert_segment(&image, ODCT_COM, BYTES("tile"));
+    odct_container container = container_of(tables);
+    const odct_options options = {.struct_size = sizeof options, .container = &container};
+    size_t comment_size = 0;
+    const odct_request requests[] = {request_for(image, &options),
+                                     {.struct_size = sizeof(odct_request),
+                                      .source = ODCT_SOURCE_PREVIOUS,
+                                      .prepare = count_comment,
+                                      .context = &comment_size}};
+    odct_batch *batch = submit_all(shared_decoder(WAY_HOST), requests, 2);
+    memset(tables.data, 0, tables.size);
+    memset(&container, 0, sizeof container);
+    expect_image(batch, 1, &whole.expected, NULL, ODCT_ROUTE_HOST);
+    ck_assert_uint_eq(comment_size, 4);
+    odct_batch_release(batch);
+    free_trials(&whole, 1);
+    free(tables.data);
+    free(image.data);
+}
+END_TEST
+
 static void expect_both(const odct_container *container, image_file image, odct_status status,
                         const char *words)
 {
     odct_info info = ODCT_INFO_INIT;
     odct_error error;
-    ck_assert_int_eq(odct_probe_in(container, image.data, image.size, NULL, &info, &error), status);
+    const odct_options options = {.struct_size = sizeof options, .container = container};
+    ck_assert_int_eq(odct_probe(image.data, image.size, &options, &info, &error), status);
     EXPECT_TEXT(error.message, words);
-    odct_request request = request_for(image, NULL);
-    request.container = container;
+    const odct_request request = request_for(image, &options);
     odct_result result = ODCT_RESULT_INIT;
     ck_assert_int_eq(odct_decode(shared_decoder(WAY_FUSED), &request, &result), status);
     EXPECT_TEXT(result.message, words);
@@ -145,8 +185,9 @@ START_TEST(plain_cmyk_is_converted_without_inverting)
     }
     odct_container container = ODCT_CONTAINER_INIT;
     container.plain_cmyk = 1;
-    odct_request requests[] = {request_for(inks.file, &options), request_for(inks.file, NULL)};
-    requests[0].container = requests[1].container = &container;
+    options.container = &container;
+    const odct_options rgb = {.struct_size = sizeof rgb, .container = &container};
+    odct_request requests[] = {request_for(inks.file, &options), request_for(inks.file, &rgb)};
     odct_batch *batch = submit_all(shared_decoder((way)_i), requests, 2);
     expect_image(batch, 0, &inks.expected, NULL, route_of((way)_i));
     odct_result result = ODCT_RESULT_INIT;
@@ -272,6 +313,7 @@ void add_container_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, tables_and_colour_space_come_from_the_container, 0, 5 * WAY_COUNT);
     tcase_add_loop_test(tests, an_early_stop_reads_only_what_it_needs, 0, 2);
+    tcase_add_test(tests, later_outputs_and_prepare_get_the_first_container);
     tcase_add_test(tests, a_wrong_container_is_named);
     tcase_add_test(tests, probing_misses_a_huffman_table_as_decoding_does);
     tcase_add_loop_test(tests, plain_cmyk_is_converted_without_inverting, 0, WAY_COUNT);

@@ -127,8 +127,35 @@ START_TEST(a_long_profile_is_written_only_if_it_fits)
 }
 END_TEST
 
+START_TEST(read_metadata_gives_what_is_kept_as_the_options_leave_it)
+{
+    image_file file = make_photo(20, 10);
+    insert_segment(&file, MARKER_APP0 + 1, blocks[0].body, blocks[0].size);
+    insert_chunk(&file, 1, 1, "p", 1);
+    odct_options options = {.struct_size = sizeof options, .orient = _i};
+    odct_encoding kept = {.struct_size = sizeof kept, .quality = 7, .keep = ODCT_KEEP_EXIF};
+    void *memory;
+    odct_error error;
+    EXPECT_OK(odct_read_metadata(file.data, file.size, &options, &kept, &memory, &error));
+    ck_assert(kept.quality == 7 && !kept.keep && !kept.icc_size);
+    ck_assert_uint_gt(kept.exif_size, blocks[0].offset);
+    ck_assert_uint_eq(((const uint8_t *)kept.exif)[blocks[0].offset], options.orient ? 1 : 6);
+    free(memory);
+
+    options.crop_width = options.crop_height = 21;
+    ck_assert_int_eq(odct_read_metadata(file.data, file.size, &options, &kept, &memory, &error),
+                     ODCT_ERR_ARGUMENT);
+    EXPECT_TEXT(error.message, "crop 21x21");
+    ck_assert_ptr_null(memory);
+    ck_assert_int_eq(odct_read_metadata(BYTES("text"), NULL, &kept, &memory, NULL),
+                     ODCT_ERR_NOT_JPEG);
+    free(file.data);
+}
+END_TEST
+
 void add_metadata_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, read_metadata_gives_what_is_kept_as_the_options_leave_it, 0, 2);
     ADD_TEST_FOR_EACH(tests, the_orientation_is_found_and_can_be_reset, blocks);
     tcase_add_test(tests, a_file_without_metadata);
     ADD_TEST_FOR_EACH(tests, chunks_are_joined_by_number_or_not_at_all, profiles);
