@@ -73,7 +73,7 @@ typedef struct odct_error {
 
 /* ---- What to decode to ----------------------------------------------------------------------- */
 
-/* Eight bits a sample, unless the options have `deep` or a `table`. */
+/* Eight bits a sample, unless the options have `deep` or a `lookup`. */
 typedef enum odct_format {
     ODCT_FORMAT_RGB = 0, /* CMYK files are converted as djpeg and Pillow convert them. */
     ODCT_FORMAT_BGR = 1,
@@ -92,7 +92,10 @@ typedef enum odct_format {
     /* Like YCBCR_PLANES, but always three, with chroma of half the width and height, rounded up. It
      * is a 4:2:0 file's own, the rounded mean for 4:2:2, 4:4:0 and 4:4:4, and 128 for grey. */
     ODCT_FORMAT_I420 = 11,
-    ODCT_FORMAT_NV12 = 12 /* The same, with Cb and Cr taking turns in one plane. */
+    ODCT_FORMAT_NV12 = 12, /* The same, with Cb and Cr taking turns in one plane. */
+    /* Like YCBCR_PLANES, but chroma keeps the file's subsampling at every scale, as in TurboJPEG.
+     */
+    ODCT_FORMAT_YCBCR_SUBSAMPLED = 13
 } odct_format;
 
 typedef enum odct_resize {
@@ -103,10 +106,12 @@ typedef enum odct_resize {
      * the bilinear filter, this is torchvision's Resize and CenterCrop. */
     ODCT_RESIZE_CENTER = 3,
     ODCT_RESIZE_SHORTER = 4, /* The shorter side to `shorter_side`, as torchvision's Resize. */
-    /* Into `width` x `height`, as Pillow's Image.thumbnail followed by ImageOps.exif_transpose. It
-     * chooses its own scale for each image, and takes no crop or window. */
+    /* Into `width` x `height`, as Pillow's Image.thumbnail, and with `orient` as that followed by
+     * ImageOps.exif_transpose. It chooses its own scale for each image, and takes no crop or
+     * window. */
     ODCT_RESIZE_THUMBNAIL = 5,
-    ODCT_RESIZE_COVER = 6 /* Likewise to the size of ImageOps.cover, of which the centre is cut. */
+    /* Likewise to the size of ImageOps.cover, of which the centre is cut. */
+    ODCT_RESIZE_THUMBNAIL_COVER = 6
 } odct_resize;
 
 typedef enum odct_filter {
@@ -115,6 +120,12 @@ typedef enum odct_filter {
     ODCT_FILTER_BILINEAR = 2,
     ODCT_FILTER_LANCZOS = 3
 } odct_filter;
+
+/* Whose arithmetic a resize follows. */
+typedef enum odct_resize_like {
+    ODCT_RESIZE_LIKE_PILLOW = 0,
+    ODCT_RESIZE_LIKE_TORCH = 1 /* For a uint8 tensor with antialiasing: bilinear or bicubic. */
+} odct_resize_like;
 
 /* What the position of a window counts from. */
 typedef enum odct_anchor {
@@ -148,7 +159,7 @@ typedef struct odct_container {
 #define ODCT_CONTAINER_INIT ODCT_INIT(odct_container)
 
 /* The options of one image. The steps run in the order scale, colour, orient, crop, resize, window,
- * mirror, table. NULL in place of options means full-size RGB. */
+ * mirror, lookup. NULL in place of options means full-size RGB. */
 typedef struct odct_options {
     size_t struct_size;
     odct_format format;
@@ -170,18 +181,20 @@ typedef struct odct_options {
     /* With `shorter_side`: if the longer side would be longer than this, the image is made smaller
      * as transformers does for DETR. */
     uint32_t longer_side;
-    /* Resize as torch does a uint8 tensor with antialiasing, not as Pillow: bilinear or bicubic. */
-    int torch_resize;
+    odct_resize_like resize_like;
     int32_t window_x, window_y;           /* A cut of the resized image, which it must overlap. */
     uint32_t window_width, window_height; /* Both zero: no window. */
     odct_anchor anchor;
     int pad;          /* A window or centre may reach beyond the image, */
-    uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `table`. */
-    /* For each channel of the format, the `table_length` samples that stand for 0, 1 and so on,
+    uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `lookup`. */
+    /* For each channel of the format, the `lookup_length` samples that stand for 0, 1 and so on,
      * such as normalised floats. It is not copied, and must not change until the image is decoded.
      */
-    const void *table;
-    uint32_t table_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
+    const void *lookup;
+    uint32_t lookup_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
+    /* Up to 65536. 0: 256. A 12-bit DCT file needs at least 4096, and a lossless one of over 8 bits
+     * 65536; with fewer it gets ODCT_ERR_ARGUMENT. */
+    uint32_t lookup_length;
     /* Accept a file of any precision, and not only of 8 bits. Samples keep their values: as uint8_t
      * up to 8 bits, and as uint16_t above. The shape's `bits` tells which. */
     int deep;
@@ -189,13 +202,9 @@ typedef struct odct_options {
     /* Decoding may stop after the last row that a crop needs. Damage further on then goes
      * unreported, and the result's `consumed` is 0. */
     int stop_early;
-    int keep_subsampling; /* For YCBCR_PLANES: scale all alike, as TurboJPEG does. */
-    /* For YCBCR_PLANES, I420 and NV12: give only this plane, counted from 1. Requests with
+    /* For the formats of YCbCr planes: give only this plane, counted from 1. Requests with
      * ODCT_SOURCE_PREVIOUS take the others, each to a place and with a pitch of its own. */
     uint32_t plane;
-    /* Up to 65536. 0: 256. A 12-bit DCT file needs at least 4096, and a lossless one of over 8 bits
-     * 65536; with fewer it gets ODCT_ERR_ARGUMENT. */
-    size_t table_length;
     /* May be NULL. Copied on submission, with its tables, once for neighbours that share it. */
     const odct_container *container;
 } odct_options;
@@ -211,7 +220,7 @@ typedef struct odct_shape {
     uint32_t channels; /* Samples per pixel within a plane: 1, 3 or 4. */
     uint32_t planes;   /* 1 to 3. */
     uint32_t plane_width[3], plane_height[3];
-    uint32_t bits; /* Per sample: 8, 16 for a deep file, or the options' `table_bits`. */
+    uint32_t bits; /* Per sample: 8, 16 for a deep file, or the options' `lookup_bits`. */
 } odct_shape;
 
 /* ---- What to encode to ----------------------------------------------------------------------- */

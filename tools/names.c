@@ -30,6 +30,7 @@ const char *const cli_color_names[] = {
     [ODCT_FORMAT_ABGR] = "abgr",
     [ODCT_FORMAT_I420] = "i420",
     [ODCT_FORMAT_NV12] = "nv12",
+    [ODCT_FORMAT_YCBCR_SUBSAMPLED] = "ycbcr-subsampled",
     NULL,
 };
 

@@ -18,8 +18,8 @@ extern const char *const cli_device_type_names[];
 /* Whether a format's planes are Y, Cb and Cr, and so may differ in size. */
 static inline bool cli_is_ycbcr(odct_format format)
 {
-    return format == ODCT_FORMAT_YCBCR_PLANES || format == ODCT_FORMAT_I420 ||
-           format == ODCT_FORMAT_NV12;
+    return format == ODCT_FORMAT_YCBCR_PLANES || format == ODCT_FORMAT_YCBCR_SUBSAMPLED ||
+           format == ODCT_FORMAT_I420 || format == ODCT_FORMAT_NV12;
 }
 
 /* "ok", "warning" or "error". */

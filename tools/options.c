@@ -33,7 +33,6 @@ typedef enum shared_id {
     PILLOW,
     MIRROR,
     BOTTOM_UP,
-    KEEP_SUBSAMPLING,
     TABLES,
     COLORSPACE,
     PLAIN_CMYK,
@@ -59,7 +58,7 @@ static const struct {
     [COLOR] = {CLI_IMAGE, "color", "NAME",
                "auto (gray or rgb, as the file is), rgb, bgr, rgba,\n"
                "bgra, argb, abgr, gray, cmyk, rgb-planar,\n"
-               "ycbcr-planes, i420 or nv12"},
+               "ycbcr-planes, ycbcr-subsampled, i420 or nv12"},
     [SCALE] = {CLI_IMAGE, "scale", "M/N", "scale in the IDCT, 1/8 to 16/8, as djpeg -scale"},
     [NO_SMOOTH] = {CLI_IMAGE, "no-smooth", NULL, "replicate chroma, as djpeg -nosmooth"},
     [ORIENT] = {CLI_IMAGE, "orient", NULL, "apply the EXIF orientation"},
@@ -72,7 +71,6 @@ static const struct {
                 "the Pillow whose resizing to equal (default: 12.2)"},
     [MIRROR] = {CLI_IMAGE, "mirror", NULL, "flip left to right, last of all"},
     [BOTTOM_UP] = {CLI_IMAGE, "bottom-up", NULL, "likewise top to bottom"},
-    [KEEP_SUBSAMPLING] = {CLI_IMAGE, "keep-subsampling", NULL, "scale all ycbcr-planes alike"},
     [TABLES] = {CLI_CONTAINER, "tables", "FILE", "tables kept apart, as TIFF's JPEGTables"},
     [COLORSPACE] = {CLI_CONTAINER, "colorspace", "NAME",
                     "of the stored samples: rgb, ycbcr, cmyk, ycck or gray"},
@@ -358,9 +356,6 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
         break;
     case BOTTOM_UP:
         options->bottom_up = 1;
-        break;
-    case KEEP_SUBSAMPLING:
-        options->keep_subsampling = 1;
         break;
     case TABLES:
         read_tables(text, &container);

@@ -80,7 +80,7 @@ int thumbnail_main(int argc, char **argv)
 
     odct_options options = asked.settings.options;
     options.orient = 1;
-    options.resize = cover ? ODCT_RESIZE_COVER : ODCT_RESIZE_THUMBNAIL;
+    options.resize = cover ? ODCT_RESIZE_THUMBNAIL_COVER : ODCT_RESIZE_THUMBNAIL;
     parse_sizes(sizes, options, &asked);
     asked.keeps_cmyk = asked.format->is_encoded;
     return task_run(&asked);

@@ -178,9 +178,9 @@ static void fill_table(const odct_order *order, const odct_filling *filling)
 {
     const odct_finishing *job = &order->finishing;
     const odct_step *step = order->subject;
-    const uint8_t *table = step->finish.table;
+    const uint8_t *table = step->finish.lookup;
     const size_t size = table_size(job),
-                 given = (size_t)step->finish.table_length * job->sample_size;
+                 given = (size_t)step->finish.lookup_length * job->sample_size;
     for (size_t c = 0; c < job->to.channels; c++)
         memcpy(filling->staging + job->table + c * size, table + c * given, size);
 }
@@ -203,7 +203,7 @@ static void reserve_finishing(odct_booking *booking, const odct_plan *plan, cons
         .table_length = odct_sample_values(plan->planes.precision, plan->planes.is_lossless),
     };
     memcpy(job->fill, step->finish.fill, sizeof job->fill);
-    if (step->finish.table) {
+    if (step->finish.lookup) {
         job->table = odct_reserve(booking, ODCT_PART_UPLOAD, to.channels * table_size(job));
         order->fill = fill_table;
         order->subject = step;

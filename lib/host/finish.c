@@ -16,8 +16,8 @@ static void store(uint8_t *out, uint32_t sample, size_t size)
 static inline void finish_row(const odct_step *step, uint32_t c, const uint8_t *in, size_t in_step,
                               bool is_deep, uint8_t *out, int64_t out_step, size_t size)
 {
-    const uint8_t *table = step->finish.table;
-    const size_t first_entry = (size_t)step->finish.table_length * c;
+    const uint8_t *table = step->finish.lookup;
+    const size_t first_entry = (size_t)step->finish.lookup_length * c;
     const uint32_t left = step->finish.left, width = in ? step[-1].width : 0;
     for (uint32_t x = 0; x < step->width; x++, out += out_step) {
         if (x - left >= width) {

@@ -23,7 +23,7 @@ static odct_edit describe(const odct_header *header, const odct_options *options
         .is_rearranged = options->orient || options->mirror || options->bottom_up ||
                          options->crop_width || options->window_width ||
                          options->resize == ODCT_RESIZE_CENTER ||
-                         options->resize == ODCT_RESIZE_COVER};
+                         options->resize == ODCT_RESIZE_THUMBNAIL_COVER};
     if (options->orient)
         edit.orientation = 1;
     edit.must_state_it = edit.orientation != 1 && keep & ODCT_KEEP_EXIF &&

@@ -64,7 +64,7 @@ static odct_status size_by_shorter(const odct_options *options, odct_axis *x, od
 
 odct_status odct_check_filter(const odct_options *options, odct_error *error)
 {
-    if ((unsigned)options->resize > ODCT_RESIZE_COVER ||
+    if ((unsigned)options->resize > ODCT_RESIZE_THUMBNAIL_COVER ||
         (unsigned)options->filter > ODCT_FILTER_LANCZOS)
         return ODCT_FAIL(
             error, ODCT_ERR_ARGUMENT,
@@ -93,7 +93,11 @@ static odct_status choose_size(const odct_options *options, odct_axis *x, odct_a
                          "a width, height or shorter or longer side is set, but `resize` is %d, "
                          "which does not use it",
                          (int)options->resize);
-    if (options->torch_resize && options->filter != ODCT_FILTER_BILINEAR &&
+    if ((unsigned)options->resize_like > ODCT_RESIZE_LIKE_TORCH)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown resize_like %d: odct_resize_like goes from 0 to 1",
+                         (int)options->resize_like);
+    if (options->resize_like == ODCT_RESIZE_LIKE_TORCH && options->filter != ODCT_FILTER_BILINEAR &&
         options->filter != ODCT_FILTER_BICUBIC)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "torch's resize is bilinear or bicubic");
     if (has_size && (options->width - 1 >= MAX_SIDE || options->height - 1 >= MAX_SIDE))
@@ -184,8 +188,8 @@ odct_status odct_geometry_choose(const odct_options *options, uint32_t width, ui
         status = choose_window(options, geometry, error);
     if (status != ODCT_OK)
         return status;
-    x->torch = y->torch = options->torch_resize != 0;
-    geometry->down_first = !options->torch_resize && odct_resizes_down_first(x, y, options->pillow);
+    x->torch = y->torch = options->resize_like == ODCT_RESIZE_LIKE_TORCH;
+    geometry->down_first = !x->torch && odct_resizes_down_first(x, y, options->pillow);
     geometry->reduction[0] = geometry->reduction[1] = 1;
     odct_axis_narrow(x, &cut->left, &cut->width);
     odct_axis_narrow(y, &cut->top, &cut->height);

@@ -85,11 +85,11 @@ odct_status odct_picture_plan(const odct_picture *picture, const odct_options *o
     if (converts || options->scale_num || options->scale_denom || options->crop_x ||
         options->crop_y || options->crop_width || options->crop_height || options->resize ||
         options->width || options->height || options->shorter_side || options->mirror ||
-        options->bottom_up || options->plane || options->keep_subsampling || options->reserved ||
-        odct_has_window_or_table(options))
+        options->bottom_up || options->plane || options->reserved ||
+        odct_has_window_or_lookup(options))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "pixels are encoded as they are, with no other format, scale, crop, "
-                         "resize, window, mirror or table");
+                         "resize, window, mirror or lookup");
     *plan = (odct_plan){.channels = odct_format_channels(shape->format),
                         .shape = *shape,
                         .peak_pixels = (uint64_t)shape->width * shape->height};

@@ -34,26 +34,26 @@ static bool has_luma(const odct_frame *frame)
     return frame->colorspace == ODCT_COLORSPACE_GRAY || frame->colorspace == ODCT_COLORSPACE_YCBCR;
 }
 
-bool odct_has_window_or_table(const odct_options *options)
+bool odct_has_window_or_lookup(const odct_options *options)
 {
     return options->window_x || options->window_y || options->window_width ||
-           options->window_height || options->table;
+           options->window_height || options->lookup;
 }
 
 static odct_status check_samples(const odct_frame *frame, const odct_options *options,
                                  odct_error *error)
 {
-    const size_t bits = options->table_bits;
-    if (options->table ? bits != 8 && bits != 16 && bits != 32 : bits != 0)
+    const size_t bits = options->lookup_bits;
+    if (options->lookup ? bits != 8 && bits != 16 && bits != 32 : bits != 0)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "table_bits is %zu: give 8, 16 or 32 with a table, and 0 without", bits);
+                         "lookup_bits is %zu: give 8, 16 or 32 with a lookup, and 0 without", bits);
     const size_t output_bits = bits ? bits : 8 * odct_sample_size(frame->precision);
     for (size_t c = 0; c < ODCT_COUNT(options->fill); c++)
         if ((uint64_t)options->fill[c] >> output_bits)
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
                              options->fill[c]);
-    if (odct_format_is_ycbcr(options->format) && odct_has_window_or_table(options))
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes take no window or table");
+    if (odct_format_is_ycbcr(options->format) && odct_has_window_or_lookup(options))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes take no window or lookup");
     return ODCT_OK;
 }
 
@@ -62,9 +62,8 @@ static odct_status check_options(const odct_frame *frame, const odct_options *op
 {
     const odct_format format = options->format;
     const bool is_ycbcr = odct_format_is_ycbcr(format);
-    if (!is_ycbcr && (options->plane || options->keep_subsampling))
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "`plane` and `keep_subsampling` are for YCbCr planes, I420 and NV12");
+    if (!is_ycbcr && options->plane)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`plane` is for YCbCr planes, I420 and NV12");
     if (is_ycbcr && options->bottom_up)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes cannot be bottom-up");
     if (is_ycbcr && (options->orient || options->mirror || options->resize || options->crop_x ||
@@ -74,10 +73,10 @@ static odct_status check_options(const odct_frame *frame, const odct_options *op
     if (options->reserved)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_options sets a field that needs a newer version of octodct");
-    if ((unsigned)format > ODCT_FORMAT_NV12)
+    if ((unsigned)format > ODCT_FORMAT_YCBCR_SUBSAMPLED)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "unknown format %d: odct_format goes from 0 to %d", (int)format,
-                         ODCT_FORMAT_NV12);
+                         ODCT_FORMAT_YCBCR_SUBSAMPLED);
     if (format == ODCT_FORMAT_CMYK && frame->components != 4)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only CMYK and YCCK files decode to CMYK");
@@ -180,18 +179,18 @@ static void add_turn(odct_plan *plan, turn how, const odct_options *options)
 static void add_finish(odct_plan *plan, const odct_options *options, odct_rect canvas)
 {
     const odct_step *last = &plan->steps[plan->step_count - 1];
-    if (!options->table && canvas.width == last->width && canvas.height == last->height)
+    if (!options->lookup && canvas.width == last->width && canvas.height == last->height)
         return;
     odct_step *step = add_step(plan, ODCT_STEP_FINISH);
     step->width = canvas.width;
     step->height = canvas.height;
     step->finish.left = options->mirror ? canvas.width - last->width - canvas.left : canvas.left;
     step->finish.top = options->bottom_up ? canvas.height - last->height - canvas.top : canvas.top;
-    step->finish.table = options->table;
-    step->finish.table_length = (uint32_t)odct_table_length(options);
+    step->finish.lookup = options->lookup;
+    step->finish.lookup_length = odct_lookup_length(options);
     memcpy(step->finish.fill, options->fill, sizeof step->finish.fill);
-    if (options->table)
-        plan->shape.bits = options->table_bits;
+    if (options->lookup)
+        plan->shape.bits = options->lookup_bits;
 }
 
 static void set_shape(odct_plan *plan)

@@ -48,8 +48,8 @@ typedef struct odct_step {
         struct {
             uint32_t left, top; /* The padding before the pixels. */
             uint32_t fill[4];
-            const void *table;     /* The caller's, with samples of the shape's bits, or NULL. */
-            uint32_t table_length; /* For each channel. */
+            const void *lookup;     /* The caller's, with samples of the shape's bits, or NULL. */
+            uint32_t lookup_length; /* For each channel. */
         } finish;
         const odct_settings *settings; /* Of ODCT_STEP_ENCODE. They outlive the plan. */
     };
@@ -70,7 +70,7 @@ typedef struct odct_plan {
 odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
                            uint32_t orientation, odct_plan *plan, odct_error *error);
 
-bool odct_has_window_or_table(const odct_options *options);
+bool odct_has_window_or_lookup(const odct_options *options);
 
 /* Adds the last step. */
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error);

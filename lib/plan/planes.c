@@ -18,9 +18,8 @@ static odct_status choose_scale(const odct_frame *frame, const odct_options *opt
     planes->width = ODCT_DIV_UP(frame->width * planes->scale, 8);
     planes->height = ODCT_DIV_UP(frame->height * planes->scale, 8);
     planes->smooth = !options->no_smooth && !planes->is_lossless;
-    planes->keeps_subsampling =
-        planes->scale < 8 && odct_format_is_ycbcr(options->format) &&
-        (options->keep_subsampling || options->format != ODCT_FORMAT_YCBCR_PLANES);
+    planes->keeps_subsampling = planes->scale < 8 && odct_format_is_ycbcr(options->format) &&
+                                options->format != ODCT_FORMAT_YCBCR_PLANES;
     return ODCT_OK;
 }
 

@@ -4,7 +4,7 @@
 #include "plan/surface.h"
 #include "util/error.h"
 
-enum { MAX_TABLE_LENGTH = 65536 };
+enum { MAX_LOOKUP_LENGTH = 65536 };
 
 /* libjpeg-turbo converts none of a lossless file's colours. Repeating grey loses nothing. */
 static odct_status check_lossless(const odct_frame *frame, odct_format format, odct_error *error)
@@ -36,13 +36,13 @@ odct_status odct_check_precision(const odct_frame *frame, const odct_options *op
         return ODCT_FAIL(
             error, ODCT_ERR_UNSUPPORTED,
             "unsupported JPEG feature: %u-bit samples, unless the option `deep` is set", bits);
-    const size_t length = odct_table_length(options);
+    const uint32_t length = odct_lookup_length(options);
     const uint32_t values = odct_sample_values(bits, odct_is_lossless(frame));
-    if (options->table && (length < values || length > MAX_TABLE_LENGTH))
+    if (options->lookup && (length < values || length > MAX_LOOKUP_LENGTH))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "table_length is %zu, but a table for this %u-bit file needs from %u to "
+                         "lookup_length is %u, but a lookup for this %u-bit file needs from %u to "
                          "%d samples a channel",
-                         length, bits, values, MAX_TABLE_LENGTH);
+                         length, bits, values, MAX_LOOKUP_LENGTH);
     if (bits != 8 && options->resize)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "%u-bit samples cannot be resized", bits);
     if (bits != 8 && odct_format_is_ycbcr(format))

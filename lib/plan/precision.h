@@ -14,9 +14,9 @@ static inline uint32_t odct_sample_values(uint32_t precision, bool is_lossless)
     return 1u << (is_lossless ? 8 * odct_sample_size(precision) : precision);
 }
 
-static inline size_t odct_table_length(const odct_options *options)
+static inline uint32_t odct_lookup_length(const odct_options *options)
 {
-    return options->table_length ? options->table_length : 256;
+    return options->lookup_length ? options->lookup_length : 256;
 }
 
 /* Alpha: the largest value of the type in which libjpeg-turbo holds such samples. */

@@ -8,6 +8,7 @@ uint32_t odct_format_channels(odct_format format)
     switch (format) {
     case ODCT_FORMAT_GRAY:
     case ODCT_FORMAT_YCBCR_PLANES:
+    case ODCT_FORMAT_YCBCR_SUBSAMPLED:
     case ODCT_FORMAT_I420:
     case ODCT_FORMAT_NV12:
         return 1;

@@ -13,8 +13,8 @@ uint32_t odct_format_channels(odct_format format);
 /* Whether it gives out the file's own Y, Cb and Cr. */
 static inline bool odct_format_is_ycbcr(odct_format format)
 {
-    return format == ODCT_FORMAT_YCBCR_PLANES || format == ODCT_FORMAT_I420 ||
-           format == ODCT_FORMAT_NV12;
+    return format == ODCT_FORMAT_YCBCR_PLANES || format == ODCT_FORMAT_YCBCR_SUBSAMPLED ||
+           format == ODCT_FORMAT_I420 || format == ODCT_FORMAT_NV12;
 }
 
 /* Larger pitches would overflow the offsets of a surface. */

@@ -16,7 +16,7 @@ static odct_status check(const odct_options *options, odct_error *error)
     if (options->scale_num != options->scale_denom || options->crop_x || options->crop_y ||
         options->crop_width || options->crop_height || options->shorter_side ||
         options->longer_side || options->window_x || options->window_y || options->window_width ||
-        options->window_height || options->torch_resize)
+        options->window_height || options->resize_like != ODCT_RESIZE_LIKE_PILLOW)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "a thumbnail takes no scale, crop, shorter or longer side or window, and "
                          "is resized as by Pillow");
@@ -75,7 +75,7 @@ odct_status odct_thumbnail_choose(const odct_options *options, const odct_frame 
     const odct_status status = check(options, error);
     if (status != ODCT_OK)
         return status;
-    const bool covers = options->resize == ODCT_RESIZE_COVER;
+    const bool covers = options->resize == ODCT_RESIZE_THUMBNAIL_COVER;
     const uint32_t stored[2] = {frame->width, frame->height};
     const uint32_t upright[2] = {options->width, options->height};
     const uint32_t box[2] = {upright[transposes], upright[!transposes]};

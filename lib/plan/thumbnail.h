@@ -7,7 +7,8 @@
 
 static inline bool odct_is_thumbnail(const odct_options *options)
 {
-    return options->resize == ODCT_RESIZE_THUMBNAIL || options->resize == ODCT_RESIZE_COVER;
+    return options->resize == ODCT_RESIZE_THUMBNAIL ||
+           options->resize == ODCT_RESIZE_THUMBNAIL_COVER;
 }
 
 /* Checks the options, and gives the geometry of the stored image after it has been scaled by

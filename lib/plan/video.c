@@ -4,11 +4,16 @@
 #include "util/error.h"
 #include "util/numbers.h"
 
+static bool is_as_stored(odct_format format)
+{
+    return format == ODCT_FORMAT_YCBCR_PLANES || format == ODCT_FORMAT_YCBCR_SUBSAMPLED;
+}
+
 odct_video_plane odct_plan_video_plane(const odct_plan *plan, uint32_t plane)
 {
     const odct_step *step = plan->steps;
     const uint32_t c = step->planes.first + plane;
-    if (c == 0 || plan->shape.format == ODCT_FORMAT_YCBCR_PLANES) {
+    if (c == 0 || is_as_stored(plan->shape.format)) {
         const odct_sampling *own = &plan->planes.sampling[c];
         return (odct_video_plane){c, 1, 1, 1, own->width, own->height};
     }
@@ -37,7 +42,7 @@ odct_status odct_plan_video(const odct_frame *frame, const odct_options *options
                             odct_error *error)
 {
     odct_shape *shape = &plan->shape;
-    const bool as_stored = shape->format == ODCT_FORMAT_YCBCR_PLANES;
+    const bool as_stored = is_as_stored(shape->format);
     const uint32_t all = as_stored ? frame->components : shape->format == ODCT_FORMAT_NV12 ? 2 : 3;
     if (options->plane > all)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "there is no plane %u: the last is %u",

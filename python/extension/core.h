@@ -15,15 +15,15 @@ typedef struct packed_options {
     uint32_t crop_x, crop_y, crop_width, crop_height;
     uint32_t resize, width, height, shorter_side, filter;
     uint32_t mirror, strict, pillow;
-    uint32_t longer_side, torch_resize;
+    uint32_t longer_side, resize_like;
     int32_t window_x, window_y;
     uint32_t window_width, window_height, anchor, pad, fill[4];
-    uint32_t table_bits, dtype; /* The latter is for Python alone. */
-    const void *table, *tables;
+    uint32_t lookup_bits, dtype; /* The latter is for Python alone. */
+    const void *lookup, *tables;
     uint32_t tables_size, colorspace, plain_cmyk; /* A colour space counts from 1. */
-    uint32_t bottom_up, stop_early, keep_subsampling;
-    uint32_t deep, table_length;
-    uint32_t only_widens, reserved; /* The table makes 8 bits 16, and changes no value. */
+    uint32_t bottom_up, stop_early;
+    uint32_t deep, lookup_length;
+    uint32_t only_widens; /* The table makes 8 bits 16, and changes no value. */
 } packed_options;
 
 typedef struct job_image {

@@ -29,7 +29,7 @@ odct_options unpack_options(const char *bytes)
         .strict = packed.strict != 0,
         .pillow = packed.pillow,
         .longer_side = packed.longer_side,
-        .torch_resize = packed.torch_resize != 0,
+        .resize_like = (odct_resize_like)packed.resize_like,
         .window_x = packed.window_x,
         .window_y = packed.window_y,
         .window_width = packed.window_width,
@@ -37,23 +37,22 @@ odct_options unpack_options(const char *bytes)
         .anchor = (odct_anchor)packed.anchor,
         .pad = packed.pad != 0,
         .fill = {packed.fill[0], packed.fill[1], packed.fill[2], packed.fill[3]},
-        .table = packed.table,
-        .table_bits = packed.table_bits,
+        .lookup = packed.lookup,
+        .lookup_bits = packed.lookup_bits,
         .bottom_up = packed.bottom_up != 0,
         .stop_early = packed.stop_early != 0,
-        .keep_subsampling = packed.keep_subsampling != 0,
         .deep = packed.deep != 0,
-        .table_length = packed.table_length,
+        .lookup_length = packed.lookup_length,
     };
 }
 
-static odct_status spare_table(odct_request *Py_UNUSED(request), odct_options *options,
-                               const odct_info *info, odct_error *Py_UNUSED(error))
+static odct_status spare_lookup(odct_request *Py_UNUSED(request), odct_options *options,
+                                const odct_info *info, odct_error *Py_UNUSED(error))
 {
     if (info->precision > 8) {
-        options->table = NULL;
-        options->table_bits = 0;
-        options->table_length = 0;
+        options->lookup = NULL;
+        options->lookup_bits = 0;
+        options->lookup_length = 0;
     }
     return ODCT_OK;
 }
@@ -63,7 +62,7 @@ odct_prepare *unpack_prepare(const char *bytes)
 {
     packed_options packed;
     memcpy(&packed, bytes, sizeof packed);
-    return packed.only_widens ? spare_table : NULL;
+    return packed.only_widens ? spare_lookup : NULL;
 }
 
 odct_container unpack_container(const char *bytes)
@@ -86,11 +85,13 @@ PyObject *build_shape(const odct_shape *shape)
     const uint32_t *heights = shape->plane_height;
     const uint32_t *widths = shape->plane_width;
 
-    if (shape->format == ODCT_FORMAT_YCBCR_PLANES && shape->planes == 1)
+    const int is_as_stored =
+        shape->format == ODCT_FORMAT_YCBCR_PLANES || shape->format == ODCT_FORMAT_YCBCR_SUBSAMPLED;
+    if (is_as_stored && shape->planes == 1)
         return Py_BuildValue("[(II)]", heights[0], widths[0]);
     if (shape->format == ODCT_FORMAT_NV12)
         return Py_BuildValue("[(II)(III)]", heights[0], widths[0], heights[1], widths[1] / 2, 2);
-    if (shape->format == ODCT_FORMAT_YCBCR_PLANES || shape->format == ODCT_FORMAT_I420)
+    if (is_as_stored || shape->format == ODCT_FORMAT_I420)
         return Py_BuildValue("[(II)(II)(II)]", heights[0], widths[0], heights[1], widths[1],
                              heights[2], widths[2]);
     if (shape->planes > 1)

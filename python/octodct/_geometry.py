@@ -26,8 +26,8 @@ def _by_shorter(width: int, height: int, side: int, bound: int | None) -> tuple[
 
 
 def _resized(options: Options, width: int, height: int) -> tuple[int, int]:
-    if options.get("thumbnail") or options.get("cover"):
-        raise ValueError("details, PadBatch and fallback take no thumbnail or cover")
+    if options.get("thumbnail") or options.get("thumbnail_cover"):
+        raise ValueError("details, PadBatch and fallback take no thumbnail or thumbnail_cover")
     if size := options.get("resize"):
         return size
     if side := options.get("shorter_side"):

@@ -16,7 +16,7 @@ from ._tables import DTYPES, ORDERS, make_table, widening_table
 ArrayFormat = Literal[
     "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray", "cmyk", "rgb-planar", "auto"
 ]
-Format = ArrayFormat | Literal["ycbcr-planes", "i420", "nv12"]
+Format = ArrayFormat | Literal["ycbcr-planes", "ycbcr-subsampled", "i420", "nv12"]
 Filter = Literal["bicubic", "box", "bilinear", "lanczos"]
 Normalization = tuple[float | Sequence[float], float | Sequence[float]]
 
@@ -35,16 +35,17 @@ FORMATS = (
     "abgr",
     "i420",
     "nv12",
+    "ycbcr-subsampled",
 )
-PLANE_FORMATS = ("ycbcr-planes", "i420", "nv12")
+PLANE_FORMATS = ("ycbcr-planes", "ycbcr-subsampled", "i420", "nv12")
 COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck")
 FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")
-_NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _COVER = 0, 1, 2, 4, 5, 6
+_NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _THUMBNAIL_COVER = 0, 1, 2, 4, 5, 6
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
-_PACKED = struct.Struct("18I2i10I2P10I")
+_PACKED = struct.Struct("18I2i10I2P8I")
 CROP, MIRROR, WINDOW, FILL, DTYPE = 4, 13, 18, 24, 29
 
 
@@ -65,7 +66,7 @@ class Steps(TypedDict, total=False):
     resize: tuple[int, int] | None
     fit: tuple[int, int] | None
     thumbnail: tuple[int, int] | None
-    cover: tuple[int, int] | None
+    thumbnail_cover: tuple[int, int] | None
     shorter_side: int | None
     longer_side: int | None
     center: tuple[int, int] | None
@@ -81,7 +82,6 @@ class Steps(TypedDict, total=False):
     mirror: bool
     bottom_up: bool
     stop_early: bool
-    keep_subsampling: bool
     tables: bytes | memoryview | None
     colorspace: Literal["gray", "ycbcr", "rgb", "cmyk", "ycck"] | None
     plain_cmyk: bool
@@ -96,9 +96,9 @@ class Options(Steps, total=False):
 
     format: "rgb" (the default), "bgr", "rgba", "bgra", "argb", "abgr" or "cmyk" as (height, width,
         channels); "gray" as (height, width); "rgb-planar" as (3, height, width); "auto" for gray or
-        RGB as the file is; "ycbcr-planes" for a tuple of the file's own planes; "i420" or "nv12"
-        for a tuple of those, where NV12's second is (height, width, 2).
-    keep_subsampling: Scale all of "ycbcr-planes" alike, as TurboJPEG does.
+        RGB as the file is; "ycbcr-planes" for a tuple of the file's own planes, or
+        "ycbcr-subsampled" to scale them all alike, as TurboJPEG does; "i420" or "nv12" for a tuple
+        of those, where NV12's second is (height, width, 2).
     tables, colorspace, plain_cmyk: What a container knows: tables kept apart, as TIFF's JPEGTables;
         the colour space of the stored samples; and that in CMYK 0 is no ink.
     deep: Accept 12-bit and lossless files of any precision. Every image, also one of 8 bits, is
@@ -110,7 +110,7 @@ class Options(Steps, total=False):
     resize: (width, height), as Pillow's Image.resize.
     fit: Shrink into (width, height), as ImageOps.contain.
     thumbnail: Shrink into (width, height), as Image.thumbnail, which is faster than `fit`.
-    cover: Likewise to fill (width, height), and keep the centre.
+    thumbnail_cover: Likewise to fill (width, height), and keep the centre.
     shorter_side: Resize the shorter side to this, as torchvision's Resize.
     longer_side: With that, a bound on the longer side, as DETR has.
     center: After any resize, keep the centre (width, height), as torchvision's CenterCrop.
@@ -218,7 +218,7 @@ def pack(
     resize: tuple[int, int] | None = None,
     fit: tuple[int, int] | None = None,
     thumbnail: tuple[int, int] | None = None,
-    cover: tuple[int, int] | None = None,
+    thumbnail_cover: tuple[int, int] | None = None,
     shorter_side: int | None = None,
     longer_side: int | None = None,
     center: tuple[int, int] | None = None,
@@ -234,7 +234,6 @@ def pack(
     mirror: bool = False,
     bottom_up: bool = False,
     stop_early: bool = False,
-    keep_subsampling: bool = False,
     tables: bytes | memoryview | None = None,
     colorspace: str | None = None,
     plain_cmyk: bool = False,
@@ -249,8 +248,11 @@ def pack(
         raise ValueError(f"scale is {scale!r}; it must be above 0, and 2 at most")
     if longer_side is not None and shorter_side is None:
         raise ValueError("longer_side must be given together with shorter_side")
-    if sum(each is not None for each in (resize, fit, thumbnail, cover, shorter_side)) > 1:
-        raise ValueError("only one of resize, fit, thumbnail, cover and shorter_side can be given")
+    resizes = resize, fit, thumbnail, thumbnail_cover, shorter_side
+    if sum(each is not None for each in resizes) > 1:
+        raise ValueError(
+            "only one of resize, fit, thumbnail, thumbnail_cover and shorter_side can be given"
+        )
     if center is not None and window is not None:
         raise ValueError("only one of center and window can be given")
     if resize is not None:
@@ -259,8 +261,8 @@ def pack(
         mode, size = _FIT, fit
     elif thumbnail is not None:
         mode, size = _THUMBNAIL, thumbnail
-    elif cover is not None:
-        mode, size = _COVER, cover
+    elif thumbnail_cover is not None:
+        mode, size = _THUMBNAIL_COVER, thumbnail_cover
     elif shorter_side is not None:
         mode, size = _SHORTER, (0, 0)
     else:
@@ -322,11 +324,9 @@ def pack(
             bool(plain_cmyk),
             bool(bottom_up),
             bool(stop_early),
-            bool(keep_subsampling),
             bool(deep),
             0 if table is None else table.shape[1],
             bool(deep) and normalize is None,
-            0,
         )
     except (TypeError, ValueError, OverflowError, struct.error):
         pass
@@ -345,7 +345,9 @@ def pack(
             whole.table, whole.tables = table, apart
             return whole
     sizes = dict(crop=crop, resize=resize, fit=fit, shorter_side=shorter_side, center=center)
-    sizes.update(longer_side=longer_side, window=window, thumbnail=thumbnail, cover=cover)
+    sizes.update(
+        longer_side=longer_side, window=window, thumbnail=thumbnail, thumbnail_cover=thumbnail_cover
+    )
     given = ", ".join(f"{name}={value!r}" for name, value in sizes.items() if value is not None)
     raise ValueError(
         f"cannot take {given}: a crop or window is (x, y, width, height) and a size is "

@@ -45,8 +45,7 @@ def test_frames_and_their_lengths(decoder):
 
 def test_video_formats(decoder):
     file = jpeg(49, 33, subsampling=2)
-    own = [{"format": name} for name in ("i420", "nv12")]
-    own.append({"format": "ycbcr-planes", "keep_subsampling": True})
+    own = [{"format": name} for name in ("i420", "nv12", "ycbcr-subsampled")]
     i420, nv12, planes = decoder.decode([file] * 3, per_image=own, scale=0.5).images
     assert [plane.shape for plane in i420] == [(17, 25), (9, 13), (9, 13)]
     for ours, theirs in zip(i420, planes, strict=True):

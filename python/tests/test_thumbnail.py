@@ -48,7 +48,7 @@ def test_cover(decoder):
         left, top = (size[0] - width) // 2, (size[1] - height) // 2
         image = image.resize(size, box=extent, reducing_gap=2)
         wanted = ImageOps.exif_transpose(image.crop((left, top, left + width, top + height)))
-        [actual] = decoder.decode([file], cover=box, orient=True, format="auto").images
+        [actual] = decoder.decode([file], thumbnail_cover=box, orient=True, format="auto").images
         assert_identical(actual, np.asarray(wanted), f"seed {seed}")
 
 

@@ -52,7 +52,7 @@ test_tables() {
 test_video_and_early_stop() {
     expect 0 octodct decode a.jpg --color nv12 -o a.raw --json
     json '.[0].planes == [{width: 67, height: 45}, {width: 68, height: 23}]'
-    octodct decode a.jpg --color ycbcr-planes --keep-subsampling --scale 1/2 -o planes.raw
+    octodct decode a.jpg --color ycbcr-subsampled --scale 1/2 -o planes.raw
     octodct decode a.jpg --color i420 --scale 1/2 -o - --format raw | cmp - planes.raw
     expect 0 octodct verify a.jpg --color abgr --bottom-up
 

@@ -93,11 +93,11 @@ static void visit_tables(void)
     options.anchor = ODCT_ANCHOR_CENTER;
     options.pad = options.mirror = 1;
     options.window_width = options.window_height = 18;
-    options.table = table;
-    for (options.table_bits = 8; options.table_bits <= 32; options.table_bits *= 2) {
-        options.format = options.table_bits == 16 ? ODCT_FORMAT_RGB_PLANAR : ODCT_FORMAT_RGB;
+    options.lookup = table;
+    for (options.lookup_bits = 8; options.lookup_bits <= 32; options.lookup_bits *= 2) {
+        options.format = options.lookup_bits == 16 ? ODCT_FORMAT_RGB_PLANAR : ODCT_FORMAT_RGB;
         REQUIRE(device_equals_host(decoders, &one, &options),
-                "a table of %u bits gave other samples on the device", options.table_bits);
+                "a table of %u bits gave other samples on the device", options.lookup_bits);
     }
     sample_clear(&one);
     odct_decoder_destroy(decoders[0]);
@@ -220,9 +220,9 @@ static void visit_deep_files(odct_decoder *decoder)
     for (size_t i = 0; i < COUNT_OF(unchanged); i++)
         unchanged[i] = (uint16_t)i;
     odct_options options = random_options(0, &noise);
-    options.table = unchanged;
-    options.table_bits = 16;
-    options.table_length = COUNT_OF(unchanged);
+    options.lookup = unchanged;
+    options.lookup_bits = 16;
+    options.lookup_length = COUNT_OF(unchanged);
     hash = visit_deep_file(decoder, noise, options, hash);
     REQUIRE(hash == recorded, "the deep files' hash is %#" PRIx64, hash);
 }

@@ -101,8 +101,7 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
         options->crop_height || options->resize || options->mirror || options->bottom_up)
         return reference_fail(image, ODCT_ERR_ARGUMENT, "YCbCr planes can only be scaled");
     decoder->raw_data_out = TRUE;
-    decoder->buffered_image =
-        options->keep_subsampling || options->format != ODCT_FORMAT_YCBCR_PLANES;
+    decoder->buffered_image = options->format != ODCT_FORMAT_YCBCR_PLANES;
     jpeg_start_decompress(decoder);
     if (decoder->buffered_image)
         keep_subsampling(decoder);
@@ -133,9 +132,10 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
     }
     if (decoder->buffered_image)
         jpeg_finish_output(decoder);
-    return options->format == ODCT_FORMAT_YCBCR_PLANES
-               ? 0
-               : reference_video(image, decoder, options->format);
+    if (options->format == ODCT_FORMAT_I420 || options->format == ODCT_FORMAT_NV12)
+        return reference_video(image, decoder, options->format);
+    image->shape.format = options->format;
+    return 0;
 }
 
 static bool is_offered(j_decompress_ptr decoder, odct_format format, bool as_planes)
@@ -179,6 +179,7 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     decoder->do_fancy_upsampling = !options->no_smooth;
 
     const int as_planes = options->format == ODCT_FORMAT_YCBCR_PLANES ||
+                          options->format == ODCT_FORMAT_YCBCR_SUBSAMPLED ||
                           options->format == ODCT_FORMAT_I420 ||
                           options->format == ODCT_FORMAT_NV12;
     if (!is_offered(decoder, options->format, as_planes)) {

@@ -120,7 +120,7 @@ static const struct {
     odct_options options;
     const char *words;
 } mistakes[] = {
-    {{.format = (odct_format)13}, "unknown format 13"},
+    {{.format = (odct_format)14}, "unknown format 14"},
     {{.format = (odct_format)-1}, "unknown format -1"},
     {{.scale_num = 1}, "scale 1/0"},
     {{.scale_denom = 2}, "scale 0/2"},
@@ -142,9 +142,10 @@ static const struct {
     {{.window_x = -2, .window_width = 2, .window_height = 2, .pad = 1}, "must overlap"},
     {{.window_x = 1}, "window 0x0"},
     {{.anchor = (odct_anchor)3}, "unknown anchor 3"},
-    {{.table = ""}, "table_bits is 0"},
+    {{.lookup = ""}, "lookup_bits is 0"},
     {{.fill = {0, 256}}, "fill 256"},
-    {{.torch_resize = 1, .filter = ODCT_FILTER_BOX}, "bilinear or bicubic"},
+    {{.resize_like = (odct_resize_like)2}, "unknown resize_like 2"},
+    {{.resize_like = ODCT_RESIZE_LIKE_TORCH, .filter = ODCT_FILTER_BOX}, "bilinear or bicubic"},
     {{.longer_side = 5}, "does not use it"},
     {{EXACT(9, 9), .filter = (odct_filter)4}, "filter 4"},
     {{CENTER(0, 1, 1)}, "shorter side 0"},

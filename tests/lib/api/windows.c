@@ -21,7 +21,7 @@ static void expect_window(trial *one)
     odct_shape *shape = &one->expected.shape;
     shape->width = options->window_width;
     shape->height = options->window_height;
-    shape->bits = options->table ? options->table_bits : whole.bits;
+    shape->bits = options->lookup ? options->lookup_bits : whole.bits;
     for (uint32_t i = 0; i < shape->planes; i++) {
         shape->plane_width[i] = shape->width;
         shape->plane_height[i] = shape->height;
@@ -37,10 +37,10 @@ static void expect_window(trial *one)
         const void *sample = &options->fill[c]; /* The tests run on little-endian machines. */
         if (left + x < whole.width && row < whole.height) {
             const size_t index = index_of(&whole, left + x, row, c);
-            const size_t entry = ODCT_MAX(options->table_length, 256) * c +
+            const size_t entry = ODCT_MAX(options->lookup_length, 256) * c +
                                  reference_sample(one->expected.pixels, whole.bits, index);
-            sample = options->table ? (const uint8_t *)table + entry * size
-                                    : one->expected.pixels + index * size;
+            sample = options->lookup ? (const uint8_t *)table + entry * size
+                                     : one->expected.pixels + index * size;
         }
         memcpy(pixels + index_of(shape, x, y, c) * size, sample, size);
     }
@@ -76,12 +76,12 @@ START_TEST(random_windows_and_tables)
         draw_side(&random, whole->width, i % 10 ? reach : 90 * reach, &options.window_x,
                   &options.window_width);
         draw_side(&random, whole->height, reach, &options.window_y, &options.window_height);
-        options.table = i % 4 ? table : NULL;
-        options.table_bits = i % 4 ? 4u << i % 4 : 0;
-        options.table_length = spec.predictor || i % 5 == 0 ? 65536 : spec.precision ? 4096 : 0;
+        options.lookup = i % 4 ? table : NULL;
+        options.lookup_bits = i % 4 ? 4u << i % 4 : 0;
+        options.lookup_length = spec.predictor || i % 5 == 0 ? 65536 : spec.precision ? 4096 : 0;
         for (uint32_t c = 0; c < 4; c++)
             options.fill[c] =
-                table[i + c] >> (32 - (options.table ? options.table_bits : whole->bits));
+                table[i + c] >> (32 - (options.lookup ? options.lookup_bits : whole->bits));
         trials[i].options = options;
         expect_window(&trials[i]);
     }

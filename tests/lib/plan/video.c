@@ -24,7 +24,7 @@ static image_spec spec_of_kind(uint32_t kind, uint64_t seed, uint32_t width, uin
 START_TEST(every_sampling_and_scale_gives_video_planes)
 {
     static const odct_format formats[] = {ODCT_FORMAT_I420, ODCT_FORMAT_NV12,
-                                          ODCT_FORMAT_YCBCR_PLANES};
+                                          ODCT_FORMAT_YCBCR_SUBSAMPLED};
     static const uint32_t scales[] = {8, 4, 1, 3, 2, 11};
     trial trials[5 * 3 * 6];
     rng random = {1};
@@ -33,7 +33,6 @@ START_TEST(every_sampling_and_scale_gives_video_planes)
                                        rng_between(&random, 1, 70));
         spec.coding = i % 7 ? CODING_BASELINE : CODING_PROGRESSIVE;
         odct_options options = options_for(formats[i / 5 % 3], scales[i / 15]);
-        options.keep_subsampling = options.format == ODCT_FORMAT_YCBCR_PLANES;
         trials[i] = make_trial(&spec, &options);
     }
     scatter_trials(trials, ODCT_COUNT(trials), 2);
@@ -113,7 +112,7 @@ START_TEST(planes_that_do_not_exist_are_refused)
     options.plane = 3;
     expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "no plane 3: the last is 2");
     options.format = ODCT_FORMAT_RGB;
-    expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "are for YCbCr planes");
+    expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "is for YCbCr planes");
     options.format = ODCT_FORMAT_I420;
     options.bottom_up = 1;
     expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "cannot be bottom-up");
