@@ -447,7 +447,6 @@ typedef struct odct_pixels {
     size_t struct_size;
     odct_format format; /* One up to ODCT_FORMAT_RGB_PLANAR. */
     uint32_t width, height;
-    uint32_t reserved;      /* Leave it 0. */
     size_t pitch;           /* Bytes from one row to the next. 0: no gaps. */
     const void *data;       /* Host memory, */
     size_t size;            /* and the bytes there. */
@@ -510,7 +509,6 @@ typedef struct odct_result {
     /* Not 0 if a path or descriptor could not be read: the system's errno with ODCT_ERR_FILE, EFBIG
      * with ODCT_ERR_LIMIT, and ENOMEM with ODCT_ERR_MEMORY. */
     int error_number;
-    int reserved;
     size_t size; /* Of the file if there is an encoding, and otherwise `shape.size`. */
     /* The bytes of the source that the image took, through its EOI marker. 0 after a failure. */
     size_t consumed;

@@ -144,6 +144,9 @@ static odct_status choose_window(const odct_options *options, odct_geometry *geo
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "unknown anchor %d: odct_anchor goes from 0 to 2", (int)options->anchor);
     if (!(width || height || options->window_x || options->window_y)) {
+        if (!is_center && (options->pad || options->anchor))
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                             "`pad` and `anchor` need a window or ODCT_RESIZE_CENTER");
         width = is_center ? options->width : x->outputs;
         height = is_center ? options->height : y->outputs;
     } else if (is_center || width - 1 >= MAX_SIDE || height - 1 >= MAX_SIDE) {

@@ -13,9 +13,6 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
                          "pixels of format %d cannot be encoded: give grey, RGB, BGR, RGBA, BGRA, "
                          "planar RGB or CMYK",
                          (int)pixels->format);
-    if (pixels->reserved)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "odct_pixels sets a field that needs a newer version of octodct");
     const odct_status status = odct_check_file_sides(pixels->width, pixels->height, error);
     if (status != ODCT_OK)
         return status;
@@ -85,11 +82,11 @@ odct_status odct_picture_plan(const odct_picture *picture, const odct_options *o
     if (converts || options->scale_num || options->scale_denom || options->crop_x ||
         options->crop_y || options->crop_width || options->crop_height || options->resize ||
         options->width || options->height || options->shorter_side || options->mirror ||
-        options->bottom_up || options->plane || options->reserved ||
+        options->bottom_up || options->plane || options->reserved || options->container ||
         odct_has_window_or_lookup(options))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "pixels are encoded as they are, with no other format, scale, crop, "
-                         "resize, window, mirror or lookup");
+                         "resize, window, mirror, lookup or container");
     *plan = (odct_plan){.channels = odct_format_channels(shape->format),
                         .shape = *shape,
                         .peak_pixels = (uint64_t)shape->width * shape->height};

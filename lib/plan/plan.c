@@ -37,7 +37,7 @@ static bool has_luma(const odct_frame *frame)
 bool odct_has_window_or_lookup(const odct_options *options)
 {
     return options->window_x || options->window_y || options->window_width ||
-           options->window_height || options->lookup;
+           options->window_height || options->anchor || options->pad || options->lookup;
 }
 
 static odct_status check_samples(const odct_frame *frame, const odct_options *options,
@@ -47,11 +47,16 @@ static odct_status check_samples(const odct_frame *frame, const odct_options *op
     if (options->lookup ? bits != 8 && bits != 16 && bits != 32 : bits != 0)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "lookup_bits is %zu: give 8, 16 or 32 with a lookup, and 0 without", bits);
+    if (options->lookup_length && !options->lookup)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "there is a lookup_length, but no lookup");
     const size_t output_bits = bits ? bits : 8 * odct_sample_size(frame->precision);
-    for (size_t c = 0; c < ODCT_COUNT(options->fill); c++)
+    for (size_t c = 0; c < ODCT_COUNT(options->fill); c++) {
         if ((uint64_t)options->fill[c] >> output_bits)
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
                              options->fill[c]);
+        if (options->fill[c] && !options->pad)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`fill` needs `pad`");
+    }
     if (odct_format_is_ycbcr(options->format) && odct_has_window_or_lookup(options))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "YCbCr planes take no window or lookup");
     return ODCT_OK;

@@ -16,10 +16,12 @@ static odct_status check(const odct_options *options, odct_error *error)
     if (options->scale_num != options->scale_denom || options->crop_x || options->crop_y ||
         options->crop_width || options->crop_height || options->shorter_side ||
         options->longer_side || options->window_x || options->window_y || options->window_width ||
-        options->window_height || options->resize_like != ODCT_RESIZE_LIKE_PILLOW)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "a thumbnail takes no scale, crop, shorter or longer side or window, and "
-                         "is resized as by Pillow");
+        options->window_height || options->anchor || options->pad ||
+        options->resize_like != ODCT_RESIZE_LIKE_PILLOW)
+        return ODCT_FAIL(
+            error, ODCT_ERR_ARGUMENT,
+            "a thumbnail takes no scale, crop, shorter or longer side, window, anchor or "
+            "padding, and is resized as by Pillow");
     if (options->width - 1 >= ODCT_MAX_FILE_SIDE || options->height - 1 >= ODCT_MAX_FILE_SIDE)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "size %ux%u: each side must be from 1 to %d",
                          options->width, options->height, ODCT_MAX_FILE_SIDE);

@@ -242,6 +242,8 @@ class Decoder:
         if handle is None:
             raise ValueError("the decoder is closed")
         choose("errors", errors, ("raise", "report"))
+        if "keep" in settings:
+            raise TypeError("keep is for decode(encode=...), since pixels have no metadata")
         encoding = pack_encoding(**settings)
         pixels, lease = describe(images, format, pool)
         length = len(pixels)

@@ -279,6 +279,8 @@ def pack(
     bits = 16 if deep else 8
     table, dtype_code = _choose_table(normalize, normalize_like, dtype, format, bits, max_level)
     fills = _fill_samples(fill, table, _channels(format), bits)
+    if fill is not None and center is None and window is None:
+        raise ValueError("fill must be given together with center or window")
     space_code = 0 if colorspace is None else 1 + choose("colorspace", colorspace, COLORSPACES)
     apart = None if tables is None else np.frombuffer(tables, np.uint8)
 

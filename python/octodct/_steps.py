@@ -135,7 +135,10 @@ class Made:
         """Return those of each view."""
         sizes, found = self.sizes.tolist(), []
         for view in self.views:
-            placed = [geometry_of(view.options(row), *sizes[row]) for row in self.rows]
+            chosen = [(view.options(row), sizes[row]) for row in self.rows]
+            if any(options.get("bottom_up") for options, _ in chosen):
+                raise ValueError("details cannot describe bottom_up")
+            placed = [geometry_of(options, *size) for options, size in chosen]
             crops, resized, windows, flips = map(torch.tensor, zip(*placed, strict=True))
             found.append(
                 Details(

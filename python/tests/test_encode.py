@@ -72,6 +72,7 @@ def test_tables_and_metadata():
     [
         (pixels(), {"quality": 0}, ValueError, "1 to 100"),
         (pixels(), {"subsampling": "420"}, ValueError, "4:2:0"),
+        (pixels(), {"keep": "all"}, TypeError, "pixels have no metadata"),
         (pixels(), {"qualty": 1}, TypeError, "no setting"),
         (pixels(), {"quantizers": [[0] * 64]}, ValueError, "1 to 8191"),
         (pixels(), {"format": "rgba"}, ValueError, "not that of rgba"),

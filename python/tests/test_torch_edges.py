@@ -73,3 +73,8 @@ def test_pillows_images_are_turned_bottom_up_too():
     files = [FILES[0], png.getvalue()]
     [(images, _)] = Loader(files, SMALL, batch_size=2, fallback=True, bottom_up=True)
     assert torch.equal(images[0], images[1])
+
+
+def test_details_refuse_what_they_cannot_describe():
+    with pytest.raises(ValueError, match="bottom_up"):
+        list(Loader(FILES[:1], SMALL, details=True, bottom_up=True))

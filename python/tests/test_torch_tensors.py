@@ -71,6 +71,7 @@ def test_normalising(decoder, dtype):
         ({"normalize": (0, 0)}, "std that is not 0"),
         ({"normalize": ((0, 0), 1)}, "one number or 3"),
         ({"fill": 256}, "fill is 256"),
+        ({"fill": 0}, "together with center or window"),
         ({"window": (0, 0, 0, 0)}, "window="),
         ({"resize_like": "torch", "filter": "box"}, "bilinear or bicubic"),
     ],

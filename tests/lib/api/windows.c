@@ -78,8 +78,11 @@ START_TEST(random_windows_and_tables)
         draw_side(&random, whole->height, reach, &options.window_y, &options.window_height);
         options.lookup = i % 4 ? table : NULL;
         options.lookup_bits = i % 4 ? 4u << i % 4 : 0;
-        options.lookup_length = spec.predictor || i % 5 == 0 ? 65536 : spec.precision ? 4096 : 0;
-        for (uint32_t c = 0; c < 4; c++)
+        if (options.lookup)
+            options.lookup_length = spec.predictor || i % 5 == 0 ? 65536
+                                    : spec.precision             ? 4096
+                                                                 : 0;
+        for (uint32_t c = 0; options.pad && c < 4; c++)
             options.fill[c] =
                 table[i + c] >> (32 - (options.lookup ? options.lookup_bits : whole->bits));
         trials[i].options = options;

@@ -251,7 +251,6 @@ static const struct {
     {{.width = 8, .height = 8}, "either `data` or a `buffer`"},
     {{.width = 8, .height = 8, .data = some_pixels, .pitch = 23}, "pitch 23"},
     {{.width = 8, .height = 8, .data = some_pixels, .size = 191}, "need 192"},
-    {{.width = 8, .height = 8, .reserved = 1}, "newer version"},
 };
 
 static void expect_bad(const odct_request *request, odct_status status, const char *words)
