@@ -110,10 +110,10 @@ class Pending:
         return _core.poll(self._job, 0)
 
     def fileno(self) -> int:
-        """With `watch`: a descriptor that is readable when finished() may have news."""
+        """With `watch`: a descriptor that is readable when take_ready() may have news."""
         return self._watched().reader
 
-    def finished(self) -> dict[int, Any]:
+    def take_ready(self) -> dict[int, Any]:
         """With `watch`: the images that have ended since the last call, with None for a failure."""
         return self._watched().take(self._job)
 

@@ -186,7 +186,7 @@ class Decoder:
         """Start what decode() does. Buffers must not change until the result has been taken.
 
         urgent: Start its images before all that wait in other batches.
-        watch: Let Pending.finished() give each NumPy array as soon as it is ready.
+        watch: Let Pending.take_ready() give each NumPy array as soon as it is ready.
         """
         if watch and (self._pool or encode is not None):
             raise ValueError("watch is for NumPy arrays; use done() for CUDA memory or files")

@@ -76,7 +76,7 @@ class Steps(TypedDict, total=False):
     filter: Filter
     resize_like: Literal["pillow", "torch"]
     normalize: Normalization | None
-    normalize_like: Literal["timm", "torchvision-v2", "transformers"]
+    normalize_like: Literal["timm", "torchvision-v2", "transformers-torchvision"]
     max_level: int | None
     dtype: Any
     mirror: bool
@@ -124,7 +124,7 @@ class Options(Steps, total=False):
     stop_early: Leave the file unchecked below the rows that are needed.
     normalize: (mean, std) of levels from 0 to 1. It gives floats.
     normalize_like: Whose order of operations, and so last bits: "timm" (the default, and
-        torchvision's first), "torchvision-v2" or "transformers".
+        torchvision's first), "torchvision-v2" or "transformers-torchvision".
     max_level: The sample that `normalize` takes for 1: by default 255, or 65535 with `deep`.
     dtype: With `normalize`: "float32" (the default), "float16" or "bfloat16", or torch's types of
         those names. A NumPy array has bfloat16 as uint16.

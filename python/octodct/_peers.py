@@ -94,7 +94,7 @@ def processor_options(processor: Any) -> Options:
         options["center"] = crop["width"], crop["height"]
     if settings.get("do_normalize"):
         options["normalize"] = settings["image_mean"], settings["image_std"]
-        options["normalize_like"] = "transformers" if is_torch else "timm"
+        options["normalize_like"] = "transformers-torchvision" if is_torch else "timm"
     else:
         options["normalize"] = 0, 1
         options["normalize_like"] = "torchvision-v2" if is_torch else "timm"

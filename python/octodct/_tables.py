@@ -19,7 +19,7 @@ NUMPY_TYPES: dict[str, np.dtype[Any]] = {
     "bfloat16": np.dtype("u2", metadata={"bfloat16": True}),
 }
 DTYPES = tuple(NUMPY_TYPES)
-ORDERS = ("timm", "torchvision-v2", "transformers")
+ORDERS = ("timm", "torchvision-v2", "transformers-torchvision")
 
 
 def item_size(dtype: str) -> int:

@@ -76,8 +76,9 @@ class Loader:
     errors: "skip" leaves a bad file out of its batch, warns, and records it in `skipped`.
         "replace" also repeats a good sample in its place, so that every batch is full.
     channels_last: Give the images PyTorch's memory format of that name.
-    strict: As in Options. "pillow" leaves every doubtful file to Pillow, to decode or refuse.
-    fallback: Let Pillow read the files that are of another format or kind.
+    strict: As in Options.
+    fallback: Let Pillow read the files that are of another format or kind. "doubtful" also leaves
+        every damaged or refused file to Pillow, to decode or refuse.
     unpack: Turns a sample of any other form into (source, target).
     collate_fn: Turns the list of a batch's targets into what is yielded.
     details: Yield Details as a third item, or a list of them for a list of transforms.
@@ -101,8 +102,8 @@ class Loader:
         seed: int | None = None,
         errors: Literal["raise", "skip", "replace"] = "raise",
         channels_last: bool = False,
-        strict: bool | Literal["pillow"] = False,
-        fallback: bool = False,
+        strict: bool = False,
+        fallback: bool | Literal["doubtful"] = False,
         unpack: Unpacker | None = None,
         collate_fn: Callable[[list[Any]], Any] | None = None,
         details: bool = False,
@@ -116,13 +117,13 @@ class Loader:
         for name in more.keys() & _NOT_TAKEN:
             raise TypeError(f"Loader takes no {name}; {_NOT_TAKEN[name]}")
         choose("errors", errors, ("raise", "skip", "replace"))
-        if isinstance(strict, str):
-            choose("strict", strict, ("pillow",))
+        if isinstance(fallback, str):
+            choose("fallback", fallback, ("doubtful",))
         if seed is None:
             seed = int(torch.randint(1 << 62, ()))
         options: Any = {name: more.pop(name) for name in more.keys() & Options.__annotations__}
         options["format"] = "rgb" if channels_last else "rgb-planar"
-        options["strict"] = strict != "pillow" and bool(strict)
+        options["strict"] = bool(strict)
         self._has_views = isinstance(transform, Sequence)
         transforms = list(transform) if isinstance(transform, Sequence) else [transform]
         if not transforms:
@@ -140,8 +141,8 @@ class Loader:
             decoder=decoder or _open_decoder(device),
             transforms=transforms,
             options=options,
-            fallback=fallback or strict == "pillow",
-            asks_pillow=strict == "pillow",
+            fallback=bool(fallback),
+            asks_pillow=fallback == "doubtful",
         )
         self._epoch = 0
         self._pass: object | None = None  # Stands for the one that has begun, and not ended.

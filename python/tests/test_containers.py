@@ -68,14 +68,14 @@ def test_watching_gives_each_image_once(decoder):
     seen = []
     while len(seen) < len(files):
         assert select.select([pending], [], [], 60)[0]
-        seen += pending.finished().items()
+        seen += pending.take_ready().items()
     images = dict(seen)
     assert len(seen) == len(images) and images[1] is None
     assert_identical(images[2], pillow(files[2]))
     assert list(pending.result(timeout=60).errors) == [1]
-    assert pending.done() and pending.finished() == {}
+    assert pending.done() and pending.take_ready() == {}
     with pytest.raises(ValueError, match="watch=True"):
-        decoder.submit(files[:1]).finished()
+        decoder.submit(files[:1]).take_ready()
 
 
 def test_cancelling_and_timing_out():

@@ -130,7 +130,7 @@ def test_the_mode_that_accepts_what_pillow_accepts():
             accepted[number] = functional.pil_to_tensor(pillow(file).crop((0, 0, 9, 9))).tolist()
         except OSError:
             continue
-    settings = {"batch_size": 9, "errors": "skip", "strict": "pillow", "details": True}
+    settings = {"batch_size": 9, "errors": "skip", "fallback": "doubtful", "details": True}
     ((images, numbers, details),) = Loader(files, {"crop": (0, 0, 9, 9)}, **settings)
     assert dict(zip(numbers.tolist(), images.tolist(), strict=True)) == accepted
     assert 1 not in accepted and "extraneous" in details.warnings[1]

@@ -56,7 +56,7 @@ def test_normalising(decoder, dtype):
     expected = {
         "timm": functional.normalize(functional.to_tensor(padded), MEAN, STD),
         "torchvision-v2": v2.normalize(v2.to_dtype(levels, scale=True), MEAN, STD),
-        "transformers": v2.normalize(levels.float(), mean * 255, std * 255),
+        "transformers-torchvision": v2.normalize(levels.float(), mean * 255, std * 255),
     }
     common = {"normalize": (MEAN, STD), "dtype": dtype, "center": (94, 84), "fill": (1, 114, 255)}
     images = decoded(decoder, [file] * 3, [common | {"normalize_like": name} for name in expected])
