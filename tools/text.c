@@ -73,14 +73,19 @@ CLI_PRINTF(1, 0) static char *format_list(const char *format, va_list arguments)
     return cli_need(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
+CLI_PRINTF(1, 0) static void complain_list(const char *format, va_list arguments)
+{
+    char *message = format_list(format, arguments);
+    put_complaint(message, 0);
+    free(message);
+}
+
 void cli_complain(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *message = format_list(format, arguments);
+    complain_list(format, arguments);
     va_end(arguments);
-    put_complaint(message, 0);
-    free(message);
 }
 
 void cli_complain_lines(const char *message)
@@ -92,10 +97,8 @@ void cli_fail(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *message = format_list(format, arguments);
+    complain_list(format, arguments);
     va_end(arguments);
-    put_complaint(message, 0);
-    free(message);
     exit(CLI_EXIT_FAILURE);
 }
 

@@ -199,7 +199,7 @@ static void route_one(void *argument, size_t i)
     odct_job *job = &batch->jobs[batch->wave + i];
     const double start = odct_profiler_start(&batch->decoder->profiler);
     prefetch_after(batch, i, batch->taken);
-    job->load = odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
+    job->load = batch->expected;
     if (!odct_job_heed_cancel(job))
         odct_route_choose(job);
     odct_profiler_stop(&batch->decoder->profiler, ODCT_ROW_PLAN, start);
@@ -265,11 +265,11 @@ static void plan_wave(void *argument)
         if (job->state == ODCT_JOB_PLANNED)
             odct_load_add(&batch->load, &job->header, job->outputs);
     }
-    if (batch->wave == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED) {
-        const odct_load all =
-            odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
-        odct_decoder_note_host_work(decoder, &all, batch->job_count, batch->control.params.to_come);
-    }
+    batch->expected =
+        odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
+    if (batch->wave == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED)
+        odct_decoder_note_host_work(decoder, &batch->expected, batch->job_count,
+                                    batch->control.params.to_come);
     lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
     odct_pool_for(decoder->pool, (size_t)(end - first),
                   batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN, route_one, batch);

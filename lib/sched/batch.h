@@ -18,7 +18,8 @@ struct odct_batch {
     bool reads;              /* Some of its sources are files. */
     bool is_gated;
     odct_commands gate; /* Behind what the application had queued, if any output is a buffer. */
-    odct_load load;     /* Of the waves so far. */
+    odct_load load;     /* Of the waves so far, */
+    odct_load expected; /* and of all, judging by those. */
 
     size_t wave;         /* Its first job. */
     atomic_size_t taken; /* The job after its last. */

@@ -92,7 +92,6 @@ void odct_job_conclude(odct_job *job)
     odct_block_release(job->loan);
     free(job->path);
     free(job->ticket);
-    job->state = ODCT_JOB_ENDED;
     const odct_control *control = job->control;
     for (size_t i = 0; control->params.finished && i < job->entry_count; i++) {
         const odct_result result = odct_entry_result(&job->entries[i]);

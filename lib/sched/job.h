@@ -32,8 +32,7 @@ typedef struct odct_entry {
 typedef enum odct_job_state {
     ODCT_JOB_ACCEPTED,
     ODCT_JOB_PLANNED, /* Some of its outputs are to be made. */
-    ODCT_JOB_REFUSED, /* None is. */
-    ODCT_JOB_ENDED
+    ODCT_JOB_REFUSED  /* None is. */
 } odct_job_state;
 
 /* Why it has taken no higher route. docs/architecture.md explains them. */
@@ -97,7 +96,8 @@ typedef struct odct_job {
     odct_job_state state;
     odct_route route;
     odct_reason reason;
-    bool has_outgrown; /* The usual room for its files on the device. */
+    odct_supply supply; /* Of its last admission. */
+    bool has_outgrown;  /* The usual room for its files on the device. */
     odct_verdict verdict;
     odct_ticket *ticket; /* Between its admission and its start. */
     odct_task task;

@@ -82,6 +82,7 @@ static odct_reason why_not_opencl(const odct_job *job)
 /* Gives the job a ticket, or the reason why not. */
 static odct_reason admit(odct_job *job, odct_supply supply)
 {
+    job->supply = supply;
     const odct_image image = {.supply = supply,
                               .header = &job->header,
                               .picture = supply == ODCT_SUPPLY_PIXELS ? &job->picture : NULL,
@@ -190,14 +191,8 @@ static void run_on_host(void *argument)
 
 static void admit_with_ample_room(odct_job *job)
 {
-    const bool progressive = job->header.frame.process == ODCT_PROCESS_PROGRESSIVE;
-    odct_supply supply = progressive ? ODCT_SUPPLY_PROGRESSIVE : ODCT_SUPPLY_SEQUENTIAL;
-    if (job->source == ODCT_SOURCE_PIXELS)
-        supply = ODCT_SUPPLY_PIXELS;
-    else if (job->route == ODCT_ROUTE_HYBRID)
-        supply = ODCT_SUPPLY_LIBJPEG;
     job->has_outgrown = true;
-    const odct_reason reason = admit(job, supply);
+    const odct_reason reason = admit(job, job->supply);
     if (reason)
         set_route(job, ODCT_ROUTE_HOST, reason);
 }

@@ -35,7 +35,8 @@ sample sample_of(image_spec spec, const odct_options *options)
     return one;
 }
 
-sample random_sample(uint64_t seed, uint32_t max_side)
+/* Any kind of file, with any options. */
+static sample random_sample(uint64_t seed, uint32_t max_side)
 {
     const image_spec spec = random_spec(seed, max_side);
     const odct_options options = random_options(seed, &spec);

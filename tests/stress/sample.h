@@ -16,9 +16,6 @@ typedef struct sample {
 /* `options` may be NULL. */
 sample sample_of(image_spec spec, const odct_options *options);
 
-/* Any kind of file, with any options. */
-sample random_sample(uint64_t seed, uint32_t max_side);
-
 /* A mutated baseline or progressive file. */
 sample mutant_sample(uint64_t seed, uint32_t max_side);
 

@@ -20,7 +20,7 @@ static const odct_program *deep_program(void)
     return program;
 }
 
-odct_tuning rig_tuning(void)
+static odct_tuning rig_tuning(void)
 {
     return odct_decoder_tuning(shared_decoder(WAY_FUSED));
 }

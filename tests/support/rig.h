@@ -31,9 +31,8 @@ typedef struct rig_file {
     odct_offset input;
 } rig_file;
 
-/* The device's program, and its tuning. */
+/* The device's program. */
 const odct_program *rig_program(void);
-odct_tuning rig_tuning(void);
 
 /* Calls `reserve` twice, to measure and then to place, and fills its orders. All else is FILL.
  * `image` is what the orders draw on. One without a file has ODCT_SUPPLY_BLOCKS. */

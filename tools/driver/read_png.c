@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <png.h>
-
+#include "libpng.h"
 #include "read_pixels.h"
 
 typedef struct reading {
@@ -18,12 +17,6 @@ static void escape(png_structp png, png_const_charp message)
     const reading *state = png_get_error_ptr(png);
     snprintf(state->error->message, sizeof state->error->message, "bad PNG file: %s", message);
     png_longjmp(png, 1);
-}
-
-static void ignore(png_structp png, png_const_charp message)
-{
-    (void)png;
-    (void)message;
 }
 
 static void take_bytes(png_structp png, png_bytep bytes, size_t size)
@@ -88,7 +81,7 @@ static bool try_reading(png_structp png, png_infop info, odct_pixels *pixels, ui
 bool read_png(const cli_file *file, odct_pixels *pixels, uint8_t *data, odct_error *error)
 {
     reading state = {.file = file, .error = error};
-    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &state, escape, ignore);
+    png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &state, escape, ignore_warning);
     png_infop info = png_create_info_struct(png);
     snprintf(error->message, sizeof error->message, "out of host memory");
     png_set_read_fn(png, &state, take_bytes);

@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <png.h>
 #include <zlib.h>
 
 #include "formats.h"
 #include "icc.h"
+#include "libpng.h"
 #include "tools/text.h"
 
 enum { CHUNK_BYTES = 1 << 16 };
@@ -17,12 +17,6 @@ static void escape(png_structp png, png_const_charp message)
 {
     (void)message;
     png_longjmp(png, 1);
-}
-
-static void ignore(png_structp png, png_const_charp message)
-{
-    (void)png;
-    (void)message;
 }
 
 static void set_compression(png_structp png, int level)
@@ -134,7 +128,7 @@ static bool try_writing(png_structp png, png_infop info, const picture *image, u
 
 int write_png(FILE *stream, const picture *image)
 {
-    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, escape, ignore);
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, escape, ignore_warning);
     png_infop info = png_create_info_struct(png);
     int error = ENOMEM;
     uint8_t *row = image->precision == 8 ? NULL : malloc(image->size / image->shape->height);
