@@ -18,7 +18,7 @@ static odct_status start_in_background(odct_decoder **decoder, odct_error *error
         return status;
     atomic_size_t remaining = 1;
     odct_decoder_begin_batch(*decoder);
-    odct_decoder_note_host_work(*decoder, &(odct_load){.seconds = 1e6, .longest = 1e3}, 1000);
+    odct_decoder_note_host_work(*decoder, &(odct_load){.seconds = 1e6, .longest = 1e3}, 1000, 0);
     odct_decoder_count_down(*decoder, &remaining);
     odct_decoder_unref(*decoder);
     while ((*decoder)->state == ODCT_DEVICE_UNTRIED)
