@@ -4,6 +4,7 @@
 usage: bench/thumbnails.py OCTODCT PHOTOS COUNT [SCRATCH]
 
 The job is COUNT files: a folder of copies of the photos, under as many linked names as it takes.
+`check` is given each four times.
 """
 
 import multiprocessing
@@ -76,9 +77,8 @@ def main() -> None:
             peer = sum(pool.map(pillow_rate, range(cores), 1))
         print(f"Pillow on {cores} processes: {peer:,.0f} images/s", flush=True)
         report(octodct, "thumbnail --size 256 --parents -o one", inputs, peer)
-        fewer = inputs[: max(len(inputs) // 2, 1)]
-        report(octodct, "thumbnail --size 256,128,64 --parents -o three", fewer, peer)
-        report(octodct, "check", inputs * 2, peer)
+        report(octodct, "thumbnail --size 256,128,64 --parents -o three", inputs, peer)
+        report(octodct, "check", inputs * 4, peer)
 
 
 if __name__ == "__main__":
