@@ -13,7 +13,7 @@ static odct_status check_lossless(const odct_frame *frame, odct_format format, o
     if (space == ODCT_COLORSPACE_YCBCR || space == ODCT_COLORSPACE_YCCK)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: a lossless file's %s is not converted; for the "
-                         "samples as they are, state the colour space as %s",
+                         "samples as they are, state the colour space as %s (--colorspace)",
                          frame->components == 3 ? "YCbCr" : "YCCK",
                          frame->components == 3 ? "RGB" : "CMYK");
     if (odct_format_is_ycbcr(format) ||
@@ -21,7 +21,7 @@ static odct_status check_lossless(const odct_frame *frame, odct_format format, o
         (space == ODCT_COLORSPACE_CMYK && format != ODCT_FORMAT_CMYK))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: a lossless file decodes only to its own colours, "
-                         "which are %s",
+                         "which are %s (format, --color)",
                          space == ODCT_COLORSPACE_GRAY  ? "grey"
                          : space == ODCT_COLORSPACE_RGB ? "RGB"
                                                         : "CMYK");

@@ -83,13 +83,36 @@ static odct_status encode_picture(const odct_job *job, odct_error *error)
     return status;
 }
 
+static bool has_end(const odct_header *header)
+{
+    odct_bytes rest = header->scans;
+    odct_marker marker;
+    while (odct_next_marker(&rest, &marker))
+        if (marker.code == ODCT_EOI)
+            return true;
+    return false;
+}
+
+static const char *why_on_host(const odct_job *job)
+{
+    switch (job->reason) {
+    case ODCT_REASON_NONE:
+        return "the decoder's route asks for it";
+    case ODCT_REASON_IRREGULAR:
+        return has_end(&job->header) ? "damaged or irregular scan" : "the file ends early";
+    case ODCT_REASON_TOO_LARGE:
+        return "too large for device_memory or pinned_memory: --device-memory, --pinned-memory";
+    default:
+        return odct_reason_text(job->reason);
+    }
+}
+
 /* For a file that libjpeg-turbo does not know. */
 static odct_status refuse_file(const odct_job *job, odct_error *error)
 {
     const odct_status status = odct_header_check_tables(&job->header, error);
-    const char *why =
-        job->reason ? odct_reason_text(job->reason) : "the decoder's route asks for it";
-    return status == ODCT_OK ? odct_libjpeg_is_too_old(&job->header.frame, why, error) : status;
+    return status == ODCT_OK ? odct_libjpeg_is_too_old(&job->header.frame, why_on_host(job), error)
+                             : status;
 }
 
 static odct_status decode_file(odct_job *job, odct_error *error)

@@ -131,7 +131,7 @@ START_TEST(damage_is_left_to_the_host)
             insert_bytes(&file, file.size - 2, spare, sizeof spare);
         if (damage == 3)
             memcpy(file.data + file.size - 60, BYTES(ones));
-        expect_host(shared_decoder(WAY_FUSED), file, "irregular scan");
+        expect_host(shared_decoder(WAY_FUSED), file, damage == 0 ? "ends early" : "irregular scan");
         free(file.data);
     }
 }
