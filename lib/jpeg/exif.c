@@ -251,7 +251,8 @@ static uint32_t allocate(editor *e, size_t size)
 
 static bool write_entry(editor *e, size_t at, const entry *each)
 {
-    const bool is_in_place = each->start == e->note_start && each->tag == MAKER_NOTE;
+    const bool is_in_place = each->tag == MAKER_NOTE && each->start == e->note_start &&
+                             each->start + each->size == e->note_end;
     size_t value = at + 8;
     if (each->size > 4) {
         value = is_in_place ? each->start : allocate(e, each->size);

@@ -35,7 +35,7 @@ def xmp(packet):
     return segment(0xE1, b"http://ns.adobe.com/xap/1.0/\0" + packet)
 
 
-def tiff(order="<", orientation=6, kind=3, note=NOTE):
+def tiff(order="<", orientation=6, kind=3, note=NOTE, more=()):
     """Directories at 8, 100, 200 and 300, and values from 400 on."""
 
     def directory(*entries, next=0):
@@ -49,7 +49,7 @@ def tiff(order="<", orientation=6, kind=3, note=NOTE):
     main = [(256, 3, 1, 48), (274, kind, 1, orientation), (34665, 4, 1, 100), (34853, 4, 1, 200)]
     parts = {
         0: (b"II*\0" if order == "<" else b"MM\0*") + struct.pack(order + "I", 8),
-        8: directory(*main, next=300),
+        8: directory(*main, *more, next=300),
         100: directory((36867, 2, 5, 400), (37500, 7, len(note), 2000), (40963, 4, 1, 32)),
         200: directory((18, 2, 7, 410)),
         300: directory((513, 4, 1, 500), (514, 4, 1, len(PREVIEW))),
@@ -106,6 +106,12 @@ def test_no_stale_preview_or_size(order, options):
     assert (tags.get_ifd(34665)[36867], tags.get_ifd(34853)[18]) == ("2020", "SECRET")
     assert image.info["exif"][6 + 2000 :] == NOTE
     assert PREVIEW not in convert(tagged(exif(tiff(order, note=PREVIEW))), **options)[0]
+
+
+def test_a_second_note_that_overlaps_the_first_stays_whole():
+    block = tiff(more=[(37500, 7, len(NOTE) + 4, 2000)]) + b"tail"
+    tags = convert(tagged(exif(block)), mirror=True)[1].getexif()
+    assert (tags[37500], tags.get_ifd(34665)[37500]) == (NOTE + b"tail", NOTE)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
