@@ -24,7 +24,8 @@ static void fill_block(JCOEF *block, const JQUANT_TBL *quantizer, int reach, rng
 static void fill_blocks(j_decompress_ptr source, jvirt_barray_ptr *arrays, rng *random)
 {
     /* How large the terms are once dequantised: any order of magnitude is as likely. */
-    const int reach = (int)(rng_between(random, 64, 127) << rng_between(random, 0, 9));
+    const uint32_t shift = rng_between(random, 0, 9);
+    const int reach = (int)(rng_between(random, 64, 127) << shift);
     const uint32_t rarity = UINT32_C(1) << rng_between(random, 0, 5);
     for (int c = 0; c < source->num_components; c++) {
         const jpeg_component_info *component = &source->comp_info[c];

@@ -1,5 +1,7 @@
 /* Seeded damage to a JPEG file. Most of it is slight, because a file that libjpeg-turbo still takes
- * without a warning tests more of the kernels than one that it refuses. */
+ * without a warning tests more of the kernels than one that it refuses.
+ *
+ * No expression draws twice, because compilers differ in their order of evaluation. */
 #include "mutation.h"
 
 #include <stdlib.h>
@@ -95,14 +97,16 @@ static span pick_coded(const image_file *file, rng *random)
 
 static void flip_within(image_file *file, rng *random, span part)
 {
+    const size_t at = part.start + below(random, part.size);
     if (part.size)
-        file->data[part.start + below(random, part.size)] ^= (uint8_t)(1 << below(random, 8));
+        file->data[at] ^= (uint8_t)(1 << below(random, 8));
 }
 
 static void set_within(image_file *file, rng *random, span part)
 {
+    const size_t at = part.start + below(random, part.size);
     if (part.size)
-        file->data[part.start + below(random, part.size)] = extreme_byte(random);
+        file->data[at] = extreme_byte(random);
 }
 
 static void flip_anywhere(image_file *file, rng *random)
@@ -120,7 +124,7 @@ static void change_interval_end(image_file *file, rng *random)
 {
     const span coded = pick_coded(file, random);
     const size_t end = coded.start + coded.size;
-    const uint8_t extra[] = {extreme_byte(random), extreme_byte(random), 0};
+    const uint8_t first = extreme_byte(random), extra[] = {first, extreme_byte(random), 0};
     if (!coded.size || rng_one_in(random, 3))
         splice(file, (span){end, 0}, extra, 1 + below(random, sizeof extra));
     else if (rng_one_in(random, 2))
@@ -134,8 +138,8 @@ static void overwrite_coded(image_file *file, rng *random)
 {
     const span coded = pick_coded(file, random);
     const size_t skipped = below(random, coded.size);
-    memset(file->data + coded.start + skipped, extreme_byte(random),
-           below(random, coded.size - skipped + 1));
+    const size_t count = below(random, coded.size - skipped + 1);
+    memset(file->data + coded.start + skipped, extreme_byte(random), count);
 }
 
 static void cut_end(image_file *file, rng *random)
@@ -295,8 +299,8 @@ static void disturb_seam(image_file *file, rng *random)
         shift_to_seam(file, random);
     const span scan = first_scan(file);
     const size_t unit = scan.size > ODCT_UNSTUFF_TILE + STEP ? ODCT_UNSTUFF_TILE : STEP;
-    const size_t offset =
-        unit * (1 + below(random, scan.size / unit)) + (size_t)seam_distance(random);
+    const size_t seam = unit * (1 + below(random, scan.size / unit));
+    const size_t offset = seam + (size_t)seam_distance(random);
     const uint8_t bytes[] = {0xFF, 0xFF, codes[below(random, sizeof codes)], 0xFF, 0};
     const size_t skipped = !rng_one_in(random, 4), size = 1 + below(random, sizeof bytes - skipped);
     if (offset < scan.size && size <= scan.size - offset)

@@ -70,7 +70,7 @@ static void code_band(coder *out, block_state *state, const jpeg_scan_info *scan
         if (scan->Ah ? magnitude == 1 : magnitude > 0)
             last_new = k;
     }
-    uint8_t corrections[DCTSIZE2];
+    uint8_t corrections[DCTSIZE2] = {0};
     int run = 0, count = 0;
     if (last_new)
         deep_end_run(out, state);

@@ -2,6 +2,7 @@
  * block, or in a lossless file a sample. */
 #include "generate_deep.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -60,6 +61,7 @@ static void make_plane(frame *image, int c, const uint16_t *picture)
     const image_spec *spec = image->spec;
     const size_t channels = (size_t)image->settings->num_components;
     plane *each = &image->planes[c];
+    assert(each->h && each->v);
     each->width = divide_up(spec->width * each->h, image->max_h * image->unit);
     each->height = divide_up(spec->height * each->v, image->max_v * image->unit);
     each->pitch = (size_t)image->mcus_across * each->h;
@@ -114,7 +116,7 @@ static void write_quantizer(const frame *image, int slot)
     const UINT16 *factors = image->settings->quant_tbl_ptrs[slot]->quantval;
     const bool wide = image->spec->wide_quantizers;
     write_segment(image->stream, DQT, wide ? 1 + 2 * DCTSIZE2 : 1 + DCTSIZE2);
-    putc(wide << 4 | slot, image->stream);
+    putc((wide ? 0x10 : 0) | slot, image->stream);
     for (int k = 0; k < DCTSIZE2; k++) {
         if (wide)
             putc(factors[deep_zigzag[k]] >> 8, image->stream);
@@ -178,6 +180,7 @@ static void code_mcu(const frame *image, const scan_walk *walk, uint32_t mcu, co
         const plane *each = &image->planes[scan->component_index[i]];
         const uint32_t h = scan->comps_in_scan > 1 ? each->h : 1;
         const uint32_t v = scan->comps_in_scan > 1 ? each->v : 1;
+        assert(h && v);
         for (uint32_t slot = 0; slot < h * v; slot++) {
             const uint32_t x = mcu % walk->across * h + slot % h;
             const size_t at = (mcu / walk->across * v + slot / h) * each->pitch + x;
@@ -211,7 +214,7 @@ static void code_scan(const frame *image, const scan_walk *walk, coder *out)
 static void count_every_symbol(const frame *image, const jpeg_scan_info *scan, coder *out)
 {
     for (int i = 0; i < scan->comps_in_scan; i++) {
-        const jpeg_component_info *info = image->planes[scan->component_index[i]].info;
+        const jpeg_component_info *info = &image->settings->comp_info[scan->component_index[i]];
         for (int size = 0; size <= (image->spec->predictor ? 16 : 15); size++)
             coder_symbol(out, info->dc_tbl_no, size);
         for (int symbol = 0; symbol < 16 * 14 && scan->Se; symbol++)
@@ -246,7 +249,7 @@ static int write_scan(const frame *image, const jpeg_scan_info *scan)
     write_segment(stream, SOS, 4 + 2 * (uint32_t)scan->comps_in_scan);
     putc(scan->comps_in_scan, stream);
     for (int i = 0; i < scan->comps_in_scan; i++) {
-        const jpeg_component_info *info = image->planes[scan->component_index[i]].info;
+        const jpeg_component_info *info = &image->settings->comp_info[scan->component_index[i]];
         putc(info->component_id, stream);
         putc(info->dc_tbl_no << 4 | (scan->Se ? info->ac_tbl_no : 0), stream);
     }
