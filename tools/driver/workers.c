@@ -104,17 +104,22 @@ static void *work(void *context)
     return NULL;
 }
 
-/* Looks no further than is likely to repay the start of a GPU. Inputs that may be skipped say
- * nothing about that. */
-static uint64_t count_ahead(const task *asked, const plan *outline, unsigned threads)
+/* Looks no further than is likely to repay the start of a GPU, and not at all if the inputs have
+ * been counted for the progress line. Inputs that may be skipped say nothing about that. */
+static uint64_t count_ahead(const plan *outline, uint64_t counted, unsigned threads)
 {
-    return asked->skip_existing || asked->update ? 0 : plan_count(outline, 512 * (uint64_t)threads);
+    const uint64_t most = 512 * (uint64_t)threads;
+    if (outline->asked->skip_existing || outline->asked->update)
+        return 0;
+    if (counted == 0)
+        return plan_count(outline, most);
+    return counted < most ? counted : most;
 }
 
 bool run_workers(odct_decoder *decoder, task *asked, plan *outline, target *out, report *tally)
 {
     const unsigned threads = cli_threads(&asked->settings);
-    const uint64_t known_jobs = count_ahead(asked, outline, threads);
+    const uint64_t known_jobs = count_ahead(outline, tally->total, threads);
     crew team = {.shared = {decoder, asked, queue_create(outline, tally, threads), known_jobs},
                  .out = out,
                  .unstarted = (int)threads - 1};
