@@ -129,7 +129,7 @@ static void measure_naive(contest *job)
 static odct_raster reserve_tiled(odct_booking *booking, const contest *job)
 {
     const odct_raster from = odct_reserve_raster(booking, job->width, job->height, 1, 1);
-    odct_surface to = odct_packed_surface(0, job->height, 1);
+    odct_surface to = odct_interleaved_surface(0, job->height, 1, 1);
     to.external = 1;
     odct_reserve_transposition(booking, from, to);
     return from;

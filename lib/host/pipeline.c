@@ -52,7 +52,7 @@ static bool open_compressor(odct_pipeline *pipeline)
     pipeline->holds_all = odct_plan_find(plan, ODCT_STEP_TRANSPOSE) || (flip && flip->flip.y) ||
                           odct_plan_find(plan, ODCT_STEP_FINISH);
     pipeline->output_surface =
-        odct_packed_surface(0, pipeline->holds_all ? row_size : 0, plan->channels);
+        odct_interleaved_surface(0, pipeline->holds_all ? row_size : 0, plan->channels, 1);
     pipeline->output = malloc(pipeline->holds_all ? shape->size : row_size);
     pipeline->compressor = odct_compressor_create(odct_plan_settings(plan), shape);
     return pipeline->output && pipeline->compressor;

@@ -61,11 +61,6 @@ odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_
     return surface;
 }
 
-odct_surface odct_packed_surface(uint64_t origin, size_t pitch, uint32_t channels)
-{
-    return odct_interleaved_surface(origin, pitch, channels, 1);
-}
-
 odct_surface odct_interleaved_surface(uint64_t origin, size_t pitch, uint32_t channels,
                                       uint32_t sample_size)
 {

@@ -31,10 +31,7 @@ uint64_t odct_shape_extent(const odct_shape *shape, size_t pitch);
 odct_surface odct_shape_surface(const odct_shape *shape, uint32_t plane, uint64_t origin,
                                 size_t pitch);
 
-/* Pixels of `channels` bytes, one after another. */
-odct_surface odct_packed_surface(uint64_t origin, size_t pitch, uint32_t channels);
-
-/* The same with samples of any size. */
+/* Pixels of `channels` samples, one after another. */
 odct_surface odct_interleaved_surface(uint64_t origin, size_t pitch, uint32_t channels,
                                       uint32_t sample_size);
 
