@@ -12,7 +12,7 @@ enum { MAX_VARIANTS = 16 };
 /* The groups of options that a subcommand takes, besides those for finding inputs. */
 enum {
     TASK_WRITES = 1,  /* -o, the encoder's options and so on. */
-    TASK_FORMATS = 2, /* --format, --png-level and --keep */
+    TASK_FORMATS = 2, /* --format and --png-level */
     TASK_FRAMES = 4   /* --frames */
 };
 
