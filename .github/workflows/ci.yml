@@ -16,7 +16,7 @@ jobs:
         run: apt-get update && apt-get install --yes bzip2 ca-certificates git
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # The tests of release 1.0.0 come from the history.
+          fetch-depth: 0 # The examples of the last release come from the history.
       - uses: mamba-org/setup-micromamba@v2
       - name: Run every check
         run: |
