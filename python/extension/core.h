@@ -26,12 +26,19 @@ typedef struct packed_options {
     uint32_t only_widens; /* The table makes 8 bits 16, and changes no value. */
 } packed_options;
 
+/* What stat() says of a shard, as _stamps.py packs it. The times are in nanoseconds. */
+typedef struct file_stamp {
+    int64_t size, modified, changed;
+} file_stamp;
+
 typedef struct job_image {
     odct_request source; /* Only the fields that say where the file is. They point into one of: */
     Py_buffer input;
     PyObject *name;
     odct_pixels pixels;
     void *fetched; /* From malloc(). */
+
+    file_stamp stamp; /* Zero unless the file is part of a shard. */
 
     Py_buffer output;
     odct_options options;
@@ -48,6 +55,11 @@ void clear_source(job_image *image);
 odct_request request_of(const job_image *image);
 void measure_source(job_image *image, uint64_t max_pixels); /* Needs no GIL. */
 int fetch_sources(odct_decoder *decoder, job_image *images, Py_ssize_t count, PyObject *notes);
+
+/* stamps.c */
+int take_stamp(job_image *image, PyObject *path);
+void check_stamp(const job_image *image); /* Call it once the file has been read. Needs no GIL. */
+PyObject *core_stale_reads(PyObject *module, PyObject *unused);
 
 /* encode.c */
 int take_encoding(PyObject *packed, odct_encoding *encoding); /* It points into `packed`. */

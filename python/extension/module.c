@@ -65,16 +65,27 @@ static PyObject *core_notice(PyObject *Py_UNUSED(module), PyObject *capsule)
 }
 
 static PyMethodDef functions[] = {
-    {"probe", core_probe, METH_VARARGS, NULL},   {"describe", core_describe, METH_VARARGS, NULL},
-    {"create", core_create, METH_VARARGS, NULL}, {"queue", core_queue, METH_O, NULL},
-    {"notice", core_notice, METH_O, NULL},       {"prepare", core_prepare, METH_VARARGS, NULL},
-    {"submit", core_submit, METH_VARARGS, NULL}, {"wait", core_wait, METH_O, NULL},
-    {"fetch", core_fetch, METH_VARARGS, NULL},   {"sizes", core_sizes, METH_O, NULL},
-    {"shapes", core_shapes, METH_VARARGS, NULL}, {"launch", core_launch, METH_VARARGS, NULL},
-    {"collect", core_collect, METH_O, NULL},     {"dlpack", core_dlpack, METH_VARARGS, NULL},
-    {"borrow", core_borrow, METH_VARARGS, NULL}, {"poll", core_poll, METH_VARARGS, NULL},
-    {"cancel", core_cancel, METH_O, NULL},       {"finished", core_finished, METH_O, NULL},
-    {"frames", core_frames, METH_VARARGS, NULL}, {NULL, NULL, 0, NULL},
+    {"probe", core_probe, METH_VARARGS, NULL},
+    {"describe", core_describe, METH_VARARGS, NULL},
+    {"create", core_create, METH_VARARGS, NULL},
+    {"queue", core_queue, METH_O, NULL},
+    {"notice", core_notice, METH_O, NULL},
+    {"prepare", core_prepare, METH_VARARGS, NULL},
+    {"submit", core_submit, METH_VARARGS, NULL},
+    {"wait", core_wait, METH_O, NULL},
+    {"fetch", core_fetch, METH_VARARGS, NULL},
+    {"sizes", core_sizes, METH_O, NULL},
+    {"shapes", core_shapes, METH_VARARGS, NULL},
+    {"launch", core_launch, METH_VARARGS, NULL},
+    {"collect", core_collect, METH_O, NULL},
+    {"dlpack", core_dlpack, METH_VARARGS, NULL},
+    {"borrow", core_borrow, METH_VARARGS, NULL},
+    {"poll", core_poll, METH_VARARGS, NULL},
+    {"cancel", core_cancel, METH_O, NULL},
+    {"finished", core_finished, METH_O, NULL},
+    {"frames", core_frames, METH_VARARGS, NULL},
+    {"stale_reads", core_stale_reads, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
 };
 
 static PyModuleDef definition = {

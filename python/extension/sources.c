@@ -23,7 +23,7 @@ int take_source(job_image *image, PyObject *file)
     PyObject *name;
     unsigned long long position;
     Py_ssize_t size;
-    if (!PyArg_ParseTuple(file, "OKn", &name, &position, &size))
+    if (!PyArg_ParseTuple(file, "OKn", &name, &position, &size) || take_stamp(image, name) < 0)
         return -1;
     name = image->name = PyUnicode_Check(name) ? PyUnicode_EncodeFSDefault(name) : Py_NewRef(name);
     if (!name)

@@ -23,6 +23,7 @@ from ._errors import (
 from ._options import ROUTES
 from ._outputs import CudaOutput, HostOutput
 from ._sources import Files
+from ._stamps import confirm_shards
 from ._watch import Watch
 
 
@@ -139,6 +140,8 @@ class Pending:
             self._wait(timeout)
         with self._lock:
             if isinstance(work := self._state, Work):
+                _core.wait(work.job)
+                confirm_shards(work.files.paths.values())
                 self._state, warnings = work.finish()
                 work.report_notice()
                 for message in warnings:

@@ -101,6 +101,9 @@ def launch(
 def collect(batch: object, /) -> tuple[bytes, list[Note]]:
     """Wait, and return all routes, and the failures and warnings."""
 
+def stale_reads() -> int:
+    """Return how often the library's threads have found a shard's stamp out of date."""
+
 def poll(job: object, seconds: float, /) -> bool:
     """Return whether the job is through in time. Above 0, no other thread may wait() meanwhile."""
 

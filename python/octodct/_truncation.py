@@ -1,0 +1,67 @@
+"""Tells a truncated file, which libjpeg-turbo fills with grey and Pillow refuses."""
+
+from __future__ import annotations
+
+import io
+import re
+from typing import Any
+
+from ._errors import DecodeError
+from ._sources import FilePart, Files, read
+
+_EOI = 0xD9
+# The next marker that has a length, or EOI. Stuffed bytes, TEM, RSTn and SOI are passed over.
+_MARKER = re.compile(rb"\xff[\x02-\xcf\xd9-\xfe]")
+
+
+def truncation_error(files: Files, at: int) -> DecodeError | OSError | None:
+    """Return the error for a file that was decoded with a warning, if it is truncated.
+
+    The warning's text cannot tell, since it is only the first of several. A file that the library
+    has read is read again.
+    """
+    source: Any = files.contents[at]
+    index, path = files.indices[at], files.paths.get(at)
+    if isinstance(source, tuple):
+        name, offset, size = source
+        source = FilePart(path or name, offset, None if size < 0 else size)
+    try:
+        contents = read(source, index, files.max_file_size)
+    except (DecodeError, OSError) as error:
+        return error.with_traceback(None)
+    if is_truncated(contents):
+        return DecodeError("truncated", "the file is truncated", index, path)
+    return None
+
+
+def is_truncated(file: bytes | memoryview) -> bool:
+    """Return whether a JPEG file ends before its EOI marker, and Pillow does not accept it."""
+    contents = bytes(file)
+    return not _reaches_eoi(contents) and not _pillow_accepts(contents)
+
+
+def _reaches_eoi(file: bytes) -> bool:
+    """Segments are stepped over, since one may hold a thumbnail with an EOI of its own."""
+    at = 0
+    while marker := _MARKER.search(file, at):
+        at = marker.end()
+        if file[at - 1] == _EOI:
+            return True
+        at += int.from_bytes(file[at : at + 2], "big")
+    return False
+
+
+def _pillow_accepts(file: bytes) -> bool:
+    """It does if its last row is decoded before its bit reader looks past the end.
+
+    That depends on the last few bytes, so only Pillow can say. Without it, the answer is no.
+    """
+    try:
+        from PIL import Image
+
+        with Image.open(io.BytesIO(file)) as image:
+            image.draft(None, (1, 1))
+            image.load()
+    except Exception:  # Its plugins raise all kinds.
+        return False
+    return True
