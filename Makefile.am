@@ -21,6 +21,7 @@ include lib/local.am
 include lib/cl/local.am
 include lib/jpeg/local.am
 include tools/local.am
+include tools/inputs/local.am
 include tools/diagnostics/local.am
 include samples/local.am
 include tests/local.am

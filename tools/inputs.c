@@ -1,102 +1,39 @@
-/* Walks folders. fts() and scandir() would hold a whole folder in memory, and a data set can keep
- * millions of files in one, so names are read and sorted a window at a time. */
+/* Goes through the operands, and hands folders and archives to their searches. */
 #include "inputs.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "inputs/archive.h"
+#include "inputs/folder.h"
 #include "ledger.h"
 #include "tar.h"
 #include "text.h"
 
-enum { WINDOW = 16384 };
-
-typedef struct entry {
-    char *name;
-    bool is_file;   /* Known to be a regular file, which saves a stat(). */
-    bool is_folder; /* Known to be one, and no link. */
-} entry;
-
-typedef struct folder {
-    struct folder *parent;
-    char *path;
-    DIR *stream;
-    bool is_outside; /* A link has led here from the operand's own tree. */
-    size_t count, next;
-    entry entries[WINDOW];
-} folder;
-
 struct cli_walk {
     cli_search search;
+    struct timespec started;
     size_t next_operand;
     uint64_t next_listed; /* An offset in the list. */
     cli_ledger excluded;
+    cli_census passed_over; /* In the operands that are finished. */
+    cli_strays strays;
 
-    /* Of the operand that is being searched: */
-    folder *current; /* The innermost open folder, or NULL, */
-    cli_tar *tar;    /* or else the archive, or NULL. */
-    char *tar_path;
-    char *real_root;    /* The folder's path without links, or NULL. */
-    size_t root_length; /* Where paths below it start. */
-    bool found;         /* It has given an input. */
-    cli_ledger visited; /* The folder itself, and those outside its tree. */
+    /* The folder or archive that is being searched. Its path is NULL if there is none. */
+    struct {
+        char *path;
+        cli_folder_search *folder;
+        cli_archive_search *archive;
+        bool has_given;
+        cli_census passed_over;
+    } operand;
 };
-
-static const char *extension_among(const char *name, const char *const *extensions)
-{
-    const char *dot = strrchr(name, '.');
-    for (; dot && *extensions; extensions++) {
-        if (strcasecmp(dot, *extensions) == 0)
-            return dot;
-    }
-    return NULL;
-}
-
-const char *cli_jpeg_extension(const char *name)
-{
-    return extension_among(name, (const char *[]){".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", NULL});
-}
-
-const char *cli_pixels_extension(const char *name)
-{
-    return extension_among(name, (const char *[]){".png", ".pnm", ".ppm", ".pgm", ".pbm", NULL});
-}
-
-static bool is_sought(const cli_walk *walk, const char *name)
-{
-    return walk->search.pixels ? cli_pixels_extension(name) : cli_jpeg_extension(name);
-}
-
-static const char *nothing_found(const cli_walk *walk)
-{
-    return walk->search.pixels ? "no .png, .pnm, .ppm, .pgm or .pbm file in it"
-                               : "no .jpg, .jpeg, .jpe, .jfif or .mpo file in it";
-}
 
 static const char *base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
-}
-
-/* macOS keeps the attributes of "a.jpg" in "._a.jpg", which holds no image (RFC 1740). `file` is
- * where the bytes of `name` lie, from `offset` on. */
-static bool is_companion(const char *name, const char *file, uint64_t offset)
-{
-    const int fd = strncmp(base_name(name), "._", 2) == 0 ? open(file, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
-        return false;
-    char magic[4];
-    const bool is_one =
-        pread(fd, magic, 4, (off_t)offset) == 4 && memcmp(magic, "\0\5\26\7", 4) == 0;
-    close(fd);
-    return is_one;
 }
 
 /* What follows the last ".." in a path, without a leading "/" or "./". */
@@ -129,189 +66,49 @@ bool cli_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static const char *separator_after(const char *path)
+/* Settles `relative` in an input that a search has given. */
+static void name_found(const cli_walk *walk, cli_input *input)
 {
-    return path[strlen(path) - 1] == '/' ? "" : "/";
+    input->relative = harmless_end(walk->search.parents ? input->path : input->relative);
 }
 
-/* Fills in an input that owns `path`. Returns true, as its callers do once they have one. */
-static bool give(cli_walk *walk, cli_input *input, char *path, const char *problem, int error)
+/* Fills in an input for an operand itself, which owns `path`. Returns true. */
+static bool give_operand(const cli_walk *walk, cli_input *input, char *path, int error)
 {
-    *input = (cli_input){.path = path, .problem = problem, .error = error};
-    if (walk->search.parents)
-        input->relative = harmless_end(path);
-    else if (walk->current || walk->tar)
-        input->relative = harmless_end(path + walk->root_length);
-    else
-        input->relative = base_name(path);
-    walk->found = true;
+    const char *relative = walk->search.parents ? harmless_end(path) : base_name(path);
+    *input = (cli_input){.path = path, .relative = relative, .error = error};
     return true;
 }
 
-/* Opens a folder, which then owns `path`. Returns 0 or an errno value. */
-static int enter(cli_walk *walk, char *path, bool is_outside)
+static void finish_operand(cli_walk *walk)
 {
-    DIR *stream = opendir(path);
-    if (!stream)
-        return errno;
-    folder *entered = cli_need(malloc(sizeof *entered));
-    entered->parent = walk->current;
-    entered->path = path;
-    entered->stream = stream;
-    entered->is_outside = is_outside;
-    entered->count = entered->next = 0;
-    walk->current = entered;
-    return 0;
+    cli_folder_close(walk->operand.folder);
+    cli_archive_close(walk->operand.archive);
+    free(walk->operand.path);
+    cli_census_add(&walk->passed_over, &walk->operand.passed_over);
+    memset(&walk->operand, 0, sizeof walk->operand);
 }
 
-/* Closes the innermost folder and returns its path. */
-static char *leave(cli_walk *walk)
+/* Goes on with the folder or archive. Returns true if it has given an input. */
+static bool step_search(cli_walk *walk, cli_input *input)
 {
-    folder *left = walk->current;
-    char *path = left->path;
-    walk->current = left->parent;
-    for (size_t i = left->next; i < left->count; i++)
-        free(left->entries[i].name);
-    closedir(left->stream);
-    free(left);
-    return path;
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const entry *)a)->name, ((const entry *)b)->name);
-}
-
-/* Reads the next names that may be inputs or folders. Returns 0 or an errno value. */
-static int read_window(const cli_walk *walk, folder *listed)
-{
-    listed->count = listed->next = 0;
-    while (listed->count < WINDOW) {
-        errno = 0;
-        const struct dirent *found = readdir(listed->stream);
-        if (!found && errno != 0)
-            return errno;
-        if (!found)
-            break;
-
-        const char *name = found->d_name;
-        const bool is_file = found->d_type == DT_REG;
-        const bool is_dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
-        if (is_file ? is_sought(walk, name) : !is_dots)
-            listed->entries[listed->count++] =
-                (entry){cli_need(strdup(name)), is_file, found->d_type == DT_DIR};
+    if (walk->operand.folder ? cli_folder_next(walk->operand.folder, input)
+                             : cli_archive_next(walk->operand.archive, input)) {
+        name_found(walk, input);
+        for (size_t i = 0; i < input->companion_count; i++)
+            name_found(walk, &input->companions[i]);
+        walk->operand.has_given = true;
+        return true;
     }
-    qsort(listed->entries, listed->count, sizeof(entry), by_name);
-    return 0;
-}
-
-static bool is_in(const cli_ledger *book, const struct stat *status)
-{
-    char *value = cli_ledger_find(book, cli_identify(status).text);
-    const bool is_there = value;
-    free(value);
-    return is_there;
-}
-
-/* Whether a path is a link to somewhere in the operand's own tree, or else to somewhere outside. */
-static bool is_link(const cli_walk *walk, const char *path, bool *leads_inside)
-{
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISLNK(status.st_mode))
-        return false;
-    char *real = realpath(path, NULL);
-    const size_t length = walk->real_root ? strlen(walk->real_root) : 0;
-    *leads_inside = real && length > 0 && strncmp(real, walk->real_root, length) == 0 &&
-                    (real[length] == '/' || length == 1);
-    free(real);
-    return true;
-}
-
-/* Enters a folder unless it is left out or found by another way. Returns 0 if it has, an errno
- * value if it cannot, and otherwise -1. */
-static int descend(cli_walk *walk, char *path, entry found, const struct stat *status)
-{
-    bool leads_inside = false;
-    const bool is_linked = !found.is_folder && is_link(walk, path, &leads_inside);
-    const bool is_outside = is_linked || walk->current->is_outside;
-    if (leads_inside || is_in(&walk->excluded, status) || is_in(&walk->visited, status))
-        return -1;
-    if (is_outside)
-        cli_ledger_add(&walk->visited, cli_identify(status).text, "");
-    return enter(walk, path, is_outside);
-}
-
-/* The steps below return true if they have given an input. */
-
-static bool step_entry(cli_walk *walk, cli_input *input)
-{
-    folder *parent = walk->current;
-    const entry next = parent->entries[parent->next++];
-    char *path = cli_format("%s%s%s", parent->path, separator_after(parent->path), next.name);
-    const bool is_image = is_sought(walk, next.name);
-    free(next.name);
-
-    struct stat status = {.st_mode = S_IFREG};
-    if (!next.is_file && stat(path, &status) != 0) {
-        /* A broken link with another name is no loss. Anything else may hide a folder. */
-        if (is_image || (errno != ENOENT && errno != ELOOP && errno != ENOTDIR))
-            return give(walk, input, path, NULL, errno);
-    } else if (S_ISDIR(status.st_mode)) {
-        const int error = descend(walk, path, next, &status);
-        if (error >= 0)
-            return error != 0 && give(walk, input, path, NULL, error);
-    } else if (is_image && !S_ISREG(status.st_mode)) {
-        return give(walk, input, path, "not a regular file", 0);
-    } else if (is_image && !is_companion(path, path, 0)) {
-        return give(walk, input, path, NULL, 0);
+    const bool is_empty = !walk->operand.has_given;
+    if (is_empty) {
+        char *problem = cli_nothing_found(&walk->operand.passed_over, walk->search.pixels);
+        give_operand(walk, input, cli_format("%s%c%s", walk->operand.path, '\0', problem), 0);
+        input->problem = input->path + strlen(input->path) + 1;
+        free(problem);
     }
-    free(path);
-    return false;
-}
-
-static bool step_folder(cli_walk *walk, cli_input *input)
-{
-    folder *current = walk->current;
-    const int error = current->next < current->count ? 0 : read_window(walk, current);
-    if (error == 0 && current->next < current->count)
-        return step_entry(walk, input);
-
-    char *path = leave(walk);
-    if (error != 0)
-        return give(walk, input, path, NULL, error);
-    if (!walk->current && !walk->found)
-        return give(walk, input, path, nothing_found(walk), 0);
-    free(path);
-    return false;
-}
-
-static bool give_member(cli_walk *walk, cli_input *input, const cli_member *member)
-{
-    char *path = cli_format("%s/%s%c%s", walk->tar_path, member->name, '\0', walk->tar_path);
-    const char *problem = member->size == 0 ? "the file is empty" : NULL;
-    give(walk, input, path, member->is_plain ? problem : "not a regular file", 0);
-    input->archive = path + strlen(path) + 1;
-    input->offset = member->offset;
-    input->size = member->size;
-    input->modified = member->modified;
-    return true;
-}
-
-static bool step_tar(cli_walk *walk, cli_input *input)
-{
-    cli_member member;
-    const char *problem = NULL;
-    if (cli_tar_next(walk->tar, &member, &problem))
-        return is_sought(walk, member.name) &&
-               !is_companion(member.name, walk->tar_path, member.offset) &&
-               give_member(walk, input, &member);
-
-    cli_tar_close(walk->tar);
-    walk->tar = NULL;
-    if (problem || !walk->found)
-        return give(walk, input, walk->tar_path, problem ? problem : nothing_found(walk), 0);
-    free(walk->tar_path);
-    return false;
+    finish_operand(walk);
+    return is_empty;
 }
 
 static bool has_operand(const cli_walk *walk)
@@ -333,60 +130,41 @@ static char *take_operand(cli_walk *walk)
     return path;
 }
 
-void cli_read_list(const char *path, char separator, cli_spool *listed)
-{
-    FILE *stream = cli_is_dash(path) ? stdin : fopen(path, "rb");
-    char *name = NULL;
-    size_t capacity = 0;
-    for (ssize_t got; stream && (got = getdelim(&name, &capacity, separator, stream)) > 0;) {
-        size_t size = (size_t)got - (name[got - 1] == separator);
-        if (memchr(name, '\0', size))
-            cli_fail("%s: the names are ended by NUL bytes; add -0", path);
-        size -= separator == '\n' && size > 0 && name[size - 1] == '\r';
-        if (size > 0) {
-            cli_spool_append(listed, &size, sizeof size);
-            cli_spool_append(listed, name, size);
-        }
-    }
-    if (!stream || !feof(stream))
-        cli_fail("%s: cannot read: %s", path, strerror(errno));
-    free(name);
-    if (stream != stdin)
-        fclose(stream);
-}
-
+/* Starts on the next operand. Returns true if it has given an input. */
 static bool step_operand(cli_walk *walk, cli_input *input)
 {
     char *path = take_operand(walk);
     struct stat status = {0};
     if (!cli_is_dash(path) && stat(path, &status) != 0)
-        return give(walk, input, path, NULL, errno);
-    walk->found = false;
-    walk->root_length = strlen(path) + strlen(separator_after(path));
-    if (S_ISREG(status.st_mode) && cli_names_tar(path)) {
-        const char *problem = NULL;
-        walk->tar_path = path;
-        walk->tar = cli_tar_open(path, &problem);
-        return !walk->tar && give(walk, input, path, problem, 0);
-    }
-    if (!S_ISDIR(status.st_mode)) {
-        give(walk, input, path, NULL, 0);
+        return give_operand(walk, input, path, errno);
+
+    if (S_ISDIR(status.st_mode)) {
+        const cli_folder_rules rules = {.pixels = walk->search.pixels,
+                                        .excluded = &walk->excluded,
+                                        .passed_over = &walk->operand.passed_over,
+                                        .started = walk->started};
+        walk->operand.folder = cli_folder_open(path, &status, &rules);
+        if (!walk->operand.folder)
+            return give_operand(walk, input, path, errno);
+    } else if (S_ISREG(status.st_mode) && cli_names_tar(path)) {
+        const cli_archive_rules rules = {.pixels = walk->search.pixels,
+                                         .passed_over = &walk->operand.passed_over,
+                                         .strays = walk->search.companions ? &walk->strays : NULL};
+        walk->operand.archive = cli_archive_open(path, &rules);
+    } else {
+        give_operand(walk, input, path, 0);
         input->is_stream = !S_ISREG(status.st_mode);
         return true;
     }
-
-    free(walk->real_root);
-    walk->real_root = realpath(path, NULL);
-    cli_ledger_clear(&walk->visited);
-    cli_ledger_add(&walk->visited, cli_identify(&status).text, "");
-    const int error = enter(walk, path, false);
-    return error != 0 && give(walk, input, path, NULL, error);
+    walk->operand.path = path;
+    return false;
 }
 
 cli_walk *cli_walk_search(const cli_search *search)
 {
     cli_walk *walk = cli_need(calloc(1, sizeof *walk));
     walk->search = *search;
+    clock_gettime(CLOCK_REALTIME, &walk->started);
     return walk;
 }
 
@@ -405,25 +183,30 @@ void cli_walk_exclude(cli_walk *walk, const char *folder_path)
 bool cli_walk_next(cli_walk *walk, cli_input *input)
 {
     bool has_given = false;
-    while (!has_given && (walk->current || walk->tar || has_operand(walk))) {
-        if (walk->current)
-            has_given = step_folder(walk, input);
-        else
-            has_given = walk->tar ? step_tar(walk, input) : step_operand(walk, input);
-    }
+    while (!has_given && (walk->operand.path || has_operand(walk)))
+        has_given = walk->operand.path ? step_search(walk, input) : step_operand(walk, input);
     return has_given;
+}
+
+bool cli_walk_next_stray(cli_walk *walk, cli_input *stray)
+{
+    const bool has_given = cli_strays_next(&walk->strays, stray);
+    if (has_given)
+        name_found(walk, stray);
+    return has_given;
+}
+
+char *cli_walk_passed_over(const cli_walk *walk)
+{
+    cli_census total = walk->passed_over;
+    cli_census_add(&total, &walk->operand.passed_over);
+    return cli_census_words(&total);
 }
 
 void cli_walk_close(cli_walk *walk)
 {
-    while (walk->current)
-        free(leave(walk));
-    if (walk->tar) {
-        cli_tar_close(walk->tar);
-        free(walk->tar_path);
-    }
-    free(walk->real_root);
-    cli_ledger_clear(&walk->visited);
+    finish_operand(walk);
+    cli_spool_clear(&walk->strays.records);
     cli_ledger_clear(&walk->excluded);
     free(walk);
 }

@@ -1,11 +1,13 @@
-/* Lists and writes tar archives. Members are not read here: the library's threads read them from
- * their places in the archive. */
+/* Writes tar archives. */
 #include "tar.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
+#include "inputs/libarchive.h"
 #include "text.h"
 
 bool cli_names_tar(const char *path)
@@ -15,72 +17,7 @@ bool cli_names_tar(const char *path)
 }
 
 #ifdef HAVE_LIBARCHIVE
-#include <archive.h>
-#include <archive_entry.h>
-#include <dlfcn.h>
-#include <pthread.h>
-
-/* libarchive is loaded when an archive turns up. Linked, it would bring a dozen libraries into
- * every run: they cost a short one 7%, and their libstdc++ keeps some OpenCL drivers from loading.
- */
-static void *library;
-
-static void load_library(void)
-{
-    library = dlopen("libarchive.so.13", RTLD_LAZY);
-    if (!library)
-        cli_fail("tar archives need libarchive: %s", dlerror());
-}
-
-static void *find_function(const char *name)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load_library);
-    void *function = dlsym(library, name);
-    if (!function)
-        cli_fail("libarchive lacks %s", name);
-    return function;
-}
-
-#define LATE(name) (__extension__(__typeof__(name) *) find_function(#name))
-
-/* Members are skipped, so a larger block would be read in vain. */
-enum { READ_BLOCK = 2048 };
-
-cli_tar *cli_tar_open(const char *path, const char **problem)
-{
-    cli_tar *tar = cli_need(LATE(archive_read_new)());
-    if (LATE(archive_read_support_format_tar)(tar) == ARCHIVE_OK &&
-        LATE(archive_read_open_filename)(tar, path, READ_BLOCK) == ARCHIVE_OK)
-        return tar;
-    *problem = LATE(archive_errno)(tar) == EACCES ? "cannot read: Permission denied"
-                                                  : "not a tar archive, or a compressed one";
-    LATE(archive_free)(tar);
-    return NULL;
-}
-
-bool cli_tar_next(cli_tar *tar, cli_member *member, const char **problem)
-{
-    struct archive_entry *entry;
-    int status;
-    /* It warns of names that are not in the locale's encoding, and gives their bytes. */
-    while ((status = LATE(archive_read_next_header)(tar, &entry)) == ARCHIVE_OK ||
-           status == ARCHIVE_WARN) {
-        if (LATE(archive_entry_filetype)(entry) == AE_IFDIR || !LATE(archive_entry_pathname)(entry))
-            continue;
-        *member = (cli_member){.name = LATE(archive_entry_pathname)(entry),
-                               .is_plain = LATE(archive_entry_filetype)(entry) == AE_IFREG &&
-                                           !LATE(archive_entry_hardlink)(entry) &&
-                                           LATE(archive_entry_sparse_count)(entry) == 0,
-                               .offset = (uint64_t)LATE(archive_filter_bytes)(tar, 0),
-                               .size = (uint64_t)LATE(archive_entry_size)(entry),
-                               .modified = LATE(archive_entry_mtime)(entry)};
-        return true;
-    }
-    if (status != ARCHIVE_EOF)
-        *problem = "the archive is damaged or cut short";
-    return false;
-}
+enum { COPY_BLOCK = 1 << 15 };
 
 cli_tar *cli_tar_create(FILE *stream, const char **problem)
 {
@@ -100,22 +37,55 @@ static int last_error(cli_tar *tar)
     return LATE(archive_errno)(tar) > 0 ? LATE(archive_errno)(tar) : EIO;
 }
 
-int cli_tar_add(cli_tar *tar, const char *name, const void *bytes, size_t size)
+static int write_header(cli_tar *tar, const char *name, uint64_t size, time_t modified)
 {
     struct archive_entry *entry = cli_need(LATE(archive_entry_new)());
     LATE(archive_entry_copy_pathname)(entry, name);
     LATE(archive_entry_set_mode)(entry, AE_IFREG | 0644);
     LATE(archive_entry_set_size)(entry, (la_int64_t)size);
-    LATE(archive_entry_set_mtime)(entry, time(NULL), 0);
-    bool written = LATE(archive_write_header)(tar, entry) >= ARCHIVE_WARN;
+    LATE(archive_entry_set_mtime)(entry, modified, 0);
+    const bool written = LATE(archive_write_header)(tar, entry) >= ARCHIVE_WARN;
     LATE(archive_entry_free)(entry);
-    for (size_t done = 0; written && done < size;) {
-        const la_ssize_t step =
-            LATE(archive_write_data)(tar, (const char *)bytes + done, size - done);
-        written = step > 0;
+    return written ? 0 : last_error(tar);
+}
+
+static int write_data(cli_tar *tar, const char *bytes, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const la_ssize_t step = LATE(archive_write_data)(tar, bytes + done, size - done);
+        if (step <= 0)
+            return last_error(tar);
         done += (size_t)step;
     }
-    return written ? 0 : last_error(tar);
+    return 0;
+}
+
+int cli_tar_add(cli_tar *tar, const char *name, const void *bytes, size_t size)
+{
+    const int error = write_header(tar, name, size, time(NULL));
+    return error != 0 ? error : write_data(tar, bytes, size);
+}
+
+int cli_tar_copy(cli_tar *tar, const char *name, const char *source, uint64_t offset, uint64_t size,
+                 time_t modified)
+{
+    const int fd = open(source, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (fd < 0)
+        return errno;
+    int error = write_header(tar, name, size, modified);
+    for (uint64_t done = 0; error == 0 && done < size;) {
+        char block[COPY_BLOCK];
+        const size_t wanted = size - done < sizeof block ? (size_t)(size - done) : sizeof block;
+        const ssize_t got = pread(fd, block, wanted, (off_t)(offset + done));
+        if (got <= 0) {
+            error = got < 0 ? errno : EIO;
+            break;
+        }
+        error = write_data(tar, block, (size_t)got);
+        done += (uint64_t)got;
+    }
+    close(fd);
+    return error;
 }
 
 int cli_tar_close(cli_tar *tar)
@@ -124,30 +94,25 @@ int cli_tar_close(cli_tar *tar)
 }
 
 #else
-/* No archive is ever open, so only the first two of these are called. */
-
-cli_tar *cli_tar_open(const char *path, const char **problem)
-{
-    (void)path;
-    *problem = "this octodct was built without libarchive, which tar archives need";
-    return NULL;
-}
+/* No archive is ever open, so only the first of these is called. */
 
 cli_tar *cli_tar_create(FILE *stream, const char **problem)
 {
     (void)stream;
-    return cli_tar_open(NULL, problem);
-}
-
-bool cli_tar_next(cli_tar *tar, cli_member *member, const char **problem)
-{
-    (void)tar, (void)member, (void)problem;
-    return false;
+    *problem = CLI_NO_LIBARCHIVE;
+    return NULL;
 }
 
 int cli_tar_add(cli_tar *tar, const char *name, const void *bytes, size_t size)
 {
     (void)tar, (void)name, (void)bytes, (void)size;
+    return ENOSYS;
+}
+
+int cli_tar_copy(cli_tar *tar, const char *name, const char *source, uint64_t offset, uint64_t size,
+                 time_t modified)
+{
+    (void)tar, (void)name, (void)source, (void)offset, (void)size, (void)modified;
     return ENOSYS;
 }
 
