@@ -2,6 +2,7 @@
 # check, lists of files, tar archives, and bringing outputs up to date.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
+source "$(dirname "$0")/libarchive.sh"
 
 test_check_lists_the_damaged_files() {
     head -c -40 a.jpg >short.jpg
@@ -44,11 +45,6 @@ test_update_redoes_what_is_older() {
     says '; 1 skipped'
     [[ ! -s out/a.pnm ]]
     like_djpeg out/b.pnm b.jpg
-}
-
-# The release builds without it. Where it is installed, the tests must not be left out.
-has_libarchive() {
-    pkg-config --exists libarchive || { echo "  left out: it needs libarchive" && return 1; }
 }
 
 test_archives_in_and_out() {

@@ -113,42 +113,63 @@ static bool go_up(char *path)
     return has_part;
 }
 
-/* Follows a link at `*path` as the file system would after unpacking, and leaves in `*path` where
- * it has led. Returns false if it leaves the archive, or takes more links than are left. */
-static bool follow_symbolic_link(const cli_catalog *catalog, char **path, const char *target,
-                                 int *links_left)
+static bool is_symbolic_link(const cli_member *member)
 {
-    bool is_inside = target[0] != '/' && --*links_left >= 0 && go_up(*path);
-    char *parts = normalize(target), *rest = parts;
-    for (const char *part; is_inside && (part = strsep(&rest, "/")) && *part;) {
-        if (strcmp(part, "..") == 0) {
-            is_inside = go_up(*path);
-            continue;
-        }
-        char *longer = cli_format("%s%s%s", *path, **path ? "/" : "", part);
+    return member && member->type == CLI_MEMBER_SYMBOLIC_LINK;
+}
+
+/* Takes the first part off `rest` and follows it from `*path`. Returns false if that leads above
+ * the archive's top. */
+static bool take_part(char **path, char *rest)
+{
+    const size_t length = strcspn(rest, "/");
+    bool is_inside = true;
+    if (length == 2 && strncmp(rest, "..", 2) == 0) {
+        is_inside = go_up(*path);
+    } else {
+        char *longer = cli_format("%s%s%.*s", *path, **path ? "/" : "", (int)length, rest);
         free(*path);
         *path = longer;
-        const cli_member *found = follow_hard_links(catalog, find(catalog, *path, SIZE_MAX));
-        if (found && found->type == CLI_MEMBER_SYMBOLIC_LINK)
-            is_inside = follow_symbolic_link(catalog, path, found->detail, links_left);
     }
-    free(parts);
+    const char *next = rest + length + (rest[length] == '/');
+    memmove(rest, next, strlen(next) + 1);
     return is_inside;
+}
+
+/* Follows a link that lies at `start`, as the file system would after unpacking. Returns NULL if it
+ * leaves the archive, goes round in circles or ends at no member. */
+static const cli_member *follow_symbolic_link(const cli_catalog *catalog, const char *start,
+                                              const cli_member *link)
+{
+    char *path = cli_need(strdup(start)), *rest = cli_need(strdup(""));
+    const cli_member *found = link;
+    bool is_inside = true;
+    for (int links = 0; is_inside && (is_symbolic_link(found) || *rest);) {
+        if (is_symbolic_link(found)) {
+            is_inside = found->detail[0] != '/' && ++links <= MAX_LINKS && go_up(path);
+            char *joined = cli_format("%s/%s", found->detail, rest);
+            free(rest);
+            rest = normalize(joined);
+            free(joined);
+            found = NULL;
+        } else {
+            is_inside = take_part(&path, rest);
+            found = follow_hard_links(catalog, find(catalog, path, SIZE_MAX));
+        }
+    }
+    free(path);
+    free(rest);
+    return is_inside ? found : NULL;
 }
 
 cli_member cli_catalog_resolve(const cli_catalog *catalog, size_t position)
 {
     const cli_member *found = follow_hard_links(catalog, &catalog->members[position]);
-    if (found && found->type == CLI_MEMBER_SYMBOLIC_LINK) {
-        char *path = cli_need(strdup(catalog->paths[position]));
-        int links_left = MAX_LINKS;
-        const bool is_inside = follow_symbolic_link(catalog, &path, found->detail, &links_left);
-        found = is_inside ? follow_hard_links(catalog, find(catalog, path, SIZE_MAX)) : NULL;
-        free(path);
-    }
+    if (is_symbolic_link(found))
+        found = follow_symbolic_link(catalog, catalog->paths[position], found);
     cli_member member = {.type = CLI_MEMBER_UNREADABLE,
                          .detail = "not a regular file, but a link to no file in the archive"};
-    if (found && found->type != CLI_MEMBER_SYMBOLIC_LINK)
+    if (found)
         member = *found;
     member.name = catalog->members[position].name;
     return member;

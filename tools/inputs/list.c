@@ -10,7 +10,7 @@ typedef struct list {
     const char *path;
     FILE *stream;
     bool has_lines;       /* Otherwise zero bytes end the names. */
-    size_t previous_size; /* Of the name before this one. */
+    size_t previous_size; /* The size of the name before this one, or SIZE_MAX. */
     size_t size;
     char name[PATH_MAX];
 } list;
@@ -67,7 +67,9 @@ static bool is_piece_of_utf16(const list *names)
         return names->previous_size == 1;
     if (names->size == 1)
         return name[0] == '/' || is_missing(name);
-    return (name[0] == '\n' || name[names->size - 1] == '\n') && is_missing(name);
+    const bool is_odd =
+        names->previous_size == 0 || name[0] == '\n' || name[names->size - 1] == '\n';
+    return is_odd && is_missing(name);
 }
 
 /* Takes the blanks and the quotes from around a line, unless they are part of a file's name. */
@@ -88,7 +90,7 @@ static const char *unwrap(char *line)
 
 void cli_read_list(const char *path, char separator, cli_spool *listed)
 {
-    list names = {.path = path, .has_lines = separator == '\n'};
+    list names = {.path = path, .has_lines = separator == '\n', .size = SIZE_MAX};
     names.stream = cli_is_dash(path) ? stdin : fopen(path, "rb");
     if (!names.stream)
         cli_fail("%s: cannot read: %s", path, strerror(errno));

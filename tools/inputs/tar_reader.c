@@ -164,6 +164,13 @@ static bool parse_header(cli_tar_reader *reader, cli_member *member)
         examine_rest(reader);
         return false;
     }
+    /* Without its extended header, a member may have a shortened name. Only the words tell this
+     * warning from harmless ones. */
+    const char *warning =
+        status == ARCHIVE_WARN ? LATE(archive_error_string)(reader->parser) : NULL;
+    if (warning && strstr(warning, "malformed pax"))
+        note_damage(reader, cli_format("the archive is damaged in the header of %s", name));
+
     const uint64_t offset = parser_position(reader);
     const bool is_whole = LATE(archive_read_data_skip)(reader->parser) == ARCHIVE_OK;
     reader->end = is_whole ? parser_position(reader) : reader->file_size;
