@@ -9,6 +9,13 @@
 
 #define DECODER_CAPSULE "octodct.decoder"
 
+/* How a table for 16 bits is fitted to the precision of each file. */
+typedef enum table_kind {
+    FIXED_TABLE,
+    WIDENING_TABLE, /* It makes 8 bits 16, and changes no value. */
+    INVERTING_TABLE /* It runs backwards from 65535, and has a spare channel at its end. */
+} table_kind;
+
 /* One image's options as _options.py packs them. */
 typedef struct packed_options {
     uint32_t format, eighths, no_smooth, orient;
@@ -23,7 +30,7 @@ typedef struct packed_options {
     uint32_t tables_size, colorspace, plain_cmyk; /* A colour space counts from 1. */
     uint32_t bottom_up, stop_early;
     uint32_t deep, lookup_length;
-    uint32_t only_widens; /* The table makes 8 bits 16, and changes no value. */
+    uint32_t table_kind;
 } packed_options;
 
 /* What stat() says of a shard, as _stamps.py packs it. The times are in nanoseconds. */

@@ -46,6 +46,7 @@ odct_options unpack_options(const char *bytes)
     };
 }
 
+/* Samples that have 16 bits anyway need no table to widen them. */
 static odct_status spare_lookup(odct_request *Py_UNUSED(request), odct_options *options,
                                 const odct_info *info, odct_error *Py_UNUSED(error))
 {
@@ -57,12 +58,22 @@ static odct_status spare_lookup(odct_request *Py_UNUSED(request), odct_options *
     return ODCT_OK;
 }
 
-/* Samples that have 16 bits anyway need no table to widen them. */
+/* Starts an inverting table at the entry for the file's own highest level. */
+static odct_status shift_lookup(odct_request *Py_UNUSED(request), odct_options *options,
+                                const odct_info *info, odct_error *Py_UNUSED(error))
+{
+    const size_t skipped = options->lookup_length - ((size_t)1 << info->precision);
+    options->lookup = (const uint8_t *)options->lookup + skipped * options->lookup_bits / 8;
+    return ODCT_OK;
+}
+
 odct_prepare *unpack_prepare(const char *bytes)
 {
     packed_options packed;
     memcpy(&packed, bytes, sizeof packed);
-    return packed.only_widens ? spare_lookup : NULL;
+    if (packed.table_kind == INVERTING_TABLE)
+        return shift_lookup;
+    return packed.table_kind == WIDENING_TABLE ? spare_lookup : NULL;
 }
 
 odct_container unpack_container(const char *bytes)

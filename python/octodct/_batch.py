@@ -97,7 +97,7 @@ class Pending:
     """A batch that Decoder.submit() has started. Dropping it waits for the work in flight."""
 
     def __init__(self, work: Work, raises: bool, watch: Watch | None = None) -> None:
-        self._job, self._watch = work.job, watch
+        self._job, self._watch, self._paths = work.job, watch, work.files.paths
         self._state: Work | Batch | DeviceError = work
         self._raises = raises
         self._lock = threading.Lock()
@@ -116,7 +116,9 @@ class Pending:
 
     def take_ready(self) -> dict[int, Any]:
         """With `watch`: the images that have ended since the last call, with None for a failure."""
-        return self._watched().take(self._job)
+        ready = self._watched().take(self._job)
+        confirm_shards(map(self._paths.get, ready))
+        return ready
 
     def _watched(self) -> Watch:
         if self._watch is None:
@@ -141,7 +143,7 @@ class Pending:
         with self._lock:
             if isinstance(work := self._state, Work):
                 _core.wait(work.job)
-                confirm_shards(work.files.paths.values())
+                confirm_shards(self._paths.values())
                 self._state, warnings = work.finish()
                 work.report_notice()
                 for message in warnings:

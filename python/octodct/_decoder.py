@@ -6,7 +6,7 @@ import functools
 import math
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
 
@@ -216,13 +216,18 @@ class Decoder:
         overrides = _overrides(per_image)
 
         def start_each() -> Iterator[Pending]:
+            total = 0
             for first in count(0, batch_size):
                 indices = range(first, first + batch_size)
                 files = read_all(islice(remaining, batch_size), indices, self._max_file_size, leave)
                 if not files.contents:
-                    return
+                    break
+                total += len(files.contents)
                 own = None if overrides is None else islice(overrides, len(files.contents))
                 yield self._start(files, own, stack, errors, options, encode)
+            # An iterator of options may be endless.
+            if isinstance(per_image, Sized) and len(per_image) != total:
+                raise ValueError(f"per_image has {len(per_image)} entries for {total} images")
 
         return map(Pending.result, ahead(start_each(), prefetch))
 
@@ -234,9 +239,13 @@ class Decoder:
         errors: Errors = "raise",
         **settings: Unpack[Encoding],
     ) -> Batch:
-        """Encode a list or a stack of uint8 arrays. Those in CUDA memory need a CUDA decoder.
+        """Encode a list or a stack of uint8 arrays, or a list of Pillow's images.
+
+        Arrays in CUDA memory need a CUDA decoder. What is transparent is laid on white. A Pillow
+        image is turned upright, unless `exif` or `xmp` states an orientation.
 
         format: By default "gray", "rgb", "rgba" or "rgb-planar", as each image's shape suggests.
+            In "cmyk", 0 is no ink, as in Pillow.
         """
         pool, handle = self._pool, self._handle
         if handle is None:
@@ -245,7 +254,7 @@ class Decoder:
         if "keep" in settings:
             raise TypeError("keep is for decode(encode=...), since pixels have no metadata")
         encoding = pack_encoding(**settings)
-        pixels, lease = describe(images, format, pool)
+        pixels, lease = describe(images, format, pool, settings)
         length = len(pixels)
         job = _core.prepare(pixels, pack() * length, self._max_pixels)[0]
         files = Files(range(length), self._max_file_size, [b""] * length)
@@ -286,12 +295,12 @@ class Decoder:
             if stack:
                 raise ValueError("JPEG files cannot be stacked")
             options = {"format": "auto", **options}
-        length = len(files.contents)
+        length, is_encoded = len(files.contents), encode is not None
         if per_image is None:
-            first = pack(**options)
+            first = pack(is_encoded, **options)
             packed = [first] * length
         else:
-            packed = [pack(**(options | own)) for own in islice(per_image, length + 1)]
+            packed = [pack(is_encoded, **(options | own)) for own in islice(per_image, length + 1)]
             first = packed[0] if packed else pack()
         if len(packed) != length:
             found = f"over {length}" if len(packed) > length else len(packed)
@@ -434,9 +443,9 @@ def encode(
     route: Route = "auto",
     **extras: Unpack[Extras],
 ) -> bytes:
-    """Encode one uint8 array or CUDA tensor, by default at quality 90 and 4:2:0.
+    """Encode one uint8 array, CUDA tensor or Pillow image, by default at quality 90 and 4:2:0.
 
-    Encoding explains the settings, and Decoder the other arguments.
+    Encoding explains the settings, Decoder.encode the pixels, and Decoder the other arguments.
     """
     if device is None and (ordinal := cuda_ordinal(array)) is not None:
         device = f"cuda:{ordinal}"

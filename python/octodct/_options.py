@@ -11,7 +11,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
-from ._tables import DTYPES, ORDERS, make_table, widening_table
+from ._tables import DTYPES, ORDERS, identity_table, invert_table, make_table
 
 ArrayFormat = Literal[
     "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray", "cmyk", "rgb-planar", "auto"
@@ -43,6 +43,11 @@ FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")
 _NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _THUMBNAIL_COVER = 0, 1, 2, 4, 5, 6
+
+_NEWEST_PILLOW = "13.0"  # Of the releases whose way of resizing the library knows.
+
+# table_kind in extension/core.h.
+_FIXED_TABLE, _WIDENING_TABLE, _INVERTING_TABLE = range(3)
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
 _PACKED = struct.Struct("18I2i10I2P8I")
@@ -98,9 +103,9 @@ class Options(Steps, total=False):
         channels); "gray" as (height, width); "rgb-planar" as (3, height, width); "auto" for gray or
         RGB as the file is; "ycbcr-planes" for a tuple of the file's own planes, or
         "ycbcr-subsampled" to scale them all alike, as TurboJPEG does; "i420" or "nv12" for a tuple
-        of those, where NV12's second is (height, width, 2).
+        of those, where NV12's second is (height, width, 2). In "cmyk", 0 is no ink, as in Pillow.
     tables, colorspace, plain_cmyk: What a container knows: tables kept apart, as TIFF's JPEGTables;
-        the colour space of the stored samples; and that in CMYK 0 is no ink.
+        the colour space of the stored samples; and that a CMYK file stores 0 for no ink.
     deep: Accept 12-bit and lossless files of any precision. Every image, also one of 8 bits, is
         then uint16, and its samples keep their values.
     scale: As `djpeg -scale`, rounded up to eighths, 2 at most.
@@ -111,7 +116,8 @@ class Options(Steps, total=False):
     fit: Shrink into (width, height), as ImageOps.contain.
     thumbnail: Shrink into (width, height), as Image.thumbnail, which is faster than `fit`.
     thumbnail_cover: Likewise to fill (width, height), and keep the centre.
-    shorter_side: Resize the shorter side to this, as torchvision's Resize.
+    shorter_side: Resize the shorter side to this. With filter="bilinear", which is torchvision's
+        default and not ours, that is its Resize of a Pillow image.
     longer_side: With that, a bound on the longer side, as DETR has.
     center: After any resize, keep the centre (width, height), as torchvision's CenterCrop.
     center_like: "transformers" rounds the centre's offset down.
@@ -130,7 +136,7 @@ class Options(Steps, total=False):
         those names. A NumPy array has bfloat16 as uint16.
     strict: Refuse a damaged image instead of warning about it.
     pillow: The release of Pillow to resize as, such as "12.1", since releases differ in which axis
-        they take first. The default is the one that is installed, or else 12.2.
+        they take first. The default is the one that is installed, or else 13.0.
     """
 
     format: Format
@@ -162,7 +168,7 @@ def _pillow_code(release: str | None) -> int:
         try:
             release = importlib.metadata.version("pillow")
         except importlib.metadata.PackageNotFoundError:
-            return 0  # The library's default.
+            release = _NEWEST_PILLOW
     match = re.fullmatch(r"([1-9][0-9]?)\.([0-9]{1,2})(\..*)?", str(release))
     if not match:
         raise ValueError(f"pillow is {release!r}; expected a release such as '12.1'")
@@ -188,7 +194,7 @@ def _choose_table(
             raise ValueError(f"dtype is {name}, but deep gives uint16 and nothing else does")
         if max_level is not None:
             raise ValueError("max_level must be given together with normalize")
-        return widening_table() if bits > 8 else None, code
+        return identity_table(bits) if bits > 8 else None, code
     most = (1 << bits) - 1 if max_level is None else check_count("max_level", max_level, 1, 16)
     table = make_table(normalize, order, name, _channels(format), bits, most)
     if format == "auto" and (table != table[0]).any():
@@ -208,6 +214,8 @@ def _fill_samples(fill: Any, table: Any, channels: int, bits: int) -> list[int]:
 
 
 def pack(
+    is_encoded: bool = False,
+    /,
     *,
     format: Format = "rgb",
     deep: bool = False,
@@ -241,7 +249,10 @@ def pack(
     pillow: str | None = None,
     **unknown: object,
 ) -> Packed:
-    """Check the options as far as that needs no image, and pack them."""
+    """Check the options as far as that needs no image, and pack them.
+
+    is_encoded: The image goes into a JPEG file, and not into an array.
+    """
     for name in unknown:
         raise TypeError(f"{name!r} is no option; there are {', '.join(Options.__annotations__)}")
     if not 0 < scale <= 2:
@@ -281,6 +292,14 @@ def pack(
     fills = _fill_samples(fill, table, _channels(format), bits)
     if fill is not None and center is None and window is None:
         raise ValueError("fill must be given together with center or window")
+    table_kind = _WIDENING_TABLE if deep and normalize is None else _FIXED_TABLE
+    if format == "cmyk":
+        # No ink is 0 in an array, but 255 in the files that we write, and in any that is not plain.
+        if bool(plain_cmyk) == is_encoded:
+            table = invert_table(identity_table(bits) if table is None else table)
+            table_kind = _INVERTING_TABLE if deep else _FIXED_TABLE
+        if is_encoded and fill is not None:
+            fills = [level ^ 255 for level in fills]
     space_code = 0 if colorspace is None else 1 + choose("colorspace", colorspace, COLORSPACES)
     apart = None if tables is None else np.frombuffer(tables, np.uint8)
 
@@ -328,7 +347,7 @@ def pack(
             bool(stop_early),
             bool(deep),
             0 if table is None else table.shape[1],
-            bool(deep) and normalize is None,
+            table_kind,
         )
     except (TypeError, ValueError, OverflowError, struct.error):
         pass

@@ -13,11 +13,21 @@ from ._outputs import CudaArray
 from ._pool import Lease, Pool
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from ._core import Pixels
+    from ._encoding import Encoding
 
 _DLPACK_CUDA = 2
 _ALIGNMENT = 256
 _CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "gray": 1, "cmyk": 4, "rgb-planar": 3}
+
+
+class _Layout(NamedTuple):
+    format: str
+    width: int
+    height: int
+    has_alpha: bool = False
 
 
 class _OnDevice(NamedTuple):
@@ -32,26 +42,40 @@ def cuda_ordinal(array: Any) -> int | None:
     return int(ordinal) if kind == _DLPACK_CUDA else None
 
 
-def _layout(shape: tuple[int, ...], name: str | None, index: int) -> tuple[int, int, int]:
-    """Return the format's code, the width and the height."""
+def _layout(shape: tuple[int, ...], name: str | None, index: int) -> _Layout:
     found = None
     if len(shape) == 2:
-        found = "gray", shape[1], shape[0]
+        found = _Layout("gray", shape[1], shape[0])
     elif len(shape) == 3 and shape[2] in (1, 3, 4) and name != "rgb-planar":
-        found = {1: "gray", 3: "rgb", 4: "rgba"}[shape[2]], shape[1], shape[0]
+        found = _Layout({1: "gray", 3: "rgb", 4: "rgba"}[shape[2]], shape[1], shape[0])
     elif len(shape) == 3 and shape[0] in (1, 3) and name in (None, "gray", "rgb-planar"):
-        found = "gray" if shape[0] == 1 else "rgb-planar", shape[2], shape[1]
-    if not found or (name and _CHANNELS[name] != _CHANNELS[found[0]]):
+        found = _Layout("gray" if shape[0] == 1 else "rgb-planar", shape[2], shape[1])
+    elif len(shape) == 3 and shape[2] == 2:
+        found = _Layout("gray", shape[1], shape[0], has_alpha=True)
+    if not found or (name and _CHANNELS[name] != _CHANNELS[found.format]):
         raise ValueError(
             f"image {index} has the shape {shape}, which is not that of {name or 'an image'}: "
             "expected (height, width), (height, width, channels) or (3, height, width)"
         )
-    return FORMATS.index(name or found[0]), min(found[1], 1 << 31), min(found[2], 1 << 31)
+    name = name or found.format
+    return found._replace(format=name, has_alpha=found.has_alpha or name in ("rgba", "bgra"))
 
 
-def _on_host(image: Any, index: int) -> Any:
-    if (mode := getattr(image, "mode", None)) not in ("L", "RGB", "RGBA") and isinstance(mode, str):
-        raise ValueError(f"image {index} has the mode {mode}; convert it to RGB first")
+def _as_stored(array: NDArray[np.uint8], layout: _Layout) -> NDArray[np.uint8]:
+    """Return the samples that show in a JPEG file as the array shows in Pillow."""
+    if layout.format == "cmyk":
+        return ~array
+    if not layout.has_alpha:
+        return array
+    if not (array[..., -1] == 255).all():
+        # The sum is at most 255 * 255 + 127. The command rounds in the same way.
+        alpha = array[..., -1:].astype(np.uint16)
+        array = ((array * alpha + (255 * (255 - alpha) + 127)) // 255).astype(np.uint8)
+    # The library ignores a fourth channel, but takes no second.
+    return np.ascontiguousarray(array[..., 0]) if layout.format == "gray" else array
+
+
+def _on_host(image: Any, index: int) -> NDArray[np.uint8]:
     array = np.ascontiguousarray(image)
     if array.dtype != np.uint8:
         raise TypeError(f"image {index} holds {array.dtype}; expected an array of uint8")
@@ -77,47 +101,81 @@ def _on_device(array: Any, pool: Pool | None) -> _OnDevice:
     return _OnDevice(array, interface["data"][0], shape)
 
 
-def _bring(arrays: list[_OnDevice], pool: Pool) -> tuple[Lease, list[int], Any]:
-    """Copy into one block, or to the host if OpenCL cannot read it. Return each one's offset."""
+def _download(source: _OnDevice, pool: Pool) -> NDArray[np.uint8]:
+    array = np.empty(source.shape, np.uint8)
+    with pool.context.current():
+        pool.context.copy(array.ctypes.data, [(0, source.address, array.size)])
+    return array
+
+
+def _bring(arrays: list[_OnDevice], pool: Pool) -> tuple[Lease, list[tuple[Any, int]]]:
+    """Copy into one block, or to the host if OpenCL cannot read it.
+
+    Return each one's offset with the block's buffer, or else its bytes with 0.
+    """
     copies, end = [], 0
     for each in arrays:
         size = math.prod(each.shape)
         copies.append((end, each.address, size))
         end += size + -size % _ALIGNMENT
     lease = pool.take(end, copies)
-    staging = None
-    if not lease.block.buffer:
-        staging = np.empty(end, np.uint8)
-        with pool.context.current():
-            pool.context.copy(staging.ctypes.data, [(0, lease.block.address, end)])
-    return lease, [copy[0] for copy in copies], staging
+    if buffer := lease.block.buffer:
+        return lease, [(offset, buffer) for offset, _, _ in copies]
+    staging = _download(_OnDevice(lease, lease.block.address, (end,)), pool)
+    return lease, [(staging[offset : offset + size], 0) for offset, _, size in copies]
+
+
+def _take(
+    image: Any, name: str | None, index: int, pool: Pool | None, settings: Encoding
+) -> tuple[NDArray[np.uint8] | _OnDevice, _Layout]:
+    """Return an image's samples as the library takes them."""
+    if isinstance(getattr(image, "mode", None), str):
+        from ._pillow import as_shown  # Nothing else needs Pillow.
+
+        image, name = as_shown(image, name, index, settings)
+    if cuda_ordinal(image) is not None:
+        image = _on_device(image, pool)
+    if not isinstance(image, _OnDevice):
+        image = _on_host(image, index)
+    layout = _layout(image.shape, name, index)
+    if isinstance(image, _OnDevice):
+        if not layout.has_alpha and layout.format != "cmyk":
+            return image, layout
+        assert pool
+        image = _download(image, pool)  # The library takes no steps on pixels that it encodes.
+    return _as_stored(image, layout), layout
 
 
 def describe(
-    images: Iterable[Any], name: str | None, pool: Pool | None
+    images: Iterable[Any], name: str | None, pool: Pool | None, settings: Encoding
 ) -> tuple[list[Pixels], Lease | None]:
     """Return each image's pixels, and what holds those that are on a device."""
     if name is not None:
         choose("format", name, tuple(_CHANNELS))
-    is_stack = cuda_ordinal(images) is not None
-    arrays = [
-        _on_host(each, index) if cuda_ordinal(each) is None else _on_device(each, pool)
-        for index, each in enumerate([images] if is_stack else images)
-    ]
-    shapes = [each.shape for each in arrays]
-    on_device = [each for each in arrays if isinstance(each, _OnDevice)]
-    lease, offsets, staging = _bring(on_device, pool) if pool and on_device else (None, [], None)
-    if is_stack:
-        count, shape = shapes[0][0], shapes[0][1:]
-        arrays, shapes = arrays * count, [shape] * count
-        offsets = [index * math.prod(shape) for index in range(count)]
+    shape = tuple(getattr(images, "shape", ()))
+    if len(shape) == 3 and shape[2] in (3, 4) and name != "gray":
+        raise TypeError("expected several images; for one, use octodct.encode()")
+    stack = None if cuda_ordinal(images) is None else _on_device(images, pool)
+    if stack:
+        size = math.prod(stack.shape[1:])
+        images = [
+            _OnDevice(stack.array, stack.address + index * size, stack.shape[1:])
+            for index in range(stack.shape[0])
+        ]
+    taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
+    on_device = [array for array, _ in taken if isinstance(array, _OnDevice)]
+
+    lease, places = None, []
+    if pool and on_device:
+        lease, places = _bring([stack] if stack else on_device, pool)
+    if stack and places:  # It was copied as one piece.
+        (place, buffer), starts = places[0], [index * size for index in range(len(taken))]
+        places = [(at if buffer else place[at : at + size], buffer) for at in starts]
 
     described: list[Pixels] = []
-    remaining = iter(offsets)
-    for index, (array, shape) in enumerate(zip(arrays, shapes, strict=True)):
-        place, buffer = array, 0
-        if lease and isinstance(array, _OnDevice):
-            offset, buffer = next(remaining), lease.block.buffer
-            place = offset if staging is None else staging[offset : offset + math.prod(shape)]
-        described.append((place, buffer, *_layout(shape, name, index)))
+    remaining = iter(places)
+    for array, (format, width, height, _) in taken:
+        place, buffer = next(remaining) if isinstance(array, _OnDevice) else (array, 0)
+        sides = min(width, 1 << 31), min(height, 1 << 31)
+        described.append((place, buffer, FORMATS.index(format), *sides))
     return described, lease

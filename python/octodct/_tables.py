@@ -1,4 +1,4 @@
-"""The types of samples, and the tables through which the library normalises or widens them."""
+"""The types of samples, and the tables in which the library looks each one up."""
 
 from __future__ import annotations
 
@@ -31,9 +31,23 @@ def holds_bfloat16(array: NDArray[Any]) -> bool:
 
 
 @functools.cache
-def widening_table() -> NDArray[Any]:
-    """Return the table that gives every sample of any file as it is, in 16 bits."""
-    return np.tile(np.arange(1 << 16, dtype="u2"), (4, 1))
+def identity_table(bits: int) -> NDArray[Any]:
+    """Return the table that gives every sample as it is, in 8 or 16 bits."""
+    return np.tile(np.arange(1 << bits, dtype=f"u{bits // 8}"), (4, 1))
+
+
+def invert_table(table: NDArray[Any]) -> NDArray[Any]:
+    """Return a table that gives each sample what `table` gives the highest level minus it.
+
+    A spare row follows, since for a file of fewer bits the extension starts further in.
+    """
+    return _inverted(table.tobytes(), table.dtype.str)
+
+
+@functools.lru_cache(8)
+def _inverted(contents: bytes, dtype: str) -> NDArray[Any]:
+    """The images of a batch get one table, which the library then uploads once."""
+    return np.pad(np.frombuffer(contents, dtype).reshape(4, -1)[:, ::-1], ((0, 1), (0, 0)))
 
 
 def make_table(

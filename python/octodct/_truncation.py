@@ -6,7 +6,9 @@ import io
 import re
 from typing import Any
 
+from ._decoder import decode
 from ._errors import DecodeError
+from ._info import probe
 from ._sources import FilePart, Files, read
 
 _EOI = 0xD9
@@ -35,9 +37,12 @@ def truncation_error(files: Files, at: int) -> DecodeError | OSError | None:
 
 
 def is_truncated(file: bytes | memoryview) -> bool:
-    """Return whether a JPEG file ends before its EOI marker, and Pillow does not accept it."""
+    """Return whether a JPEG file ends before its EOI marker, and Pillow does not accept it.
+
+    A file of more bits than Pillow reads passes if it lacks nothing but that marker.
+    """
     contents = bytes(file)
-    return not _reaches_eoi(contents) and not _pillow_accepts(contents)
+    return not (_reaches_eoi(contents) or _pillow_accepts(contents) or _is_whole_and_deep(contents))
 
 
 def _reaches_eoi(file: bytes) -> bool:
@@ -63,5 +68,19 @@ def _pillow_accepts(file: bytes) -> bool:
             image.draft(None, (1, 1))
             image.load()
     except Exception:  # Its plugins raise all kinds.
+        return False
+    return True
+
+
+def _is_whole_and_deep(file: bytes) -> bool:
+    """Some DICOM files leave the EOI marker out."""
+    ended = file + bytes([0xFF, _EOI])
+    try:
+        info = probe(ended, deep=True, strict=True)
+        # A progressive file that was cut between scans would pass for whole.
+        if info.precision == 8 or info.process == "progressive":
+            return False
+        decode(ended, format="auto", deep=True, strict=True)
+    except DecodeError:
         return False
     return True

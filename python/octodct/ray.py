@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from ._errors import DecodeError
 from ._info import devices
 from ._options import FORMATS, PLANE_FORMATS, Options, blank_shape, choose, dtype_of, pack
 from ._pool import opencl_index
+from ._sources import PARTS_AND_PATHS, read_all
 from ._tables import NUMPY_TYPES
+from ._truncation import truncation_error
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -32,8 +35,8 @@ class Decode:
     """For Dataset.map_batches(): replaces a column of JPEG files with "image" and "error".
 
     Each actor has one decoder, on the GPU and with the CPUs that Ray has assigned to it. With no
-    GPU it decodes on the host. "error" is "" for a good image. A bad image is all zeros if the
-    options fix the size, and otherwise has no pixels.
+    GPU it decodes on the host. "error" is "" for a good image. A bad image, such as a
+    truncated one, is all zeros if the options fix the size, and otherwise has no pixels.
 
     column: Holds bytes or paths: "bytes" after read_binary_files(), "jpg" after read_webdataset().
     decoder: Arguments for Decoder, which override those choices.
@@ -84,20 +87,34 @@ class Decode:
             sources, stack=stack, errors="report", encode=self._encode, **self._options
         )
 
+        failures = batch.errors | self._find_truncated(sources, batch.warnings)
+
         images = batch.images
-        if not stack:
+        if stack:
+            images[list(failures)] = 0
+        else:
             images = np.empty(len(sources), object)
             blank = np.zeros(self._blank, self._type) if self._encode is None else b""
             for at, image in enumerate(batch.images):
-                images[at] = blank if image is None else image
+                images[at] = blank if at in failures else image
         errors = np.full(len(sources), "", object)
-        for at, error in batch.errors.items():
+        for at, error in failures.items():
             errors[at] = error.message if isinstance(error, DecodeError) else str(error)
 
         others = {name: values for name, values in rows.items() if name != self._column}
         for name in others.keys() & {"image", "error"}:
             raise ValueError(f"the column {name!r} would be overwritten; rename it first")
         return others | {"image": images, "error": errors}
+
+    def _find_truncated(
+        self, sources: list[Any], damaged: Iterable[int]
+    ) -> dict[int, DecodeError | OSError]:
+        found = {}
+        for at in damaged:
+            files = read_all([sources[at]], [at], self._decoder._max_file_size, PARTS_AND_PATHS)
+            if error := truncation_error(files, 0):
+                found[at] = error
+        return found
 
 
 def _is_missing(source: object) -> bool:

@@ -99,6 +99,12 @@ def saved(image, **settings):
     return file.getvalue()
 
 
+def on_white(image):
+    """An array whose last channel is alpha, laid on white and rounded to the nearest level."""
+    cover = image[..., -1:] / 255
+    return np.rint(image[..., :-1] * cover + 255 * (1 - cover)).astype(np.uint8)
+
+
 def assert_identical(actual, expected, case=""):
     actual, expected = np.asarray(actual), np.asarray(expected)
     assert (actual.dtype, actual.shape) == (np.uint8, expected.shape), (actual.shape, case)

@@ -51,7 +51,7 @@ def test_formats(decoder, route):
         (grey, "gray", pillow(grey, "L")),
         (grey, "rgb", pillow(grey)),
         (inks, "rgb", pillow(inks)),
-        (inks, "cmyk", 255 - np.asarray(pillow(inks, "CMYK"))),
+        (inks, "cmyk", pillow(inks, "CMYK")),
     ]
     files, formats, expected = zip(*cases, strict=True)
     batch = decoder.decode(files, per_image=[{"format": name} for name in formats])

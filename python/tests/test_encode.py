@@ -5,8 +5,8 @@ import random
 
 import numpy as np
 import pytest
-from pictures import PNG, jpeg, pillow, run_examples, saved
-from PIL import Image
+from pictures import PNG, jpeg, on_white, pillow, run_examples, saved
+from PIL import Image, ImageOps
 
 import octodct
 
@@ -44,13 +44,57 @@ def test_random_settings(decoder, route):
 
 def test_layouts(host):
     rgb, wanted = pixels(), saved(pixels())
-    rgba = np.dstack([rgb, rgb[..., 0]])
+    rgba = np.dstack([rgb, np.full_like(rgb[..., 0], 255)])
     assert host.encode([rgba, rgb.transpose(2, 0, 1), Image.fromarray(rgb)]).images == [wanted] * 3
     assert host.encode(np.stack([rgb, rgb])[..., ::-1], format="bgr").images == [wanted] * 2
     assert host.encode([rgb[3:20:2, 5:]]).images == [saved(rgb[3:20:2, 5:])]
-    cmyk = Image.frombytes("CMYK", (53, 37), (255 - rgba).tobytes())
-    assert octodct.encode(rgba, format="cmyk") == saved(cmyk)
     assert host.encode([]).images == []
+    with pytest.raises(TypeError, match="several images"):
+        host.encode(rgb)
+
+
+def test_every_level_under_every_alpha_is_laid_on_white(decoder):
+    level, alpha = np.mgrid[:256, :256].astype(np.uint8)
+    rgba, gray = np.dstack([level, ~level, level // 2, alpha]), np.dstack([level, alpha])
+    before = rgba.copy()
+    files = decoder.encode([rgba, gray], quality=100).images
+    assert files == [saved(on_white(rgba), quality=100), saved(on_white(gray)[..., 0], quality=100)]
+    assert decoder.encode([rgba[..., [2, 1, 0, 3]]], format="bgra", quality=100).images == files[:1]
+    assert np.array_equal(rgba, before)
+
+
+@pytest.mark.parametrize("mode", ["1", "L", "P", "RGB", "RGBX", "YCbCr", "HSV", "CMYK"])
+def test_an_opaque_pillow_image_looks_the_same(mode):
+    image = Image.fromarray(pixels()).convert(mode)
+    shown = {"1": "L", "L": "L", "CMYK": "CMYK"}.get(mode, "RGB")
+    assert octodct.encode(image) == saved(image.convert(shown))
+
+
+@pytest.mark.parametrize("mode", ["LA", "La", "PA", "RGBA", "RGBa", "1", "L", "P", "RGB"])
+def test_a_transparent_pillow_image_hides_what_it_hid(mode):
+    image = Image.fromarray(pixels())
+    if mode[-1] in "Aa":
+        image = image.convert(mode[:-1])
+        image.putalpha(Image.fromarray(pixels(seed=1, mode="L")))
+        image = image.convert(mode)
+    else:
+        image = image.convert(mode)
+        image.info["transparency"] = image.getpixel((0, 0))
+    shown = np.asarray(image.convert("LA" if mode[0] in "1L" else "RGBA"))
+    assert shown[..., -1].min() < 255
+    assert octodct.encode(image) == saved(on_white(shown).squeeze())
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
+def test_a_pillow_image_is_turned_once(kind):
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.fromarray(pixels()).save(file := io.BytesIO(), kind, exif=exif)
+    upright = ImageOps.exif_transpose(Image.open(file))
+    assert upright.size == (37, 53)
+    assert octodct.encode(Image.open(file)) == saved(np.asarray(upright))
+    stored = Image.open(file)
+    assert octodct.encode(stored, exif=exif.tobytes()) == saved(np.asarray(stored), exif=exif)
 
 
 def test_tables_and_metadata():
@@ -78,9 +122,12 @@ def test_tables_and_metadata():
         (pixels(), {"format": "rgba"}, ValueError, "not that of rgba"),
         (pixels(), {"comment": bytes(70000)}, ValueError, "room for"),
         (pixels() / 255, {}, TypeError, "uint8"),
-        (np.zeros((8, 8, 2), np.uint8), {}, ValueError, "shape"),
+        (np.zeros((8, 8, 5), np.uint8), {}, ValueError, "shape"),
         (np.zeros((0, 8), np.uint8), {}, ValueError, "8x0"),
-        (Image.new("P", (8, 8)), {}, ValueError, "mode P"),
+        (Image.new("I;16", (8, 8)), {}, ValueError, "mode I;16"),
+        (Image.new("LAB", (8, 8)), {}, ValueError, "mode LAB"),
+        (Image.new("CMYK", (8, 8)), {"format": "rgba"}, ValueError, "mode CMYK"),
+        (Image.new("RGBA", (8, 8)), {"format": "cmyk"}, ValueError, "mode RGBA"),
     ],
 )
 def test_refusals(image, settings, kind, message):

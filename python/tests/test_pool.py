@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from fake_cuda import FakeCuda, FakeLoader
-from pictures import PNG, assert_identical, claiming, jpeg, pillow, saved
+from pictures import PNG, assert_identical, claiming, jpeg, on_white, pillow, saved
+from PIL import Image
 
 import octodct
 from octodct import _cuda, _decoder, _sharing
@@ -250,6 +251,19 @@ def test_encoding_from_cuda(cuda, opencl, host, refusal):
             decoder.encode([AsCuda(arrays[0][::2])])
         with pytest.raises(ValueError, match="needs Decoder"):
             host.encode([AsCuda(arrays[0])])
+
+
+def test_alpha_and_cmyk_from_cuda(cuda):
+    stack = np.random.default_rng(0).integers(0, 256, (2, 11, 19, 4), np.uint8)
+    inks = [saved(Image.frombytes("CMYK", (19, 11), each.tobytes())) for each in stack]
+    with octodct.Decoder("cuda:0", route="device") as decoder:
+        for images in AsCuda(stack), list(map(AsCuda, stack)):
+            cuda.busy = True
+            assert decoder.encode(images).images == [saved(on_white(each)) for each in stack]
+            assert decoder.encode(images, format="cmyk").images == inks
+        decoded = decoder.decode(inks, format="cmyk").images
+        wanted = [saved(pillow(file, "CMYK")) for file in inks]
+        assert decoder.encode(decoded, format="cmyk").images == wanted
 
 
 def test_memory_is_mapped_for_the_peers_too(cuda):

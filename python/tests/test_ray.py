@@ -23,6 +23,7 @@ from pictures import (
     run_examples,
     samples,
     saved,
+    truncated,
     write_shard,
 )
 from ray.data import ActorPoolStrategy
@@ -114,6 +115,18 @@ def test_tar_shards_with_images_of_any_size(tmp_path):
 def test_whatever_fixes_the_size_gives_a_bad_image_zeros(options):
     images = Decode(**options)({"bytes": [jpeg(), PNG]})["image"]
     assert_identical(images, [octodct.decode(jpeg(), **options), np.zeros((4, 5, 3))])
+
+
+@pytest.mark.filterwarnings("ignore::octodct.DecodeWarning")
+@pytest.mark.parametrize("options", [{}, {"resize": (5, 4)}, {"encode": {}}])
+def test_a_truncated_file_is_a_bad_one(options, tmp_path):
+    (tmp_path / "cut.jpg").write_bytes(truncated())
+    damaged = jpeg().replace(b"\xff\xdb", b"stray\xff\xdb", 1)
+    sources = [truncated(), str(tmp_path / "cut.jpg"), damaged[:-99], damaged, PNG]
+    rows = Decode(**options)({"bytes": sources})
+    assert list(rows["error"][:4]) == [*["the file is truncated"] * 3, ""]
+    is_blank = [np.array_equal(image, rows["image"][4]) for image in rows["image"]]
+    assert is_blank == [True, True, True, False, True]
 
 
 def test_a_batch_of_failures_keeps_the_shape(tmp_path):

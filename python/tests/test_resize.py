@@ -1,10 +1,13 @@
 """Seeded property tests of resizing against Pillow, on every route."""
 
+import importlib.metadata
 import random
 
 import pytest
 from pictures import FILTERS, assert_identical, jpeg, pillow, random_jpeg
 from PIL import ImageOps
+
+from octodct import _options
 
 CASES = 150
 
@@ -75,6 +78,17 @@ def test_each_release_has_its_order_of_passes(decoder, route, release, vertical_
         expected = pillow(file).resize(halfway).resize((20, 30))
         cases.append((file, {"resize": (20, 30), "pillow": release}, expected))
     check(decoder, route, cases)
+
+
+def test_without_pillow_the_newest_release_is_followed(host, monkeypatch):
+    def not_installed(name):
+        raise importlib.metadata.PackageNotFoundError(name)
+
+    file = jpeg(40, 71)
+    monkeypatch.setattr(importlib.metadata, "version", not_installed)
+    monkeypatch.setattr(_options, "_pillow_code", _options._pillow_code.__wrapped__)
+    [image] = host.decode([file], resize=(20, 30)).images
+    assert_identical(image, pillow(file).resize((40, 30)).resize((20, 30)))
 
 
 def test_fit(decoder, route):

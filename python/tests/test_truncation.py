@@ -3,7 +3,7 @@
 import warnings
 
 import pytest
-from pictures import jpeg, pillow
+from pictures import jpeg, lossless, pillow, samples
 
 from octodct._sources import PARTS_AND_PATHS, read_all
 from octodct._truncation import is_truncated, truncation_error
@@ -53,6 +53,11 @@ def test_a_missing_eoi_is_judged_as_by_pillow():
     verdicts = list(map(is_truncated, files))
     assert verdicts == list(map(pillow_refuses, files))
     assert set(verdicts) == {False, True}
+
+
+def test_a_deep_file_may_lack_its_eoi_but_no_more():
+    file = lossless(samples(8, 8))
+    assert [is_truncated(file[:size]) for size in (None, -2, -9)] == [False, False, True]
 
 
 def test_an_unread_file_is_read_again(tmp_path):
