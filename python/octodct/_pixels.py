@@ -165,7 +165,8 @@ def describe(
     taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
     on_device = [array for array, _ in taken if isinstance(array, _OnDevice)]
 
-    lease, places = None, []
+    lease = None
+    places: list[tuple[Any, int]] = []
     if pool and on_device:
         lease, places = _bring([stack] if stack else on_device, pool)
     if stack and places:  # It was copied as one piece.

@@ -111,7 +111,8 @@ class _Shard:
         for key, candidates in by_key.items():
             image = self._choose_image(key, candidates)
             if self._target is not None and key not in targets:
-                names = ", ".join(posixpath.basename(member.name) for member in neighbours)
+                own = (member.name for member in neighbours if member.name.startswith(f"{key}."))
+                names = ", ".join(map(posixpath.basename, own))
                 raise self._refuse(key, f"has no {self._layout.target!r}, only {names}")
             yield key, image, targets.get(key, image)
 
