@@ -13,6 +13,10 @@
  * Work-groups never wait for each other. */
 #include "kernels/pieces.cl"
 
+/* In a flat area the walks never fall into step, so each round would walk most pieces again and fix
+ * only one. Once a run has spent this much on each piece, a round walks only that one. */
+enum { MAX_REWALKED_BITS = 8 * 2048 };
+
 /* A run of pieces in local memory. */
 typedef struct run_state {
     union {
@@ -25,6 +29,7 @@ typedef struct run_state {
         } pieces;
     } shared;
     uint queued, recalled;
+    uint first_queued; /* The earliest piece in the queue, if only that is to be walked. */
 } run_state;
 
 /* A state in which to enter a piece, and what walk_piece() makes of it. */
@@ -74,21 +79,28 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
     run->shared.pieces.outcome[item] = latest.outcome;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    uint entry = latest.entry, rounds = 0, queued;
+    uint entry = latest.entry, rounds = 0, walks = 0, queued;
     do {
-        if (item == 0)
+        const bool in_order = walks * scan->piece_bits > MAX_REWALKED_BITS * get_local_size(0);
+        if (item == 0) {
             run->queued = 0;
+            run->first_queued = UINT_MAX;
+        }
         const uint wanted = recall_guesses(run, follows, first_entry, guess, &entry);
-        if (follows && entry != wanted) {
-            entry = wanted;
-            run->shared.pieces.entry[item] = entry;
+        const bool is_queued = follows && entry != wanted;
+        if (is_queued) {
+            run->shared.pieces.entry[item] = wanted;
             run->shared.pieces.queue[atomic_inc(&run->queued)] = item;
+            if (in_order)
+                atomic_min(&run->first_queued, item);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
         /* The first work-items take the queue, so that the few walks fill few SIMD units. */
         queued = run->queued;
-        if (item < queued) {
-            const uint i = run->shared.pieces.queue[item];
+        if (is_queued && (!in_order || item == run->first_queued))
+            entry = wanted;
+        if (item < (in_order ? min(queued, 1u) : queued)) {
+            const uint i = in_order ? run->first_queued : run->shared.pieces.queue[item];
             const uint theirs = piece_with_overlap(scan, number) - item + i;
             run->shared.pieces.outcome[i] =
                 walk_piece(arena, scan, entries, run->shared.pieces.entry[i],
@@ -97,6 +109,7 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
         rounds += queued != 0;
+        walks += queued;
     } while (queued);
 
     const uint outcome = run->shared.pieces.outcome[item];
