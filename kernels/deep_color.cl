@@ -21,6 +21,8 @@ INLINE void stage_deep_pixels(local uint *to, eight_pixels in, uint channels)
     const uint8 a = as_uint8(in.a), b = as_uint8(in.b), c = as_uint8(in.c), ab = a | b << 16;
     if (channels == 1) {
         vstore4(a.even | a.odd << 16, 0, to);
+    } else if (channels == 2) {
+        vstore8(ab, 0, to);
     } else if (channels == 3) {
         const uint4 p = ab.even, q = c.even | a.odd << 16, r = b.odd | c.odd << 16;
         vstore8((uint8)(p.x, q.x, r.x, p.y, q.y, r.y, p.z, q.z), 0, to);

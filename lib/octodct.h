@@ -86,7 +86,7 @@ typedef enum odct_format {
      * full scale, libjpeg-turbo gives subsampled chroma a larger IDCT. It takes no orientation,
      * crop, resize or mirror. */
     ODCT_FORMAT_YCBCR_PLANES = 7,
-    ODCT_FORMAT_AUTO = 8, /* GRAY for a grey file and RGB for any other, like djpeg. */
+    ODCT_FORMAT_AUTO = 8, /* GRAY for one component, TWO_CHANNEL for two, and otherwise RGB. */
     ODCT_FORMAT_ARGB = 9,
     ODCT_FORMAT_ABGR = 10,
     /* Like YCBCR_PLANES, but always three, with chroma of half the width and height, rounded up. It
@@ -95,7 +95,9 @@ typedef enum odct_format {
     ODCT_FORMAT_NV12 = 12, /* The same, with Cb and Cr taking turns in one plane. */
     /* Like YCBCR_PLANES, but chroma keeps the file's subsampling at every scale, as in TurboJPEG.
      */
-    ODCT_FORMAT_YCBCR_SUBSAMPLED = 13
+    ODCT_FORMAT_YCBCR_SUBSAMPLED = 13,
+    /* The samples of a file of two components as they are. It has no other format. */
+    ODCT_FORMAT_TWO_CHANNEL = 14
 } odct_format;
 
 typedef enum odct_resize {
@@ -137,9 +139,10 @@ typedef enum odct_anchor {
 typedef enum odct_colorspace {
     ODCT_COLORSPACE_GRAY = 0,
     ODCT_COLORSPACE_YCBCR = 1,
-    ODCT_COLORSPACE_RGB = 2,
+    ODCT_COLORSPACE_RGB = 2, /* Stated for four components, it makes the last one alpha. */
     ODCT_COLORSPACE_CMYK = 3,
-    ODCT_COLORSPACE_YCCK = 4
+    ODCT_COLORSPACE_YCCK = 4,
+    ODCT_COLORSPACE_UNKNOWN = 5 /* Two components, as in the tiles of a raw camera file. */
 } odct_colorspace;
 
 /* What a container, such as TIFF, DICOM or PDF, knows about the JPEG streams in it. */
@@ -217,7 +220,7 @@ typedef struct odct_shape {
     size_t size;        /* Bytes, without a pitch. */
     odct_format format; /* Never ODCT_FORMAT_AUTO. */
     uint32_t width, height;
-    uint32_t channels; /* Samples per pixel within a plane: 1, 3 or 4. */
+    uint32_t channels; /* Samples per pixel within a plane: 1 to 4. */
     uint32_t planes;   /* 1 to 3. */
     uint32_t plane_width[3], plane_height[3];
     uint32_t bits; /* Per sample: 8, 16 for a deep file, or the options' `lookup_bits`. */
@@ -389,12 +392,15 @@ typedef struct odct_decoder_params {
     uint64_t max_pixels;    /* Per image, stored or produced. 0: 2^29. */
     uint64_t max_file_size; /* In bytes. 0: ODCT_DEFAULT_MAX_FILE_SIZE. */
     uint32_t max_scans;     /* Per image. 0: 500. */
-    uint32_t threads;       /* Host threads. 0: one for each processor that the process may use. */
+    uint32_t threads;       /* Host threads. 0: odct_default_threads(). */
     odct_route route;       /* The highest route to take. */
     odct_idct_mode idct;
 } odct_decoder_params;
 #define ODCT_DECODER_PARAMS_INIT ODCT_INIT(odct_decoder_params)
 #define ODCT_DEFAULT_MAX_FILE_SIZE ((uint64_t)1 << 30)
+
+/* The number of processors that the process may run on, or fewer under a cgroup's CPU quota. */
+ODCT_API uint32_t odct_default_threads(void);
 
 typedef struct odct_decoder odct_decoder;
 

@@ -31,6 +31,7 @@ const char *const cli_color_names[] = {
     [ODCT_FORMAT_I420] = "i420",
     [ODCT_FORMAT_NV12] = "nv12",
     [ODCT_FORMAT_YCBCR_SUBSAMPLED] = "ycbcr-subsampled",
+    [ODCT_FORMAT_TWO_CHANNEL] = "two-channel",
     NULL,
 };
 
@@ -43,9 +44,13 @@ const char *const cli_filter_names[] = {
 };
 
 const char *const cli_colorspace_names[] = {
-    [ODCT_COLORSPACE_GRAY] = "gray", [ODCT_COLORSPACE_YCBCR] = "ycbcr",
-    [ODCT_COLORSPACE_RGB] = "rgb",   [ODCT_COLORSPACE_CMYK] = "cmyk",
-    [ODCT_COLORSPACE_YCCK] = "ycck", NULL,
+    [ODCT_COLORSPACE_GRAY] = "gray",
+    [ODCT_COLORSPACE_YCBCR] = "ycbcr",
+    [ODCT_COLORSPACE_RGB] = "rgb",
+    [ODCT_COLORSPACE_CMYK] = "cmyk",
+    [ODCT_COLORSPACE_YCCK] = "ycck",
+    [ODCT_COLORSPACE_UNKNOWN] = "unknown",
+    NULL,
 };
 
 const char *const cli_process_names[] = {

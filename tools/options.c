@@ -2,11 +2,9 @@
 #include "options.h"
 
 #include <getopt.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "names.h"
 #include "read.h"
@@ -446,13 +444,5 @@ cli_settings cli_parse(const cli_command *command, int argc, char **argv)
 
 unsigned cli_threads(const cli_settings *settings)
 {
-    if (settings->params.threads > 0)
-        return settings->params.threads;
-#ifdef __linux__
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (unsigned)CPU_COUNT(&allowed);
-#endif
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (unsigned)online : 1;
+    return settings->params.threads > 0 ? settings->params.threads : odct_default_threads();
 }

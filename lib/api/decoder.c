@@ -2,7 +2,9 @@
 #include "sched/decoder.h"
 
 #include "cl/devices.h"
+#include "sched/limits.h"
 #include "util/error.h"
+#include "util/processors.h"
 #include "util/sized.h"
 
 #include <stdlib.h>
@@ -25,6 +27,11 @@ odct_status odct_device_describe(uint32_t index, odct_device_info *info, odct_er
     return status;
 }
 
+uint32_t odct_default_threads(void)
+{
+    return odct_count_processors("");
+}
+
 static odct_status read_params(const odct_decoder_params *theirs, odct_decoder_params *params,
                                odct_error *error)
 {
@@ -43,9 +50,9 @@ static odct_status read_params(const odct_decoder_params *theirs, odct_decoder_p
     if (!params->device || !params->device[0])
         params->device = "auto";
     if (!params->threads)
-        params->threads = odct_processor_count();
+        params->threads = odct_default_threads();
     if (!params->max_pixels)
-        params->max_pixels = (uint64_t)1 << 29;
+        params->max_pixels = ODCT_DEFAULT_MAX_PIXELS;
     if (!params->max_scans)
         params->max_scans = 500;
     if (!params->max_file_size)

@@ -5,7 +5,7 @@
 
 bool odct_host_converts(const odct_plan *plan)
 {
-    return plan->steps->color.conversion & ODCT_CMYK_TO_RGB ||
+    return (plan->planes.count == 4 && plan->shape.format != ODCT_FORMAT_CMYK) ||
            (plan->planes.is_lossless && plan->planes.count == 1 && plan->channels > 1);
 }
 
@@ -30,6 +30,7 @@ static inline void convert_row(const odct_plan *plan, const void *in, void *out,
     const uint32_t top = is_deep ? 4095 : 255, flip = steps & ODCT_PLAIN_INK ? top : 0;
     const uint32_t alpha = odct_opaque(plan->planes.precision);
     const size_t red = steps & ODCT_SWAP_RED_BLUE ? 2 : 0, width = plan->steps->width;
+    const bool has_alpha = plan->planes.count == 4 && !(steps & ODCT_CMYK_TO_RGB);
     for (size_t x = 0; x < width; x++) {
         uint32_t padded[5] = {alpha, 0, 0, 0, alpha}, *rgb = padded + 1;
         if (steps & ODCT_CMYK_TO_RGB) {
@@ -37,6 +38,11 @@ static inline void convert_row(const odct_plan *plan, const void *in, void *out,
             rgb[red] = ((load(in, 4 * x, is_deep) ^ flip) * black + top / 2) / top;
             rgb[1] = ((load(in, 4 * x + 1, is_deep) ^ flip) * black + top / 2) / top;
             rgb[2 - red] = ((load(in, 4 * x + 2, is_deep) ^ flip) * black + top / 2) / top;
+        } else if (has_alpha) {
+            rgb[red] = load(in, 4 * x, is_deep);
+            rgb[1] = load(in, 4 * x + 1, is_deep);
+            rgb[2 - red] = load(in, 4 * x + 2, is_deep);
+            padded[0] = padded[4] = load(in, 4 * x + 3, is_deep);
         } else {
             rgb[0] = rgb[1] = rgb[2] = load(in, x, is_deep);
         }

@@ -10,10 +10,11 @@
 static const struct {
     const char *name;
     uint32_t components;
+    bool may_have_alpha; /* As one more component. */
 } spaces[] = {
-    [ODCT_COLORSPACE_GRAY] = {"grey", 1}, [ODCT_COLORSPACE_YCBCR] = {"YCbCr", 3},
-    [ODCT_COLORSPACE_RGB] = {"RGB", 3},   [ODCT_COLORSPACE_CMYK] = {"CMYK", 4},
-    [ODCT_COLORSPACE_YCCK] = {"YCCK", 4},
+    [ODCT_COLORSPACE_GRAY] = {"grey", 1, true},  [ODCT_COLORSPACE_YCBCR] = {"YCbCr", 3, false},
+    [ODCT_COLORSPACE_RGB] = {"RGB", 3, true},    [ODCT_COLORSPACE_CMYK] = {"CMYK", 4, false},
+    [ODCT_COLORSPACE_YCCK] = {"YCCK", 4, false}, [ODCT_COLORSPACE_UNKNOWN] = {"unknown", 2, false},
 };
 
 static odct_status check_container(const odct_container *theirs, odct_container *ours,
@@ -29,10 +30,10 @@ static odct_status check_container(const odct_container *theirs, odct_container 
     if (ours->tables_size && (!ours->tables || ours->tables_size > ODCT_DEFAULT_MAX_FILE_SIZE))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the container has a `tables_size` without `tables`, or above 1 GiB");
-    if ((unsigned)ours->colorspace > (ours->has_colorspace ? ODCT_COLORSPACE_YCCK : 0u))
+    if ((unsigned)ours->colorspace > (ours->has_colorspace ? ODCT_COLORSPACE_UNKNOWN : 0u))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "colour space %d needs `has_colorspace`, and must be from 0 to %d",
-                         (int)ours->colorspace, ODCT_COLORSPACE_YCCK);
+                         (int)ours->colorspace, ODCT_COLORSPACE_UNKNOWN);
     return ODCT_OK;
 }
 
@@ -97,11 +98,14 @@ odct_status odct_facts_apply(const odct_facts *facts, odct_frame *frame, odct_er
     frame->plain_cmyk = facts->stated.plain_cmyk;
     if (!facts->stated.has_colorspace)
         return ODCT_OK;
-    if (spaces[space].components != frame->components)
+    const bool has_alpha =
+        spaces[space].may_have_alpha && frame->components == spaces[space].components + 1;
+    if (spaces[space].components != frame->components && !has_alpha)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the stated colour space is %s, but the number of components is %u",
                          spaces[space].name, frame->components);
-    frame->colorspace = space;
+    /* Grey with alpha is delivered like any other two components. */
+    frame->colorspace = frame->components == 2 ? ODCT_COLORSPACE_UNKNOWN : space;
     return ODCT_OK;
 }
 

@@ -22,6 +22,20 @@ void odct_frame_measure(odct_frame *frame)
     }
 }
 
+uint64_t odct_frame_blocks(const odct_frame *frame)
+{
+    uint64_t blocks = 0;
+    for (uint32_t c = 0; c < frame->components; c++)
+        blocks += (uint64_t)frame->component[c].blocks_wide * frame->component[c].blocks_high;
+    return blocks;
+}
+
+uint64_t odct_frame_block_bytes(const odct_frame *frame)
+{
+    return odct_frame_blocks(frame) *
+           (odct_is_lossless(frame) ? odct_sample_size(frame->precision) : sizeof(JBLOCK));
+}
+
 /* Release 3.0 knows only these precisions. */
 static bool needs_3_1(const odct_frame *frame)
 {
@@ -55,8 +69,10 @@ static odct_colorspace colorspace_of(J_COLOR_SPACE space)
         return ODCT_COLORSPACE_CMYK;
     case JCS_YCCK:
         return ODCT_COLORSPACE_YCCK;
-    default:
+    case JCS_GRAYSCALE:
         return ODCT_COLORSPACE_GRAY;
+    default:
+        return ODCT_COLORSPACE_UNKNOWN;
     }
 }
 

@@ -54,6 +54,12 @@ static inline bool odct_is_8_bit_dct(const odct_frame *frame)
     return frame->precision == 8 && !odct_is_lossless(frame);
 }
 
+/* Only a container can say so. */
+static inline bool odct_has_alpha(const odct_frame *frame)
+{
+    return frame->colorspace == ODCT_COLORSPACE_RGB && frame->components == 4;
+}
+
 /* The bytes of a decoded sample. Those of 2 bytes are called deep. */
 static inline uint32_t odct_sample_size(uint32_t precision)
 {
@@ -63,6 +69,13 @@ static inline uint32_t odct_sample_size(uint32_t precision)
 /* Derives the counts of MCUs and blocks from the size and the sampling factors. A lossless frame's
  * blocks are single samples. */
 void odct_frame_measure(odct_frame *frame);
+
+/* Of all its components together. */
+uint64_t odct_frame_blocks(const odct_frame *frame);
+
+/* The bytes that all its blocks take. libjpeg-turbo holds them at once to read several scans, and
+ * to write with optimised tables. */
+uint64_t odct_frame_block_bytes(const odct_frame *frame);
 
 /* Whether the linked libjpeg-turbo can decode this kind of file. If not, only the kernels can. */
 bool odct_libjpeg_knows(const odct_frame *frame);

@@ -129,7 +129,7 @@ static bool guess_colorspace(const parser *p, odct_frame *frame)
         return transform == 0 || transform == 2;
     }
     if (frame->components != 3) {
-        frame->colorspace = ODCT_COLORSPACE_GRAY;
+        frame->colorspace = frame->components == 1 ? ODCT_COLORSPACE_GRAY : ODCT_COLORSPACE_UNKNOWN;
         return true;
     }
     const bool is_named_rgb = c[0].id == 'R' && c[1].id == 'G' && c[2].id == 'B';
@@ -198,7 +198,7 @@ odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool stri
     if (status == ODCT_ERR_UNSUPPORTED && has_valid_precision(frame) && !odct_libjpeg_knows(frame))
         return odct_libjpeg_is_too_old(
             frame, frame->arithmetic ? "arithmetic coding" : "unusual or damaged header", error);
-    if (status >= ODCT_OK && (frame->components == 2 || frame->components > ODCT_MAX_COMPONENTS))
+    if (status >= ODCT_OK && frame->components > ODCT_MAX_COMPONENTS)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported JPEG feature: %u components, which are in no colour space",
                          frame->components);

@@ -80,16 +80,24 @@ static void read_tables(reporter *report, j_decompress_ptr decompressor, const o
     report->in_tables = report->truncated = false;
 }
 
+/* libjpeg-turbo knows no alpha. Told that four components are CMYK, it passes them through. */
+static J_COLOR_SPACE stored_space(odct_colorspace stated, int components)
+{
+    static const J_COLOR_SPACE spaces[] = {
+        [ODCT_COLORSPACE_GRAY] = JCS_GRAYSCALE, [ODCT_COLORSPACE_YCBCR] = JCS_YCbCr,
+        [ODCT_COLORSPACE_RGB] = JCS_RGB,        [ODCT_COLORSPACE_CMYK] = JCS_CMYK,
+        [ODCT_COLORSPACE_YCCK] = JCS_YCCK,      [ODCT_COLORSPACE_UNKNOWN] = JCS_UNKNOWN,
+    };
+    if (components == 2)
+        return JCS_UNKNOWN;
+    return stated == ODCT_COLORSPACE_RGB && components == 4 ? JCS_CMYK : spaces[stated];
+}
+
 /* It has no variables of its own for longjmp() to spoil. */
 static void guard_decompress(reporter *report, j_decompress_ptr decompressor, odct_bytes file,
                              const odct_facts *facts, void (*work)(j_decompress_ptr, void *),
                              void *argument)
 {
-    static const J_COLOR_SPACE spaces[] = {
-        [ODCT_COLORSPACE_GRAY] = JCS_GRAYSCALE, [ODCT_COLORSPACE_YCBCR] = JCS_YCbCr,
-        [ODCT_COLORSPACE_RGB] = JCS_RGB,        [ODCT_COLORSPACE_CMYK] = JCS_CMYK,
-        [ODCT_COLORSPACE_YCCK] = JCS_YCCK,
-    };
     if (setjmp(report->escape))
         return;
     jpeg_create_decompress(decompressor);
@@ -99,7 +107,8 @@ static void guard_decompress(reporter *report, j_decompress_ptr decompressor, od
     jpeg_mem_src(decompressor, file.data, file.size);
     jpeg_read_header(decompressor, TRUE);
     if (facts && facts->stated.has_colorspace)
-        decompressor->jpeg_color_space = spaces[facts->stated.colorspace];
+        decompressor->jpeg_color_space =
+            stored_space(facts->stated.colorspace, decompressor->num_components);
     work(decompressor, argument);
 }
 
@@ -168,6 +177,8 @@ J_COLOR_SPACE odct_libjpeg_space(odct_format format)
         return JCS_GRAYSCALE;
     case ODCT_FORMAT_CMYK:
         return JCS_CMYK;
+    case ODCT_FORMAT_TWO_CHANNEL:
+        return JCS_UNKNOWN;
     default:
         return JCS_RGB;
     }

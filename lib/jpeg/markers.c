@@ -1,7 +1,12 @@
 /* Walking over a file's marker segments. */
 #include "jpeg/markers.h"
 
+#include "util/numbers.h"
+
 #include <string.h>
+
+/* With its marker. */
+enum { MAX_SEGMENT_SIZE = 2 + 0xFFFF };
 
 /* Codes below SOF0 are stuffed zeros, TEM and reserved ones, none of which has a length. */
 static bool starts_segment(uint32_t code)
@@ -74,4 +79,29 @@ uint64_t odct_count_scans(odct_bytes file, uint32_t limit)
     while (scans <= limit && odct_next_marker(&file, &marker) && marker.code != ODCT_EOI)
         scans += marker.code == ODCT_SOS;
     return scans;
+}
+
+uint64_t odct_count_coded_bytes(odct_bytes file, uint64_t enough)
+{
+    uint64_t count = 0;
+    odct_marker marker;
+    while (count < enough && odct_next_marker(&file, &marker) && marker.code != ODCT_EOI) {
+        if (marker.code != ODCT_SOS)
+            continue;
+        odct_bytes ahead = {file.data,
+                            (size_t)ODCT_MIN(file.size, enough - count + MAX_SEGMENT_SIZE)};
+        if (!odct_next_marker(&ahead, &marker))
+            return count + ahead.size;
+        count += (size_t)(marker.after - 2 - file.data);
+    }
+    return count;
+}
+
+bool odct_has_end(odct_bytes rest)
+{
+    odct_marker marker;
+    while (odct_next_marker(&rest, &marker))
+        if (marker.code == ODCT_EOI)
+            return true;
+    return false;
 }

@@ -43,6 +43,12 @@ uint32_t odct_scan_members(const odct_frame *frame, odct_bytes body,
 /* Counts the scans before EOI, but no further than one above `limit`. */
 uint64_t odct_count_scans(odct_bytes file, uint32_t limit);
 
+/* Counts the bytes of the scans' data before EOI, but may stop once there are `enough`. */
+uint64_t odct_count_coded_bytes(odct_bytes file, uint64_t enough);
+
+/* Whether an EOI marker follows. */
+bool odct_has_end(odct_bytes rest);
+
 static inline uint32_t odct_big_endian16(const uint8_t *bytes)
 {
     return (uint32_t)bytes[0] << 8 | bytes[1];

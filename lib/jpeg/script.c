@@ -228,7 +228,7 @@ bool odct_script_read(const odct_header *header, odct_script *script)
 {
     parser p = {.frame = &header->frame, .script = script, .tables = header->tables};
     memset(p.shift, NOT_SENT, sizeof p.shift);
-    *script = (odct_script){0};
+    odct_script_clear(script);
     if (header->scans.size && read_segments(&p, header->scans))
         return true;
     odct_script_clear(script);

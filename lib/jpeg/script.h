@@ -34,9 +34,9 @@ typedef struct odct_script {
     odct_scan only;      /* Saves most files an allocation. */
 } odct_script;
 
-/* Lists the scans of a file whose header was read without a warning. Returns false, with an empty
- * script, for anything else that libjpeg-turbo might warn about, refuse or smooth, and without
- * memory. */
+/* Lists the scans of a file whose header was read without a warning. `script` is zero, or holds a
+ * list that this replaces. Returns false, with an empty script, for anything else that
+ * libjpeg-turbo might warn about, refuse or smooth, and without memory. */
 bool odct_script_read(const odct_header *header, odct_script *script);
 
 /* Leaves the script empty. */

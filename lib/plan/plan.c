@@ -78,11 +78,11 @@ static odct_status check_options(const odct_frame *frame, const odct_options *op
     if (options->reserved)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_options sets a field that needs a newer version of octodct");
-    if ((unsigned)format > ODCT_FORMAT_YCBCR_SUBSAMPLED)
+    if ((unsigned)format > ODCT_FORMAT_TWO_CHANNEL)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "unknown format %d: odct_format goes from 0 to %d", (int)format,
-                         ODCT_FORMAT_YCBCR_SUBSAMPLED);
-    if (format == ODCT_FORMAT_CMYK && frame->components != 4)
+                         ODCT_FORMAT_TWO_CHANNEL);
+    if (format == ODCT_FORMAT_CMYK && (frame->components != 4 || odct_has_alpha(frame)))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only CMYK and YCCK files decode to CMYK");
     if (is_ycbcr && !has_luma(frame))
@@ -239,9 +239,8 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     odct_status status = check_options(frame, options, error);
     if (status != ODCT_OK)
         return status;
-    odct_format format = options->format;
-    if (format == ODCT_FORMAT_AUTO)
-        format = frame->colorspace == ODCT_COLORSPACE_GRAY ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
+    const odct_format format =
+        options->format == ODCT_FORMAT_AUTO ? odct_automatic_format(frame) : options->format;
     status = odct_check_precision(frame, options, format, error);
     if (status != ODCT_OK)
         return status;
@@ -295,6 +294,8 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
                          shape->bits);
     if (shape->format == ODCT_FORMAT_ARGB || shape->format == ODCT_FORMAT_ABGR)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "ARGB and ABGR cannot be encoded");
+    if (shape->format == ODCT_FORMAT_TWO_CHANNEL)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "two channels cannot be encoded");
     plan->steps[plan->step_count++] = (odct_step){.kind = ODCT_STEP_ENCODE,
                                                   .width = shape->width,
                                                   .height = shape->height,

@@ -1,10 +1,37 @@
-/* Refusing what does not exist for 12-bit and lossless files. */
+/* Refusing what does not exist for 12-bit and lossless files, two components, and alpha. */
 #include "plan/precision.h"
 
 #include "plan/surface.h"
 #include "util/error.h"
 
 enum { MAX_LOOKUP_LENGTH = 65536 };
+
+odct_format odct_automatic_format(const odct_frame *frame)
+{
+    if (frame->components == 2)
+        return ODCT_FORMAT_TWO_CHANNEL;
+    return frame->components == 1 ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
+}
+
+static odct_status check_components(const odct_frame *frame, const odct_options *options,
+                                    odct_format format, odct_error *error)
+{
+    const bool has_two = frame->components == 2;
+    if (has_two && format != ODCT_FORMAT_TWO_CHANNEL)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: the file's 2 components are in no colour space; "
+                         "for the samples as they are, ask for auto (format, --color)");
+    if (!has_two && format == ODCT_FORMAT_TWO_CHANNEL)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "unsupported conversion: only a file of 2 components has two channels");
+    if (has_two && options->resize)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "a file of 2 components cannot be resized");
+    /* Pillow would weigh the colours by their alpha. */
+    if (odct_has_alpha(frame) && options->resize && odct_format_channels(format) == 4)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "a file's own alpha cannot be resized; ask for a format without it");
+    return ODCT_OK;
+}
 
 /* libjpeg-turbo converts none of a lossless file's colours. Repeating grey loses nothing. */
 static odct_status check_lossless(const odct_frame *frame, odct_format format, odct_error *error)
@@ -48,5 +75,7 @@ odct_status odct_check_precision(const odct_frame *frame, const odct_options *op
     if (bits != 8 && odct_format_is_ycbcr(format))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: %u-bit samples to YCbCr planes", bits);
-    return odct_is_lossless(frame) ? check_lossless(frame, format, error) : ODCT_OK;
+    const odct_status status = check_components(frame, options, format, error);
+    return status == ODCT_OK && odct_is_lossless(frame) ? check_lossless(frame, format, error)
+                                                        : status;
 }

@@ -1,8 +1,12 @@
-/* What the options may ask of a file that is lossless, or whose samples do not have 8 bits. */
+/* What the options may ask of a file that is lossless, whose samples do not have 8 bits, or whose
+ * components are not just colours. */
 #ifndef ODCT_PLAN_PRECISION_H
 #define ODCT_PLAN_PRECISION_H
 
 #include "jpeg/frame.h"
+
+/* What ODCT_FORMAT_AUTO stands for. */
+odct_format odct_automatic_format(const odct_frame *frame);
 
 /* `format` is the options', with ODCT_FORMAT_AUTO resolved. */
 odct_status odct_check_precision(const odct_frame *frame, const odct_options *options,

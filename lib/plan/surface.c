@@ -12,6 +12,8 @@ uint32_t odct_format_channels(odct_format format)
     case ODCT_FORMAT_I420:
     case ODCT_FORMAT_NV12:
         return 1;
+    case ODCT_FORMAT_TWO_CHANNEL:
+        return 2;
     case ODCT_FORMAT_RGBA:
     case ODCT_FORMAT_BGRA:
     case ODCT_FORMAT_ARGB:

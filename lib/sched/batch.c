@@ -210,6 +210,7 @@ static void withdraw_jobs(odct_batch *batch)
 {
     odct_decoder *decoder = batch->decoder;
     odct_backlog_exempt(batch->control.backlog, &batch->waiter);
+    odct_host_memory_drop_cancelled(&decoder->host_memory);
     odct_pool_hasten(decoder->pool, &batch->control);
     if (decoder->engine)
         odct_engine_withdraw(decoder->engine, &batch->control);
@@ -358,9 +359,7 @@ void odct_batch_destroy(odct_batch *batch)
         odct_job_clear(&batch->jobs[i]);
     for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)
         odct_lender_age(&decoder->lenders[i]);
-    if (!batch->inherited) {
-        decoder->unreleased--;
-        odct_decoder_unref(decoder);
-    }
+    if (!batch->inherited)
+        odct_decoder_release_batch(decoder);
     free(batch);
 }

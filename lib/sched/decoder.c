@@ -19,6 +19,9 @@
 /* Urgent batches have one of their own, so that they never wait for the others' to clear. */
 #define MAX_URGENT_BACKLOG (64 * ODCT_MIB)
 
+/* For libjpeg-turbo's whole-image buffers: those of 14 progressive photos of 24 MP. */
+#define MAX_HOST_MEMORY ODCT_GIB
+
 bool odct_decoder_is_inherited(const odct_decoder *decoder)
 {
     return decoder->process != odct_process_id();
@@ -161,6 +164,7 @@ odct_status odct_decoder_open(const odct_decoder_params *params, cl_command_queu
         .backlog = {pool, ODCT_RANK_WORK, MAX_BACKLOG, .lock = PTHREAD_MUTEX_INITIALIZER},
         .urgent_backlog = {pool, ODCT_RANK_URGENT, MAX_URGENT_BACKLOG,
                            .lock = PTHREAD_MUTEX_INITIALIZER},
+        .host_memory = {pool, MAX_HOST_MEMORY, .lock = PTHREAD_MUTEX_INITIALIZER},
         .profiler.lock = PTHREAD_MUTEX_INITIALIZER,
         .start_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -252,6 +256,12 @@ bool odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining, do
         odct_alarm_wait(&decoder->batch_finished, &decoder->lock, due);
     pthread_mutex_unlock(&decoder->lock);
     return !*remaining;
+}
+
+void odct_decoder_release_batch(odct_decoder *decoder)
+{
+    decoder->unreleased--;
+    odct_decoder_unref(decoder);
 }
 
 void odct_decoder_unref(odct_decoder *decoder)

@@ -4,6 +4,7 @@
 
 #include "sched/backlog.h"
 #include "sched/cost.h"
+#include "sched/host_memory.h"
 #include "sched/lender.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ struct odct_decoder {
     odct_pool *pool;
     odct_lender lenders[ODCT_LENDERS];
     odct_backlog backlog, urgent_backlog;
+    odct_host_memory host_memory;
     odct_profiler profiler;
 
     pthread_mutex_t start_lock; /* Held to start a device or give it up. */
@@ -77,9 +79,10 @@ void odct_decoder_note_host_work(odct_decoder *decoder, const odct_load *load, s
 /* Sends all later images to the host. */
 void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why);
 
-/* A batch holds a reference from its beginning, which gives its number, until odct_decoder_unref().
+/* A batch holds a reference from its beginning, which gives its number, until it is released.
  * It is in flight until its count of what remains has come down to zero. */
 uint64_t odct_decoder_begin_batch(odct_decoder *decoder);
+void odct_decoder_release_batch(odct_decoder *decoder);
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining);
 
 /* Adds one to the count, unless that is zero. Returns whether it has. */

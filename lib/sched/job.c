@@ -90,6 +90,7 @@ void odct_job_conclude(odct_job *job)
     odct_job_deliver_files(job);
     odct_script_clear(&job->script);
     odct_block_release(job->loan);
+    free(job->completed);
     free(job->path);
     free(job->ticket);
     const odct_control *control = job->control;

@@ -86,6 +86,9 @@ typedef struct odct_job {
     const odct_facts *facts; /* From its container, or NULL. Neighbours may share them. */
     odct_facts *own_facts;   /* What it has to free after its batch. */
     size_t consumed;
+    /* A copy of a file that lacks its EOI marker, with one added. The header then points into it.
+     */
+    uint8_t *completed;
 
     odct_picture picture; /* For ODCT_SOURCE_PIXELS, which leaves the next two zero. */
     odct_header header;
@@ -101,6 +104,7 @@ typedef struct odct_job {
     odct_verdict verdict;
     odct_ticket *ticket; /* Between its admission and its start. */
     odct_task task;
+    odct_claim claim; /* For its memory on the host route. */
 } odct_job;
 
 void odct_verdict_set(odct_verdict *verdict, odct_status status, const odct_error *error);

@@ -7,8 +7,12 @@
 #include "sched/files.h"
 #include "sched/read.h"
 #include "util/error.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
+
+/* Up to this much is each thread's own, so that ordinary photos never wait behind a giant. */
+#define UNCLAIMED_BYTES (16 * ODCT_MIB)
 
 static void write_to_buffer(odct_commands *commands, const odct_output *output,
                             const uint8_t *pixels)
@@ -83,23 +87,13 @@ static odct_status encode_picture(const odct_job *job, odct_error *error)
     return status;
 }
 
-static bool has_end(const odct_header *header)
-{
-    odct_bytes rest = header->scans;
-    odct_marker marker;
-    while (odct_next_marker(&rest, &marker))
-        if (marker.code == ODCT_EOI)
-            return true;
-    return false;
-}
-
 static const char *why_on_host(const odct_job *job)
 {
     switch (job->reason) {
     case ODCT_REASON_NONE:
         return "the decoder's route asks for it";
     case ODCT_REASON_IRREGULAR:
-        return has_end(&job->header) ? "damaged or irregular scan" : "the file ends early";
+        return odct_has_end(job->file) ? "damaged or irregular scan" : "the file ends early";
     case ODCT_REASON_TOO_LARGE:
         return "too large for device_memory or pinned_memory: --device-memory, --pinned-memory";
     default:
@@ -142,6 +136,19 @@ static odct_status decode_whole_file(odct_job *job, odct_error *error)
     job->error_number = reading.error_number;
     job->header.file = reading.file;
     return status == ODCT_OK ? decode_file(job, error) : status;
+}
+
+uint64_t odct_job_host_memory(const odct_job *job)
+{
+    uint64_t bytes = job->header.frame.multi_scan ? odct_frame_block_bytes(&job->header.frame) : 0;
+    for (const odct_output *output = job->outputs; output; output = output->next) {
+        const odct_settings *settings = odct_plan_settings(&output->plan);
+        if (settings && odct_settings_optimize(settings)) {
+            const odct_frame written = odct_settings_frame(settings, &output->plan.shape);
+            bytes += odct_frame_block_bytes(&written);
+        }
+    }
+    return bytes > UNCLAIMED_BYTES ? bytes : 0;
 }
 
 void odct_job_run_on_host(odct_job *job)

@@ -2,6 +2,7 @@
 #include "sched/planning.h"
 
 #include "jpeg/carry.h"
+#include "sched/limits.h"
 #include "sched/read.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -47,13 +48,7 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     if (status != ODCT_OK)
         return status;
     const uint64_t stored = (uint64_t)header->frame.width * header->frame.height;
-    const uint64_t pixels = ODCT_MAX(stored, plan->peak_pixels);
-    if (pixels > limits->max_pixels)
-        return ODCT_FAIL(error, ODCT_ERR_LIMIT,
-                         "%" PRIu64 " pixels are more than the limit of %" PRIu64
-                         " (max_pixels, --max-pixels)",
-                         pixels, limits->max_pixels);
-    return ODCT_OK;
+    return odct_check_pixels(ODCT_MAX(stored, plan->peak_pixels), limits, error);
 }
 
 static odct_status check_place(const odct_entry *entry, odct_error *error)
@@ -153,15 +148,11 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
     return status < ODCT_OK ? status : ODCT_OK;
 }
 
-static odct_status plan_entry(odct_entry *entry, bool has_too_many_scans, odct_error *error)
+static odct_status plan_entry(odct_entry *entry, odct_error *error)
 {
-    odct_status status = entry->prepare && !has_too_many_scans ? ask_caller(entry, error) : ODCT_OK;
+    odct_status status = entry->prepare ? ask_caller(entry, error) : ODCT_OK;
     if (status == ODCT_OK)
         status = make_plan(entry, error);
-    if (status == ODCT_OK && has_too_many_scans)
-        return ODCT_FAIL(error, ODCT_ERR_LIMIT,
-                         "the file has more scans than the limit of %u (max_scans, --max-scans)",
-                         entry->job->decoder->params.max_scans);
     if (status != ODCT_OK)
         return status;
     return entry->settings || entry->job->source == ODCT_SOURCE_PIXELS ? plan_file(entry, error)
@@ -170,14 +161,10 @@ static odct_status plan_entry(odct_entry *entry, bool has_too_many_scans, odct_e
 
 static void plan_entries(odct_job *job)
 {
-    const uint32_t max_scans = job->decoder->params.max_scans;
-    const bool has_too_many_scans =
-        job->header.frame.multi_scan && odct_count_scans(job->file, max_scans) > max_scans;
     odct_error error;
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
         if (entry->verdict.status == ODCT_OK)
-            odct_verdict_set(&entry->verdict, plan_entry(entry, has_too_many_scans, &error),
-                             &error);
+            odct_verdict_set(&entry->verdict, plan_entry(entry, &error), &error);
     job->state = ODCT_JOB_PLANNED;
     odct_job_list_outputs(job);
 }
@@ -202,6 +189,11 @@ void odct_job_plan(odct_job *job, odct_series *memory)
     if (status == ODCT_OK)
         status = odct_header_read(job->file, job->facts, job->entries->options.strict, &job->header,
                                   &error);
+    if (status >= ODCT_OK) {
+        const odct_status checked =
+            odct_check_scans(&job->header, job->unread, &job->decoder->params, &error);
+        status = checked == ODCT_OK ? status : checked;
+    }
     odct_job_judge(job, status, &error);
     if (status >= ODCT_OK)
         plan_entries(job);

@@ -4,6 +4,7 @@
 #include "cl/devices.h"
 #include "cl/room.h"
 #include "sched/files.h"
+#include "sched/missing_end.h"
 #include "sched/on_host.h"
 #include "util/error.h"
 
@@ -168,25 +169,44 @@ void odct_route_choose(odct_job *job)
         set_route(job, ODCT_ROUTE_DEVICE, ODCT_REASON_NONE);
 }
 
+/* Whether a job that was bound for the host should have its route chosen again. */
+static bool gets_another_chance(odct_job *job)
+{
+    if (job->reason == ODCT_REASON_NOT_STARTED)
+        return job->decoder->state != ODCT_DEVICE_UNTRIED;
+    return job->reason == ODCT_REASON_IRREGULAR && needs_device(job) && odct_job_add_end(job);
+}
+
 static void run_on_host(void *argument)
 {
     odct_job *job = argument;
     odct_decoder *decoder = job->decoder;
-    if (odct_job_heed_cancel(job)) {
-        odct_job_end(job);
-        return;
+    if (!odct_job_heed_cancel(job)) {
+        const double start = odct_profiler_start(&decoder->profiler);
+        odct_job_run_on_host(job);
+        odct_profiler_stop(&decoder->profiler, ODCT_ROW_HOST, start);
     }
-    if (job->reason == ODCT_REASON_NOT_STARTED && decoder->state != ODCT_DEVICE_UNTRIED) {
+    odct_host_memory_release(&decoder->host_memory, &job->claim);
+    odct_job_end(job);
+}
+
+static void start_on_host(void *argument)
+{
+    odct_job *job = argument;
+    if (!odct_job_heed_cancel(job) && gets_another_chance(job)) {
         odct_route_choose(job);
         if (job->route != ODCT_ROUTE_HOST) {
             odct_route_start(job, 1);
             return;
         }
     }
-    const double start = odct_profiler_start(&decoder->profiler);
-    odct_job_run_on_host(job);
-    odct_profiler_stop(&decoder->profiler, ODCT_ROW_HOST, start);
-    odct_job_end(job);
+    job->task.run = run_on_host;
+    job->claim = (odct_claim){.bytes = odct_job_host_memory(job),
+                              .task = &job->task,
+                              .rank = job->control->backlog->rank,
+                              .is_cancelled = &job->control->is_cancelled};
+    if (odct_host_memory_claim(&job->decoder->host_memory, &job->claim))
+        run_on_host(job);
 }
 
 static void admit_with_ample_room(odct_job *job)
@@ -215,6 +235,8 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
         odct_job_judge(job, ODCT_ERR_DEVICE, error);
     if (outcome == ODCT_DONE && job->script.warning)
         pass_on_warning(job);
+    if (outcome == ODCT_DONE && job->completed)
+        odct_job_report_missing_end(job);
     if (outcome == ODCT_DONE || odct_job_heed_cancel(job)) {
         odct_job_end(job);
         return;
@@ -240,7 +262,7 @@ void odct_route_start(odct_job *jobs, size_t count)
         if (odct_job_heed_cancel(job)) {
             odct_job_end(job);
         } else if (job->route == ODCT_ROUTE_HOST) {
-            job->task = (odct_task){.run = run_on_host, .argument = job, .owner = job->control};
+            job->task = (odct_task){.run = start_on_host, .argument = job, .owner = job->control};
             odct_pool_post(decoder->pool, &job->task, job->control->backlog->rank);
         } else {
             job->ticket->end = back_from_device;

@@ -94,7 +94,7 @@ static void run_on_device(transform *all, odct_engine *engine, const odct_blocks
         odct_engine_enqueue(engine, ticket);
     }
     odct_decoder_wait(all->decoder, &all->remaining, INFINITY);
-    odct_decoder_unref(all->decoder);
+    odct_decoder_release_batch(all->decoder);
     free(parts);
 }
 

@@ -10,7 +10,6 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* A watch is asked again after this share of its age, within these bounds, in seconds. */
 #define WATCH_SHARE (1.0 / 16)
@@ -51,17 +50,6 @@ struct odct_pool {
     bool closing;
     pthread_t threads[];
 };
-
-unsigned odct_processor_count(void)
-{
-#ifdef CPU_COUNT
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return (unsigned)CPU_COUNT(&allowed);
-#endif
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (unsigned)online : 1;
-}
 
 void odct_pool_stay_awake(odct_pool *pool, double seconds)
 {

@@ -28,9 +28,6 @@ typedef enum odct_rank {
     ODCT_RANKS
 } odct_rank;
 
-/* The processors that this process may use. */
-unsigned odct_processor_count(void);
-
 /* Starts a thread that blocks all signals, since they are the application's business. */
 bool odct_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
 

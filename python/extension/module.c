@@ -64,6 +64,11 @@ static PyObject *core_notice(PyObject *Py_UNUSED(module), PyObject *capsule)
     return build_text(notice ? notice : "");
 }
 
+static PyObject *core_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
+{
+    return PyLong_FromUnsignedLong(odct_default_threads());
+}
+
 static PyMethodDef functions[] = {
     {"probe", core_probe, METH_VARARGS, NULL},
     {"describe", core_describe, METH_VARARGS, NULL},
@@ -85,6 +90,7 @@ static PyMethodDef functions[] = {
     {"finished", core_finished, METH_O, NULL},
     {"frames", core_frames, METH_VARARGS, NULL},
     {"stale_reads", core_stale_reads, METH_NOARGS, NULL},
+    {"threads", core_threads, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -37,6 +37,9 @@ def create(
 ) -> object:
     """Return a decoder, which is destroyed with its last reference."""
 
+def threads() -> int:
+    """Return the number of threads that a decoder has by default."""
+
 def queue(decoder: object, /) -> int:
     """Return the decoder's cl_command_queue."""
 

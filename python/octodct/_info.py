@@ -29,7 +29,7 @@ class Info:
     height: int
     shape: tuple[Any, ...]  # Of the result under the given options, or of each plane.
     sampling: tuple[tuple[int, int], ...]  # Each component's horizontal and vertical factor.
-    colorspace: str  # "gray", "ycbcr", "rgb", "cmyk" or "ycck".
+    colorspace: str  # "gray", "ycbcr", "rgb", "cmyk", "ycck", or for two components "unknown".
     process: str  # "baseline", "extended", "progressive" or "lossless".
     arithmetic: bool
     restart_interval: int  # In MCUs, or 0.

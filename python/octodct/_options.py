@@ -38,7 +38,7 @@ FORMATS = (
     "ycbcr-subsampled",
 )
 PLANE_FORMATS = ("ycbcr-planes", "ycbcr-subsampled", "i420", "nv12")
-COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck")
+COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck", "unknown")
 FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")

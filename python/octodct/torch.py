@@ -20,6 +20,7 @@ from torch.utils.data import (
     default_collate,
 )
 
+from . import _core
 from ._decoder import Decoder, ahead
 from ._errors import DecodeError, DecodeWarning, label, warn
 from ._options import Options, check_count, choose, pack
@@ -318,7 +319,7 @@ def _collate(targets: list[Any]) -> Any:
 
 def _open_decoder(device: str | int | torch.device | None) -> Decoder:
     name = _cuda_name("cpu" if device is None else device)
-    return Decoder(name, threads=min(os.cpu_count() or 1, _CUDA_THREADS) if name else None)
+    return Decoder(name, threads=min(_core.threads(), _CUDA_THREADS) if name else None)
 
 
 def _is_map_style(dataset: Any, sampler: object) -> bool:

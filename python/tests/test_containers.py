@@ -34,6 +34,41 @@ def test_tiff_strips_equal_libtiff(decoder, route, mode, tmp_path):
         octodct.probe(parts[0])
 
 
+def strip_with_alpha(mode, path):
+    """Return the one strip of a TIFF file, its tables, and libtiff's image."""
+    image = Image.open(io.BytesIO(jpeg(70, 40))).convert(mode)
+    image.putalpha(Image.linear_gradient("L").resize(image.size))
+    image.save(path, compression="jpeg")
+    with Image.open(path) as tiff:
+        tags = tiff.tag_v2
+        [span] = zip(tags[STRIP_OFFSETS], tags[STRIP_SIZES], strict=True)
+        return octodct.FilePart(path, *span), tags[JPEG_TABLES], tiff.copy()
+
+
+def test_rgb_with_alpha_equals_libtiff(decoder, route, tmp_path):
+    strip, tables, image = strip_with_alpha("RGBA", tmp_path / "alpha.tif")
+    facts = {"tables": tables, "colorspace": "rgb"}
+    for name in "rgba", "bgra", "argb", "abgr", "rgb", "bgr":
+        batch = decoder.decode([strip], format=name, **facts)
+        assert batch.routes == [route]
+        assert_identical(batch.images[0], np.asarray(image)[..., list(map("rgba".index, name))])
+    assert_identical(decoder.decode([strip], format="gray", **facts).images[0], image.convert("L"))
+    [small] = decoder.decode([strip], resize=(20, 10), **facts).images
+    assert_identical(small, image.convert("RGB").resize((20, 10)))
+    with pytest.raises(octodct.DecodeError, match="alpha cannot be resized"):
+        decoder.decode([strip], format="rgba", resize=(20, 10), **facts)
+
+
+def test_gray_with_alpha_equals_libtiff(decoder, route, tmp_path):
+    strip, tables, image = strip_with_alpha("LA", tmp_path / "alpha.tif")
+    for mirror in False, True:
+        batch = decoder.decode(
+            [strip], format="auto", tables=tables, colorspace="gray", mirror=mirror
+        )
+        assert batch.routes == [route]
+        assert_identical(batch.images[0], np.asarray(image)[:, :: -1 if mirror else 1])
+
+
 def test_frames_and_their_lengths(decoder):
     files = [jpeg(seed=seed) for seed in range(3)]
     stream = b"--\r\n".join(files)

@@ -38,6 +38,29 @@ def test_a_12_bit_file(device):
     assert_deep(decoded(device, [file], format="auto", scale=1 / 8)[0], levels[::8, ::8] + 1920)
 
 
+@pytest.mark.parametrize("bits", [8, 12])
+def test_two_components_come_as_they_are(device, bits):
+    image = samples(150, 20, bits=bits, bands=(2,))
+    file = lossless(image, bits, orientation=6)
+    cases = [
+        ({}, image),
+        ({"orient": True}, np.rot90(image, -1)),
+        ({"crop": (3, 2, 140, 9), "mirror": True}, image[2:11, 3:143][:, ::-1]),
+    ]
+    for options, expected in cases:
+        assert_deep(decoded(device, [file], format="auto", **options)[0], expected)
+    assert octodct.probe(file, deep=True, format="auto").colorspace == "unknown"
+    with pytest.raises(octodct.DecodeError, match="ask for auto"):
+        device.decode([file], deep=True)
+
+
+def test_a_missing_end_is_a_warning(device):
+    image = samples(bits=12)
+    with pytest.warns(octodct.DecodeWarning, match="Premature end"):
+        batch = device.decode([lossless(image, 12)[:-2]], deep=True, format="gray")
+    assert_deep(batch.images[0], image)
+
+
 def test_an_ordinary_file_is_widened(decoder):
     image = decoder.decode([jpeg()], deep=True, resize=(20, 10)).images[0]
     assert_deep(image, pillow(jpeg()).resize((20, 10)))

@@ -71,7 +71,7 @@ static void fuzz_script(const odct_header *header)
         assert(count <= 3 && slabs[i].first < slabs[i].after &&
                slabs[i].bottom <= frame->mcus_high);
     const odct_status has_tables = odct_header_check_tables(header, NULL);
-    odct_script script;
+    odct_script script = {0};
     if (!odct_script_read(header, &script))
         return;
     assert(has_tables == ODCT_OK);

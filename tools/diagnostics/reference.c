@@ -41,6 +41,10 @@ static int read_pixels(struct jpeg_decompress_struct *decoder, odct_format wante
     } else if (wanted == ODCT_FORMAT_GRAY || (stays_gray && stored == JCS_GRAYSCALE)) {
         format = ODCT_FORMAT_GRAY;
         decoder->out_color_space = JCS_GRAYSCALE;
+    } else if (decoder->num_components == 2 &&
+               (wanted == ODCT_FORMAT_AUTO || wanted == ODCT_FORMAT_TWO_CHANNEL)) {
+        format = ODCT_FORMAT_TWO_CHANNEL;
+        decoder->out_color_space = JCS_UNKNOWN;
     }
     jpeg_start_decompress(decoder);
     if (reference_allocate(image, format, decoder->output_width, decoder->output_height))
@@ -140,6 +144,8 @@ static int read_planes(struct jpeg_decompress_struct *decoder, const odct_option
 
 static bool is_offered(j_decompress_ptr decoder, odct_format format, bool as_planes)
 {
+    if (format == ODCT_FORMAT_TWO_CHANNEL)
+        return decoder->num_components == 2;
     if (as_planes)
         return decoder->data_precision == 8 && !is_lossless(decoder);
     return !is_lossless(decoder) || decoder->num_components != 4 || format == ODCT_FORMAT_CMYK;

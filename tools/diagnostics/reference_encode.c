@@ -190,6 +190,8 @@ difference reference_check_encoded(const odct_request *request, const odct_resul
     reference_image decoded = reference_decode(request->data, request->size, request->options);
     if (decoded.precision != 8 && decoded.pixels)
         reference_fail(&decoded, ODCT_ERR_UNSUPPORTED, "only 8-bit samples are encoded");
+    if (decoded.shape.format == ODCT_FORMAT_TWO_CHANNEL)
+        reference_fail(&decoded, ODCT_ERR_UNSUPPORTED, "two channels are not encoded");
     difference first;
     if (decoded.status >= ODCT_OK && result->status == decoded.status) {
         const odct_pixels pixels = reference_pixels(&decoded);

@@ -22,6 +22,8 @@ int reference_allocate(reference_image *image, odct_format format, uint32_t widt
     uint32_t channels = 3;
     if (format == ODCT_FORMAT_GRAY)
         channels = 1;
+    if (format == ODCT_FORMAT_TWO_CHANNEL)
+        channels = 2;
     if (format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA || format == ODCT_FORMAT_CMYK ||
         format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR)
         channels = 4;
@@ -320,6 +322,10 @@ void reference_finish(reference_image *image, const odct_options *options, uint3
     if ((options->crop_x || options->crop_y || options->crop_width || options->crop_height) &&
         crop(image, options->crop_x, options->crop_y, options->crop_width, options->crop_height))
         return;
+    if (options->resize && image->shape.format == ODCT_FORMAT_TWO_CHANNEL) {
+        reference_fail(image, ODCT_ERR_UNSUPPORTED, "two channels are not resized");
+        return;
+    }
     if (resize(image, options))
         return;
     if (options->mirror && orient(image, 2))

@@ -51,10 +51,18 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     if (!asked->format && info->process == ODCT_PROCESS_LOSSLESS) {
         /* It is only being checked, and has but one scale and its own colours. */
         options->scale_denom = options->scale_num;
-        options->format = info->components == 4 ? ODCT_FORMAT_CMYK : ODCT_FORMAT_AUTO;
+        options->format =
+            info->colorspace == ODCT_COLORSPACE_CMYK ? ODCT_FORMAT_CMYK : ODCT_FORMAT_AUTO;
     }
     if (info->shape.size == 0) /* The library goes on to say why. */
         return ODCT_OK;
+    if (info->components == 2 && asked->format &&
+        !(asked->format->colors & 1U << ODCT_FORMAT_TWO_CHANNEL)) {
+        snprintf(error->message, sizeof error->message,
+                 "%s cannot hold the file's 2 components; give --format npy or raw",
+                 asked->format->name);
+        return ODCT_ERR_UNSUPPORTED;
+    }
     if (next->is_put_off || !fits_format(next, info->shape.width, info->shape.height))
         return ODCT_ERR_LIMIT;
 

@@ -137,6 +137,35 @@ START_TEST(damage_is_left_to_the_host)
 }
 END_TEST
 
+static const image_coding end_codings[] = {CODING_BASELINE, CODING_MULTI_SCAN, CODING_PROGRESSIVE};
+
+/* In its place there may be nothing, half of it, or the zero with which DICOM pads. */
+START_TEST(a_missing_end_is_only_a_warning)
+{
+    image_spec spec = slice_spec(_i % 2 ? 16 : 12, (uint32_t)_i % 2);
+    spec.colorspace = ODCT_COLORSPACE_RGB;
+    spec.coding = end_codings[_i / 2];
+    trial one = make_trial(&spec, &deep);
+    one.expected.status = ODCT_WARNING;
+    for (int ending = 0; ending < 3; ending++) {
+        const image_file cut = {one.file.data, one.file.size - (ending ? 1 : 2)};
+        cut.data[one.file.size - 2] = ending == 1 ? 0xFF : 0;
+        odct_options options = deep;
+        const odct_request request = request_for(cut, &options);
+        odct_result result = ODCT_RESULT_INIT;
+        odct_decode(shared_decoder(WAY_FUSED), &request, &result);
+        const difference first = reference_compare(&one.expected, &result, result.pixels, 0);
+        ck_assert_msg(!first.found, "%s", first.text);
+        ck_assert_str_eq(result.message, "Premature end of JPEG file");
+        ck_assert_uint_eq(result.consumed, cut.size);
+        free(result.pixels);
+        options.strict = 1;
+        expect_refusal(shared_decoder(WAY_FUSED), &request, ODCT_ERR_TRUNCATED, "Premature end");
+    }
+    free_trials(&one, 1);
+}
+END_TEST
+
 START_TEST(auto_starts_any_device_if_the_host_cannot)
 {
     odct_decoder_params params = ODCT_DECODER_PARAMS_INIT;
@@ -249,6 +278,7 @@ void add_precision_tests(TCase *tests)
     tcase_add_test(tests, blocks_that_no_picture_gives);
     ADD_TEST_FOR_EACH(tests, the_host_takes_libjpeg_turbo_3, kinds);
     ADD_TEST_FOR_EACH(tests, damage_is_left_to_the_host, kinds);
+    tcase_add_loop_test(tests, a_missing_end_is_only_a_warning, 0, 2 * ODCT_COUNT(end_codings));
     tcase_add_test(tests, auto_starts_any_device_if_the_host_cannot);
     tcase_add_test(tests, a_long_flat_scan_needs_no_host);
     tcase_add_test(tests, a_wrong_band_is_only_a_warning);

@@ -1,4 +1,5 @@
 /* The public IDCT: against libjpeg-turbo at every size, and by the accuracy test of IEEE 1180. */
+#include "sched/decoder.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/fixtures.h"
@@ -237,8 +238,22 @@ START_TEST(ieee_1180_on_the_device)
 }
 END_TEST
 
+/* A decoder with several unreleased batches stops polling, and so answers later. */
+START_TEST(a_call_leaves_no_batch_unreleased)
+{
+    odct_decoder *decoder = shared_decoder(WAY_FUSED);
+    const size_t before = decoder->unreleased;
+    const int16_t block[64] = {0};
+    uint8_t samples[64];
+    odct_error error;
+    EXPECT_OK(odct_idct(decoder, NULL, block, 1, samples, &error));
+    ck_assert_uint_eq(decoder->unreleased, before);
+}
+END_TEST
+
 void add_transform_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_call_leaves_no_batch_unreleased);
     tcase_add_loop_test(tests, every_size_equals_libjpeg_turbo, 1, 17);
     ADD_TEST_FOR_EACH(tests, residuals_have_no_level_shift_and_nine_bits, ways);
     ADD_TEST_FOR_EACH(tests, a_block_out_of_range_warns_and_spoils_no_other, ways);
