@@ -13,6 +13,7 @@ typedef struct staged_file {
     job_image image; /* Has a shape once its header has been accepted. */
     odct_decoder *decoder;
     void *borrowed;
+    uint32_t orientation;
 } staged_file;
 
 typedef struct staged_batch {
@@ -81,6 +82,7 @@ static odct_status keep(odct_request *request, odct_options *Py_UNUSED(options),
                         const odct_info *info, odct_error *error)
 {
     staged_file *file = request->context;
+    check_stamp(&file->image);
     if (info->shape.size == 0) /* The library goes on to say why. */
         return ODCT_OK;
     if (file->image.source.source != ODCT_SOURCE_MEMORY) {
@@ -92,6 +94,7 @@ static odct_status keep(odct_request *request, odct_options *Py_UNUSED(options),
         file->image.source = (odct_request){.data = file->borrowed, .size = request->size};
     }
     file->image.shape = info->shape;
+    file->orientation = info->orientation;
     return ODCT_ERR_ARGUMENT;
 }
 
@@ -149,12 +152,14 @@ PyObject *core_sizes(PyObject *Py_UNUSED(module), PyObject *capsule)
     staged_batch *staged = await(capsule);
     if (!staged)
         return NULL;
-    PyObject *sizes = PyBytes_FromStringAndSize(NULL, staged->count * 8);
+    const Py_ssize_t row_size = 3 * sizeof(uint32_t);
+    PyObject *sizes = PyBytes_FromStringAndSize(NULL, staged->count * row_size);
     PyObject *notes = PyList_New(0);
     int outcome = sizes && notes ? 0 : -1;
     for (Py_ssize_t i = 0; outcome == 0 && i < staged->count; i++) {
         const odct_shape *shape = &staged->files[i].image.shape;
-        memcpy(PyBytes_AsString(sizes) + 8 * i, (uint32_t[]){shape->width, shape->height}, 8);
+        const uint32_t row[] = {shape->width, shape->height, staged->files[i].orientation};
+        memcpy(PyBytes_AsString(sizes) + row_size * i, row, sizeof row);
         if (shape->size)
             continue;
         odct_result result = ODCT_RESULT_INIT;

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ._errors import DecodeError
 from ._geometry import geometry_of
@@ -15,14 +16,37 @@ from ._options import Options, fill_of, pack
 from ._sources import FilePart, Files, read
 from ._tables import NUMPY_TYPES
 
+# What turns an image of each EXIF orientation upright.
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+class Picture(NamedTuple):
+    image: Image.Image  # In RGB, and as it is stored.
+    orientation: int
+
+
+def _orientation_of(image: Image.Image) -> int:
+    with contextlib.suppress(Exception):  # As in the library, broken EXIF spoils no image.
+        if (orientation := image.getexif().get(ExifTags.Base.Orientation)) in _TURNS:
+            return int(orientation)
+    return 1
+
 
 def is_large(sizes: Any) -> Any:
     """Tell which of these (width, height) Pillow may refuse by its own limit."""
     return sizes.prod(axis=1) > (Image.MAX_IMAGE_PIXELS or np.inf)
 
 
-def load(files: Files, at: int, orient: bool, max_pixels: int) -> Image.Image | DecodeError:
-    """Return an RGB image, or why Pillow gives none."""
+def load(files: Files, at: int, max_pixels: int) -> Picture | DecodeError:
+    """Return the picture, or why Pillow gives none."""
     source: Any = files.contents[at]
     index, path = files.indices[at], files.paths.get(at)
     if isinstance(source, tuple):
@@ -33,7 +57,7 @@ def load(files: Files, at: int, orient: bool, max_pixels: int) -> Image.Image | 
         if (pixels := image.width * image.height) > max_pixels:
             message = f"{pixels} pixels are more than the max_pixels of {max_pixels}"
             return DecodeError("limit", message, index, path)
-        return (ImageOps.exif_transpose(image) if orient else image).convert("RGB")
+        return Picture(image.convert("RGB"), _orientation_of(image))
     except UnidentifiedImageError:
         return DecodeError("not-jpeg", "not an image that Pillow knows", index, path)
     except Exception as error:  # Its plugins raise all kinds.
@@ -50,12 +74,15 @@ def _resize(image: Image.Image, size: tuple[int, int], options: Options) -> Any:
     return resized[0].permute(1, 2, 0).numpy()
 
 
-def render(image: Image.Image, options: Options, dtype: str) -> Any:
+def render(picture: Picture, options: Options, dtype: str) -> Any:
     """Return an array as the library's would be. Raises ValueError if the options do not suit."""
     if options.get("scale", 1) != 1 or options["format"] not in ("rgb", "rgb-planar"):
         raise ValueError("Pillow gives only RGB, at full scale")
     if options.get("deep"):
         raise ValueError("Pillow gives no deep samples")
+    image = picture.image
+    if options.get("orient") and picture.orientation in _TURNS:
+        image = image.transpose(_TURNS[picture.orientation])
     (x, y, width, height), resized, window, flip = geometry_of(options, *image.size)
     if x + width > image.width or y + height > image.height:
         raise ValueError(f"the crop must lie inside the {image.width}x{image.height} image")

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ._options import Options
 
+FIRST_SIDEWAYS = 5  # EXIF orientations from this one on swap the width and the height.
+
 
 class Geometry(NamedTuple):
     crop: tuple[int, int, int, int]
@@ -40,9 +42,14 @@ def _resized(options: Options, width: int, height: int) -> tuple[int, int]:
     return max(round(width / height * box[1]), 1), box[1]
 
 
+def exact_scale(options: Options) -> float:
+    """The decoder scales by eighths."""
+    return math.ceil(options.get("scale", 1) * 8) / 8
+
+
 def geometry_of(options: Options, width: int, height: int) -> Geometry:
     """The size is that of the upright image at full scale."""
-    scale = math.ceil(options.get("scale", 1) * 8) / 8
+    scale = exact_scale(options)
     crop = options.get("crop") or (0, 0, math.ceil(width * scale), math.ceil(height * scale))
     resized = _resized(options, *crop[2:])
     window = options.get("window") or (0, 0, *resized)

@@ -12,10 +12,21 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch.utils.data import BatchSampler, Dataset, IterableDataset, Subset, get_worker_info
+from torch.utils.data import Dataset, IterableDataset, Subset, get_worker_info
 
+from ._errors import DecodeError
 from ._shards import TarShards
-from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, read_all, unwrap
+from ._sources import (
+    IMAGE_KEYS,
+    PARTS,
+    PARTS_AND_PATHS,
+    Files,
+    Source,
+    is_one_source,
+    read_all,
+    unwrap,
+)
+from ._stamps import confirm_shards
 
 Unpacker = Callable[[Any], tuple[Source, Any]]
 
@@ -62,18 +73,41 @@ def _plain(value: Any) -> Any:
     return value.as_py() if hasattr(value, "as_py") else value
 
 
+def _target_of_row(row: Mapping[Any, Any], index: int) -> Any:
+    if isinstance(number := row.get("cls"), bytes):
+        try:
+            return int(number)
+        except ValueError:
+            raise DecodeError(
+                "corrupt", f"its class {number[:32]!r} is no integer", index
+            ) from None
+    for key in "label", "cls":
+        if key in row:
+            return row[key]
+    # WebDataset adds keys such as "__url__" to every row.
+    others = {key for key in row if not str(key).startswith("__")} - {"bytes", "path"}
+    if len(others) > 1 or others.difference(IMAGE_KEYS):
+        raise ValueError(
+            f"row {index} has the keys {', '.join(map(repr, row))}, and no target under 'label' or "
+            "'cls'; give unpack=lambda row: (image, target)"
+        )
+    return index
+
+
 def _split(sample: Any, index: int) -> tuple[Source, Any]:
     """A pair, a row, or a source alone, whose target is its index."""
     if not isinstance(sample, tuple):
         sample = _plain(sample)
         if isinstance(sample, Mapping):
-            if isinstance(sample.get("cls"), bytes):
-                return sample, int(sample["cls"])
-            return sample, sample.get("label", sample.get("cls", index))
+            return sample, _target_of_row(sample, index)
         if is_one_source(unwrap(sample)):
             return sample, index
     source, target = sample
     return source, _plain(target)
+
+
+def _of_sample(error: DecodeError, index: int) -> DecodeError:
+    return DecodeError(error.status, error.message, index, error.path)
 
 
 def _gather(
@@ -81,29 +115,45 @@ def _gather(
     indices: Sequence[int],
     unpack: Unpacker | None,
     limit: int,
-    leave: tuple[type, ...],
+    is_stream: bool,
 ) -> Samples:
+    """A DecodeError from unpacking a sample makes that one bad, and no other."""
     targets: list[Any] = []
+    errors: dict[int, DecodeError | OSError] = {}
 
     def sources() -> Iterator[Source]:
         for sample, index in zip(samples, indices, strict=False):
-            source, target = unpack(sample) if unpack else _split(sample, index)
+            try:
+                source, target = unpack(sample) if unpack else _split(sample, index)
+            except DecodeError as error:
+                errors[len(targets)] = _of_sample(error, index)
+                source, target = b"", None
             targets.append(target)
             yield source
 
     in_worker = get_worker_info() is not None
-    batch = Samples(read_all(sources(), indices, limit, () if in_worker else leave), targets)
+    # When its next sample is drawn, a stream may remove a file or fill a buffer anew.
+    leave = () if in_worker else PARTS if is_stream else PARTS_AND_PATHS
+    files = read_all(sources(), indices, limit, leave, copies=is_stream)
+    batch = Samples(files, targets)
+    batch.files.errors |= errors
     if in_worker:
+        confirm_shards(files.paths.values())
         batch.join()
     return batch
 
 
-def _look_up(dataset: Any, indices: list[int]) -> tuple[list[Any], Sequence[Any]] | None:
-    """Return unread files and targets with no Python for each, if the data set is one of ours."""
+def _look_up(
+    dataset: Any, indices: list[int], errors: dict[int, DecodeError | OSError]
+) -> tuple[list[Any], Sequence[Any]] | None:
+    """Return unread files and targets with no Python for each, if the data set is one of ours.
+
+    What is wrong with a target goes to `errors`, under its position.
+    """
     while type(dataset) is Subset:
         dataset, indices = dataset.dataset, list(map(dataset.indices.__getitem__, indices))
     if type(dataset) is TarShards:
-        return dataset._gather(indices)
+        return dataset._gather(indices, errors)
     folder = getattr(sys.modules.get("torchvision.datasets"), "ImageFolder", None)
     if type(dataset) is not folder or dataset.loader is not Path:
         return None
@@ -123,15 +173,30 @@ class Reader(Dataset[Samples]):
 
     def __getitem__(self, indices: list[int]) -> Samples:
         indices = list(map(operator.index, indices))  # A sampler may give tensors.
-        found = None if self.unpack or get_worker_info() else _look_up(self.dataset, indices)
+        errors: dict[int, DecodeError | OSError] = {}
+        is_plain = not (self.unpack or get_worker_info())
+        found = _look_up(self.dataset, indices, errors) if is_plain else None
         if found is None:
-            samples = map(self.dataset.__getitem__, indices)
-            return _gather(samples, indices, self.unpack, self.max_file_size, PARTS_AND_PATHS)
+            return self._draw(indices)
         paths = dict(enumerate(map(operator.itemgetter(0), found[0])))
         parts = found[0]
         if 0 in map(operator.itemgetter(2), parts):  # To the library, that size means all.
             parts = [part if part[2] else b"" for part in parts]
-        return Samples(Files(indices, self.max_file_size, parts, paths), found[1])
+        for at, error in errors.items():
+            if isinstance(error, DecodeError):  # A Subset numbers the samples anew.
+                errors[at] = _of_sample(error, indices[at])
+        return Samples(Files(indices, self.max_file_size, parts, paths, errors), found[1])
+
+    def _draw(self, indices: list[int]) -> Samples:
+        samples, limit = map(self.dataset.__getitem__, indices), self.max_file_size
+        try:
+            return _gather(samples, indices, self.unpack, limit, is_stream=False)
+        except DecodeError:  # The data set has refused a sample, as TarShards does a bad target.
+            return _gather(indices, indices, self._draw_one, limit, is_stream=False)
+
+    def _draw_one(self, index: int) -> tuple[Source, Any]:
+        sample = self.dataset[index]
+        return self.unpack(sample) if self.unpack else _split(sample, index)
 
 
 @dataclass(eq=False)
@@ -143,23 +208,46 @@ class Streamer(IterableDataset[Samples]):
     max_file_size: int
     batch_size: int
     drop_last: bool
+    _epoch: torch.Tensor | None = None
+
+    def share_epoch(self) -> None:
+        """Keep the epoch in shared memory, since persistent workers have their own data set."""
+        self._epoch = torch.zeros((), dtype=torch.int64).share_memory_()  # type: ignore[no-untyped-call]
+
+    def set_epoch(self, epoch: int) -> None:
+        """Tell the workers, if there are any."""
+        if self._epoch is not None:
+            self._epoch.fill_(epoch)
 
     def __iter__(self) -> Iterator[Samples]:
         worker, size = get_worker_info(), self.batch_size
         turn, turns = (worker.id, worker.num_workers) if worker else (0, 1)
+        if self._epoch is not None and hasattr(self.dataset, "set_epoch"):
+            self.dataset.set_epoch(int(self._epoch))
         remaining = iter(self.dataset)
         for first in count(turn * size, turns * size):
             samples, indices = islice(remaining, size), range(first, first + size)
-            batch = _gather(samples, indices, self.unpack, self.max_file_size, PARTS)
+            batch = _gather(samples, indices, self.unpack, self.max_file_size, is_stream=True)
             if len(batch.targets) < (size if self.drop_last else 1):
                 return
             yield batch
 
 
-class LaterBatches(BatchSampler):
-    """Leaves out the first `start` batches, without their samples being drawn."""
+def resume_stream(batches: Iterable[Samples], start: int) -> Iterator[Samples]:
+    """Read past the first `start` batches, and yield the others."""
+    remaining = iter(batches)
+    passed = sum(1 for _ in islice(remaining, start))
+    if passed < start:
+        raise ValueError(f"the state is after batch {start}, and the epoch has {passed}")
+    yield from remaining
 
-    start = 0
 
-    def __iter__(self) -> Iterator[list[int]]:
-        return islice(super().__iter__(), self.start, None)
+def is_map_style(dataset: Any, sampler: object) -> bool:
+    if isinstance(dataset, IterableDataset) or not hasattr(dataset, "__getitem__"):
+        return False
+    return sampler is not None or hasattr(dataset, "__len__")
+
+
+def is_one_shot(dataset: Any) -> bool:
+    """Tell Python's own iterators, such as generators. Another's __iter__() may rewind it."""
+    return isinstance(dataset, Iterator) and type(dataset).__module__ in ("builtins", "itertools")

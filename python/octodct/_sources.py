@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ._core import Note, Unread
 
 _READ_STEP = 1 << 20
-_IMAGE_KEYS = ("jpg", "jpeg", "JPEG", "JPG", "image", "img", "bytes", "path")
+IMAGE_KEYS = ("jpg", "jpeg", "JPEG", "JPG", "image", "img", "bytes", "path", "jfif", "png", "webp")
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +78,7 @@ class Files:
     paths: dict[int, str | None] = field(default_factory=dict)
     errors: dict[int, DecodeError | OSError] = field(default_factory=dict)
     unread: list[int] = field(default_factory=list)
+    upright: list[int] = field(default_factory=list)  # Those to orient unless told otherwise.
     has_unread_paths: bool = False  # Plain ones, which are not bound to stay as a FilePart is.
 
     def error_of(self, note: Note) -> DecodeError | OSError:
@@ -105,18 +106,25 @@ def is_one_source(value: Any) -> bool:
 
 def unwrap(source: Any) -> Any:
     """Take the file out of a Cell. One that holds none gives no bytes, and so fails alone."""
+    return _open_cell(source)[0]
+
+
+def _open_cell(source: Any) -> tuple[Any, bool]:
+    """Also return whether it is an image of Hugging Face's, which that library turns upright."""
+    is_upright = False
     while True:
         if source is None:
-            return b""
+            return b"", False
         if isinstance(source, Mapping):
-            found = (source[key] for key in _IMAGE_KEYS if source.get(key) is not None)
+            is_upright = "bytes" in source and "path" in source
+            found = (source[key] for key in IMAGE_KEYS if source.get(key) is not None)
             source = next(found, None)
         elif hasattr(source, "as_py"):
             source = source.as_py()
         elif hasattr(source, "numpy") and str(source.dtype) == "torch.uint8" and source.ndim == 1:
-            return source.cpu().numpy()
+            return source.cpu().numpy(), is_upright
         else:
-            return source
+            return source, is_upright
 
 
 def path_of(source: object) -> str | None:
@@ -156,21 +164,27 @@ def read_all(
     indices: Sequence[int],
     max_file_size: int,
     leave: tuple[type, ...] = (),
+    copies: bool = False,
 ) -> Files:
     """Read each source before drawing the next, by which time a generator may have closed it.
 
-    Sources of the types in `leave` stay unread. `indices` may be longer than `sources`.
+    Sources of the types in `leave` stay unread. `indices` may be longer than `sources`. With
+    `copies`, a writable buffer is copied, so that its owner is free to change it.
     """
     files = Files(indices, max_file_size)
     for at, source in enumerate(sources):
         if type(source) is not bytes:
-            source = unwrap(source)
+            source, is_upright = _open_cell(source)
+            if is_upright:
+                files.upright.append(at)
             files.paths[at] = path_of(source)
             try:
                 if isinstance(source, leave):
                     source = _leave(source, at, files)
                 else:
                     source = read(source, indices[at], max_file_size)
+                    if copies and isinstance(source, memoryview) and not source.readonly:
+                        source = source.tobytes()
             except (DecodeError, OSError) as error:
                 source, files.errors[at] = b"", error.with_traceback(None)
         if not isinstance(source, tuple) and (size := memoryview(source).nbytes) > max_file_size:

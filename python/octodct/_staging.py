@@ -12,33 +12,43 @@ from . import _core
 from ._core import DeviceError
 from ._decoder import Decoder
 from ._errors import DEVICE_FAILURES, WARNING
+from ._geometry import FIRST_SIDEWAYS
 from ._options import CROP, MIRROR, Options, blank_shape, dtype_of, fixed_shape, pack
 from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._sources import Files
 from ._tables import item_size
+from ._transforms import combine
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from ._core import Shape
 
+_ORIENT = CROP - 1  # The word of the packed options that holds `orient`.
+
 
 class View:
     """What a transform has chosen for a batch, on top of the loader's own options.
 
     That is a dictionary for each image, or one for all, whose `crop` and `mirror` may be arrays.
+    The images at the positions `upright` are oriented, unless their options say otherwise.
     """
 
-    def __init__(self, chosen: Any, common: Options, count: int, max_pixels: int) -> None:
+    def __init__(
+        self, chosen: Any, common: Options, count: int, max_pixels: int, upright: list[int]
+    ) -> None:
         self._each: list[Options] | None = None
+        self._upright = set(upright)
         self.shape: tuple[int, ...] | None = None  # Of every image, if the options tell it.
         if isinstance(chosen, dict):
-            self._shared: Any = common | chosen
+            self._shared: Any = combine(common, chosen)
             self._pack_arrays(count, max_pixels)
         else:
-            self._each = [common | own for own in islice(chosen, count + 1)]
+            self._each = [combine(common, own) for own in islice(chosen, count + 1)]
             if len(self._each) != count:
                 raise ValueError(f"the transform gave {len(self._each)} options for {count} images")
+            for at in upright:
+                self._each[at].setdefault("orient", True)
             self.distinct = [pack(**own) for own in self._each]
             self.packed = b"".join(self.distinct)
 
@@ -48,6 +58,8 @@ class View:
         first = pack(**self._shared | {"crop": None if has_boxes else crop, "mirror": False})
         words = np.tile(np.frombuffer(first, np.uint32), (count, 1))
         words[:, MIRROR] = np.asarray(mirror, bool)
+        if self._upright and "orient" not in self._shared:
+            words[list(self._upright), _ORIENT] = True
         if has_boxes:
             boxes = np.asarray(crop)
             is_whole = boxes.shape == (count, 4) and boxes.dtype.kind in "iu"
@@ -62,6 +74,8 @@ class View:
         if self._each is not None:
             return self._each[at]
         own: Any = dict(self._shared)
+        if at in self._upright:
+            own.setdefault("orient", True)
         if np.ndim(own.get("crop")) == 2:
             own["crop"] = tuple(map(int, own["crop"][at]))
         if np.ndim(own.get("mirror")):
@@ -80,11 +94,15 @@ class Staged:
         self._decoder = decoder
         self._batch = _core.fetch(decoder._handle, files.contents, reading)
 
-    def sizes(self) -> NDArray[np.int64]:
-        """Wait for each image's (width, height). One that has failed counts as a single pixel."""
-        sizes, notes = _core.sizes(self._batch)
+    def sizes(self) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
+        """Wait for each image's (width, height) as stored, and whether orienting it swaps them.
+
+        One that has failed counts as a single pixel.
+        """
+        found, notes = _core.sizes(self._batch)
         self._take(notes)
-        return np.frombuffer(sizes, np.uint32).reshape(-1, 2).clip(1).astype(np.int64)
+        rows = np.frombuffer(found, np.uint32).reshape(-1, 3)
+        return rows[:, :2].clip(1).astype(np.int64), rows[:, 2] >= FIRST_SIDEWAYS
 
     def place(self, views: list[View], others: dict[int, list[tuple[int, ...]]]) -> None:
         """Find memory for the views. `others` has their shapes for images that the caller adds."""

@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
-from ._geometry import geometry_of
-from ._options import Filter, Options
+from ._geometry import exact_scale, geometry_of
+from ._options import Filter, Options, pack
+from ._randomness import Randomness
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 _TRIES = 10
+_DRAWS = 2 * _TRIES + 3  # Each try takes an area and an aspect. Then come x, y and the flip.
+
+# What a container knows. Files are read before any transform runs, and these are needed for that.
+CONTAINER_FACTS = ("tables", "colorspace", "plain_cmyk")
+
+
+class _Default(str):
+    """The filter of a transform that was given none. The loader's `filter` comes before it."""
+
+
+_BILINEAR: Any = _Default("bilinear")
 
 
 class Transform(Protocol):
@@ -35,12 +48,16 @@ def _width_and_height(size: int | tuple[int, int]) -> tuple[int, int]:
     return sides[-1], sides[0]
 
 
+def _between(low: float, high: float, draws: NDArray[np.float64]) -> NDArray[np.float64]:
+    return low + (high - low) * draws
+
+
 @dataclass(frozen=True)
 class RandomResizedCrop:
     """torchvision's RandomResizedCrop, then RandomHorizontalFlip with probability `flip`.
 
     As there, `size` is one side or (height, width), `scale` bounds the share of the area, and
-    `ratio` bounds width over height.
+    `ratio` bounds width over height. `filter` is by default the loader's, or else "bilinear".
     """
 
     size: int | tuple[int, int]
@@ -48,7 +65,7 @@ class RandomResizedCrop:
     scale: tuple[float, float] = (0.08, 1.0)
     ratio: tuple[float, float] = (3 / 4, 4 / 3)
     flip: float = 0.5
-    filter: Filter = "bilinear"
+    filter: Filter = _BILINEAR
 
     def __post_init__(self) -> None:
         for name, (low, high) in ("scale", self.scale), ("ratio", self.ratio):
@@ -58,23 +75,25 @@ class RandomResizedCrop:
             raise ValueError(f"flip is {self.flip!r}; a probability is from 0 to 1")
 
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
-        shared: Any = self._arrays(sizes, rng)
+        shared: Any = self._arrays(sizes, rng.random((len(sizes), _DRAWS)))
         return [
             shared | {"crop": tuple(box), "mirror": flip}
             for box, flip in zip(shared["crop"].tolist(), shared["mirror"].tolist(), strict=True)
         ]
 
-    def _arrays(self, sizes: NDArray[np.int64], rng: np.random.Generator) -> dict[str, Any]:
-        boxes, flips = self._boxes(sizes, rng), rng.random(len(sizes)) < self.flip
+    def _arrays(self, sizes: NDArray[np.int64], draws: NDArray[np.float64]) -> dict[str, Any]:
+        """Each image has a row of `draws`, which are uniform from 0 up to 1."""
+        boxes, flips = self._boxes(sizes, draws), draws[:, -1] < self.flip
         size = _width_and_height(self.size)
         return {"crop": boxes, "mirror": flips, "resize": size, "filter": self.filter}
 
-    def _boxes(self, sizes: NDArray[np.int64], rng: np.random.Generator) -> NDArray[np.int64]:
+    def _boxes(self, sizes: NDArray[np.int64], draws: NDArray[np.float64]) -> NDArray[np.int64]:
         """The first of ten random boxes that fits, or else the largest one in the centre."""
         count = len(sizes)
         width, height = sizes.T
-        area = (width * height)[:, None] * rng.uniform(*self.scale, (count, _TRIES))
-        aspect = np.exp(rng.uniform(np.log(self.ratio[0]), np.log(self.ratio[1]), area.shape))
+        area = (width * height)[:, None] * _between(*self.scale, draws[:, :_TRIES])
+        least, most = map(math.log, self.ratio)
+        aspect = np.exp(_between(least, most, draws[:, _TRIES : 2 * _TRIES]))
         wide, high = np.rint(np.sqrt(area * aspect)), np.rint(np.sqrt(area / aspect))
         fits = (wide * high > 0) & (wide <= width[:, None]) & (high <= height[:, None])
         first = np.arange(count), fits.argmax(axis=1)
@@ -85,7 +104,8 @@ class RandomResizedCrop:
             widest = np.stack([height * self.ratio[1], width / self.ratio[0]], axis=1)
             extent = np.where(found, extent, np.rint(widest).clip(1, sizes))
         slack = sizes - extent.astype(np.int64)
-        corner = np.where(found, rng.integers(slack + 1), slack // 2)
+        anywhere = (draws[:, -3:-1] * (slack + 1)).astype(np.int64)
+        corner = np.where(found, anywhere, slack // 2)
         return np.concatenate([corner, sizes - slack], axis=1)
 
 
@@ -96,11 +116,14 @@ class CenterCrop:
     size: int | tuple[int, int]
     _: KW_ONLY
     resize: int
-    filter: Filter = "bilinear"
+    filter: Filter = _BILINEAR
 
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
+        return [self._options()] * len(sizes)
+
+    def _options(self) -> Options:
         center = _width_and_height(self.size)
-        return [{"shorter_side": self.resize, "center": center, "filter": self.filter}] * len(sizes)
+        return {"shorter_side": self.resize, "center": center, "filter": self.filter}
 
 
 @dataclass(frozen=True)
@@ -110,25 +133,86 @@ class PadBatch:
     options: Options
 
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> Options:
-        if self.options.get("center") or self.options.get("window"):
-            raise ValueError("PadBatch makes the window itself, so it takes no center or window")
-        resized = [geometry_of(self.options, *size).resized for size in sizes.tolist()]
-        width, height = map(max, zip(*resized, strict=True))
-        return {"fill": "zeros", **self.options, "window": (0, 0, width, height)}
+        return padded(self.options, sizes)
 
 
-def is_upright(transform: Any, common: Options) -> bool:
-    """Whether it is known beforehand to apply the orientation, and so to need upright sizes."""
+def padded(options: Options, sizes: NDArray[np.int64]) -> Options:
+    """Add the window that holds the largest of the images with these sizes."""
+    if options.get("center") or options.get("window"):
+        raise ValueError("PadBatch makes the window itself, so it takes no center or window")
+    resized = [geometry_of(options, *size).resized for size in sizes.tolist()]
+    width, height = map(max, zip((1, 1), *resized, strict=True))
+    return {"fill": "zeros", **options, "window": (0, 0, width, height)}
+
+
+def combine(common: Options, own: Any) -> Any:
+    """Lay a transform's options over the loader's, and refuse those that could take no effect."""
+    for name in CONTAINER_FACTS:
+        if name in own and own[name] != common.get(name) and (own[name] or common.get(name)):
+            raise ValueError(f"a transform takes no {name}; give it to the Loader")
+    options = common | own
+    if common["format"] == "rgb" and options["format"] in ("rgb-planar", "gray"):
+        raise ValueError(f"format is {options['format']!r}, which cannot go with channels_last")
+    if isinstance(own.get("filter"), _Default) and "filter" in common:
+        options["filter"] = common["filter"]
+    return options
+
+
+def fixed_options(transform: Any) -> Options:
+    """Return the options that a transform is known to give, before it has seen any size."""
     own = transform.options if isinstance(transform, PadBatch) else transform
-    return bool((common | own if isinstance(own, dict) else common).get("orient"))
+    return cast(Options, own if isinstance(own, dict) else {})
 
 
-def choose_for(transform: Any, sizes: NDArray[np.int64], rng: np.random.Generator) -> Any:
+def _overridden(transform: Any, common: Options) -> set[str]:
+    """Return those of the loader's options that one of our transforms replaces unasked."""
+    if pads_batch(transform):
+        return {"window", "center"}
+    if _is_plain(transform, RandomResizedCrop):
+        names = {"crop", "mirror", "resize"}
+    elif _is_plain(transform, CenterCrop):
+        names = {"shorter_side", "center"}
+    else:
+        return set()
+    is_in_conflict = transform.filter != common.get("filter")
+    if is_in_conflict and not isinstance(transform.filter, _Default):
+        names.add("filter")
+    return names
+
+
+def check_transforms(transforms: list[Any], common: Options) -> None:
+    """Refuse at once whatever can be seen to be wrong without an image."""
+    if not transforms:
+        raise ValueError("the list of transforms is empty")
+    for transform in transforms:
+        options = combine(common, fixed_options(transform))
+        if isinstance(transform, dict):
+            pack(**options)
+    for name in sorted(set.intersection(*(_overridden(each, common) for each in transforms))):
+        if common.get(name):
+            kind = type(transforms[0]).__name__
+            raise ValueError(f"the loader's {name} would have no effect, since {kind} sets its own")
+
+
+def _is_plain(transform: Any, kind: type) -> bool:
+    """Return whether it is of this kind, and its call has not been overridden."""
+    return type(transform).__call__ is kind.__call__
+
+
+def pads_batch(transform: Any) -> bool:
+    return _is_plain(transform, PadBatch)
+
+
+def choose_for(
+    transform: Any, sizes: NDArray[np.int64], common: Options, randomness: Randomness
+) -> Any:
     """Apply a Transform or take plain Options. Ours come as one dictionary, unless overridden."""
     if isinstance(transform, dict):
         return transform
-    if type(transform).__call__ is RandomResizedCrop.__call__:
-        return transform._arrays(sizes, rng)
-    if type(transform).__call__ is CenterCrop.__call__:
-        return transform(sizes[:1], rng)[0]
-    return transform(sizes, rng)
+    if _is_plain(transform, RandomResizedCrop):
+        if "scale" in common:
+            sizes = np.ceil(sizes * exact_scale(common)).astype(np.int64)
+        return transform._arrays(sizes, randomness.rows(len(sizes), _DRAWS))
+    if _is_plain(transform, CenterCrop):
+        return transform._options()
+    return transform(sizes, randomness.generator())

@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-import copy
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch.utils.data import (
+    BatchSampler,
     DataLoader,
     IterableDataset,
     RandomSampler,
     SequentialSampler,
     default_collate,
 )
+from torch.utils.data._utils.pin_memory import pin_memory
 
 from . import _core
 from ._decoder import Decoder, ahead
-from ._errors import DecodeError, DecodeWarning, label, warn
-from ._options import Options, check_count, choose, pack
+from ._epochs import Epochs, Pass, Position
+from ._errors import DecodeError
+from ._mending import Mender
+from ._options import Options, check_count, choose
 from ._peers import processor_options, timm_options
-from ._reading import LaterBatches, Reader, Streamer, Unpacker
+from ._randomness import key_of
+from ._ranks import rank_of, runs_in_step
+from ._reading import Reader, Samples, Streamer, Unpacker, is_map_style, is_one_shot, resume_stream
+from ._sampling import EpochRelay, RelayedSampler, RemainingBatches
 from ._shards import TarShards
+from ._state import State
 from ._steps import Details, Made, Recipe, Step, tensors
-from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform
+from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform, check_transforms
 
 __all__ = [
     "CenterCrop",
@@ -46,13 +53,8 @@ __all__ = [
 
 _READ_AHEAD = 2  # Batches, besides those that are being decoded.
 _CUDA_THREADS = 10  # More only wait for one another, at the cost of the job's other ranks.
-_STATE_VERSION = 1
 # Arguments for work that the loader does itself.
-_NOT_TAKEN = {
-    "batch_sampler": "give sampler and batch_size",
-    "format": "give channels_last",
-    "generator": "give seed",
-}
+_NOT_TAKEN = {"format": "give channels_last", "generator": "give seed"}
 
 
 def image_folder(root: str | os.PathLike[str]) -> Any:
@@ -62,7 +64,7 @@ def image_folder(root: str | os.PathLike[str]) -> Any:
     return ImageFolder(os.fspath(root), loader=Path)
 
 
-class Loader:
+class Loader(DataLoader[Any]):
     """Yields (images, targets): a tensor of (N, 3, height, width), and collated targets.
 
     dataset: A map-style data set such as image_folder() or TarShards, or any iterable. A sample is
@@ -84,9 +86,13 @@ class Loader:
     collate_fn: Turns the list of a batch's targets into what is yielded.
     details: Yield Details as a third item, or a list of them for a list of transforms.
     prefetch: The batches that are decoded ahead. Each holds its memory.
+    options: Options as one dictionary, which keywords add to.
 
     Any of the Options, such as `normalize` and `dtype`, applies where the transform sets none. The
-    other arguments are DataLoader's, whose `batch_sampler` and `generator` are not taken.
+    other arguments are DataLoader's, whose `generator` is not taken.
+
+    It is a DataLoader so that Lightning gives each rank its share. Lightning does that by making a
+    new loader from the attributes that are named like arguments, so every argument has one.
     """
 
     def __init__(
@@ -97,6 +103,7 @@ class Loader:
         batch_size: int = 1,
         shuffle: bool = False,
         sampler: Iterable[int] | None = None,
+        batch_sampler: BatchSampler | None = None,
         drop_last: bool = False,
         device: str | int | torch.device | None = None,
         decoder: Decoder | None = None,
@@ -109,201 +116,226 @@ class Loader:
         collate_fn: Callable[[list[Any]], Any] | None = None,
         details: bool = False,
         prefetch: int = 5,
+        options: Options | None = None,
         **more: Any,
     ) -> None:
+        if isinstance(sampler, EpochRelay):  # Lightning hands back what it found.
+            sampler = None
+        if batch_sampler is not None:
+            # Lightning's own, for predicting, has a BatchSampler's attributes but not its type.
+            if not hasattr(batch_sampler, "sampler") or sampler is not None or shuffle:
+                raise TypeError("Loader takes no batch_sampler but a BatchSampler, and that alone")
+            sampler, batch_size = batch_sampler.sampler, batch_sampler.batch_size
+            drop_last = batch_sampler.drop_last
         if shuffle and sampler is not None:
             raise ValueError("give shuffle or a sampler, not both")
         if device is not None and decoder is not None:
             raise ValueError("give a device or a decoder, not both")
+        more = {**(options or {}), **more}
         for name in more.keys() & _NOT_TAKEN:
             raise TypeError(f"Loader takes no {name}; {_NOT_TAKEN[name]}")
+        if not more.get("in_order", True):
+            raise ValueError("Loader takes no in_order=False, since a state could not resume that")
         choose("errors", errors, ("raise", "skip", "replace"))
         if isinstance(fallback, str):
             choose("fallback", fallback, ("doubtful",))
         if seed is None:
             seed = int(torch.randint(1 << 62, ()))
-        options: Any = {name: more.pop(name) for name in more.keys() & Options.__annotations__}
-        options["format"] = "rgb" if channels_last else "rgb-planar"
-        options["strict"] = bool(strict)
-        self._has_views = isinstance(transform, Sequence)
-        transforms = list(transform) if isinstance(transform, Sequence) else [transform]
-        if not transforms:
-            raise ValueError("the list of transforms is empty")
-        for own in transforms:
-            if isinstance(own, dict):
-                pack(**options | own)
 
-        self._seed = check_count("seed", seed, 0, 64)
-        self._batch_size = check_count("batch_size", batch_size, 1)
-        self._prefetch = check_count("prefetch", prefetch, 0)
-        self._errors, self._channels_last, self._details = errors, channels_last, details
-        self._collate = collate_fn or _collate
-        self._recipe = Recipe(
-            decoder=decoder or _open_decoder(device),
-            transforms=transforms,
-            options=options,
-            fallback=bool(fallback),
-            asks_pillow=fallback == "doubtful",
-        )
-        self._epoch = 0
-        self._pass: object | None = None  # Stands for the one that has begun, and not ended.
-        self._position: tuple[int, int] | None = None  # An epoch, and the batches done in it.
-        self._resumed: tuple[int, int] | None = None
-        self._order = torch.Generator()
-
-        self.dataset = dataset
-        self.sampler: Any = sampler
+        # DataLoader.__init__() is not called: `_reader` is the DataLoader that does its work.
+        self.dataset: Any = dataset
+        self.transform, self.shuffle = transform, bool(shuffle)
+        self.batch_size: int = check_count("batch_size", batch_size, 1)
+        self.seed = check_count("seed", seed, 0, 64)
+        self.prefetch = check_count("prefetch", prefetch, 0)
+        self.drop_last, self.device, self.decoder = drop_last, device, decoder
+        self.errors, self.strict, self.fallback = errors, bool(strict), fallback
+        self.channels_last, self.details, self.unpack = channels_last, details, unpack
+        self.collate_fn = collate_fn or _collate
+        self.pin_memory = bool(more.pop("pin_memory", False))
+        self.options: Any = {name: more.pop(name) for name in more.keys() & Options.__annotations__}
         self.skipped: dict[int, DecodeError | OSError] = {}  # By index in the data set.
-        reading = dataset, unpack, self._recipe.decoder._max_file_size
-        self._batches: LaterBatches | None = None
-        self._reader: DataLoader[Any]
-        if _is_map_style(dataset, sampler):
-            if shuffle:
-                self.sampler = RandomSampler(dataset, generator=self._order)
-            elif sampler is None:
-                self.sampler = SequentialSampler(dataset)
-            self._batches = LaterBatches(self.sampler, self._batch_size, drop_last)
-            self._reader = DataLoader(Reader(*reading), None, sampler=self._batches, **more)
+
+        self._recipe = self._make_recipe()
+        self._resumed: State | None = None
+        self._only_pass: Iterator[Any] | None = None
+        self._order = torch.Generator()
+        self._batches: RemainingBatches | None = None
+        if is_map_style(dataset, sampler):
+            self._reader = self._read_by_index(sampler, batch_sampler, more)
         elif shuffle or sampler is not None:
             raise ValueError("an iterable data set takes no shuffle or sampler; shuffle it itself")
-        elif more.get("num_workers", 0) > 1 and not isinstance(dataset, IterableDataset):
-            raise ValueError("each worker would give all of a plain iterable; use at most one")
         else:
-            self._reader = DataLoader(Streamer(*reading, self._batch_size, drop_last), None, **more)
-        self._drop_last = drop_last
+            self._reader = self._read_as_stream(more)
+        for name in "num_workers", "multiprocessing_context", "persistent_workers", *more:
+            setattr(self, name, getattr(self._reader, name))
+
+    def _make_recipe(self) -> Recipe:
+        given = self.transform
+        transforms = list(given) if isinstance(given, Sequence) else [given]
+        layout = "rgb" if self.channels_last else "rgb-planar"
+        options = self.options | {"format": layout, "strict": self.strict}
+        check_transforms(transforms, options)
+        return Recipe(
+            decoder=self.decoder or _open_decoder(self.device),
+            transforms=transforms,
+            options=options,
+            fallback=bool(self.fallback),
+            asks_pillow=self.fallback == "doubtful",
+        )
+
+    def _read_by_index(
+        self, sampler: Any, batch_sampler: BatchSampler | None, more: dict[str, Any]
+    ) -> DataLoader[Any]:
+        if self.shuffle:
+            sampler = RandomSampler(self.dataset, generator=self._order)
+        self.sampler: Any = SequentialSampler(self.dataset) if sampler is None else sampler
+        self._epochs = Epochs(self.sampler, None)
+        if batch_sampler is None:
+            relayed = RelayedSampler(self._epochs, self.sampler)
+            batch_sampler = BatchSampler(relayed, self.batch_size, self.drop_last)
+        self.batch_sampler: Any = batch_sampler
+        # The order of `shuffle` follows from the seed, so its generator needs no keeping.
+        self._batches = RemainingBatches(batch_sampler, None if self.shuffle else sampler)
+        reader = Reader(self.dataset, self.unpack, self._recipe.decoder._max_file_size)
+        return DataLoader(reader, None, sampler=self._batches, **more)
+
+    def _read_as_stream(self, more: dict[str, Any]) -> DataLoader[Any]:
+        if more.get("num_workers", 0) > 1 and not isinstance(self.dataset, IterableDataset):
+            raise ValueError("each worker would give all of a plain iterable; use at most one")
+        self._epochs = Epochs(None, self.dataset)
+        self.sampler, self.batch_sampler = EpochRelay(self._epochs), None
+        limit = self._recipe.decoder._max_file_size
+        self._streamer = Streamer(self.dataset, self.unpack, limit, self.batch_size, self.drop_last)
+        if more.get("num_workers"):
+            self._streamer.share_epoch()
+        return DataLoader(self._streamer, None, **more)
 
     def __len__(self) -> int:
-        if self._batches is not None:
-            return len(self._batches)
-        whole, rest = divmod(len(self.dataset), self._batch_size)
-        return whole + bool(rest and not self._drop_last)
+        if self.batch_sampler is not None:
+            return len(self.batch_sampler)
+        whole, rest = divmod(len(self.dataset), self.batch_size)
+        return whole + bool(rest and not self.drop_last)
 
     def set_epoch(self, epoch: int) -> None:
         """Choose the epoch of the next pass, for the sampler too. Each pass otherwise adds one."""
-        self._epoch, self._pass, self._position = epoch, None, None
-        if hasattr(self.sampler, "set_epoch"):
-            self.sampler.set_epoch(epoch)
+        self._epochs.choose(epoch)
 
-    def state_dict(self) -> dict[str, int]:
+    def state_dict(self) -> dict[str, Any]:
         """Return where the loader is: after the last batch that it has yielded."""
-        epoch = self._next_epoch()
-        resumed = self._resumed if self._resumed and self._resumed[0] == epoch else None
-        epoch, batches = self._position or resumed or (epoch, 0)
-        fixed = {"version": _STATE_VERSION, "seed": self._seed, "batch_size": self._batch_size}
-        return fixed | {"epoch": epoch, "batches": batches}
+        return self._state().write()
 
-    def load_state_dict(self, state: Mapping[str, int]) -> None:
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Make the next pass give the batches that remained when the state was taken."""
-        for name, ours in ("version", _STATE_VERSION), ("batch_size", self._batch_size):
-            if state.get(name) != ours:
-                raise ValueError(
-                    f"the state's {name} is {state.get(name)}, and the loader's {ours}"
-                )
-        names = "seed", "epoch", "batches"
-        self._seed, epoch, batches = (check_count(name, state[name], 0, 64) for name in names)
-        self.set_epoch(epoch)
-        self._resumed = epoch, batches
+        stored = State.read(state)
+        stored.check_fits(self._state(), None if self._batches is None else _length(self))
+        self.seed, self._resumed = stored.seed, stored
+        self._epochs.resume(stored.position())
 
-    def __iter__(self) -> Iterator[Any]:
-        if not self._sampler_has_epoch():  # If it has, the caller may have chosen the same again.
-            self._end_pass(self._pass)
-        epoch = self._epoch = self._next_epoch()
-        start = self._resumed[1] if self._resumed and self._resumed[0] == epoch else 0
-        self._pass = this = object()
-        self._resumed, self._position = None, (epoch, start)
+    def _state(self) -> State:
+        epoch, batches = position = self._epochs.position()
+        generator = None
+        if self._batches and batches:
+            is_running = self._epochs.reached is not None
+            generator = self._batches.generator_state if is_running else self._replay(position)
+        return State(
+            seed=self.seed,
+            batch_size=self.batch_size,
+            epoch=epoch,
+            batches=batches,
+            dataset_length=_length(self.dataset),
+            sampler_length=_length(self.sampler),
+            shuffle=self.shuffle,
+            workers=None if self._batches else max(self.num_workers, 1),
+            rank=rank_of(self.sampler),
+            generator=generator,
+        )
+
+    def _replay(self, start: Position) -> str | None:
+        """Return the sampler's generator from the loaded state, if that was this rank's."""
+        state = self._resumed
+        if state and state.position() == start and state.rank == rank_of(self.sampler):
+            return state.generator
+        return None
+
+    def __iter__(self) -> Iterator[Any]:  # type: ignore[override]
+        if self._batches or self.num_workers or not is_one_shot(self.dataset):
+            return self._run_pass()
+        return self._continue_only_pass()
+
+    def _continue_only_pass(self) -> Iterator[Any]:
+        """A generator cannot start again, and a new pass would lose what had been read ahead."""
+        is_first = self._only_pass is None
+        self._only_pass = batches = self._only_pass or self._run_pass()
+        batch = None
+        for batch in batches:  # `yield from` would close it when this pass is left.
+            yield batch
+        if batch is None and not is_first:
+            raise ValueError("the data set is an iterator that has ended; it gives only one epoch")
+
+    def _run_pass(self) -> Iterator[Any]:
+        mender = Mender(
+            errors=self.errors,
+            skipped=self.skipped,
+            keeps_every_batch=self.errors == "skip" and runs_in_step(self.sampler),
+        )
+        epochs = self._epochs
+        this = epochs.begin(_length(self))
         try:
-            made = map(Step.finish, ahead(self._launch_each(epoch, start), self._prefetch))
-            for number, batch in self._mend_each(enumerate(made, start), is_whole=not start):
-                self._position = epoch, number + 1
-                yield self._present(batch)
-            self._position = None
+            made = map(Step.finish, ahead(self._launch_each(this), self.prefetch))
+            for number, batch in mender.mend_each(made, this.start):
+                presented, reached = self._present(batch), Position(this.epoch, number + 1)
+                # No call comes between these lines, so neither can an error or Ctrl-C.
+                this.yielded += 1
+                epochs.reached = reached
+                yield presented
+            this.is_exhausted = True
         finally:
-            self._end_pass(this)
+            epochs.end(this)
 
-    def _sampler_has_epoch(self) -> bool:
-        """Scripts written for DistributedSampler set the epoch on the sampler."""
-        return hasattr(self.sampler, "set_epoch") and hasattr(self.sampler, "epoch")
+    def _draw(self, this: Pass) -> Iterable[Samples]:
+        if self._batches is None:
+            self._streamer.set_epoch(this.epoch)
+            return resume_stream(self._reader, this.start)
+        # Stored states rely on this order.
+        order = np.random.default_rng([self.seed, this.epoch]).integers(1 << 62)
+        self._order.manual_seed(int(order))
+        self._batches.start = this.start
+        self._batches.replay = self._replay(Position(this.epoch, this.start))
+        return self._reader
 
-    def _next_epoch(self) -> int:
-        return int(self.sampler.epoch) if self._sampler_has_epoch() else self._epoch
-
-    def _end_pass(self, which: object) -> None:
-        """Only now does the sampler move on, since it may read its epoch at any time."""
-        if which is not None and which is self._pass:
-            position, chosen = self._position, self._next_epoch()
-            self.set_epoch(chosen + (chosen == self._epoch))
-            self._position = position
-
-    def _launch_each(self, epoch: int, start: int) -> Iterator[Step]:
-        self._order.manual_seed(int(np.random.default_rng([self._seed, epoch]).integers(1 << 62)))
-        rank = 0
-        if self._batches is not None:
-            self._batches.start = start
-        else:
-            if hasattr(self.dataset, "set_epoch"):
-                self.dataset.set_epoch(epoch)
-            if torch.distributed.is_available() and torch.distributed.is_initialized():
-                rank = torch.distributed.get_rank()
-        drawn = islice(self._reader, start if self._batches is None else 0, None)
-        steps = ahead((Step(self._recipe, samples) for samples in drawn), _READ_AHEAD)
+    def _launch_each(self, this: Pass) -> Iterator[Step]:
+        key = key_of(self.seed, this.epoch, rank_of(self.sampler))
+        steps = ahead((Step(self._recipe, samples) for samples in self._draw(this)), _READ_AHEAD)
         # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
-        burst = self._prefetch - 1 if self._recipe.decoder._pool else 1
+        burst = self.prefetch - 1 if self._recipe.decoder._pool else 1
         planned: list[Step] = []
-        for number, step in enumerate(steps, start):
-            # This keeps apart the ranks of a distributed job, which share the rest.
-            own = step.files.indices[0] + rank
-            step.plan(np.random.default_rng([self._seed, epoch, number, own]))
+        for number, step in enumerate(steps, this.start):
+            step.plan(key, number * self.batch_size)
             planned.append(step)
             if len(planned) >= burst:
                 _launch(planned)
             yield step
         _launch(planned)
 
-    def _mend_each(
-        self, batches: Iterable[tuple[int, Made]], is_whole: bool
-    ) -> Iterator[tuple[int, Made]]:
-        """Deal with the bad files. A batch of nothing else takes the nearest good sample."""
-        waiting: list[tuple[int, int]] = []  # Such batches' numbers and lengths.
-        spare = None
-        first_error, has_good = None, False
-        for number, batch in batches:
-            for at, error in batch.errors.items():
-                self._skip(batch.indices[at], error)
-                first_error = first_error or error
-            for at, message in batch.warnings.items():
-                warn(f"{label(batch.indices[at], batch.paths.get(at))}: {message}", DecodeWarning)
-            length = len(batch.indices)
-            good = [at for at in range(length) if at not in batch.errors] if batch.errors else None
-            has_good |= good != []
-            if self._errors == "replace":
-                if good == []:
-                    waiting.append((number, length))
-                else:
-                    spare = batch.pick([good[0] if good else 0])
-                while spare and waiting:
-                    late, size = waiting.pop(0)
-                    yield late, spare.pick([0] * size)
-                if good:
-                    donors = iter(good * length)
-                    good = [next(donors) if at in batch.errors else at for at in range(length)]
-            if good != []:
-                yield number, batch.pick(good) if good else batch
-        if first_error and not has_good and (is_whole or waiting):
-            raise _nothing_decodes(first_error)
-
-    def _skip(self, index: int, error: DecodeError | OSError) -> None:
-        if self._errors == "raise":
-            raise copy.copy(error)
-        if index not in self.skipped:
-            self.skipped[index] = error
-            warn(f"skipped {error}", DecodeWarning)
-
     def _present(self, batch: Made) -> tuple[Any, ...]:
-        if self._channels_last:
+        if self.channels_last:
             batch = replace(batch, images=[each.permute(0, 3, 1, 2) for each in batch.images])
-        which: Any = slice(None) if self._has_views else 0
-        pair = batch.images[which], self._collate(list(batch.targets))
-        return (*pair, batch.details()[which]) if self._details else pair
+        images, targets = batch.images, self.collate_fn(list(batch.targets))
+        if self.pin_memory and torch.cuda.is_available():
+            images = [each if each.is_cuda else each.pin_memory() for each in images]
+            targets = pin_memory(targets)  # type: ignore[no-untyped-call]
+        which: Any = slice(None) if isinstance(self.transform, Sequence) else 0
+        pair = images[which], targets
+        return (*pair, batch.details()[which]) if self.details else pair
+
+
+def _length(items: object) -> int | None:
+    """Return None for what has no length, also if its __len__() says so by raising."""
+    with suppress(TypeError, NotImplementedError):
+        if isinstance(items, Sized):
+            return len(items)
+    return None
 
 
 def _launch(planned: list[Step]) -> None:
@@ -320,19 +352,6 @@ def _collate(targets: list[Any]) -> Any:
 def _open_decoder(device: str | int | torch.device | None) -> Decoder:
     name = _cuda_name("cpu" if device is None else device)
     return Decoder(name, threads=min(_core.threads(), _CUDA_THREADS) if name else None)
-
-
-def _is_map_style(dataset: Any, sampler: object) -> bool:
-    if isinstance(dataset, IterableDataset) or not hasattr(dataset, "__getitem__"):
-        return False
-    return sampler is not None or hasattr(dataset, "__len__")
-
-
-def _nothing_decodes(first: DecodeError | OSError) -> DecodeError | OSError:
-    preamble = "no image of the epoch decodes, and this was the first"
-    if isinstance(first, DecodeError):
-        return DecodeError(first.status, f"{preamble}: {first.message}", first.index, first.path)
-    return OSError(first.errno, f"{preamble}: {first.strerror}", first.filename)
 
 
 def _cuda_name(name: str | int | torch.device) -> str | None:

@@ -2,7 +2,6 @@
 
 import io
 import os
-import zlib
 from datetime import timedelta
 from itertools import islice
 
@@ -32,12 +31,6 @@ def run(dataset, transform=CROP, **settings):
 def png(file):
     pillow(file).save(stream := io.BytesIO(), "PNG")
     return stream.getvalue()
-
-
-def test_a_seed_gives_what_it_gave_in_the_first_release():
-    loader = Loader(PAIRS, CROP, batch_size=5, shuffle=True, seed=7, details=True)
-    chosen = [(t.tolist(), d.crops.tolist(), d.flips.tolist()) for _, t, d in [*loader, *loader]]
-    assert zlib.crc32(repr(chosen).encode()) == 308087923
 
 
 def test_shards_and_their_index(tmp_path, monkeypatch):
@@ -182,8 +175,8 @@ def test_resuming(is_stream, done):
     resumed.set_epoch(1)
     assert resumed.state_dict() == state
     assert [flat(resumed), flat(resumed)] == [epochs[1][done:], epochs[2]]
-    with pytest.raises(ValueError, match="version is 2"):
-        resumed.load_state_dict(state | {"version": 2})
+    with pytest.raises(ValueError, match="version is 3"):
+        resumed.load_state_dict(state | {"version": 3})
 
 
 def test_the_sampler_keeps_its_epoch_during_a_pass():
