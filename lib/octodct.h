@@ -239,17 +239,23 @@ typedef enum odct_subsampling {
     ODCT_SUBSAMPLING_411 = 5
 } odct_subsampling;
 
-/* Kinds of metadata, to be combined. */
+/* Kinds of metadata, to be combined. The orientation is none of them: it is always carried over, if
+ * need be in an EXIF block of its own, unless ODCT_KEEP_NONE turns the pixels instead. */
 typedef enum odct_keep {
     ODCT_KEEP_ICC = 1, /* If the profile suits the output's format. */
+    /* Without the location and the serial numbers. The maker note needs those two kinds too. */
     ODCT_KEEP_EXIF = 2,
-    /* The location. Without it, that also goes from XMP and IPTC, and so does EXIF's maker note. */
-    ODCT_KEEP_GPS = 4,
+    ODCT_KEEP_GPS = 4, /* The location in EXIF. Without it, that also goes from XMP and IPTC. */
     ODCT_KEEP_XMP = 8,
     ODCT_KEEP_IPTC = 16,
     ODCT_KEEP_COMMENT = 32,
     ODCT_KEEP_DENSITY = 64, /* If the image is not scaled or resized. */
-    ODCT_KEEP_ALL = 127
+    /* The serial numbers of camera and lens in EXIF. Without it, they also go from XMP. */
+    ODCT_KEEP_SERIAL = 128,
+    ODCT_KEEP_ALL = 255,
+    /* Not even the orientation: the pixels are turned upright, after all that the options do. It
+     * cannot be combined with a kind. */
+    ODCT_KEEP_NONE = 256
 } odct_keep;
 
 /* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
@@ -280,7 +286,8 @@ typedef struct odct_encoding {
     const void *iptc; /* Data sets, which go into a Photoshop segment. */
     size_t iptc_size;
     /* Of odct_keep: the kinds to take over from the source file, where none is given above. They
-     * are made true of the output: its size, its orientation, and no preview of anything else. */
+     * are made true of the output: its size, its orientation, and no preview of anything else.
+     * With 0, only the orientation is taken over, and not even that beside an `exif`. */
     uint64_t keep;
 } odct_encoding;
 #define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)
@@ -334,7 +341,9 @@ ODCT_API size_t odct_read_icc(const void *data, size_t size, void *profile, size
 
 /* Does what `encoding->keep` asks for now, for a caller who writes the image in another format: it
  * fills the metadata and the density, and clears `keep`. They point into `*memory`, which comes
- * from malloc() or is NULL, and which the caller frees. Returns as odct_probe() does. */
+ * from malloc() or is NULL, and which the caller frees. Extended XMP is merged into `xmp`. With
+ * ODCT_KEEP_NONE it gives nothing, and turning the pixels is up to the caller. Returns as
+ * odct_probe() does. */
 ODCT_API odct_status odct_read_metadata(const void *data, size_t size, const odct_options *options,
                                         odct_encoding *encoding, void **memory, odct_error *error);
 

@@ -26,7 +26,7 @@ int decode_main(int argc, char **argv)
     };
     task asked = {.verb = "decoding",
                   .usual_format = "png",
-                  .usual_keep = ODCT_KEEP_ICC | ODCT_KEEP_EXIF | ODCT_KEEP_GPS | ODCT_KEEP_DENSITY};
+                  .usual_keep = ODCT_KEEP_ICC | ODCT_KEEP_EXIF | ODCT_KEEP_DENSITY};
     task_parse(&asked, command, TASK_WRITES | TASK_FORMATS | TASK_FRAMES, argc, argv);
     if (stop_early && !asked.settings.options.crop_width)
         cli_fail("--stop-early needs --crop");

@@ -14,7 +14,10 @@ int encode_main(int argc, char **argv)
         .examples = "  octodct encode photo.png -o photo.jpg\n"
                     "  octodct encode frames -o photos --quality 80 --progressive\n",
     };
-    task asked = {.verb = "encoding", .reads_pixels = true, .usual_format = "jpeg"};
+    task asked = {.verb = "encoding",
+                  .reads_pixels = true,
+                  .usual_format = "jpeg",
+                  .usual_keep = ODCT_KEEP_DENSITY};
     task_parse(&asked, command, TASK_WRITES, argc, argv);
     return task_run(&asked);
 }

@@ -84,7 +84,8 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
         status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, error);
     if (status < ODCT_OK)
         return status;
-    if (!odct_carry_metadata(&found.header, &found.options, &found.plan.shape, &filled, memory))
+    const odct_change change = odct_change_of(&found.header, &found.options, &found.plan.shape);
+    if (!odct_carry_metadata(&found.header, &change, &filled, memory))
         return ODCT_NO_MEMORY(error);
     odct_sized_write(encoding, &filled, sizeof filled);
     return status;

@@ -2,10 +2,16 @@
 #ifndef ODCT_JPEG_CARRY_H
 #define ODCT_JPEG_CARRY_H
 
-#include "jpeg/header.h"
+#include "jpeg/change.h"
+#include "jpeg/settings.h"
 
-/* As odct_read_metadata(), for the image of this shape. Returns false without memory. */
-bool odct_carry_metadata(const odct_header *header, const odct_options *options,
-                         const odct_shape *shape, odct_encoding *encoding, void **memory);
+/* As odct_read_metadata(). Returns false without memory. */
+bool odct_carry_metadata(const odct_header *header, const odct_change *change,
+                         odct_encoding *encoding, void **memory);
+
+/* Gives the settings for one JPEG file: `asked` with the metadata that it takes over. They come
+ * from malloc(), and are NULL if `asked` will do. Returns false without memory. */
+bool odct_carry_settings(const odct_header *header, const odct_change *change,
+                         const odct_settings *asked, odct_settings **own);
 
 #endif

@@ -29,6 +29,7 @@ typedef struct directory {
     uint32_t old_offset, new_offset;
     uint32_t count;
     entry *entries;
+    bool has_seen_note;
 } directory;
 
 typedef struct editor {
@@ -90,34 +91,90 @@ static bool holds_jpeg(const editor *e, const entry *each)
     return false;
 }
 
-/* Whether an entry of any directory but that of GPS goes into a new block. */
+/* A maker note can hold a location, serial numbers and a preview, in a form of its own. Only the
+ * first in a directory counts, so that many entries cannot have the same bytes searched. */
+static bool note_stays(editor *e, directory *own, const entry *each)
+{
+    const bool is_first = !own->has_seen_note;
+    own->has_seen_note = true;
+    return is_first && e->edit->keep & ODCT_KEEP_GPS && e->edit->keep & ODCT_KEEP_SERIAL &&
+           !(odct_is_rearranged(&e->edit->change) && holds_jpeg(e, each));
+}
+
+static bool is_serial_number(uint32_t tag)
+{
+    /* EXIF's for the body and the lens, DNG's, and Camera Raw's. */
+    return tag == 0xA431 || tag == 0xA435 || tag == 0xC62F || tag == 0xFDE9;
+}
+
+/* The tag of the resolution across is just before that of the resolution down. */
+static void swap_axes(const odct_change *change, entry *each, uint32_t across)
+{
+    if (change->is_transposed)
+        each->tag = each->tag == across ? across + 1 : across;
+}
+
+/* Whether an entry goes into a new block, and in what form. */
 static bool stays(editor *e, kind which, entry *each)
 {
-    const odct_edit *edit = e->edit;
+    const uint64_t keep = e->edit->keep;
+    const odct_change *change = &e->edit->change;
+    if (which == GPS)
+        return keep & ODCT_KEEP_GPS;
+    if (is_serial_number(each->tag))
+        return keep & ODCT_KEEP_SERIAL;
+    if (!(keep & ODCT_KEEP_EXIF))
+        return false;
+
+    const bool keeps_focal_plane = !change->is_scaled && !change->is_cropped;
     switch (each->tag) {
     case ODCT_TIFF_ORIENTATION:
         if (which != MAIN)
             return false;
         /* Many cameras write 0 for 1. */
-        if (!is_number(each) || value_of(e, each) || edit->orientation != 1)
-            set_number(e, each, edit->orientation);
+        if (!is_number(each) || value_of(e, each) || change->orientation != 1)
+            set_number(e, each, change->orientation);
         return true;
     case 0x0100: /* ImageWidth */
+    case 0x1001: /* RelatedImageWidth */
     case 0xA002: /* PixelXDimension */
-    case 0x0101:
-    case 0xA003:
-        if (edit->is_resized)
-            set_number(e, each, each->tag % 2 ? edit->height : edit->width);
+        if (odct_has_new_size(change))
+            set_number(e, each, change->width);
         return true;
+    case 0x0101: /* ImageLength */
+    case 0x1002: /* RelatedImageLength */
+    case 0xA003: /* PixelYDimension */
+        if (odct_has_new_size(change))
+            set_number(e, each, change->height);
+        return true;
+    case 0x011A: /* XResolution */
+    case 0x011B: /* YResolution */
+        swap_axes(change, each, 0x011A);
+        return !change->is_scaled;
+    case 0x0128: /* ResolutionUnit */
+        return !change->is_scaled;
+    case 0xA20E: /* FocalPlaneXResolution */
+    case 0xA20F: /* FocalPlaneYResolution */
+    case 0x920E: /* The same two in TIFF/EP. */
+    case 0x920F:
+        swap_axes(change, each, each->tag & ~1u);
+        return keeps_focal_plane;
+    case 0xA210: /* FocalPlaneResolutionUnit */
+    case 0x9210:
+        return keeps_focal_plane;
     case 0x9214: /* SubjectArea */
     case 0xA214: /* SubjectLocation */
-        return !edit->is_resized && !edit->is_rearranged;
-    case MAKER_NOTE: /* It can hold a location, in a form of its own. */
-        return edit->keep & ODCT_KEEP_GPS && !(edit->is_rearranged && holds_jpeg(e, each));
-    case 0x02BC: /* Copies of XMP, IPTC, Photoshop's resources and the profile. */
+        return !odct_moves_pixels(change);
+    case MAKER_NOTE:
+        return note_stays(e, &e->directories[which], each);
+    case 0xC634: /* DNGPrivateData, which is a copy of the maker note. */
+        return keep & ODCT_KEEP_GPS && keep & ODCT_KEEP_SERIAL && !odct_is_rearranged(change);
+    case 0x02BC: /* Copies of XMP, IPTC and Photoshop's resources. */
     case 0x83BB:
     case 0x8649:
-    case 0x8773:
+        e->differs |= !(keep & ODCT_KEEP_XMP && keep & ODCT_KEEP_IPTC);
+        return false;
+    case 0x8773: /* A copy of the profile. */
     case 0x0111: /* Offsets and sizes of strips, tiles, previews and other directories. */
     case 0x0117:
     case 0x0144:
@@ -182,13 +239,11 @@ static bool read_directory(editor *e, kind which)
     if (!own->entries)
         return false;
 
-    const bool is_kept = e->edit->keep & (which == GPS ? ODCT_KEEP_GPS : ODCT_KEEP_EXIF);
     for (uint64_t at = first; at < end; at += ODCT_TIFF_ENTRY_SIZE) {
         entry *each = &own->entries[own->count];
         if (!read_entry(e->tiff, at, each))
             e->differs = true;
-        else if (which == PREVIEW || take_pointer(e, which, each) ||
-                 (is_kept && (which == GPS || stays(e, which, each))))
+        else if (which == PREVIEW || take_pointer(e, which, each) || stays(e, which, each))
             own->count++;
     }
     const uint32_t next = odct_tiff_number(e->tiff, end, 4);
@@ -221,10 +276,11 @@ static bool read_block(editor *e)
     e->differs |= (uint64_t)find_value(e, &all[PREVIEW], PREVIEW_START) +
                       find_value(e, &all[PREVIEW], PREVIEW_SIZE) >
                   e->tiff.size;
-    if (e->edit->must_state_it && !find_value(e, &all[MAIN], ODCT_TIFF_ORIENTATION)) {
+    const uint32_t orientation = e->edit->change.orientation;
+    if (orientation != 1 && !find_value(e, &all[MAIN], ODCT_TIFF_ORIENTATION)) {
         entry *added = &all[MAIN].entries[all[MAIN].count++];
         *added = (entry){.tag = ODCT_TIFF_ORIENTATION};
-        set_number(e, added, e->edit->orientation);
+        set_number(e, added, orientation);
     }
     for (kind which = PREVIEW; which-- > MAIN;)
         tidy(e, &all[which]);
@@ -303,10 +359,10 @@ static size_t write_block(editor *e)
 
 size_t odct_edit_exif(odct_bytes tiff, const odct_edit *edit, uint8_t *to)
 {
-    const uint64_t whole = ODCT_KEEP_EXIF | ODCT_KEEP_GPS;
+    const uint64_t whole = ODCT_KEEP_EXIF | ODCT_KEEP_GPS | ODCT_KEEP_SERIAL;
     editor e = {.tiff = odct_is_tiff(tiff) ? tiff : (odct_bytes){(const uint8_t *)"II*", 4},
                 .edit = edit,
-                .differs = (edit->keep & whole) != whole || edit->is_rearranged,
+                .differs = (edit->keep & whole) != whole || odct_moves_pixels(&edit->change),
                 .to = to,
                 .room = odct_exif_room(tiff.size)};
     size_t size = SIZE_MAX;

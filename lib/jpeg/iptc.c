@@ -15,8 +15,7 @@ static odct_bytes find_data_sets(odct_bytes all)
         const uint64_t start = at + 6 + ODCT_ROUND_UP(1u + all.data[at + 6], 2) + 4;
         if (start > all.size)
             break;
-        const uint64_t size = (uint64_t)odct_big_endian16(all.data + start - 4) << 16 |
-                              odct_big_endian16(all.data + start - 2);
+        const uint64_t size = odct_big_endian32(all.data + start - 4);
         if (odct_big_endian16(all.data + at + 4) == ODCT_IPTC_RESOURCE)
             return (odct_bytes){all.data + start, (size_t)ODCT_MIN(size, all.size - start)};
         at = start + ODCT_ROUND_UP(size, 2);
@@ -32,25 +31,39 @@ static bool stays(const odct_edit *edit, uint8_t record, uint8_t number)
     if (record != APPLICATION)
         return record < APPLICATION;
     if (number >= FIRST_OF_PREVIEW && number <= LAST_OF_PREVIEW)
-        return !edit->is_rearranged;
+        return !odct_is_rearranged(&edit->change);
     return edit->keep & ODCT_KEEP_GPS || !memchr(places, number, sizeof places);
 }
 
-/* A data set is 1C, a record, a number and counted data. One of over 32 KiB ends the list. */
+/* A data set is 1C, a record, a number and counted data. From 32 KiB on, the count's first two
+ * bytes say how many more it has. Returns the size of the whole, or 0 if none starts here. */
+static size_t data_set_size(const uint8_t *set, size_t room)
+{
+    enum { HEADER_SIZE = 5, IS_EXTENDED = 0x8000 };
+    if (room < HEADER_SIZE || set[0] != 0x1C)
+        return 0;
+    uint64_t count = odct_big_endian16(set + 3), start = HEADER_SIZE;
+    if (count & IS_EXTENDED) {
+        start += count - IS_EXTENDED;
+        if (start > ODCT_MIN(room, HEADER_SIZE + 4))
+            return 0;
+        count = 0;
+        for (size_t i = HEADER_SIZE; i < start; i++)
+            count = count << 8 | set[i];
+    }
+    return start + count <= room ? (size_t)(start + count) : 0;
+}
+
 size_t odct_edit_iptc(odct_bytes resources, const odct_edit *edit, uint8_t *to)
 {
-    const odct_bytes sets = find_data_sets(resources);
+    odct_bytes sets = find_data_sets(resources);
     size_t used = 0;
-    for (size_t at = 0; at + 5 <= sets.size && sets.data[at] == 0x1C;) {
-        const uint8_t *set = sets.data + at;
-        const size_t size = 5 + odct_big_endian16(set + 3);
-        at += size;
-        if (set[3] >= 0x80 || at > sets.size)
-            break;
-        if (stays(edit, set[1], set[2]) && used + size <= ODCT_MAX_IPTC) {
-            memcpy(to + used, set, size);
+    for (size_t size; sets.data && (size = data_set_size(sets.data, sets.size));) {
+        if (stays(edit, sets.data[1], sets.data[2])) {
+            memcpy(to + used, sets.data, size);
             used += size;
         }
+        sets = (odct_bytes){sets.data + size, sets.size - size};
     }
     return used;
 }

@@ -54,4 +54,9 @@ static inline uint32_t odct_big_endian16(const uint8_t *bytes)
     return (uint32_t)bytes[0] << 8 | bytes[1];
 }
 
+static inline uint32_t odct_big_endian32(const uint8_t *bytes)
+{
+    return odct_big_endian16(bytes) << 16 | odct_big_endian16(bytes + 2);
+}
+
 #endif

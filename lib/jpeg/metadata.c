@@ -1,6 +1,7 @@
 /* Finding a file's metadata. Of what it says, only the orientation is read. */
 #include "jpeg/metadata.h"
 
+#include "jpeg/properties.h"
 #include "jpeg/segments.h"
 #include "jpeg/tiff.h"
 
@@ -58,19 +59,49 @@ odct_exif odct_exif_read(odct_bytes block)
     return exif;
 }
 
+/* Gives the first character of the value after the next `name`, and moves `rest` on to it. It goes
+ * by the text alone. Returns 0 if there is no more. */
+static uint8_t next_value(odct_bytes *rest, const char *name)
+{
+    const uint8_t *at = memmem(rest->data, rest->size, name, strlen(name));
+    if (!at)
+        return 0;
+    const uint8_t *end = rest->data + rest->size;
+    for (at += strlen(name); at < end && (!*at || strchr("=\"'> \t\r\n", *at));)
+        at++;
+    *rest = odct_bytes_between(at, end);
+    return at < end ? *at : 0;
+}
+
+static uint32_t orientation_of(int digit)
+{
+    return digit >= '1' && digit <= '8' ? (uint32_t)(digit - '0') : 1;
+}
+
+/* Few packets can hold an orientation other than 1, and only those are parsed. */
+static bool may_turn(odct_bytes xmp)
+{
+    bool has_value = false;
+    odct_bytes rest = xmp;
+    /* After a closing tag comes another tag, which is no value. */
+    for (uint8_t first; !has_value && (first = next_value(&rest, "Orientation"));)
+        has_value = first != '1' && (first != '<' || (rest.size > 1 && rest.data[1] == '!'));
+    return has_value;
+}
+
+/* Returns 0 without memory. */
 static uint32_t xmp_orientation(odct_bytes xmp)
 {
-    static const char name[] = "tiff:Orientation";
-    for (const uint8_t *at; xmp.size && (at = memmem(xmp.data, xmp.size, name, sizeof name - 1));) {
-        at += sizeof name - 1;
-        xmp = (odct_bytes){at, xmp.size - (size_t)(at - xmp.data)};
-        const size_t digit = xmp.size > 1 && at[0] == '>'                   ? 1
-                             : xmp.size > 2 && at[0] == '=' && at[1] == '"' ? 2
-                                                                            : 0;
-        if (digit && at[digit] >= '0' && at[digit] <= '9')
-            return at[digit] >= '1' && at[digit] <= '8' ? at[digit] - (uint32_t)'0' : 1;
-    }
-    return 1;
+    if (!xmp.size || !may_turn(xmp))
+        return 1;
+    odct_xml_value value;
+    const odct_status status = odct_xml_find(xmp, ODCT_XMP_ORIENTATION, &value);
+    if (status == ODCT_ERR_MEMORY)
+        return 0;
+    if (status == ODCT_OK || value.length)
+        return value.length == 1 ? orientation_of(value.text[0]) : 1;
+    /* Pillow goes by the usual prefix, and so turns a picture whose packet is malformed. */
+    return orientation_of(next_value(&xmp, "tiff:Orientation"));
 }
 
 uint32_t odct_find_orientation(odct_bytes file, bool has_more_exif, odct_bytes xmp)

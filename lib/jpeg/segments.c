@@ -7,8 +7,9 @@
 
 #include <string.h>
 
-/* The two bytes of a 16-bit field. */
+/* The bytes of a 16-bit and of a 32-bit field. */
 #define WORD(value) (uint8_t)((value) >> 8), (uint8_t)(value)
+#define LONG_WORD(value) WORD((value) >> 16), WORD(value)
 
 typedef struct pen {
     uint8_t *to; /* NULL while measuring. */
@@ -38,26 +39,53 @@ static void put_labelled(pen *out, uint32_t code, const void *label, size_t labe
     put(out, data, size);
 }
 
-static void put_iptc(pen *out, const void *sets, size_t size)
+/* In as many segments as it takes, each with the label. */
+static void put_split(pen *out, uint32_t code, const void *label, size_t label_size,
+                      const uint8_t *data, size_t size)
 {
-    const uint8_t header[ODCT_RESOURCE_HEADER_SIZE] = {'8', 'B', 'I', 'M', WORD(ODCT_IPTC_RESOURCE),
-                                                       0,   0,   0,   0,   WORD(size)};
-    open_segment(out, ODCT_APP0 + 13,
-                 sizeof ODCT_PHOTOSHOP_LABEL + sizeof header + size + size % 2);
-    put(out, ODCT_PHOTOSHOP_LABEL, sizeof ODCT_PHOTOSHOP_LABEL);
-    put(out, header, sizeof header);
-    put(out, sets, size);
-    put(out, "", size % 2);
+    const size_t room = ODCT_MAX_SEGMENT - label_size;
+    for (size_t done = 0; done < size; done += room)
+        put_labelled(out, code, label, label_size, data + done, ODCT_MIN(size - done, room));
 }
 
-static void put_metadata(pen *out, const odct_encoding *encoding)
+static void put_extended_xmp(pen *out, const odct_extended_xmp *extension)
 {
-    for (size_t done = 0; done < encoding->exif_size; done += ODCT_EXIF_CHUNK_SIZE)
-        put_labelled(out, ODCT_APP0 + 1, ODCT_EXIF_LABEL, sizeof ODCT_EXIF_LABEL,
-                     (const uint8_t *)encoding->exif + done,
-                     ODCT_MIN(encoding->exif_size - done, ODCT_EXIF_CHUNK_SIZE));
+    enum { HEADER_SIZE = sizeof ODCT_EXTENDED_XMP_LABEL + ODCT_GUID_SIZE + 8 };
+    const odct_bytes packet = extension->packet;
+    for (size_t done = 0, size; done < packet.size; done += size) {
+        size = ODCT_MIN(packet.size - done, ODCT_MAX_SEGMENT - HEADER_SIZE);
+        open_segment(out, ODCT_APP0 + 1, HEADER_SIZE + size);
+        put(out, ODCT_EXTENDED_XMP_LABEL, sizeof ODCT_EXTENDED_XMP_LABEL);
+        put(out, extension->guid, ODCT_GUID_SIZE);
+        put(out, (uint8_t[]){LONG_WORD(packet.size), LONG_WORD(done)}, 8);
+        put(out, packet.data + done, size);
+    }
+}
+
+/* One resource, padded to an even size. It goes on in further segments if need be. */
+static void put_iptc(pen *out, const uint8_t *sets, size_t size)
+{
+    const uint8_t header[ODCT_RESOURCE_HEADER_SIZE] = {
+        '8', 'B', 'I', 'M', WORD(ODCT_IPTC_RESOURCE), 0, 0, LONG_WORD(size)};
+    for (size_t done = 0, part; done < size; done += part) {
+        part = ODCT_MIN(size - done, ODCT_MAX_IPTC);
+        const size_t before = done ? 0 : sizeof header, after = done + part == size ? size % 2 : 0;
+        open_segment(out, ODCT_APP0 + 13, sizeof ODCT_PHOTOSHOP_LABEL + before + part + after);
+        put(out, ODCT_PHOTOSHOP_LABEL, sizeof ODCT_PHOTOSHOP_LABEL);
+        put(out, header, before);
+        put(out, sets + done, part);
+        put(out, "", after);
+    }
+}
+
+static void put_metadata(pen *out, const odct_settings *settings)
+{
+    const odct_encoding *encoding = &settings->encoding;
+    put_split(out, ODCT_APP0 + 1, ODCT_EXIF_LABEL, sizeof ODCT_EXIF_LABEL, encoding->exif,
+              encoding->exif_size);
     put_labelled(out, ODCT_APP0 + 1, ODCT_XMP_LABEL, sizeof ODCT_XMP_LABEL, encoding->xmp,
                  encoding->xmp_size);
+    put_extended_xmp(out, &settings->extended_xmp);
     const size_t chunks = ODCT_DIV_UP(encoding->icc_size, ODCT_ICC_CHUNK_SIZE);
     for (size_t i = 0; i < chunks; i++) {
         uint8_t label[sizeof ODCT_ICC_LABEL + 2] = ODCT_ICC_LABEL;
@@ -67,15 +95,14 @@ static void put_metadata(pen *out, const odct_encoding *encoding)
         put_labelled(out, ODCT_APP0 + 2, label, sizeof label, (const uint8_t *)encoding->icc + done,
                      ODCT_MIN(encoding->icc_size - done, ODCT_ICC_CHUNK_SIZE));
     }
-    if (encoding->iptc_size)
-        put_iptc(out, encoding->iptc, encoding->iptc_size);
-    put_labelled(out, ODCT_COM, "", 0, encoding->comment, encoding->comment_size);
+    put_iptc(out, encoding->iptc, encoding->iptc_size);
+    put_split(out, ODCT_COM, "", 0, encoding->comment, encoding->comment_size);
 }
 
 size_t odct_write_metadata(const odct_settings *settings, uint8_t *to)
 {
     pen out = {to, 0};
-    put_metadata(&out, &settings->encoding);
+    put_metadata(&out, settings);
     return out.size;
 }
 
@@ -141,7 +168,7 @@ size_t odct_write_file_header(const odct_settings *settings, const odct_frame *f
     pen out = {to, 0};
     put(&out, (uint8_t[]){0xFF, ODCT_SOI}, 2);
     put_signatures(&out, frame);
-    put_metadata(&out, &settings->encoding);
+    put_metadata(&out, settings);
     put_frame(&out, settings, frame);
     if (!odct_settings_optimize(settings))
         put_standard_tables(&out, frame);

@@ -8,6 +8,7 @@
 /* With their closing zeros, these start the body of a segment. */
 #define ODCT_EXIF_LABEL "Exif\0"
 #define ODCT_XMP_LABEL "http://ns.adobe.com/xap/1.0/"
+#define ODCT_EXTENDED_XMP_LABEL "http://ns.adobe.com/xmp/extension/"
 #define ODCT_PHOTOSHOP_LABEL "Photoshop 3.0"
 #define ODCT_ICC_LABEL "ICC_PROFILE"
 
@@ -23,7 +24,7 @@ enum {
 
 /* Each of these returns the bytes that it writes to `to`. With NULL, it only counts them. */
 
-/* EXIF, XMP, the ICC profile, IPTC and the comment. */
+/* EXIF, XMP and its extension, the ICC profile, IPTC and the comment. */
 size_t odct_write_metadata(const odct_settings *settings, uint8_t *to);
 
 /* All from SOI to the frame header, and the Huffman tables if they are the standard ones. */

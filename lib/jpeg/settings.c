@@ -66,8 +66,9 @@ static odct_status check_numbers(const odct_encoding *encoding, odct_error *erro
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "restarts every %u rows and %u MCUs: give only one, of at most %d",
                          encoding->restart_rows, encoding->restart_interval, MAX_WORD);
-    if (encoding->keep > ODCT_KEEP_ALL)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`keep` has a bit that is not in odct_keep");
+    if (encoding->keep > ODCT_KEEP_NONE)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "`keep` has a bit that is not in odct_keep, or ODCT_KEEP_NONE and a kind");
     if (encoding->density_unit > 2 || (encoding->x_density | encoding->y_density) > MAX_WORD ||
         !encoding->x_density != !encoding->y_density ||
         (encoding->density_unit && !encoding->x_density))
@@ -82,13 +83,13 @@ static odct_status check_numbers(const odct_encoding *encoding, odct_error *erro
 /* One kind of metadata in an odct_encoding. */
 typedef struct attachment {
     const char *name;
-    const void **data;
+    const void *data;
     size_t size, limit;
 } attachment;
 
 static odct_status check_attachment(attachment each, odct_error *error)
 {
-    if (each.size && !*each.data)
+    if (each.size && !each.data)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the %s has a size but no data", each.name);
     if (each.size > each.limit)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
@@ -123,32 +124,54 @@ odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **re
         ours.exif_size -= sizeof ODCT_EXIF_LABEL;
     }
     const attachment all[] = {
-        {"ICC profile", &ours.icc, ours.icc_size, 255 * (size_t)ODCT_ICC_CHUNK_SIZE},
-        {"EXIF block", &ours.exif, ours.exif_size, ODCT_MAX_EXIF},
-        {"XMP packet", &ours.xmp, ours.xmp_size, ODCT_MAX_SEGMENT - sizeof ODCT_XMP_LABEL},
-        {"IPTC block", &ours.iptc, ours.iptc_size, ODCT_MAX_IPTC},
-        {"comment", &ours.comment, ours.comment_size, ODCT_MAX_SEGMENT},
+        {"ICC profile", ours.icc, ours.icc_size, 255 * (size_t)ODCT_ICC_CHUNK_SIZE},
+        {"EXIF block", ours.exif, ours.exif_size, ODCT_MAX_EXIF},
+        {"XMP packet", ours.xmp, ours.xmp_size, ODCT_MAX_SEGMENT - sizeof ODCT_XMP_LABEL},
+        {"IPTC block", ours.iptc, ours.iptc_size, ODCT_MAX_IPTC},
+        {"comment", ours.comment, ours.comment_size, ODCT_MAX_SEGMENT},
     };
-    size_t size = 0;
-    for (size_t i = 0; i < ODCT_COUNT(all) && status == ODCT_OK; size += all[i++].size)
+    for (size_t i = 0; i < ODCT_COUNT(all) && status == ODCT_OK; i++)
         status = check_attachment(all[i], error);
     if (status != ODCT_OK)
         return status;
 
-    odct_settings *settings = *result = malloc(sizeof *settings + size);
-    if (!settings)
-        return ODCT_NO_MEMORY(error);
-    uint8_t *next = settings->metadata;
-    for (size_t i = 0; i < ODCT_COUNT(all); next += all[i++].size)
-        *all[i].data = all[i].size ? memcpy(next, *all[i].data, all[i].size) : NULL;
-    if (ours.quantizers)
-        ours.quantizers = memcpy(settings->quantizers, ours.quantizers,
-                                 ours.quantizer_count * sizeof *settings->quantizers);
-    else
-        scale_quantizers(settings, ours.quality ? ours.quality : DEFAULT_QUALITY);
     ours.struct_size = sizeof ours;
-    settings->encoding = ours;
-    return ODCT_OK;
+    odct_settings settings = {.encoding = ours};
+    if (ours.quantizers)
+        memcpy(settings.quantizers, ours.quantizers,
+               ours.quantizer_count * sizeof *settings.quantizers);
+    else
+        scale_quantizers(&settings, ours.quality ? ours.quality : DEFAULT_QUALITY);
+    *result = odct_settings_copy(&settings);
+    return *result ? ODCT_OK : ODCT_NO_MEMORY(error);
+}
+
+static const void *copy_block(uint8_t **next, const void *block, size_t size)
+{
+    const void *copy = size ? memcpy(*next, block, size) : NULL;
+    *next += size;
+    return copy;
+}
+
+odct_settings *odct_settings_copy(const odct_settings *settings)
+{
+    const odct_encoding *from = &settings->encoding;
+    const odct_bytes extension = settings->extended_xmp.packet;
+    odct_settings *copy = malloc(sizeof *copy + from->icc_size + from->exif_size + from->xmp_size +
+                                 from->iptc_size + from->comment_size + extension.size);
+    if (!copy)
+        return NULL;
+    *copy = *settings;
+    odct_encoding *to = &copy->encoding;
+    uint8_t *next = copy->metadata;
+    to->quantizers = from->quantizers ? (const uint16_t *)copy->quantizers : NULL;
+    to->icc = copy_block(&next, from->icc, from->icc_size);
+    to->exif = copy_block(&next, from->exif, from->exif_size);
+    to->xmp = copy_block(&next, from->xmp, from->xmp_size);
+    to->iptc = copy_block(&next, from->iptc, from->iptc_size);
+    to->comment = copy_block(&next, from->comment, from->comment_size);
+    copy->extended_xmp.packet.data = copy_block(&next, extension.data, extension.size);
+    return copy;
 }
 
 odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape)

@@ -7,9 +7,18 @@
 /* libjpeg-turbo writes no longer side. */
 enum { ODCT_MAX_FILE_SIDE = 65500 };
 
+enum { ODCT_GUID_SIZE = 32 };
+
+/* XMP that does not fit beside the main packet. It only ever comes from a source file. */
+typedef struct odct_extended_xmp {
+    odct_bytes packet; /* Empty if there is none. */
+    char guid[ODCT_GUID_SIZE + 1];
+} odct_extended_xmp;
+
 /* Read-only, so that many images can share one. */
 typedef struct odct_settings {
     odct_encoding encoding;                       /* Its pointers lead into this struct. */
+    odct_extended_xmp extended_xmp;               /* Its packet lies in this struct too. */
     uint16_t quantizers[ODCT_MAX_COMPONENTS][64]; /* By slot, row by row. */
     uint8_t metadata[];
 } odct_settings;
@@ -17,6 +26,10 @@ typedef struct odct_settings {
 /* Takes the caller's struct, and gives what free() ends. */
 odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **result,
                                  odct_error *error);
+
+/* Copies settings together with the metadata that they point to, which may lie anywhere. Gives what
+ * free() ends, or NULL without memory. */
+odct_settings *odct_settings_copy(const odct_settings *settings);
 
 /* The frame of the file that is made of pixels of this shape. Its restart interval is left 0. */
 odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape);

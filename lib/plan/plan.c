@@ -233,8 +233,21 @@ static odct_status choose_geometry(const odct_frame *frame, const odct_options *
                              : status;
 }
 
-odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
-                           uint32_t orientation, odct_plan *plan, odct_error *error)
+/* The canvas of a geometry that knew nothing of the turn. `last` has made the turned pixels. */
+static odct_rect turn_canvas(odct_rect canvas, turn how, const odct_step *last)
+{
+    if (how.transpose)
+        canvas = (odct_rect){canvas.top, canvas.left, canvas.height, canvas.width};
+    if (how.flip[0])
+        canvas.left = canvas.width - last->width - canvas.left;
+    if (how.flip[1])
+        canvas.top = canvas.height - last->height - canvas.top;
+    return canvas;
+}
+
+/* With `turns_last`, the options speak of the stored image, which is turned all the same. */
+static odct_status make(const odct_frame *frame, const odct_options *options, uint32_t orientation,
+                        bool turns_last, odct_plan *plan, odct_error *error)
 {
     odct_status status = check_options(frame, options, error);
     if (status != ODCT_OK)
@@ -266,10 +279,25 @@ odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
     add_reduction(plan, geometry.reduction);
     add_resampling(plan, &geometry, geometry.down_first, seen);
     add_resampling(plan, &geometry, !geometry.down_first, seen);
-    add_turn(plan, how, options);
+    add_turn(plan, turns_last ? turn_of(orientation) : how, options);
+    if (turns_last)
+        geometry.canvas =
+            turn_canvas(geometry.canvas, turn_of(orientation), &plan->steps[plan->step_count - 1]);
     add_finish(plan, options, geometry.canvas);
     set_shape(plan);
     return ODCT_OK;
+}
+
+odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
+                           uint32_t orientation, odct_plan *plan, odct_error *error)
+{
+    return make(frame, options, orientation, false, plan, error);
+}
+
+odct_status odct_plan_make_upright(const odct_frame *frame, const odct_options *options,
+                                   uint32_t orientation, odct_plan *plan, odct_error *error)
+{
+    return make(frame, options, orientation, !options->orient, plan, error);
 }
 
 odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error)

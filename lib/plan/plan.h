@@ -70,6 +70,10 @@ typedef struct odct_plan {
 odct_status odct_plan_make(const odct_frame *frame, const odct_options *options,
                            uint32_t orientation, odct_plan *plan, odct_error *error);
 
+/* The same, but without `orient` the image is turned upright after all that the options do. */
+odct_status odct_plan_make_upright(const odct_frame *frame, const odct_options *options,
+                                   uint32_t orientation, odct_plan *plan, odct_error *error);
+
 bool odct_has_window_or_lookup(const odct_options *options);
 
 /* Adds the last step. */

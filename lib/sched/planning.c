@@ -8,7 +8,6 @@
 #include "util/numbers.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static odct_status get_file(odct_job *job, odct_series *memory, odct_error *error)
 {
@@ -40,11 +39,12 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     const odct_header *header = &entry->job->header;
     const odct_decoder_params *limits = &entry->job->decoder->params;
     odct_plan *plan = &entry->output.plan;
+    const bool ends_upright = entry->settings && entry->settings->encoding.keep == ODCT_KEEP_NONE;
     const odct_status status =
         entry->job->source == ODCT_SOURCE_PIXELS
             ? odct_picture_plan(&entry->job->picture, &entry->options, plan, error)
-            : odct_plan_make(&header->frame, &entry->options, header->exif.orientation, plan,
-                             error);
+            : (ends_upright ? odct_plan_make_upright : odct_plan_make)(
+                  &header->frame, &entry->options, header->exif.orientation, plan, error);
     if (status != ODCT_OK)
         return status;
     const uint64_t stored = (uint64_t)header->frame.width * header->frame.height;
@@ -82,20 +82,17 @@ static odct_status check_place(const odct_entry *entry, odct_error *error)
     return ODCT_OK;
 }
 
-/* Gives the entry settings of its own, with the metadata that it is to keep. */
+/* Gives the entry settings of its own, if it has any metadata to take over. */
 static odct_status carry_metadata(odct_entry *entry, odct_error *error)
 {
-    odct_encoding encoding = entry->settings->encoding;
-    odct_settings *own = NULL;
-    void *memory;
-    const odct_status status = odct_carry_metadata(&entry->job->header, &entry->options,
-                                                   &entry->output.plan.shape, &encoding, &memory)
-                                   ? odct_settings_create(&encoding, &own, error)
-                                   : ODCT_NO_MEMORY(error);
-    free(memory);
-    if (status == ODCT_OK)
+    const odct_header *header = &entry->job->header;
+    const odct_change change = odct_change_of(header, &entry->options, &entry->output.plan.shape);
+    odct_settings *own;
+    if (!odct_carry_settings(header, &change, entry->settings, &own))
+        return ODCT_NO_MEMORY(error);
+    if (own)
         entry->settings = entry->carrying_settings = own;
-    return status;
+    return ODCT_OK;
 }
 
 static odct_status plan_file(odct_entry *entry, odct_error *error)
@@ -108,7 +105,7 @@ static odct_status plan_file(odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "an encoded file cannot go to a `buffer` or have a pitch");
     entry->output.file = &entry->file;
-    const bool carries = entry->settings->encoding.keep && entry->job->source != ODCT_SOURCE_PIXELS;
+    const bool carries = entry->job->source != ODCT_SOURCE_PIXELS;
     const odct_status status = carries ? carry_metadata(entry, error) : ODCT_OK;
     return status == ODCT_OK ? odct_plan_encode(&entry->output.plan, entry->settings, error)
                              : status;

@@ -13,7 +13,8 @@ Subsampling = Literal["4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1"]
 
 # In the order of the library's enumerations, from 1.
 _SUBSAMPLINGS = ("4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1")
-_KINDS = ("icc", "exif", "gps", "xmp", "iptc", "comment", "density")
+_KINDS = ("icc", "exif", "gps", "xmp", "iptc", "comment", "density", "serial")
+_KEEP_NONE = 1 << len(_KINDS)
 _MOST_IN_A_FIELD = 16  # Bits.
 
 
@@ -41,8 +42,10 @@ class Encoding(Extras, total=False):
     restart_rows: Rows of MCUs between restart markers.
     dpi: (x, y).
     icc, exif, xmp, comment: Metadata, written as it is given.
-    keep: The metadata to take over from a source file, made true of the output: "none" (the
-        default), "all", or some of "icc", "exif", "gps", "xmp", "iptc", "comment" and "density".
+    keep: The metadata to take over from a source file, made true of the output: "all", or some of
+        "icc", "exif", "gps", "serial", "xmp", "iptc", "comment" and "density". The orientation is
+        always taken over, and by default nothing else. With "none" there is no metadata at all, and
+        the pixels are turned upright after all other options.
     """
 
     quality: int | None
@@ -62,7 +65,9 @@ def _pack_quantizers(quantizers: Sequence[Sequence[int]]) -> bytes:
 
 def _pack_keep(keep: str | Collection[str]) -> int:
     if isinstance(keep, str):
-        keep = {"none": (), "all": _KINDS}.get(keep, (keep,))
+        if keep == "none":
+            return _KEEP_NONE
+        keep = _KINDS if keep == "all" else (keep,)
     return sum(1 << choose("keep", kind, _KINDS) for kind in set(keep))
 
 

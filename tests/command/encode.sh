@@ -53,6 +53,46 @@ test_every_kind_of_png() {
     printf '\x00\x64\xff\x33' | make-png 1x1 8 6 0 | same_as 'P3 1 1 255 204 224 255'
 }
 
+test_a_png_keeps_its_orientation_and_density() {
+    local orientation
+    for orientation in {1..8}; do
+        # JFIF with 300 by 150 dots an inch, and a comment.
+        { printf '\xff\xd8\xff\xfe\x00\x07hello' && make-jpeg 2 24x16 "$orientation" | tail -c +3; } |
+            sed 's/\(JFIF\x00..\)\x00\x00\x01\x00\x01/\1\x01\x01\x2c\x00\x96/' >b.jpg
+        expect 0 octodct decode b.jpg -o b.png --keep all
+        expect 0 octodct encode b.png -o usual.jpg
+        expect 0 octodct info usual.jpg --json
+        json ".[0] | [.orientation, .x_density, .y_density, .width] == [$orientation, 300, 150, 24]"
+        expect 0 octodct encode b.png -o none.jpg --keep none
+        expect 0 octodct decode b.jpg -o - --format pnm --orient
+        cjpeg -quality 90 stdout | cmp - none.jpg
+    done
+    expect 0 octodct encode b.png -o all.jpg --keep all
+    equal "$(grep -la hello usual.jpg all.jpg)" all.jpg
+}
+
+# chunk TYPE_AND_DATA: writes a PNG chunk of under 256 bytes. gzip's trailer has the CRC, reversed.
+chunk() {
+    printf '%b' "$1" >body
+    local crc
+    read -ra crc < <(gzip <body | tail -c 8 | od -An -N4 -tx1)
+    printf '%b' "\\0\\0\\0\\x$(printf %02x $(($(wc -c <body) - 4)))" "$1" \
+        "\\x${crc[3]}\\x${crc[2]}\\x${crc[1]}\\x${crc[0]}"
+}
+
+test_the_orientation_is_found_wherever_a_png_has_it() {
+    expect 0 octodct decode a.jpg -o plain.png
+    local text
+    for text in 'eXIfII*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0\x06\0\0\0\0\0\0\0' \
+        'tEXtRaw profile type exif\0\nexif\n 28\n45786966000049492a0008000000\n0100120103000100000006000000\n' \
+        "iTXtXML:com.adobe.xmp\\0\\0\\0\\0\\0<a xmlns:t='http://ns.adobe.com/tiff/1.0/' t:Orientation='6'/>"; do
+        { head -c -12 plain.png && chunk "$text" && tail -c 12 plain.png; } >b.png
+        expect 0 octodct encode b.png -o - && mv stdout b.jpg
+        expect 0 octodct info b.jpg --json
+        json '.[0].orientation == 6'
+    done
+}
+
 test_bad_files_name_the_cause() {
     expect 0 octodct decode a.jpg -o good.png
     head -c 900 good.png >1.png

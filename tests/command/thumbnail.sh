@@ -67,8 +67,65 @@ test_keep_applies_to_png_and_jpeg() {
     expect 0 octodct decode b.jpg -o some.png --keep comment
     expect 0 octodct thumbnail b.jpg -o all.jpg --size 8 --keep all
     equal "$(grep -la hello usual.* some.png all.jpg)" $'some.png\nall.jpg'
-    equal "$(grep -la eXIf ./*.png)" ./usual.png
+    equal "$(grep -la eXIf ./*.png)" $'./some.png\n./usual.png' # Each states the orientation.
     grep -qa $'pHYs..\x2e\x23..\x2e\x23\x01' usual.png
+}
+
+# segment CODE: wraps standard input, which has under 254 bytes.
+segment() {
+    cat >body
+    printf '%b' "\\xff\\x$1\\x00\\x$(printf %02x $(($(wc -c <body) + 2)))"
+    cat body
+}
+
+test_decode_drops_the_location_and_serial_numbers() {
+    {
+        printf '\xff\xd8'
+        # A model, a serial number, and a directory of GPS with the map's datum.
+        printf '%b' 'Exif\0\0II*\0\x08\0\0\0\x03\0' '\x10\x01\x02\0\x04\0\0\0CAM\0' \
+            '\x25\x88\x04\0\x01\0\0\0\x32\0\0\0' '\x2f\xc6\x02\0\x04\0\0\0NUM\0' '\0\0\0\0' \
+            '\x01\0\x12\0\x02\0\x04\0\0\0GEO\0\0\0\0\0' | segment e1
+        tail -c +3 a.jpg
+    } >b.jpg
+    local format
+    for format in jpg png; do
+        expect 0 octodct decode b.jpg -o usual.$format
+        equal "$(grep -aoE 'CAM|NUM|GEO' usual.$format | xargs)" CAM
+        expect 0 octodct decode b.jpg -o named.$format --keep exif,gps,serial
+        equal "$(grep -aoE 'CAM|NUM|GEO' named.$format | xargs)" 'CAM NUM GEO'
+    done
+}
+
+test_keep_none_turns_the_pixels_last() {
+    local orientation
+    for orientation in {1..8}; do
+        make-jpeg 2 24x16 "$orientation" >b.jpg
+        expect 0 octodct decode b.jpg -o none.png --keep none --mirror --route host
+        expect 0 octodct decode b.jpg -o upright.png --keep comment --orient --mirror --route host
+        cmp none.png upright.png
+    done
+    expect 0 octodct decode b.jpg -o none.png --keep none --crop 20x3+1+1 --json
+    json '.[0] | .width == 3 and .height == 20'
+    expect 0 octodct decode b.jpg -o none.jpg --keep none --crop 20x3+1+1
+    expect 0 octodct encode none.png -o - && cmp stdout none.jpg
+    expect 0 octodct decode b.jpg -o stored.pnm --keep none
+    like_djpeg stored.pnm b.jpg
+}
+
+test_png_gets_extended_xmp_in_its_one_packet() {
+    local rdf="r:RDF xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#'" guid
+    local more="<$rdf xmlns:b='b'><r:Description b:more='2'/></r:RDF>"
+    guid=$(printf %032d 7)
+    {
+        printf '\xff\xd8'
+        printf '%b' "http://ns.adobe.com/xap/1.0/\\0<$rdf xmlns:n='http://ns.adobe.com/xmp/note/'>" \
+            "<r:Description n:HasExtendedXMP='$guid'/></r:RDF>" | segment e1
+        printf '%b' 'http://ns.adobe.com/xmp/extension/\0' "$guid" \
+            "\\0\\0\\0\\x$(printf %x ${#more})\\0\\0\\0\\0$more" | segment e1
+        tail -c +3 a.jpg
+    } >b.jpg
+    expect 0 octodct decode b.jpg -o b.png --keep xmp
+    grep -qaF " xmlns:b='b'><r:Description/><r:Description b:more='2'/></r:RDF>" b.png
 }
 
 run_tests

@@ -133,25 +133,27 @@ static void fuzz_carrying(const odct_header *header, const odct_options *options
                           const odct_shape *shape, uint64_t keep)
 {
     odct_encoding kept = {.struct_size = sizeof kept, .keep = keep};
+    const odct_change change = odct_change_of(header, options, shape);
+    const odct_settings asked = {.encoding = kept};
     void *memory;
     odct_settings *settings;
-    const bool is_carried = odct_carry_metadata(header, options, shape, &kept, &memory);
-    const odct_status status = odct_settings_create(&kept, &settings, NULL);
-    assert(is_carried && status == ODCT_OK);
+    const bool is_carried = odct_carry_metadata(header, &change, &kept, &memory);
+    const bool has_settings = odct_carry_settings(header, &change, &asked, &settings);
+    assert(is_carried && has_settings);
     free(settings);
 
     const odct_bytes exif = {kept.exif, kept.exif_size};
     const odct_edit nothing = {.keep = ODCT_KEEP_ALL,
-                               .orientation = odct_exif_read(exif).orientation};
+                               .change.orientation = odct_exif_read(exif).orientation};
     uint8_t *again = calloc(odct_exif_room(exif.size) + kept.xmp_size, 1);
     assert(again);
     if (exif.size) {
         const size_t size = odct_edit_exif(exif, &nothing, again);
         assert(size == exif.size && !memcmp(again, exif.data, size));
-        assert(!options->orient || nothing.orientation == 1);
+        assert(!options->orient || nothing.change.orientation == 1);
     }
-    const size_t size = odct_edit_xmp((odct_bytes){kept.xmp, kept.xmp_size}, &nothing, again);
-    assert(size <= kept.xmp_size);
+    const size_t size = odct_edit_xmp((odct_bytes){kept.xmp, kept.xmp_size}, &nothing, NULL, again);
+    assert(size <= kept.xmp_size && !size == !kept.xmp_size);
     free(again);
     free(memory);
 }

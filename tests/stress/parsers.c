@@ -12,6 +12,9 @@
 
 enum { QUICK_COUNT = 5000, CORPUS_COUNT = 100, MAX_SIDE = 24, OPTION_BYTES = 30 };
 
+#define RDF "xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#'"
+#define GUID "0123456789ABCDEF0123456789ABCDEF"
+
 #define SEGMENT(code, body)                                                                        \
     {                                                                                              \
         code, sizeof(body) - 1, body                                                               \
@@ -35,14 +38,19 @@ static void write_metadata(FILE *stream)
                       "\1\0\2\0\5\0\1\0\0\0\164\0\0\0\0\0\0\0" /* a latitude */
                       "\1\0\1\2\4\0\1\0\0\0\164\0\0\0\0\0\0\0" /* and a preview. */
                       "contents"),
-        SEGMENT(0xE1, "http://ns.adobe.com/xap/1.0/\0<?x?><a e:GPS='1' tiff:Orientation=\"3\">"
-                      "<!-- --><p:City><b/>x</p:City><![CDATA[y]]></a>"),
+        SEGMENT(0xE1, "http://ns.adobe.com/xap/1.0/\0<?x?><r:RDF " RDF " GPS='1' "
+                      "xmlns:n='http://ns.adobe.com/xmp/note/' n:HasExtendedXMP='" GUID "'>"
+                      "<!-- --><Lat><b/>x</Lat><![CDATA[y]]></r:RDF>"),
+        SEGMENT(0xE1, "http://ns.adobe.com/xmp/extension/\0" GUID "\0\0\0\215\0\0\0\0"
+                      "<r:RDF " RDF " xmlns:t='http://ns.adobe.com/tiff/1.0/'>"
+                      "<t:Orientation>3</t:Orientation></r:RDF>"),
         SEGMENT(0xED, "Photoshop 3.0\0" "8BIM\4\4\0\0\0\0\0\14\34\2\132\0\1a\34\2\5\0\1b"),
         SEGMENT(0xFE, "a comment"),
         /* clang-format on */
     };
     for (size_t i = 0; i < sizeof segments / sizeof *segments; i++) {
-        fwrite((uint8_t[]){0xFF, segments[i].code, 0, (uint8_t)(segments[i].size + 2)}, 1, 4,
+        const size_t length = segments[i].size + 2;
+        fwrite((uint8_t[]){0xFF, segments[i].code, (uint8_t)(length >> 8), (uint8_t)length}, 1, 4,
                stream);
         fwrite(segments[i].body, 1, segments[i].size, stream);
     }

@@ -137,9 +137,8 @@ static bool generate_file(encode_case *one)
     if (!one->source.data)
         return false;
     reference_image decoded = reference_decode(one->source.data, one->source.size, &one->options);
-    const odct_pixels pixels = reference_pixels(&decoded);
     if (decoded.pixels)
-        one->expected = reference_encode(&pixels, &one->encoding);
+        one->expected = reference_encode_image(&decoded, &one->encoding);
     free(decoded.pixels);
     one->request.data = one->source.data;
     one->request.size = one->source.size;

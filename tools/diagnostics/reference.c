@@ -168,8 +168,7 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     jpeg_create_decompress(decoder);
     decoder->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
     jpeg_mem_src(decoder, data, size);
-    if (options->orient)
-        jpeg_save_markers(decoder, JPEG_APP0 + 1, 0xffff);
+    jpeg_save_markers(decoder, JPEG_APP0 + 1, 0xffff);
     jpeg_read_header(decoder, TRUE);
     image->precision = (uint32_t)decoder->data_precision;
     if (image->precision != 8 && !options->deep) {
@@ -203,6 +202,11 @@ static void decode(struct jpeg_decompress_struct *decoder, error_trap *trap, con
     snprintf(image->message, sizeof image->message, "%s", trap->message);
     if (!as_planes)
         reference_finish(image, options, orientation);
+    /* A viewer that transposes must flip the other way to show a mirrored image. */
+    const bool is_reversed = orientation >= 5 && !options->mirror != !options->bottom_up;
+    image->orientation = options->orient ? 1
+                         : is_reversed   ? 5 + (orientation - 3) % 4
+                                         : orientation;
 }
 
 reference_image reference_decode(const void *data, size_t size, const odct_options *options)

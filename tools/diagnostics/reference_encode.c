@@ -165,6 +165,20 @@ odct_pixels reference_pixels(const reference_image *image)
                          .size = image->shape.size};
 }
 
+image_file reference_encode_image(const reference_image *image, const odct_encoding *encoding)
+{
+    /* A TIFF header, a directory whose only entry is the orientation, and no next one. */
+    uint8_t exif[26] = "II*\0\10\0\0\0\1\0\22\1\3\0\1\0\0\0";
+    exif[18] = (uint8_t)image->orientation;
+    odct_encoding stated = *encoding;
+    if (image->orientation > 1 && !encoding->exif_size) {
+        stated.exif = exif;
+        stated.exif_size = sizeof exif;
+    }
+    const odct_pixels pixels = reference_pixels(image);
+    return reference_encode(&pixels, &stated);
+}
+
 difference reference_compare_file(image_file expected, const odct_result *result)
 {
     difference first = {.found = 1};
@@ -194,8 +208,7 @@ difference reference_check_encoded(const odct_request *request, const odct_resul
         reference_fail(&decoded, ODCT_ERR_UNSUPPORTED, "two channels are not encoded");
     difference first;
     if (decoded.status >= ODCT_OK && result->status == decoded.status) {
-        const odct_pixels pixels = reference_pixels(&decoded);
-        const image_file expected = reference_encode(&pixels, request->encoding);
+        const image_file expected = reference_encode_image(&decoded, request->encoding);
         first = reference_compare_file(expected, result);
         free(expected.data);
     } else {

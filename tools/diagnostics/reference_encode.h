@@ -9,6 +9,9 @@
 /* The pixels are at `pixels->data`. The file's `data` is NULL if libjpeg-turbo refuses them. */
 image_file reference_encode(const odct_pixels *pixels, const odct_encoding *encoding);
 
+/* The same for a file's decoded image, whose orientation is carried over as with a `keep` of 0. */
+image_file reference_encode_image(const reference_image *image, const odct_encoding *encoding);
+
 /* Describes a decoded image as pixels to encode. */
 odct_pixels reference_pixels(const reference_image *image);
 

@@ -2,6 +2,7 @@
 #include "reference_orientation.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { TAG = 0x112, SHORT = 3, LONG = 4, SIGNED_SHORT = 8, SIGNED_LONG = 9 };
@@ -71,20 +72,29 @@ static uint32_t exif_orientation(j_decompress_ptr decoder)
     return tiff_orientation(tiff, size);
 }
 
+/* Writes the name of the property as this packet spells it, with the prefix that it declares. */
+static void spell_name(const char *text, size_t size, char *name, size_t room)
+{
+    static const char uri[] = "http://ns.adobe.com/tiff/1.0/";
+    const char *end = memmem(text, size, uri, strlen(uri)), *start = end;
+    while (start && start > text && start[-1] != ':')
+        start--;
+    if (start)
+        snprintf(name, room, "%.*s:Orientation", (int)strcspn(start, "= \t\r\n:"), start);
+    else
+        snprintf(name, room, "tiff:Orientation");
+}
+
 static uint32_t xmp_orientation(const uint8_t *text, size_t size)
 {
-    static const char *const forms[] = {"tiff:Orientation=\"", "tiff:Orientation>"};
-    for (size_t at = 0; at < size; at++) {
-        for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
-            const size_t length = strlen(forms[i]);
-            if (!starts_with(text + at, size - at - 1, forms[i], length))
-                continue;
-            const uint32_t digit = text[at + length] - (uint32_t)'0';
-            if (digit <= 9)
-                return digit >= 1 && digit <= 8 ? digit : 1;
-        }
-    }
-    return 1;
+    char name[64];
+    spell_name((const char *)text, size, name, sizeof name);
+    const uint8_t *at = memmem(text, size, name, strlen(name)), *end = text + size;
+    if (!at)
+        return 1;
+    for (at += strlen(name); at < end && strchr("=\"'> \t\r\n", *at);)
+        at++;
+    return at < end && *at >= '1' && *at <= '8' ? *at - (uint32_t)'0' : 1;
 }
 
 uint32_t reference_orientation(j_decompress_ptr decoder)

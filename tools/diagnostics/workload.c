@@ -315,10 +315,11 @@ static void check_file(void *context, size_t index)
             if (!expected.pixels || load->plan.random_crop) {
                 free(expected.pixels);
                 expected = reference_decode(file->data, file->size, &slot->options[i]);
-                const odct_pixels pixels = reference_pixels(&expected);
+                if (file->image.pixels) /* Bare pixels have no orientation to carry over. */
+                    expected.orientation = 1;
                 free(encoded.data);
                 encoded = load->plan.encoding && expected.pixels
-                              ? reference_encode(&pixels, load->plan.encoding)
+                              ? reference_encode_image(&expected, load->plan.encoding)
                               : (image_file){0};
             }
             check_image(load, slot, i, &expected, encoded, scratch);

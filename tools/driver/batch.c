@@ -7,8 +7,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "carry_png.h"
 #include "read_pixels.h"
 #include "tools/text.h"
+#include "turn.h"
 
 static odct_status lack_memory(odct_error *error)
 {
@@ -71,6 +73,11 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     /* A JPEG file seldom has over a quarter of the size of its pixels. */
     made->need =
         (uint64_t)info->shape.size / (request->encoding ? 4 : 1) + info->icc_size + info->exif_size;
+    const uint32_t orientation = orientation_after(options, info->orientation);
+    if (!request->encoding && asked->encoding.keep == ODCT_KEEP_NONE && orientation != 1) {
+        made->turn = orientation;
+        made->need += info->shape.size;
+    }
     next->need = 0;
     for (size_t i = 0; i < next->product_count; i++)
         next->need += next->products[i].need;
@@ -78,13 +85,34 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
         return put_off(next, request, error);
     if (asked->keeps_cmyk && info->components == 4)
         options->format = ODCT_FORMAT_CMYK;
-    if (request->encoding || !asked->encoding.keep)
+    if (request->encoding || !asked->format || !asked->format->has_metadata)
         return ODCT_OK;
     made->carried = asked->encoding;
     /* What else is wrong with the file, the library goes on to say. */
     const odct_status status = odct_read_metadata(request->data, request->size, options,
                                                   &made->carried, &made->storage, error);
     return status == ODCT_ERR_MEMORY ? status : ODCT_OK;
+}
+
+/* Gives the job the encoding for its pixels, and turns them if that may not say how to show them.
+ * Returns false with a message. */
+static bool carry_metadata(job *next, const cli_file *file, odct_error *error)
+{
+    const odct_encoding *asked = &next->shared->asked->encoding;
+    product *made = next->products;
+    odct_pixels *pixels = &next->pixels;
+    uint32_t orientation = 1;
+    made->carried = *asked;
+    if (reader_of(file) == read_png && !carry_png_metadata(file, pixels->format, &made->carried,
+                                                           &made->storage, &orientation, error))
+        return false;
+    if (asked->keep != ODCT_KEEP_NONE || orientation == 1)
+        return true;
+    void *stored = (void *)pixels->data;
+    pixels->data = turn_upright(stored, pixels->size, orientation, &pixels->width, &pixels->height);
+    free(stored);
+    lack_memory(error);
+    return pixels->data;
 }
 
 /* Returns false with a message, or with none if the job has been failed or put off. */
@@ -112,7 +140,7 @@ static bool unpack_pixels(job *next, const cli_file *file, odct_error *error)
     uint8_t *data = malloc(pixels->size);
     pixels->data = data;
     lack_memory(error);
-    return data && read(file, pixels, data, error);
+    return data && read(file, pixels, data, error) && carry_metadata(next, file, error);
 }
 
 static void load_pixels(job *next)
@@ -175,7 +203,7 @@ static size_t make_requests(job *next, odct_request *requests)
         if (count == 0)
             request = source_of(next);
         if (asked->format && asked->format->is_encoded)
-            request.encoding = &asked->encoding;
+            request.encoding = asked->reads_pixels ? &next->products[i].carried : &asked->encoding;
         if (!asked->reads_pixels) {
             request.options = &asked->variants[i].options;
             request.prepare = prepare;
@@ -238,6 +266,19 @@ uint64_t batch_wait(batch *started)
     return bytes;
 }
 
+static void turn_result(product *made, odct_result *result)
+{
+    odct_shape *shape = &result->shape;
+    result->pixels = made->storage =
+        turn_upright(result->pixels, shape->size, made->turn, &shape->width, &shape->height);
+    shape->plane_width[0] = shape->width;
+    shape->plane_height[0] = shape->height;
+    if (!result->pixels) {
+        result->status = ODCT_ERR_MEMORY;
+        snprintf(result->message, sizeof result->message, "out of host memory");
+    }
+}
+
 bool batch_result(batch *decoded, size_t index, product *made, odct_result *result)
 {
     job *done = made->owner;
@@ -251,6 +292,8 @@ bool batch_result(batch *decoded, size_t index, product *made, odct_result *resu
         return false;
     }
 
+    if (made->turn && result->status >= ODCT_OK)
+        turn_result(made, result);
     done->route = result->route;
     done->reason = result->reason;
     made->shape = result->shape;

@@ -13,8 +13,8 @@ cli_flag *encoding_list_flags(encoding_options *given, bool writes_png, cli_flag
 {
     const cli_flag common[] = {
         {"keep", "LIST",
-         "the metadata to carry over: none, all, or some of\nicc, exif, gps, xmp, iptc, comment "
-         "and density",
+         "the metadata to carry over: all, or some of icc,\nexif, gps, serial, xmp, iptc, comment "
+         "and density;\nnone turns the pixels upright and keeps nothing",
          &given->keep, 0},
         {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &given->quality, 0},
         {"subsampling", "NAME", "444, 422, 420 (default), 440 or 411", &given->subsampling, 0},
@@ -42,9 +42,9 @@ static bool is_for(const char *format, const char *flag, const char *value, cons
 static uint64_t parse_keep(const char *text)
 {
     /* The first are in the order of odct_keep's bits. */
-    static const char *const kinds[] = {"icc",     "exif",    "gps", "xmp",  "iptc",
-                                        "comment", "density", "all", "none", NULL};
-    enum { ALL = 7 };
+    static const char *const kinds[] = {"icc",     "exif",   "gps", "xmp",  "iptc", "comment",
+                                        "density", "serial", "all", "none", NULL};
+    enum { ALL = 8 };
     uint64_t keep = 0;
     char list[256];
     if (strlen(text) >= sizeof list)
@@ -54,7 +54,7 @@ static uint64_t parse_keep(const char *text)
         const int kind = cli_choice("keep", strsep(&rest, ","), kinds);
         keep |= kind == ALL ? ODCT_KEEP_ALL : 1U << kind & ODCT_KEEP_ALL;
     }
-    return keep;
+    return keep ? keep : ODCT_KEEP_NONE;
 }
 
 void encoding_choose(task *asked, const encoding_options *given)
@@ -82,7 +82,7 @@ void encoding_choose(task *asked, const encoding_options *given)
     encoding.optimize = is_for("jpeg", "optimize", given->optimize, asked);
     encoding.progressive = is_for("jpeg", "progressive", given->progressive, asked);
     encoding.keep = given->keep ? parse_keep(given->keep) : asked->usual_keep;
-    if (given->keep && encoding.keep && !format->has_metadata)
+    if (given->keep && encoding.keep != ODCT_KEEP_NONE && !format->has_metadata)
         cli_fail("--keep is for --format png or jpeg, but the output is %s", format->name);
     if (!format->has_metadata)
         encoding.keep = 0;

@@ -19,8 +19,9 @@ typedef struct product {
     mode_t existing; /* The type and permissions of what is at `path` already, or 0. */
     bool is_skipped, is_written;
     uint64_t need;         /* Bytes for its image and metadata. */
-    odct_encoding carried; /* A PNG file's metadata, */
-    void *storage;         /* which lies in this, from malloc(). */
+    odct_encoding carried; /* With the metadata that comes from a PNG file or goes into one. */
+    void *storage;         /* From malloc(): that metadata, or else the turned pixels. */
+    uint32_t turn;         /* The orientation that is still to be applied for a PNG file, or 0. */
     odct_shape shape;
 } product;
 

@@ -65,7 +65,7 @@ static bool try_reading(png_structp png, png_infop info, odct_pixels *pixels, ui
 {
     if (setjmp(png_jmpbuf(png)))
         return false;
-    /* Text and profiles are not carried over, so they need not be unpacked. */
+    /* Metadata is found apart from the pixels, so it need not be unpacked here. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
     const bool has_color = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR;

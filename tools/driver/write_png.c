@@ -38,7 +38,12 @@ static void set_text(png_structp png, png_infop info, const char *key, const voi
 {
     if (size == 0)
         return;
-    char *text = cli_need(strndup(bytes, size));
+    /* PNG's texts hold no zero bytes, with which many programs end a comment. */
+    char *text = cli_need(calloc(size + 1, 1)), *end = text;
+    for (const char *at = bytes; at < (const char *)bytes + size; at++) {
+        if (*at)
+            *end++ = *at;
+    }
     png_text chunk = {
         .compression = PNG_ITXT_COMPRESSION_NONE, .key = (png_charp)key, .text = text};
     unsigned code;

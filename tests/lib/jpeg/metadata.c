@@ -153,10 +153,27 @@ START_TEST(read_metadata_gives_what_is_kept_as_the_options_leave_it)
 }
 END_TEST
 
+START_TEST(the_orientation_is_carried_unless_nothing_is_wanted)
+{
+    image_file file = make_photo(20, 10);
+    insert_segment(&file, MARKER_APP0 + 1, blocks[1].body, blocks[1].size);
+    odct_encoding kept = {.struct_size = sizeof kept, .keep = _i ? ODCT_KEEP_NONE : 0};
+    void *memory;
+    odct_error error;
+    EXPECT_OK(odct_read_metadata(file.data, file.size, NULL, &kept, &memory, &error));
+    ck_assert_uint_eq(kept.exif_size, _i ? 0 : 26);
+    if (kept.exif_size)
+        ck_assert_uint_eq(((const uint8_t *)kept.exif)[18], blocks[1].orientation);
+    free(memory);
+    free(file.data);
+}
+END_TEST
+
 void add_metadata_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, read_metadata_gives_what_is_kept_as_the_options_leave_it, 0, 2);
     ADD_TEST_FOR_EACH(tests, the_orientation_is_found_and_can_be_reset, blocks);
+    tcase_add_loop_test(tests, the_orientation_is_carried_unless_nothing_is_wanted, 0, 2);
     tcase_add_test(tests, a_file_without_metadata);
     ADD_TEST_FOR_EACH(tests, chunks_are_joined_by_number_or_not_at_all, profiles);
     tcase_add_test(tests, a_long_profile_is_written_only_if_it_fits);

@@ -1,0 +1,27 @@
+/* What becomes of each XMP property when a packet is carried over to an output. */
+#ifndef ODCT_JPEG_PROPERTIES_H
+#define ODCT_JPEG_PROPERTIES_H
+
+#include "jpeg/edit.h"
+#include "jpeg/xml.h"
+
+#define ODCT_XMP_ORIENTATION "http://ns.adobe.com/tiff/1.0/" ODCT_XML_SEPARATOR "Orientation"
+#define ODCT_XMP_EXTENSION_GUID "http://ns.adobe.com/xmp/note/" ODCT_XML_SEPARATOR "HasExtendedXMP"
+
+typedef enum odct_fate {
+    ODCT_FATE_STAYS,
+    ODCT_FATE_GOES,
+    /* The others stay with a new value. */
+    ODCT_FATE_ORIENTATION,
+    ODCT_FATE_GUID,
+    ODCT_FATE_SCALED_ACROSS, /* A count of pixels, which follows the width. */
+    ODCT_FATE_SCALED_DOWN    /* A count of pixels, which follows the height. */
+} odct_fate;
+
+/* Takes a name as odct_xml_walk() gives it. */
+odct_fate odct_property_fate(const char *name, const odct_edit *edit);
+
+/* Whether every property of this namespace goes. */
+bool odct_namespace_goes(odct_bytes uri, const odct_edit *edit);
+
+#endif

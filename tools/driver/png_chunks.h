@@ -1,0 +1,25 @@
+/* Finds the metadata in a PNG file's chunks. */
+#ifndef CLI_DRIVER_PNG_CHUNKS_H
+#define CLI_DRIVER_PNG_CHUNKS_H
+
+#include "tools/read.h"
+
+typedef struct metadata_block {
+    uint8_t *data; /* From malloc(), or NULL. */
+    size_t size;
+} metadata_block;
+
+typedef struct found_metadata {
+    metadata_block exif, xmp, icc, comment;
+    uint32_t density_unit, x_density, y_density; /* As in odct_encoding. */
+} found_metadata;
+
+/* Takes the first of each kind, before or after the pixels. EXIF and XMP can hold the orientation,
+ * so they are always taken, and the others only if `keep` names them. A damaged chunk is passed
+ * over, as libpng does. Returns false with a message. Either way, free what it has found. */
+bool find_png_metadata(const cli_file *file, uint64_t keep, found_metadata *found,
+                       odct_error *error);
+
+void free_found_metadata(found_metadata *found);
+
+#endif
