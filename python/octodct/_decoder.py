@@ -29,6 +29,7 @@ from ._options import (
     dtype_of,
     fixed_shape,
     pack,
+    upright_by_default,
 )
 from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._pixels import cuda_ordinal, describe
@@ -299,8 +300,14 @@ class Decoder:
         if per_image is None:
             first = pack(is_encoded, **options)
             packed = [first] * length
+            upright = pack(is_encoded, **upright_by_default(options)) if files.upright else first
+            for at in files.upright:
+                packed[at] = upright
         else:
-            packed = [pack(is_encoded, **(options | own)) for own in islice(per_image, length + 1)]
+            each = [options | own for own in islice(per_image, length + 1)]
+            for at in files.upright if len(each) == length else ():
+                each[at] = upright_by_default(each[at])
+            packed = [pack(is_encoded, **own) for own in each]
             first = packed[0] if packed else pack()
         if len(packed) != length:
             found = f"over {length}" if len(packed) > length else len(packed)

@@ -9,8 +9,8 @@ from uuid import UUID
 
 from . import _core
 from ._errors import STATUS_NAMES, WARNING, DecodeError, DecodeWarning, label, warn
-from ._options import COLORSPACES, Options, pack
-from ._sources import Source, path_of, read
+from ._options import COLORSPACES, Options, pack, upright_by_default
+from ._sources import Source, _open_cell, path_of, read
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,7 +60,9 @@ class Device:
 
 def probe(source: Source, **options: Unpack[Options]) -> Info:
     """Read a file's header, with no device. Raises DecodeError if the header is refused."""
-    status, message, fields = _core.probe(read(source, 0, _core.MAX_FILE_SIZE), pack(**options))
+    source, is_upright = _open_cell(source)
+    packed = pack(**upright_by_default(options) if is_upright else options)
+    status, message, fields = _core.probe(read(source, 0, _core.MAX_FILE_SIZE), packed)
     if status < 0:
         raise DecodeError(STATUS_NAMES[status], message, 0, path_of(source))
     if status == WARNING:

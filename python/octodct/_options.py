@@ -110,7 +110,8 @@ class Options(Steps, total=False):
         then uint16, and its samples keep their values.
     scale: As `djpeg -scale`, rounded up to eighths, 2 at most.
     smooth: False replicates chroma, as `djpeg -nosmooth`.
-    orient: Apply the EXIF orientation.
+    orient: Apply the EXIF orientation. That is the default only for Hugging Face's cells of
+        "bytes" and "path".
     crop: (x, y, width, height).
     resize: (width, height), as Pillow's Image.resize.
     fit: Shrink into (width, height), as ImageOps.contain.
@@ -374,6 +375,11 @@ def pack(
         f"cannot take {given}: a crop or window is (x, y, width, height) and a size is "
         "(width, height), in whole numbers, with a crop's x and y from 0 and all others from 1"
     )
+
+
+def upright_by_default(options: Options) -> Options:
+    """Return the options for one of Hugging Face's images, which that library turns upright."""
+    return options if options.get("format") in PLANE_FORMATS else {"orient": True, **options}
 
 
 def fill_of(packed: bytes) -> tuple[int, ...]:

@@ -80,3 +80,15 @@ def test_an_option_takes_effect(host, name, tmp_path):
 def test_a_stream_refuses_options_that_are_left_over(host):
     with pytest.raises(ValueError, match="3 entries for 2 images"):
         list(host.stream([FILE] * 2, per_image=[{}] * 3, batch_size=1))
+
+
+def test_hugging_faces_cells_are_upright_unless_told_otherwise(host):
+    cell = {"bytes": FILE, "path": "a.jpg"}
+    upright, stored = (octodct.decode(FILE, orient=orient) for orient in (True, False))
+    for per_image in None, [{}, {}]:
+        images = host.decode([{"image": cell}, FILE], per_image=per_image).images
+        assert same(images[0], upright) and same(images[1], stored)
+    assert octodct.probe(cell).shape == upright.shape != stored.shape
+    assert same(host.decode([cell], orient=False).images[0], stored)
+    assert same(octodct.decode(cell, orient=False), stored)
+    assert octodct.decode(cell, format="i420")[0].shape == stored.shape[:2]

@@ -26,6 +26,7 @@ from pictures import (
     truncated,
     write_shard,
 )
+from PIL import Image, ImageOps
 from ray.data import ActorPoolStrategy
 
 import octodct.ray
@@ -127,6 +128,14 @@ def test_a_truncated_file_is_a_bad_one(options, tmp_path):
     assert list(rows["error"][:4]) == [*["the file is truncated"] * 3, ""]
     is_blank = [np.array_equal(image, rows["image"][4]) for image in rows["image"]]
     assert is_blank == [True, True, True, False, True]
+
+
+def test_hugging_faces_cells_are_upright():
+    exif = Image.Exif()
+    exif[274] = 6
+    file = jpeg(exif=exif)
+    [image] = Decode("image")({"image": [{"bytes": file, "path": None}]})["image"]
+    assert_identical(image, ImageOps.exif_transpose(pillow(file)))
 
 
 def test_a_batch_of_failures_keeps_the_shape(tmp_path):
