@@ -14,8 +14,9 @@
 #include "kernels/pieces.cl"
 
 /* In a flat area the walks never fall into step, so each round would walk most pieces again and fix
- * only one. Once a run has spent this much on each piece, a round walks only that one. */
-enum { MAX_REWALKED_BITS = 8 * 2048 };
+ * only one. Once a run has spent this much on each piece, a round walks only that one. Photos take
+ * under a fifth of it. */
+enum { MAX_REWALKED_BITS = 8 * 1024 };
 
 /* A run of pieces in local memory. */
 typedef struct run_state {
