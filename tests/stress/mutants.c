@@ -12,7 +12,6 @@
 #include "tools/diagnostics/parallel.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
-#include "util/pool.h"
 
 enum { QUICK_COUNT = 6000, BATCH_SIZE = 250, BORROWED_ONE_IN = 3, MOST_REPORTS = 10 };
 
@@ -135,7 +134,7 @@ static void test_mutants(void)
     campaign all = {.decoders = {decoder_for(ODCT_ROUTE_DEVICE), unusual_decoder()},
                     .count = settings.count ? settings.count : QUICK_COUNT};
     print_device(all.decoders[0]);
-    parallel_for(odct_processor_count(), (size_t)((all.count + BATCH_SIZE - 1) / BATCH_SIZE),
+    parallel_for(odct_default_threads(), (size_t)((all.count + BATCH_SIZE - 1) / BATCH_SIZE),
                  run_batch, &all);
     odct_decoder_destroy(all.decoders[0]);
     odct_decoder_destroy(all.decoders[1]);
