@@ -7,8 +7,7 @@ else is in its batch, and a resumed epoch needs no generator's state.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,29 +17,40 @@ if TYPE_CHECKING:
 _NUMBERS_PER_COUNT = 4  # What Philox gives for each value of its counter.
 
 
-def key_of(seed: int, epoch: int, rank: int) -> NDArray[np.uint64]:
-    """Return the key for one rank's epoch."""
-    entropy = np.array([seed, epoch, rank], np.uint64).view(np.uint32)
-    return np.asarray(np.random.SeedSequence(entropy).generate_state(2, np.uint64), np.uint64)
+class EpochNumbers:
+    """All the numbers of one rank's epoch."""
+
+    def __init__(self, seed: int, epoch: int, rank: int) -> None:
+        entropy = np.array([seed, epoch, rank], np.uint64).view(np.uint32)
+        self._philox = np.random.Philox(entropy)
+        self._start = self._philox.state
+        self._generator = np.random.Generator(self._philox)
+
+    def uniform(self, counter: list[int], shape: tuple[int, int]) -> NDArray[np.float64]:
+        """Return the numbers from this counter on. Moving a generator costs less than a new one."""
+        self._start["state"]["counter"][:] = counter
+        self._philox.state = self._start
+        return self._generator.random(shape)
+
+    def generator(self, counter: list[int]) -> np.random.Generator:
+        """Return a new generator, which its user may keep."""
+        key = self._start["state"]["key"]
+        return np.random.Generator(np.random.Philox(counter=counter, key=key))
 
 
-@dataclass(frozen=True, eq=False)
-class Randomness:
+class Randomness(NamedTuple):
     """The numbers for one view of the batch whose first sample has `position` in the epoch."""
 
-    key: NDArray[np.uint64]
+    numbers: EpochNumbers
     position: int
     view: int
 
     def rows(self, samples: int, length: int) -> NDArray[np.float64]:
         """Return `length` numbers from 0 up to 1 for each sample, which depend on no other."""
         counts = -(-length // _NUMBERS_PER_COUNT)
-        generator = self._starting_at(self.position * counts, 0, self.view, 0)
-        return generator.random((samples, counts * _NUMBERS_PER_COUNT))[:, :length]
+        counter = [self.position * counts, 0, self.view, 0]
+        return self.numbers.uniform(counter, (samples, counts * _NUMBERS_PER_COUNT))[:, :length]
 
     def generator(self) -> np.random.Generator:
         """Return one for the whole batch, which no amount of drawing takes into another's."""
-        return self._starting_at(0, self.position, self.view, 1)
-
-    def _starting_at(self, *counter: int) -> np.random.Generator:
-        return np.random.Generator(np.random.Philox(counter=list(counter), key=self.key))
+        return self.numbers.generator([0, self.position, self.view, 1])

@@ -101,8 +101,8 @@ class Staged:
         """
         found, notes = _core.sizes(self._batch)
         self._take(notes)
-        rows = np.frombuffer(found, np.uint32).reshape(-1, 3)
-        return rows[:, :2].clip(1).astype(np.int64), rows[:, 2] >= FIRST_SIDEWAYS
+        rows = np.maximum(np.frombuffer(found, np.uint32), 1, dtype=np.int64).reshape(-1, 3)
+        return rows[:, :2], rows[:, 2] >= FIRST_SIDEWAYS
 
     def place(self, views: list[View], others: dict[int, list[tuple[int, ...]]]) -> None:
         """Find memory for the views. `others` has their shapes for images that the caller adds."""

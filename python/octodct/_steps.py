@@ -16,7 +16,7 @@ from ._errors import DecodeError
 from ._geometry import FIRST_SIDEWAYS, geometry_of
 from ._options import ROUTES, Options, dtype_of, pack
 from ._outputs import CudaArray
-from ._randomness import Randomness
+from ._randomness import EpochNumbers, Randomness
 from ._reading import Samples
 from ._staging import Staged, View
 from ._stamps import ShardCheck
@@ -195,8 +195,8 @@ class Step:
         self._staged = Staged(recipe.decoder, self.files, recipe.reading)
         self._rendered: dict[int, list[Any]] = {}  # Pillow's views of an image.
 
-    def plan(self, key: Any, position: int) -> None:
-        """Choose the options. The arguments are those of Randomness."""
+    def plan(self, numbers: EpochNumbers, position: int) -> None:
+        """Choose the options. `position` is that of the batch's first sample in the epoch."""
         self._sizes, self._sideways = self._staged.sizes()
         refused = self._refused()
         pictures = self._load(refused)
@@ -205,7 +205,7 @@ class Step:
             self._sizes[at] = picture.image.size
             self._sideways[at] = picture.orientation >= FIRST_SIDEWAYS
         self._views = [
-            self._choose(transform, Randomness(key, position, view))
+            self._choose(transform, Randomness(numbers, position, view))
             for view, transform in enumerate(self._recipe.transforms)
         ]
         self._asked = set(self.files.errors) | set(pictures)

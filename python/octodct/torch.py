@@ -28,7 +28,7 @@ from ._errors import DecodeError
 from ._mending import Mender
 from ._options import Options, check_count, choose
 from ._peers import processor_options, timm_options
-from ._randomness import key_of
+from ._randomness import EpochNumbers
 from ._ranks import rank_of, runs_in_step
 from ._reading import Reader, Samples, Streamer, Unpacker, is_map_style, is_one_shot, resume_stream
 from ._sampling import EpochRelay, RelayedSampler, RemainingBatches
@@ -305,13 +305,13 @@ class Loader(DataLoader[Any]):
         return self._reader
 
     def _launch_each(self, this: Pass) -> Iterator[Step]:
-        key = key_of(self.seed, this.epoch, rank_of(self.sampler))
+        numbers = EpochNumbers(self.seed, this.epoch, rank_of(self.sampler))
         steps = ahead((Step(self._recipe, samples) for samples in self._draw(this)), _READ_AHEAD)
         # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
         burst = self.prefetch - 1 if self._recipe.decoder._pool else 1
         planned: list[Step] = []
         for number, step in enumerate(steps, this.start):
-            step.plan(key, number * self.batch_size)
+            step.plan(numbers, number * self.batch_size)
             planned.append(step)
             if len(planned) >= burst:
                 _launch(planned)

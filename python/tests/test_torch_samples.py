@@ -139,7 +139,8 @@ def test_tables_may_be_a_writable_view():
     "settings", [{}, {"mirror": True, "channels_last": True}, {"bottom_up": True}]
 )
 def test_padding_ignores_images_that_are_skipped(bad, settings):
-    good, transform = [jpeg(40, 20), jpeg(50, 20)], PadBatch({"fit": (60, 60)})
+    good = [jpeg(40, 20), jpeg(50, 20)]
+    transform = PadBatch({"shorter_side": 30, "longer_side": 50})
     settings = {"details": "bottom_up" not in settings, "errors": "skip", **settings}
     images, _, *details = batch([bad, *good], transform, **settings)
     expected, _, *expected_details = batch(good, transform, **settings)
