@@ -145,11 +145,14 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
     return status < ODCT_OK ? status : ODCT_OK;
 }
 
-static odct_status plan_entry(odct_entry *entry, odct_error *error)
+/* `excess` says how the file's scans break a limit, or is NULL. */
+static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_error *error)
 {
-    odct_status status = entry->prepare ? ask_caller(entry, error) : ODCT_OK;
+    odct_status status = entry->prepare && !excess ? ask_caller(entry, error) : ODCT_OK;
     if (status == ODCT_OK)
         status = make_plan(entry, error);
+    if (status == ODCT_OK && excess)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT, "%s", excess->message);
     if (status != ODCT_OK)
         return status;
     return entry->settings || entry->job->source == ODCT_SOURCE_PIXELS ? plan_file(entry, error)
@@ -158,10 +161,13 @@ static odct_status plan_entry(odct_entry *entry, odct_error *error)
 
 static void plan_entries(odct_job *job)
 {
-    odct_error error;
+    odct_error error, why;
+    const odct_error *excess =
+        odct_check_scans(&job->header, job->unread, &job->decoder->params, &why) == ODCT_OK ? NULL
+                                                                                            : &why;
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
         if (entry->verdict.status == ODCT_OK)
-            odct_verdict_set(&entry->verdict, plan_entry(entry, &error), &error);
+            odct_verdict_set(&entry->verdict, plan_entry(entry, excess, &error), &error);
     job->state = ODCT_JOB_PLANNED;
     odct_job_list_outputs(job);
 }
@@ -186,11 +192,6 @@ void odct_job_plan(odct_job *job, odct_series *memory)
     if (status == ODCT_OK)
         status = odct_header_read(job->file, job->facts, job->entries->options.strict, &job->header,
                                   &error);
-    if (status >= ODCT_OK) {
-        const odct_status checked =
-            odct_check_scans(&job->header, job->unread, &job->decoder->params, &error);
-        status = checked == ODCT_OK ? status : checked;
-    }
     odct_job_judge(job, status, &error);
     if (status >= ODCT_OK)
         plan_entries(job);

@@ -37,6 +37,20 @@ ac0ffeb2da71a730 rgb bits=9 predictor=7
 END
 }
 
+# Four pixels with one code, for a difference of zero, so every sample is 2048.
+test_two_components_go_to_arrays_only() {
+    printf '%b' '\xff\xd8\xff\xc3\x00\x0e\x0c\x00\x02\x00\x02\x02\x01\x11\x00\x02\x11\x00' \
+        '\xff\xc4\x00\x14\x00\x01' '\x00'{,,,,,,,,,,,,,,,} \
+        '\xff\xda\x00\x0a\x02\x01\x00\x02\x00\x01\x00\x00\x00\xff\xd9' >in.jpg
+    decode in.jpg -o out.raw
+    equal "$(numbers u2 <out.raw | xargs)" '2048 2048 2048 2048 2048 2048 2048 2048'
+    local name
+    for name in out.png out.pnm; do
+        expect 1 octodct decode in.jpg -o "$name"
+        says 'npy or raw'
+    done
+}
+
 test_npy_and_raw_hold_the_same_samples() {
     make-jpeg 1 67x45 bits=12 >in.jpg
     local format order='<'

@@ -106,6 +106,8 @@ static double refuse_small_files(odct_decoder *decoder)
         {claiming(CODING_PROGRESSIVE, 65500), &shrunk, "--max-pixels"},
         {claiming(CODING_BASELINE, 20000), &doubled, "--max-pixels"},
         {claiming(CODING_BASELINE, 16), &enlarged, "--max-pixels"},
+        {claiming(CODING_BASELINE, 23170), &plain, "bytes of data"},
+        {claiming(CODING_PROGRESSIVE, 23170), &shrunk, "bytes of data"},
         {with_scans(20000, DEFAULT_MAX_SCANS + 1), &plain, "--max-scans"},
         {with_scans(20000, 100000), &plain, "--max-scans"},
     };
