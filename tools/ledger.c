@@ -22,13 +22,18 @@ struct cli_index {
 };
 
 /* FNV-1a, with its high bits folded into the low ones. */
-static uint64_t hash_text(const char *text)
+uint64_t cli_hash(uint64_t seed, const void *bytes, size_t size)
 {
-    uint64_t hash = 0xCBF29CE484222325;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001B3;
+    uint64_t hash = seed ^ 0xCBF29CE484222325;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001B3;
     hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15;
     return hash ^ hash >> 32;
+}
+
+uint64_t cli_hash_text(uint64_t seed, const char *text)
+{
+    return cli_hash(seed, text, strlen(text) + 1);
 }
 
 static uint64_t filter_bits(uint64_t hash)
@@ -51,7 +56,7 @@ void cli_ledger_add(cli_ledger *book, const char *key, const char *value)
     if (!book->index)
         book->index = cli_need(calloc(1, sizeof *book->index));
     const size_t key_size = strlen(key) + 1, value_size = strlen(value) + 1;
-    const uint64_t hash = hash_text(key);
+    const uint64_t hash = cli_hash_text(0, key);
     const record head = {book->index->newest[hash % BUCKETS], hash, key_size + value_size};
     book->index->newest[hash % BUCKETS] = book->records.size + 1;
     book->index->filter[hash % FILTER_WORDS] |= filter_bits(hash);
@@ -62,7 +67,7 @@ void cli_ledger_add(cli_ledger *book, const char *key, const char *value)
 
 char *cli_ledger_find(const cli_ledger *book, const char *key)
 {
-    const uint64_t hash = hash_text(key);
+    const uint64_t hash = cli_hash_text(0, key);
     if (!book->index || (~book->index->filter[hash % FILTER_WORDS] & filter_bits(hash)))
         return NULL;
 

@@ -20,6 +20,10 @@ void cli_ledger_add(cli_ledger *book, const char *key, const char *value);
 /* Returns the value, from malloc(), or NULL for a new key. */
 char *cli_ledger_find(const cli_ledger *book, const char *key);
 
+/* These continue the hash `seed`, which may be 0, over more bytes, or a text with its end. */
+uint64_t cli_hash(uint64_t seed, const void *bytes, size_t size);
+uint64_t cli_hash_text(uint64_t seed, const char *text);
+
 /* A key for a file, whatever its names. */
 typedef struct cli_identity {
     char text[48];

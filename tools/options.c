@@ -6,6 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "ledger.h"
 #include "names.h"
 #include "read.h"
 #include "text.h"
@@ -321,6 +322,8 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
     settings->given_groups |= shared[id].group;
     if (shared[id].group & CLI_CONTAINER)
         options->container = &container;
+    if (shared[id].group & (CLI_IMAGE | CLI_CONTAINER))
+        settings->image_hash = cli_hash_text(cli_hash_text(settings->image_hash, name), text);
 
     switch (id) {
     case COLOR:
@@ -357,6 +360,8 @@ static void apply(shared_id id, const char *text, cli_settings *settings)
         break;
     case TABLES:
         read_tables(text, &container);
+        settings->image_hash =
+            cli_hash(settings->image_hash, container.tables, container.tables_size);
         break;
     case COLORSPACE:
         text = strcasecmp(text, "grey") == 0 ? "gray" : text;

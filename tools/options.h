@@ -42,6 +42,7 @@ typedef struct cli_settings {
     odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
     unsigned given_groups; /* Those of which an option was given. */
+    uint64_t image_hash;   /* Of the image and container options that were given. */
     bool json;
     char **inputs; /* The operands, inside argv. */
     size_t input_count;

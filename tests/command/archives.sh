@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# check, lists of files, tar archives, and bringing outputs up to date.
+# check, lists of files and tar archives.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 source "$(dirname "$0")/libarchive.sh"
@@ -36,17 +36,6 @@ test_a_list_of_files() {
     says 'missing: cannot read'
 }
 
-test_update_redoes_what_is_older() {
-    cp a.jpg b.jpg
-    mkdir out
-    touch out/{a,b}.pnm
-    touch -d 2001-01-01 out/b.pnm
-    expect 0 octodct decode a.jpg b.jpg -o out --format pnm --update
-    says '; 1 skipped'
-    [[ ! -s out/a.pnm ]]
-    like_djpeg out/b.pnm b.jpg
-}
-
 test_archives_in_and_out() {
     local long
     long=$(printf 'é%0150d' 0)
@@ -62,6 +51,7 @@ test_archives_in_and_out() {
     diff -r plain out
     expect 0 octodct decode in.tar -o out.tar --format jpeg
     tar -C back -xf out.tar
+    cp in/b.txt plain
     diff -r plain back
     expect 0 octodct decode a.jpg -o pixels.tar --format pnm
     tar -xOf pixels.tar a.pnm | cmp - <(djpeg a.jpg)

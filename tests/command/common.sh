@@ -41,9 +41,14 @@ equal() {
     [[ $1 == "$2" ]] || fail "'$1' instead of '$2'"
 }
 
-# holds FOLDER NAME...: the folder holds these files and no others, not even hidden ones.
+# holds FOLDER NAME...: the folder holds these files and no other but the record of outputs.
 holds() {
-    equal "$(cd "$1" && find . ! -type d | cut -c3- | sort)" "$(printf '%s\n' "${@:2}" | sort)"
+    equal "$(cd "$1" && find . ! -type d ! -name .octodct-record | cut -c3- | sort)" "$(printf '%s\n' "${@:2}" | sort)"
+}
+
+# Folders of equal outputs still differ in their records.
+diff() {
+    command diff --exclude .octodct-record "$@"
 }
 
 # like_djpeg PNM DJPEG_ARGUMENT...

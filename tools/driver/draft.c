@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "paths.h"
 #include "tools/progress.h"
 #include "tools/text.h"
 
@@ -21,6 +22,18 @@ static pthread_rwlock_t creating = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
 static draft *open_drafts;
 static sigset_t watched;
+static long process_id;
+
+/* No draft can be opened or published afterwards. */
+static void remove_drafts(void)
+{
+    if (getpid() != process_id) /* This is a child that an OpenCL driver has forked. */
+        return;
+    pthread_rwlock_wrlock(&creating);
+    pthread_mutex_lock(&list_lock);
+    for (const draft *file = open_drafts; file; file = file->next)
+        unlink(file->temporary);
+}
 
 static void *remove_drafts_on_signal(void *unused)
 {
@@ -28,10 +41,7 @@ static void *remove_drafts_on_signal(void *unused)
     if (sigwait(&watched, &number) != 0)
         return unused;
 
-    pthread_rwlock_wrlock(&creating);
-    pthread_mutex_lock(&list_lock);
-    for (const draft *file = open_drafts; file; file = file->next)
-        unlink(file->temporary);
+    remove_drafts();
     /* A thread that holds the lock may be stuck on a full pipe. */
     if (ftrylockfile(stderr) == 0)
         cli_progress_clear();
@@ -54,6 +64,9 @@ void draft_watch_signals(void)
             sigaddset(&watched, endings[i]);
     }
 
+    process_id = getpid();
+    atexit(remove_drafts);
+
     pthread_t thread;
     pthread_sigmask(SIG_BLOCK, &watched, NULL);
     const int error = pthread_create(&thread, NULL, remove_drafts_on_signal, NULL);
@@ -62,20 +75,39 @@ void draft_watch_signals(void)
     pthread_detach(thread);
 }
 
-/* Creates and lists the temporary file. Returns its descriptor, or a negated errno value. */
-static int create(draft *file, mode_t mode)
+/* fopen() makes one system call less than open() and fdopen(), but takes no permissions. */
+static FILE *create_file(const char *path, mode_t existing)
+{
+    if (existing == 0)
+        return fopen(path, "wbxe");
+    const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, existing & 0777);
+    if (fd < 0)
+        return NULL;
+    /* A replaced file keeps its permissions whatever the umask, where the file system has any. */
+    fchmod(fd, existing & 0777);
+    FILE *stream = fdopen(fd, "wb");
+    if (!stream) {
+        close(fd);
+        unlink(path);
+        errno = ENOMEM;
+    }
+    return stream;
+}
+
+/* Creates and lists the temporary file. Returns 0 or an errno value. */
+static int create(draft *file, mode_t existing)
 {
     pthread_rwlock_rdlock(&creating);
-    const int fd = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    const int error = errno;
-    if (fd >= 0) {
+    file->stream = create_file(file->temporary, existing);
+    const int error = file->stream ? 0 : errno;
+    if (file->stream) {
         pthread_mutex_lock(&list_lock);
         file->next = open_drafts;
         open_drafts = file;
         pthread_mutex_unlock(&list_lock);
     }
     pthread_rwlock_unlock(&creating);
-    return fd >= 0 ? fd : -error;
+    return error;
 }
 
 static void forget(draft *file)
@@ -100,38 +132,25 @@ int draft_open(draft *file, const char *path, mode_t existing)
     }
 
     /* The name is not built on the final one, which may be as long as a name can be. */
-    const char *slash = strrchr(path, '/');
-    const int folder_length = slash ? (int)(slash - path) + 1 : 0;
-    const mode_t mode = existing != 0 ? existing & 0777 : 0666;
-    int fd;
+    int error;
     do {
         free(file->temporary);
-        file->temporary =
-            cli_format("%.*s.octodct-%ld-%lu.tmp", folder_length, path, (long)getpid(), serial++);
-        fd = create(file, mode);
-    } while (fd == -EEXIST);
-    if (fd < 0) {
+        file->temporary = cli_format("%.*s.octodct-%ld-%lu.tmp", (int)folder_length(path), path,
+                                     process_id, serial++);
+        error = create(file, existing);
+    } while (error == EEXIST);
+    if (error != 0)
         free(file->temporary);
-        return -fd;
-    }
-
-    /* A replaced file keeps its permissions whatever the umask, where the file system has any. */
-    if (existing != 0)
-        fchmod(fd, mode);
-    file->stream = fdopen(fd, "wb");
-    if (!file->stream) {
-        close(fd);
-        unlink(file->temporary);
-        forget(file);
-        return ENOMEM;
-    }
-    return 0;
+    return error;
 }
 
-int draft_close(draft *file, const char *path, int error)
+int draft_close(draft *file, int error)
 {
-    if (fclose(file->stream) != 0 && error == 0)
-        error = errno;
+    return fclose(file->stream) != 0 && error == 0 ? errno : error;
+}
+
+int draft_publish(draft *file, const char *path, int error)
+{
     if (!file->temporary)
         return error;
 

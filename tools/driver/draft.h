@@ -11,8 +11,8 @@ typedef struct draft {
     struct draft *next;
 } draft;
 
-/* Makes SIGINT, SIGTERM and SIGHUP remove the open drafts before they end the process. Call it
- * before any thread starts. */
+/* Makes SIGINT, SIGTERM, SIGHUP and exit() remove the open drafts before they end the process. Call
+ * it before any thread starts, and before any draft is opened. */
 void draft_watch_signals(void);
 
 /* The functions below return 0 or an errno value. */
@@ -20,9 +20,12 @@ void draft_watch_signals(void);
 /* Starts a file for `path`. `existing` is the mode of what is there now, or 0. */
 int draft_open(draft *file, const char *path, mode_t existing);
 
-/* Closes an open draft and gives it its name. It is removed instead if that fails, or if `error`,
- * which is then returned, is not 0. */
-int draft_close(draft *file, const char *path, int error);
+/* Closes an open draft. Returns `error` if that is not 0. Call draft_publish() next. */
+int draft_close(draft *file, int error);
+
+/* Gives a closed draft its name. It is removed instead if that fails, or if `error`, which is then
+ * returned, is not 0. */
+int draft_publish(draft *file, const char *path, int error);
 
 /* Creates every folder that `path` names before its last slash. */
 int make_parents(const char *path);

@@ -3,9 +3,11 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "tools/inputs.h"
 #include "tools/names.h"
@@ -113,4 +115,46 @@ const file_format *format_of_path(const char *path)
             return &formats[i];
     }
     return NULL;
+}
+
+/* `list` has a space after each extension. The dot of a hidden name starts none. */
+static bool has_extension_among(const char *path, const char *list)
+{
+    const char *dot = strrchr(path, '.');
+    if (!dot || dot == path || dot[-1] == '/')
+        return false;
+    const size_t length = strlen(dot + 1);
+    for (; *list; list = strchr(list, ' ') + 1) {
+        if (strncasecmp(list, dot + 1, length) == 0 && list[length] == ' ')
+            return true;
+    }
+    return false;
+}
+
+bool names_foreign_image(const char *path)
+{
+    return has_extension_among(path, "apng arw avi avif bmp cr2 cr3 dcm dds dib dng eps exr fits "
+                                     "gif hdr heic heif hif ico j2c j2k jls jp2 jpf jpx jxl jxr "
+                                     "mkv mov mp4 nef orf pam pbm pcx pdf pfm psd qoi raf rw2 svg "
+                                     "tga tif tiff webm webp xcf y4m ");
+}
+
+bool names_foreign_archive(const char *path)
+{
+    return has_extension_among(path, "7z br bz2 cbz cpio gz h5 hdf5 lz lz4 lzma npz parquet rar "
+                                     "tbz tbz2 tfrecord tgz txz tzst xz z zip zst ");
+}
+
+bool format_is_cut_short(const char *path, off_t size)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    char start[2], end[8];
+    const bool has_start = pread(fd, start, sizeof start, 0) == sizeof start;
+    const bool has_end = pread(fd, end, sizeof end, size - (off_t)sizeof end) == sizeof end;
+    close(fd);
+    if (has_start && memcmp(start, "\xFF\xD8", 2) == 0)
+        return !has_end || memcmp(end + 6, "\xFF\xD9", 2) != 0;
+    return has_start && memcmp(start, "\x89P", 2) == 0 && (!has_end || memcmp(end, "IEND", 4) != 0);
 }

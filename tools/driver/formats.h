@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/types.h>
 
 #include <octodct.h>
 
@@ -47,5 +48,14 @@ const file_format *format_named(const char *name);
 
 /* The format that the extension of `path` stands for, or NULL. */
 const file_format *format_of_path(const char *path);
+
+/* Whether the extension of `path` names an image format that octodct does not write. */
+bool names_foreign_image(const char *path);
+
+/* Whether it names a compressed file, or an archive of another kind than tar. */
+bool names_foreign_archive(const char *path);
+
+/* Whether a file of this size starts as JPEG or PNG, but lacks the end of that format. */
+bool format_is_cut_short(const char *path, off_t size);
 
 #endif

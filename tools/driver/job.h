@@ -17,7 +17,9 @@ typedef struct product {
     char *claim;     /* From malloc(): the path without links, in a folder or archive. Or NULL. */
     char *rival;     /* From malloc(): an earlier input with the same claim, or NULL. */
     mode_t existing; /* The type and permissions of what is at `path` already, or 0. */
-    bool is_skipped, is_written;
+    bool is_kept;    /* What is at `path` stays. */
+    bool is_skipped; /* It is kept, and the input need not be decoded to repeat a warning. */
+    bool is_written;
     uint64_t need;         /* Bytes for its image and metadata. */
     odct_encoding carried; /* With the metadata that comes from a PNG file or goes into one. */
     void *storage;         /* From malloc(): that metadata, or else the turned pixels. */
@@ -28,6 +30,7 @@ typedef struct product {
 typedef struct job {
     uint64_t number; /* Its place among the inputs, from 0. */
     cli_input input;
+    uint64_t input_hash; /* Kept by plan_stamp(), or 0. */
     const struct batch_setting *shared;
 
     uint64_t need;      /* That of its products, or 0 until its header has been read. */

@@ -206,7 +206,7 @@ static void give_up_claims(queue *line, const job *done)
 {
     for (const product *made = done->products; made < done->products + done->product_count;
          made++) {
-        if (made->claim && !made->rival && !made->is_written && !made->is_skipped)
+        if (made->claim && !made->rival && !made->is_written && !made->is_kept)
             cli_ledger_add(&line->heirs, made->claim, "");
     }
 }

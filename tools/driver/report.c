@@ -38,7 +38,7 @@ static void print_product(const product *made)
         cli_json_string("width", NULL);
         cli_json_string("height", NULL);
     }
-    cli_json_string("output", made->is_written || made->is_skipped ? made->path : NULL);
+    cli_json_string("output", made->is_written || made->is_kept ? made->path : NULL);
 }
 
 static void print_products(const job *finished)
@@ -154,7 +154,7 @@ static void print_speed(const report *tally)
             routes[ODCT_ROUTE_DEVICE], routes[ODCT_ROUTE_HYBRID], routes[ODCT_ROUTE_HOST]);
 }
 
-int report_end(report *tally)
+int report_end(report *tally, const char *passed_over)
 {
     const uint64_t *outcomes = tally->by_outcome;
     const uint64_t images = outcomes[JOB_OK] + outcomes[JOB_WARNING];
@@ -168,6 +168,8 @@ int report_end(report *tally)
         print_count(outcomes[JOB_WARNING], "with a warning");
         print_count(outcomes[JOB_SKIPPED], "skipped");
         print_count(outcomes[JOB_FAILED], "failed");
+        if (passed_over)
+            fprintf(stderr, "; passed over %s", passed_over);
         fputc('\n', stderr);
     }
 

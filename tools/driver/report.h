@@ -21,7 +21,8 @@ typedef struct report {
 /* Reports a finished job. Returns false if standard output can no longer be written. */
 bool report_job(report *tally, const job *finished);
 
-/* Prints the closing line, and returns the exit code. */
-int report_end(report *tally);
+/* Prints the closing line, and returns the exit code. `passed_over` names the files that were not
+ * inputs because of their kind, or is NULL. */
+int report_end(report *tally, const char *passed_over);
 
 #endif

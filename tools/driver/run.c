@@ -1,6 +1,6 @@
 /* Sets up the process and the decoder, and runs a task. */
 #include <signal.h>
-#include <string.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -48,13 +48,13 @@ int task_run(task *asked)
     const bool is_complete = run_workers(decoder, asked, &outline, &out, &tally);
     if (!is_complete)
         cli_complain("stopped before the last input, as the output can no longer be written");
-    const int unwritten = target_close(&out, is_complete);
-    if (unwritten != 0)
-        cli_complain("cannot write %s: %s", asked->target, strerror(unwritten));
-    const int code = report_end(&tally);
+    const bool is_written = target_close(&out, is_complete, &tally);
+    char *passed_over = cli_walk_passed_over(outline.walk);
+    const int code = report_end(&tally, passed_over);
+    free(passed_over);
 
     plan_close(&outline);
     cli_spool_clear(&asked->listed);
     odct_decoder_destroy(decoder);
-    return is_complete && unwritten == 0 ? code : CLI_EXIT_FAILURE;
+    return is_complete && is_written ? code : CLI_EXIT_FAILURE;
 }

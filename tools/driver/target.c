@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tools/tar.h"
 #include "tools/text.h"
 
 /* "-", or a link such as /dev/stdout, which must not be replaced even if it leads to a file. */
@@ -39,20 +40,19 @@ target_kind target_classify(const char *path, const cli_settings *settings, bool
         return TARGET_ARCHIVE;
     if (exists && !S_ISREG(status.st_mode))
         return TARGET_STREAM;
+    if (names_foreign_archive(path))
+        cli_fail("%s: octodct does not write this format; its only archive is an uncompressed .tar",
+                 path);
     if (!needs_folder && !has_many_inputs(settings))
         return TARGET_FILE;
+    if (names_foreign_image(path))
+        cli_fail("%s: octodct does not write this format; for a folder of that name, write -o %s/",
+                 path, path);
     if (exists)
         cli_fail("%s is a file, but a folder or several inputs need a folder", path);
     if (format_of_path(path))
         cli_fail("a folder or several inputs need a folder; to create one, write -o %s/", path);
     return TARGET_FOLDER;
-}
-
-static void protect_inputs(plan *outline, const struct stat *status)
-{
-    const char *refusal = plan_protect_inputs(outline, outline->asked->target, status);
-    if (refusal)
-        cli_fail("%s", refusal);
 }
 
 static void open_stream(target *out, plan *outline)
@@ -69,7 +69,9 @@ static void open_stream(target *out, plan *outline)
         cli_fail("cannot write %s: %s", path, strerror(errno));
     if (isatty(fileno(out->stream)))
         cli_fail("not writing an image to a terminal; redirect it, or give -o FILE");
-    protect_inputs(outline, &status);
+    const char *refusal = plan_protect_inputs(outline, path, &status);
+    if (refusal)
+        cli_fail("%s", refusal);
 }
 
 static const char *final_path(const target *out, const char *path)
@@ -77,50 +79,28 @@ static const char *final_path(const target *out, const char *path)
     return out->resolved ? out->resolved : path;
 }
 
-static void open_archive(target *out, plan *outline)
-{
-    static char buffer[1 << 20];
-    const char *path = final_path(out, out->asked->target), *problem;
-    struct stat status = {0};
-    if (stat(path, &status) == 0)
-        protect_inputs(outline, &status);
-    const int error = draft_open(&out->file, path, status.st_mode);
-    if (error != 0)
-        cli_fail("cannot write %s: %s", out->asked->target, strerror(error));
-    setvbuf(out->file.stream, buffer, _IOFBF, sizeof buffer);
-    out->tar = cli_tar_create(out->file.stream, &problem);
-    if (!out->tar) {
-        draft_close(&out->file, path, ECANCELED);
-        cli_fail("cannot write %s: %s", out->asked->target, problem);
-    }
-}
-
 void target_open(target *out, const task *asked, plan *outline)
 {
-    *out = (target){.asked = asked};
+    *out = (target){.asked = asked, .outline = outline};
     if (asked->kind == TARGET_FILE || asked->kind == TARGET_ARCHIVE)
         out->resolved = realpath(asked->target, NULL);
     if (asked->kind == TARGET_STREAM)
         open_stream(out, outline);
     if (asked->kind == TARGET_ARCHIVE)
-        open_archive(out, outline);
+        out->archive = archive_start(outline, final_path(out, asked->target));
 }
 
-int target_close(target *out, bool is_complete)
+bool target_close(target *out, bool is_complete, report *tally)
 {
-    int error = 0;
     if (out->stream) /* Each image has been flushed, and its failure reported. */
         fclose(out->stream);
-    if (out->tar) {
-        const int ended = cli_tar_close(out->tar);
-        error = out->tar_error != 0 ? out->tar_error : is_complete ? ended : ECANCELED;
-        error = draft_close(&out->file, final_path(out, out->asked->target), error);
-    }
+    const bool is_whole = !out->archive || archive_finish(out->archive, is_complete, tally);
     free(out->resolved);
-    return error;
+    return is_whole;
 }
 
-/* The functions below return 0 or an errno value, and ECANCELED if the run has been stopped. */
+/* The functions below return 0 or an errno value, and ECANCELED if the run has been stopped or the
+ * job has been failed. */
 
 static int write_file(const target *out, const product *made, const picture *image)
 {
@@ -137,7 +117,11 @@ static int write_file(const target *out, const product *made, const picture *ima
         return error;
     if (format->is_encoded)
         setvbuf(file.stream, NULL, _IONBF, 0);
-    return draft_close(&file, path, format->write(file.stream, image));
+    error = draft_close(&file, format->write(file.stream, image));
+    if (error == 0 && file.temporary)
+        record_add(out->outline->written, made->path, file.temporary,
+                   (origin){plan_stamp(out->outline, made), made->owner->message != NULL});
+    return draft_publish(&file, path, error);
 }
 
 static int write_to_memory(const file_format *format, const picture *image, char **bytes,
@@ -153,9 +137,8 @@ static int write_to_memory(const file_format *format, const picture *image, char
 static int append(target *out, const product *made, const picture *image, const void *bytes,
                   size_t size)
 {
-    if (out->tar)
-        return out->tar_error =
-                   cli_tar_add(out->tar, made->path + strlen(out->asked->target) + 1, bytes, size);
+    if (out->archive)
+        return archive_add_sample(out->archive, made, bytes, size);
     int error;
     if (bytes)
         error = fwrite(bytes, size, 1, out->stream) == 1 ? 0 : errno;
@@ -171,14 +154,14 @@ static int write_in_turn(target *out, queue *line, const product *made, const pi
     char *bytes = NULL;
     size_t size = image->size;
     int error = 0;
-    if (format->is_slow || (out->tar && !format->is_encoded))
+    if (format->is_slow || (out->archive && !format->is_encoded))
         error = write_to_memory(format, image, &bytes, &size);
     if (error == 0 && !queue_await_turn(line, made->owner))
         error = ECANCELED;
     if (error == 0) {
         error = append(out, made, image, format->is_encoded ? (void *)image->pixels : bytes, size);
         /* Nothing that follows half an image could be read. */
-        if (error != 0)
+        if (error != 0 && error != ECANCELED)
             queue_stop(line);
     }
     free(bytes);
@@ -188,7 +171,7 @@ static int write_in_turn(target *out, queue *line, const product *made, const pi
 bool target_write(target *out, queue *line, product *made, const odct_result *result)
 {
     const target_kind kind = out->asked->kind;
-    if (kind == TARGET_NONE)
+    if (kind == TARGET_NONE || made->is_kept)
         return true;
     if (made->rival && !queue_take_over(line, made)) {
         job_fail(made->owner,

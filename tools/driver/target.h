@@ -2,17 +2,16 @@
 #ifndef CLI_DRIVER_TARGET_H
 #define CLI_DRIVER_TARGET_H
 
+#include "archive.h"
 #include "draft.h"
 #include "queue.h"
-#include "tools/tar.h"
 
 typedef struct target {
     const task *asked;
-    char *resolved; /* Where the links to a file or an archive lead, or NULL if it is new. */
-    FILE *stream;   /* TARGET_STREAM. */
-    draft file;     /* TARGET_ARCHIVE, */
-    cli_tar *tar;   /* likewise, */
-    int tar_error;  /* and why it cannot be finished, or 0. */
+    plan *outline;
+    char *resolved;       /* Where the links to a file or an archive lead, or NULL if it is new. */
+    FILE *stream;         /* TARGET_STREAM. */
+    new_archive *archive; /* TARGET_ARCHIVE. */
 } target;
 
 /* Works out what `path` is, and fails if it cannot take the inputs. */
@@ -24,7 +23,7 @@ void target_open(target *out, const task *asked, plan *outline);
 /* Writes one product, or fails its job. Returns false if so, or if the run has been stopped. */
 bool target_write(target *out, queue *line, product *made, const odct_result *result);
 
-/* Returns 0 or an errno value. An archive that is not complete is removed. */
-int target_close(target *out, bool is_complete);
+/* Finishes the target, or says why it cannot and returns false. See archive_finish(). */
+bool target_close(target *out, bool is_complete, report *tally);
 
 #endif

@@ -5,13 +5,14 @@
 
 #include "encoding.h"
 #include "target.h"
+#include "tools/ledger.h"
 #include "tools/text.h"
 
-enum { MAX_OWN_FLAGS = 24 };
+enum { MAX_OWN_FLAGS = 32 };
 
 typedef struct given_options {
-    const char *output, *format, *skip_existing, *update, *parents, *files_from, *null, *quiet,
-        *frames;
+    const char *output, *format, *skip_existing, *update, *overwrite, *parents, *files_from, *null,
+        *quiet, *frames;
     encoding_options encoding;
 } given_options;
 
@@ -29,8 +30,13 @@ static void list_flags(const cli_flag *own, unsigned groups, given_options *give
          {"skip-existing", NULL, "keep outputs that exist, to resume a run", &given->skip_existing,
           0}},
         {TASK_WRITES,
-         {"update", NULL, "keep only those that are not older than their input", &given->update,
+         {"update", NULL, "keep only those whose input and options are unchanged", &given->update,
           0}},
+        {TASK_WRITES,
+         {"overwrite", NULL,
+          "in an input folder, also replace files that octodct\ndid not write, or that were "
+          "changed since",
+          &given->overwrite, 0}},
         {TASK_WRITES,
          {"parents", NULL, "keep the inputs' paths in the output folder", &given->parents, 0}},
         {TASK_FRAMES,
@@ -68,7 +74,8 @@ static const file_format *choose_format(const task *asked, const char *name, boo
         return format_named(name);
     const file_format *implied =
         asked->kind == TARGET_FOLDER ? NULL : format_of_path(asked->target);
-    if (!has_choice && implied && implied != usual)
+    const bool is_foreign = asked->kind == TARGET_FILE && names_foreign_image(asked->target);
+    if (!has_choice && (is_foreign || (implied && implied != usual)))
         cli_fail("%s: the output is %s, which does not suit this name", asked->target, usual->name);
     if (has_choice && !implied && asked->kind == TARGET_FILE && has_extension(asked->target))
         cli_fail("%s: no format has this extension; use .png, .pnm, .raw, .npy or .jpg, or give "
@@ -85,6 +92,7 @@ static void choose_output(task *asked, const given_options *given, bool has_choi
     asked->parents = given->parents;
     asked->skip_existing = given->skip_existing;
     asked->update = given->update;
+    asked->overwrite = given->overwrite;
     const bool is_image = format_of_path(asked->target);
     asked->kind = target_classify(asked->target, &asked->settings,
                                   given->files_from || given->parents || given->frames ||
@@ -95,6 +103,25 @@ static void choose_output(task *asked, const given_options *given, bool has_choi
         cli_fail("an archive is written anew, so it cannot go with --skip-existing or --update");
     asked->format = choose_format(asked, given->format, has_choice);
     encoding_choose(asked, &given->encoding);
+}
+
+/* An option counts unless it is listed here, so that --update cannot overlook a new one. The sizes
+ * are left to the variants, since adding one changes nothing about the others. */
+static uint64_t hash_options(const task *asked, const cli_command *command)
+{
+    static const char *const neutral[] = {"output",    "format",  "skip-existing", "update",
+                                          "overwrite", "parents", "files-from",    "null",
+                                          "quiet",     "size"};
+    uint64_t hash = cli_hash_text(asked->settings.image_hash, odct_version());
+    hash = cli_hash_text(cli_hash_text(hash, command->name), asked->format->name);
+    for (const cli_flag *flag = command->flags; flag->name; flag++) {
+        bool counts = *flag->value;
+        for (size_t i = 0; i < sizeof neutral / sizeof *neutral; i++)
+            counts &= strcmp(flag->name, neutral[i]) != 0;
+        if (counts)
+            hash = cli_hash_text(cli_hash_text(hash, flag->name), *flag->value);
+    }
+    return hash;
 }
 
 void task_parse(task *asked, cli_command command, unsigned groups, int argc, char **argv)
@@ -110,8 +137,10 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
     asked->variants[0].options = asked->settings.options;
     asked->quiet = given.quiet;
     asked->frames = given.frames;
-    if (groups & TASK_WRITES)
+    if (groups & TASK_WRITES) {
         choose_output(asked, &given, groups & TASK_FORMATS);
+        asked->options_hash = hash_options(asked, &command);
+    }
     if (given.null && !given.files_from)
         cli_fail("-0 is for --files-from");
     if (given.files_from)

@@ -45,10 +45,11 @@ typedef struct task {
     odct_encoding encoding;
     target_kind kind;
     int png_level;
-    bool quiet, parents, skip_existing, update;
-    bool frames;          /* Every image of an input is an input. */
-    bool keeps_cmyk;      /* A CMYK file is not converted. */
-    size_t variant_count; /* task_parse() makes one, of the image options. */
+    bool quiet, parents, skip_existing, update, overwrite;
+    uint64_t options_hash; /* Of all that shapes an output, besides its input and its size. */
+    bool frames;           /* Every image of an input is an input. */
+    bool keeps_cmyk;       /* A CMYK file is not converted. */
+    size_t variant_count;  /* task_parse() makes one, of the image options. */
     variant variants[MAX_VARIANTS];
 } task;
 
