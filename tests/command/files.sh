@@ -94,6 +94,9 @@ test_images_beyond_the_budget_wait_their_turn() {
         cp a.jpg "in/$i.jpg"
     done
     make-jpeg 2 16x16 | sed 's/\xff\xc0\x00\x11\x08\x00\x10\x00\x10/\xff\xc0\x00\x11\x08\x20\x00\x20\x00/' >large.jpg
+    # Zeros in place of the end marker give the file enough data for the size that it claims.
+    truncate -s -2 large.jpg
+    truncate -s 1M large.jpg
     expect 0 octodct info large.jpg --json
     json '.[0].width == 8192 and .[0].height == 8192'
     local inputs=(in large.jpg a.jpg large.jpg large.jpg large.jpg a.jpg)
