@@ -114,6 +114,35 @@ test_links_give_what_unpacking_gives() {
     json 'map(.message // "" | contains("a link to no file")) == [false, true, true, true]'
 }
 
+test_each_member_goes_with_its_own_image() {
+    has_libarchive || return 0
+    local name names=(z.cls s.1.jpg s.1.cls s.2.cls s.2.jpg notes w.image.jpg w.cls
+        m.right.jpg m.left.jpg m.right.json m.cls z.jpg z.jpg.json)
+    for name in "${names[@]}"; do
+        if [[ $name == *.jpg ]]; then cp a.jpg "$name"; else echo "$name" >"$name"; fi
+    done
+    ln z.cls w.txt
+    ln -s notes s.1.txt
+    tar -cf in.tar "${names[@]}" w.txt s.1.txt
+    expect 0 octodct thumbnail in.tar -o out.tar --size 16 --route host
+    equal "$(tar -tf out.tar | xargs)" "$(echo s.1.{jpg,cls,txt} s.2.{jpg,cls} w.{image.jpg,cls,txt} \
+        m.right.{jpg,json} m.left.jpg m.cls z.{jpg,cls,jpg.json} notes)"
+    equal "$(tar -xOf out.tar s.1.txt s.2.cls w.txt | xargs)" 'notes s.2.cls z.cls'
+}
+
+test_a_repeated_key_keeps_its_own_label() {
+    has_libarchive || return 0
+    mkdir first second
+    echo 1 >first/k.cls
+    echo 'no image' >first/k.jpg
+    echo 2 >second/k.cls
+    cp a.jpg second/k.jpg
+    tar -cf in.tar -C first k.cls k.jpg -C ../second k.cls k.jpg
+    expect 1 octodct thumbnail in.tar -o out.tar --size 16 --route host
+    equal "$(tar -tf out.tar | xargs)" 'k.jpg k.cls'
+    equal "$(tar -xOf out.tar k.cls)" 2
+}
+
 test_a_sparse_member_is_named() {
     has_libarchive || return 0
     local format
