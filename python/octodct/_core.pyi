@@ -88,7 +88,7 @@ def fetch(decoder: object, files: list[bytes | memoryview | Unread], options: by
     """Start reading a loader's batch, under one image's options. The next four take it in turn."""
 
 def sizes(batch: object, /) -> tuple[bytes, list[Note]]:
-    """Wait, and return each image's width and height as two uint32, and the failures."""
+    """Wait, and return each image's width, height and orientation as uint32, and the failures."""
 
 def shapes(batch: object, options: bytes, max_pixels: int, /) -> list[Shape]:
     """Return each image's shape under its own options."""

@@ -30,6 +30,12 @@ from ._stamps import confirm_shards
 
 Unpacker = Callable[[Any], tuple[Source, Any]]
 
+NO_INDICES = "which a DataLoader made from a Loader lacks; give the Loader a DistributedSampler"
+
+
+class _Index(int):
+    """A position that stands in for a sample's index, and must not become its target."""
+
 
 @dataclass(eq=False)
 class Samples:
@@ -141,6 +147,19 @@ def _gather(
         confirm_shards(files.paths.values())
         batch.join()
     return batch
+
+
+def gather_unnumbered(samples: list[Any], unpack: Unpacker | None, limit: int) -> Samples:
+    """Take the samples that a DataLoader has drawn. Errors name their positions in the batch."""
+    positions = count()
+
+    def split(sample: Any) -> tuple[Source, Any]:
+        source, target = _split(sample, _Index(next(positions)))
+        if isinstance(target, _Index):
+            raise ValueError(f"samples without a target need their indices, {NO_INDICES}")
+        return source, target
+
+    return _gather(samples, range(len(samples)), unpack or split, limit, is_stream=False)
 
 
 def _look_up(

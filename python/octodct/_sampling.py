@@ -25,6 +25,15 @@ class RelayedSampler(EpochRelay):
         super().__init__(epochs)
         self._sampler = sampler
 
+    @property
+    def generator(self) -> Any:
+        """That of a random sampler, which Accelerate makes the same on all ranks."""
+        return self._sampler.generator
+
+    @generator.setter
+    def generator(self, generator: torch.Generator) -> None:
+        self._sampler.generator = generator
+
     def __iter__(self) -> Iterator[int]:
         indices: Iterator[int] = iter(self._sampler)
         return indices

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 OFFSET, SIZE, TARGET_OFFSET, TARGET_SIZE, CLASS = COLUMNS = range(5)
 
 # The extensions of images. Of a sample's several images, the one that comes first here is taken.
-_JPEG = ("jpg", "jpeg", "jfif", "jpe", "jif", "mpo")
+JPEG_EXTENSIONS = ("jpg", "jpeg", "jfif", "jpe", "jif", "mpo")
 _OTHERS = ("png", "webp", "avif", "heic", "heif", "jxl", "jp2", "tif", "tiff", "bmp", "gif", "ppm")
-_IMAGES = (*_JPEG, *_OTHERS, "pgm")
+_IMAGES = (*JPEG_EXTENSIONS, *_OTHERS, "pgm")
 
 _MAX_LINKS = 40  # In a row, as in Linux.
 _MAX_CLASS_SIZE = 4096
@@ -98,13 +98,14 @@ class _Shard:
         }
         # With no target, any other member shows where a key ends.
         known = targets.keys() if self._target else set(map(_stem, set(neighbours) - set(images)))
-        jpeg_stems = {_stem(image) for image in images if _extension(image) in _JPEG}
+        jpeg_stems = {_stem(image) for image in images if _extension(image) in JPEG_EXTENSIONS}
 
         by_key: dict[str, list[tarfile.TarInfo]] = {}
         for image in images:
             prefixes = _prefixes(_stem(image))
             keys = [key for key in prefixes if key in known]
-            if not keys and _extension(image) not in _JPEG:  # Such as a mask beside a photo.
+            # An image of another format may be a mask beside a photo.
+            if not keys and _extension(image) not in JPEG_EXTENSIONS:
                 keys = [key for key in prefixes if key in jpeg_stems]
             by_key.setdefault((keys or prefixes)[0], []).append(image)
 
@@ -141,7 +142,8 @@ class _Shard:
 
         def rank(image: tarfile.TarInfo) -> tuple[bool, int]:
             extension = _extension(image)
-            return _stem(image) != key, 0 if extension in _JPEG else _IMAGES.index(extension)
+            place = 0 if extension in JPEG_EXTENSIONS else _IMAGES.index(extension)
+            return _stem(image) != key, place
 
         first, *others = sorted(images, key=rank)
         if others and rank(first) == rank(others[0]):

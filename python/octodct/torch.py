@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -29,12 +30,23 @@ from ._mending import Mender
 from ._options import Options, check_count, choose
 from ._peers import processor_options, timm_options
 from ._randomness import EpochNumbers
-from ._ranks import rank_of, runs_in_step
-from ._reading import Reader, Samples, Streamer, Unpacker, is_map_style, is_one_shot, resume_stream
+from ._ranks import group_size, rank_of, runs_in_step
+from ._reading import (
+    NO_INDICES,
+    Reader,
+    Samples,
+    Streamer,
+    Unpacker,
+    gather_unnumbered,
+    is_map_style,
+    is_one_shot,
+    resume_stream,
+)
 from ._sampling import EpochRelay, RelayedSampler, RemainingBatches
 from ._shards import TarShards
 from ._state import State
 from ._steps import Details, Made, Recipe, Step, tensors
+from ._tar import JPEG_EXTENSIONS
 from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform, check_transforms
 
 __all__ = [
@@ -53,15 +65,19 @@ __all__ = [
 
 _READ_AHEAD = 2  # Batches, besides those that are being decoded.
 _CUDA_THREADS = 10  # More only wait for one another, at the cost of the job's other ranks.
+_OF_WORKERS = ("num_workers", "multiprocessing_context", "persistent_workers", "prefetch_factor")
 # Arguments for work that the loader does itself.
 _NOT_TAKEN = {"format": "give channels_last", "generator": "give seed"}
 
 
 def image_folder(root: str | os.PathLike[str]) -> Any:
-    """Return torchvision's ImageFolder, with paths in place of decoded images."""
-    from torchvision.datasets import ImageFolder  # It takes seconds to import.
+    """Return torchvision's ImageFolder, with paths in place of images, and every JPEG file."""
+    from torchvision.datasets import folder  # It takes seconds to import.
 
-    return ImageFolder(os.fspath(root), loader=Path)
+    suffixes = (*folder.IMG_EXTENSIONS, *(f".{extension}" for extension in JPEG_EXTENSIONS))
+    return folder.ImageFolder(
+        os.fspath(root), loader=Path, is_valid_file=lambda path: path.lower().endswith(suffixes)
+    )
 
 
 class Loader(DataLoader[Any]):
@@ -93,7 +109,11 @@ class Loader(DataLoader[Any]):
 
     It is a DataLoader so that Lightning gives each rank its share. Lightning does that by making a
     new loader from the attributes that are named like arguments, so every argument has one.
+    Accelerate and Ray Train instead make a plain DataLoader, which decodes through `collate_fn`.
     """
+
+    # Ray Train copies these.
+    timeout, worker_init_fn, generator = 0, None, None
 
     def __init__(
         self,
@@ -159,7 +179,7 @@ class Loader(DataLoader[Any]):
         self._recipe = self._make_recipe()
         self._resumed: State | None = None
         self._only_pass: Iterator[Any] | None = None
-        self._order = torch.Generator()
+        self._order = torch.Generator().manual_seed(self.seed)
         self._batches: RemainingBatches | None = None
         if is_map_style(dataset, sampler):
             self._reader = self._read_by_index(sampler, batch_sampler, more)
@@ -167,7 +187,7 @@ class Loader(DataLoader[Any]):
             raise ValueError("an iterable data set takes no shuffle or sampler; shuffle it itself")
         else:
             self._reader = self._read_as_stream(more)
-        for name in "num_workers", "multiprocessing_context", "persistent_workers", *more:
+        for name in (*_OF_WORKERS, *more):
             setattr(self, name, getattr(self._reader, name))
 
     def _make_recipe(self) -> Recipe:
@@ -210,6 +230,35 @@ class Loader(DataLoader[Any]):
         if more.get("num_workers"):
             self._streamer.share_epoch()
         return DataLoader(self._streamer, None, **more)
+
+    @cached_property
+    def _is_accelerate_prepared(self) -> bool:
+        """Accelerate leaves such a loader as it is. It has work only if ranks need their shares."""
+        return group_size() == 1 or self._batches is None or hasattr(self.sampler, "num_replicas")
+
+    @property
+    def collate_fn(self) -> Callable[[list[Any]], Any]:
+        """What makes a plain DataLoader of the same data set give this loader's kind of batch."""
+        return self._decode_samples
+
+    @collate_fn.setter
+    def collate_fn(self, collate: Callable[[list[Any]], Any]) -> None:
+        # Lightning takes the arguments for its new loader from vars().
+        vars(self)["collate_fn"] = self._collate_targets = collate
+
+    def _decode_samples(self, samples: list[Any]) -> tuple[Any, ...]:
+        """Nothing tells the epoch or the indices here, so the crops follow PyTorch's generator."""
+        if self.details:
+            raise ValueError(f"details need the samples' indices, {NO_INDICES}")
+        limit = self._recipe.decoder._max_file_size
+        step = Step(self._recipe, gather_unnumbered(samples, self.unpack, limit))
+        step.plan(EpochNumbers(int(torch.randint(1 << 62, ())), 0, rank_of(self.sampler)), 0)
+        step.launch()
+        made = step.finish()
+        errors = self.errors if len(made.errors) < len(samples) else "raise"
+        mender = Mender(errors=errors, skipped={}, keeps_every_batch=False)
+        ((_, batch),) = mender.mend_each([made], 0)
+        return self._present(batch)
 
     def __len__(self) -> int:
         if self.batch_sampler is not None:
@@ -321,7 +370,7 @@ class Loader(DataLoader[Any]):
     def _present(self, batch: Made) -> tuple[Any, ...]:
         if self.channels_last:
             batch = replace(batch, images=[each.permute(0, 3, 1, 2) for each in batch.images])
-        images, targets = batch.images, self.collate_fn(list(batch.targets))
+        images, targets = batch.images, self._collate_targets(list(batch.targets))
         if self.pin_memory and torch.cuda.is_available():
             images = [each if each.is_cuda else each.pin_memory() for each in images]
             targets = pin_memory(targets)  # type: ignore[no-untyped-call]

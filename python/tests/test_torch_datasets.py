@@ -199,3 +199,10 @@ def test_a_batch_that_was_held_back_is_launched_when_it_is_needed(monkeypatch):
     expected = run(PAIRS, batch_size=1, prefetch=0)
     monkeypatch.setattr(octodct._steps.Step, "launch", lambda step: None)
     assert run(PAIRS, batch_size=1) == expected
+
+
+def test_image_folder_lists_every_jpeg_file(tmp_path):
+    (tmp_path / "class").mkdir()
+    for name in "a.jpg", "b.JFIF", "c.jpe", "d.png", "e.txt":
+        (tmp_path / "class" / name).write_bytes(FILES[0])
+    assert [path.stem for path, _ in image_folder(tmp_path)] == ["a", "b", "c", "d"]
