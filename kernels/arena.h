@@ -10,8 +10,10 @@ typedef ushort uint16_t;
 typedef int int32_t;
 typedef uint uint32_t;
 typedef long int64_t;
+#define ODCT_GLOBAL global
 #else
 #include <stdint.h>
+#define ODCT_GLOBAL /* On the host, pointers have no address space. */
 #endif
 
 typedef uint32_t odct_offset; /* A place in the arena. */

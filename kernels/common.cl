@@ -4,7 +4,7 @@
  *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce
  *   ODCT_STAGED_STARTS  the blocks whose starts odct_locate has room for in local memory
  *
- * deep.cl also defines ODCT_DEEP, with which the kernels that move pixels take 16-bit samples.
+ * deep.cl also defines ODCT_DEEP, with which the colour kernels take 16-bit samples.
  *
  * No kernel's name may be the start of another's: Oclgrind would add up their local memory. */
 #include "kernels/arena.h"

@@ -1,10 +1,11 @@
 /* The decoder's program. lib/embed.awk puts each file in the place of its first #include. */
 #include "kernels/color.cl"
+#include "kernels/copy.cl"
 #include "kernels/expand.cl"
-#include "kernels/finish.cl"
 #include "kernels/idct.cl"
 #include "kernels/locate.cl"
 #include "kernels/lookup.cl"
+#include "kernels/pointwise.cl"
 #include "kernels/reduce.cl"
 #include "kernels/resample.cl"
 #include "kernels/synchronize.cl"

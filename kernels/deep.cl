@@ -4,7 +4,5 @@
 #include "kernels/deep_color.cl"
 #include "kernels/deep_idct.cl"
 #include "kernels/differences.cl"
-#include "kernels/finish.cl"
 #include "kernels/prediction.cl"
 #include "kernels/synchronize.cl"
-#include "kernels/transpose.cl"

@@ -83,10 +83,11 @@ typedef struct odct_span {
 enum { ODCT_REDUCE_TILE = 1024 }; /* Pixels produced. */
 
 typedef struct odct_reduction {
-    odct_raster to, from;
+    odct_surface to;
+    odct_raster from;
     odct_offset flags;
+    uint32_t width, height; /* Of what it makes. */
     uint32_t cell_width, cell_height;
-    uint32_t inversion;  /* As in odct_resampling. */
     uint32_t factors[4]; /* For a whole cell, and those at the right, the bottom and the corner. */
 } odct_reduction;
 
@@ -96,7 +97,6 @@ typedef struct odct_resampling {
     odct_offset flags;
     uint32_t vertical;
     uint32_t channels;   /* That are in use. */
-    uint32_t inversion;  /* All ones if the samples are inverted for the sums, or else 0. */
     uint32_t outputs;    /* Along the axis. */
     odct_offset weights; /* odct_span[outputs], then int32_t[longest span][outputs] */
     uint32_t quads_wide, quads_high;
@@ -104,18 +104,49 @@ typedef struct odct_resampling {
 } odct_resampling;
 
 /* A tile is this many of a row's samples, in the order of memory, in this many rows. */
-enum { ODCT_FINISH_TILE_SAMPLES = 1024, ODCT_FINISH_TILE_ROWS = 16 };
+enum { ODCT_COPY_TILE_SAMPLES = 1024, ODCT_COPY_TILE_ROWS = 16 };
 
-typedef struct odct_finishing {
+typedef struct odct_copying {
+    odct_surface to, from;
+    odct_offset flags;
+    uint32_t channels;
+    uint32_t from_size, to_size; /* The bytes of a sample. */
+    uint32_t from_width, from_height;
+    int32_t left, top; /* Where the corner of `to` lies in `from`. */
+    uint32_t width, height;
+    uint32_t fill[4];      /* The samples of whatever lies outside `from`. */
+    odct_offset table;     /* Each channel's in turn. 0: the samples stay as they are. */
+    uint32_t table_length; /* Samples for each channel. */
+    uint32_t tiles_wide;
+} odct_copying;
+
+/* The pixels of a tile. */
+enum { ODCT_POINTWISE_TILE = 2048, ODCT_HISTOGRAM_TILE = 16384 };
+
+typedef struct odct_histogram {
+    odct_raster from;
+    uint32_t channels;
+    uint32_t function;  /* The row of steps/table.h that makes a table of the counts. */
+    odct_offset counts; /* uint32_t[channels][256], which start as zero. */
+    odct_offset table;  /* uint8_t[channels][256] */
+} odct_histogram;
+
+typedef struct odct_instruction {
+    uint32_t function; /* A row of steps/table.h. */
+    uint32_t alpha;    /* The bits of a pixel that stay as they are. */
+    odct_offset table; /* If it is not 0, 256 samples for each channel replace the function. */
+} odct_instruction;
+
+enum { ODCT_MAX_INSTRUCTIONS = 8 };
+
+typedef struct odct_mapping {
     odct_surface to;
     odct_raster from;
     odct_offset flags;
-    odct_offset table; /* Each channel's in turn. 0: the samples stay as they are. */
-    uint32_t sample_size;
-    uint32_t left, top, width, height; /* Where `from` starts, and the size of the whole. */
-    uint32_t fill[4];
-    uint32_t tiles_wide;
-    uint32_t table_length; /* Samples for each channel. */
-} odct_finishing;
+    uint32_t channels;
+    uint32_t to_size; /* The bytes of a sample. */
+    uint32_t count;
+    odct_instruction program[ODCT_MAX_INSTRUCTIONS];
+} odct_mapping;
 
 #endif

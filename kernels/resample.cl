@@ -32,10 +32,9 @@ INLINE uint4 make_quad(global uchar *arena, const odct_resampling *job, uint out
     global const int *weight = AT(int, job->weights) + 2 * job->outputs + output;
     global const uchar *in = AT(uchar, job->from.origin + span.first * along + first * across);
 
-    const uint inversion = channels == 4 ? job->inversion : 0;
     int4 a = 1 << (ODCT_WEIGHT_BITS - 1), b = a, c = a, d = a;
     for (uint n = span.count; n > 0; n--, weight += job->outputs, in += along) {
-        const uint4 pixels = load_quad(in, rows, vertical, channels) ^ inversion;
+        const uint4 pixels = load_quad(in, rows, vertical, channels);
         a += *weight * as_int4(pixels & 255);
         b += *weight * as_int4(pixels >> 8 & 255);
         c += *weight * as_int4(pixels >> 16 & 255);
@@ -44,7 +43,7 @@ INLINE uint4 make_quad(global uchar *arena, const odct_resampling *job, uint out
     uint4 quad = finish_channel(a, 0);
     if (channels > 1)
         quad |= finish_channel(b, 1) | finish_channel(c, 2);
-    return channels == 4 ? (quad | finish_channel(d, 3)) ^ inversion : quad;
+    return channels == 4 ? quad | finish_channel(d, 3) : quad;
 }
 
 INLINE uint4 make_any_quad(global uchar *arena, const odct_resampling *job, uint output, uint first,

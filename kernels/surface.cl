@@ -1,4 +1,4 @@
-/* Storing pixels to a surface. In a word, a pixel has its first channel in the lowest byte. */
+/* Loading pixels and storing them. In a word, a pixel has its first channel in the lowest byte. */
 #include "kernels/common.cl"
 #include "kernels/pixels.h"
 
@@ -7,6 +7,31 @@ INLINE global uchar *surface_at(global uchar *arena, global uchar *external, odc
 {
     return (surface.external ? external : arena) +
            (surface.origin + x * surface.x_step + y * surface.y_step);
+}
+
+/* One pixel of a raster of 8-bit samples. */
+INLINE uint load_pixel(global uchar *arena, odct_raster raster, uint x, uint y)
+{
+    global const uchar *row = AT(uchar, raster.origin + y * raster.pitch);
+    return raster.pixel_size > 1 ? ((global const uint *)row)[x] : row[x];
+}
+
+/* These two take an aligned sample of 1, 2 or 4 bytes. */
+INLINE uint load_sample(global const uchar *from, uint size)
+{
+    if (size == 1)
+        return *from;
+    return size == 2 ? *(global const ushort *)from : *(global const uint *)from;
+}
+
+INLINE void store_sample(global uchar *to, uint size, uint sample)
+{
+    if (size == 4)
+        *(global uint *)to = sample;
+    else if (size == 2)
+        *(global ushort *)to = sample;
+    else
+        *to = sample;
 }
 
 /* Whether the pixel at `to`, and so each of the others, is an aligned word. */

@@ -23,26 +23,14 @@ INLINE void write_quads(global uchar *to, long y_step, local const tile_row *sta
     }
 }
 
-INLINE void write_pixel(global uchar *to, odct_surface surface, local const uint *row, uint x,
-                        uint pixel_size)
-{
-#ifdef ODCT_DEEP
-    local const ushort *pixel = (local const ushort *)row + x * pixel_size / 2;
-    for (uint c = 0; c < surface.channels; c++)
-        *(global ushort *)(to + c * surface.channel_step) = pixel[c];
-#else
-    store_pixel(to, surface, pixel_size == 4 ? row[x] : row[x / 4] >> x % 4 * 8);
-#endif
-}
-
 INLINE void write_pixels(global uchar *to, odct_surface surface, local const tile_row *staged,
                          uint width, uint height, uint pixel_size)
 {
     for (uint i = get_local_id(0); i < width * ODCT_TRANSPOSE_TILE_ROWS; i += get_local_size(0)) {
         const uint y = i % ODCT_TRANSPOSE_TILE_ROWS, x = i / ODCT_TRANSPOSE_TILE_ROWS;
         if (y < height)
-            write_pixel(to + y * surface.x_step + x * surface.y_step, surface, staged[y], x,
-                        pixel_size);
+            store_pixel(to + y * surface.x_step + x * surface.y_step, surface,
+                        pixel_size == 4 ? staged[y][x] : staged[y][x / 4] >> x % 4 * 8);
     }
 }
 

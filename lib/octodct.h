@@ -136,6 +136,92 @@ typedef enum odct_anchor {
     ODCT_ANCHOR_CENTER_FLOOR = 2 /* Likewise with halves rounded down, as in transformers. */
 } odct_anchor;
 
+/* ---- Steps ----------------------------------------------------------------------------------- */
+
+typedef enum odct_step_kind {
+    ODCT_STEP_CROP = 1,
+    ODCT_STEP_RESIZE = 2,
+    ODCT_STEP_TURN = 3,
+    /* Turns the image upright. If it has been turned or flipped before, it ends up as if that had
+     * been done to the upright image. */
+    ODCT_STEP_ORIENT = 4,
+    ODCT_STEP_LOOKUP = 5,
+    /* The others take no values. They need samples of 8 bits, and leave alpha as it is. */
+    ODCT_STEP_INVERT = 6,  /* As Pillow's ImageOps.invert. */
+    ODCT_STEP_EQUALIZE = 7 /* As Pillow's ImageOps.equalize. */
+} odct_step_kind;
+
+/* A rectangle of the image. */
+typedef struct odct_crop_step {
+    int32_t x, y;
+    uint32_t width, height;
+    odct_anchor anchor; /* What `x` and `y` count from. */
+    int pad;            /* The rectangle need only overlap the image, and not lie inside it. */
+    uint32_t fill[4];   /* With `pad`, each channel's sample outside the image. */
+} odct_crop_step;
+
+/* A resize of 8-bit samples. Its fields are those of odct_options, but the mode cannot be
+ * ODCT_RESIZE_CENTER. A thumbnail scales the IDCT too only if it is a file's first step. */
+typedef struct odct_resize_step {
+    odct_resize mode;
+    uint32_t width, height, shorter_side, longer_side;
+    odct_filter filter;
+    odct_resize_like like;
+    uint32_t pillow;
+} odct_resize_step;
+
+/* The eight ways to turn or flip an image. Each has the number of the EXIF orientation that asks
+ * for it. Angles are clockwise. */
+typedef enum odct_turn {
+    ODCT_TURN_NONE = 1,
+    ODCT_TURN_MIRROR = 2, /* Left to right. */
+    ODCT_TURN_180 = 3,
+    ODCT_TURN_FLIP = 4, /* Top to bottom. */
+    ODCT_TURN_TRANSPOSE = 5,
+    ODCT_TURN_90 = 6,
+    ODCT_TURN_TRANSVERSE = 7,
+    ODCT_TURN_270 = 8
+} odct_turn;
+
+/* Replaces each sample by its entry in a table, as `lookup` in odct_options does. */
+typedef struct odct_lookup_step {
+    const void *table;
+    uint32_t bits, length;
+} odct_lookup_step;
+
+/* One thing to do to an image, such as {ODCT_STEP_TURN, .as.turn = ODCT_TURN_90}. */
+typedef struct odct_step {
+    odct_step_kind kind;
+    union {
+        odct_crop_step crop;
+        odct_resize_step resize;
+        odct_turn turn;
+        odct_lookup_step lookup;
+        double room[7]; /* Keeps the size of a step the same as kinds are added. */
+    } as;
+} odct_step;
+
+#define ODCT_MAX_STEPS 64
+
+/* What the steps have done to an image, to be combined. */
+typedef enum odct_changes {
+    ODCT_CHANGE_SCALE = 1,
+    ODCT_CHANGE_CROP = 2, /* It has been cut or padded. */
+    ODCT_CHANGE_TURN = 4,
+    ODCT_CHANGE_COLORS = 8
+} odct_changes;
+
+/* Where the steps put the image, so that boxes, masks and metadata can follow it. */
+typedef struct odct_geometry {
+    /* The point (x, y) of the stored image lies at (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5])
+     * in the output. In both, the first pixel reaches from (0, 0) to (1, 1). */
+    double matrix[6];
+    uint32_t orientation; /* The EXIF orientation that shows the output upright. */
+    uint32_t changes;     /* Of odct_changes. */
+} odct_geometry;
+
+/* ---- Options --------------------------------------------------------------------------------- */
+
 typedef enum odct_colorspace {
     ODCT_COLORSPACE_GRAY = 0,
     ODCT_COLORSPACE_YCBCR = 1,
@@ -161,8 +247,9 @@ typedef struct odct_container {
 } odct_container;
 #define ODCT_CONTAINER_INIT ODCT_INIT(odct_container)
 
-/* The options of one image. The steps run in the order scale, colour, orient, crop, resize, window,
- * mirror, lookup. NULL in place of options means full-size RGB. */
+/* The options of one image. They are the short way to ask for the usual steps, which run in the
+ * order scale, colour, orient, crop, resize, window, mirror, lookup. Any `steps` follow. NULL in
+ * place of options means full-size RGB. */
 typedef struct odct_options {
     size_t struct_size;
     odct_format format;
@@ -178,7 +265,7 @@ typedef struct odct_options {
     int strict; /* Turn warnings into errors. */
     /* Resize as this release of Pillow does, given as major * 100 + minor. Releases differ in which
      * axis they take first, and so in rounding: 12.2 changed it for very tall images, and 13.0 for
-     * many others. 0: as 12.2, whatever later versions of octodct learn. */
+     * many others. 0: the newest that this version of octodct knows, which is 13.0. */
     uint32_t pillow;
     uint32_t reserved; /* Leave it 0. */
     /* With `shorter_side`: if the longer side would be longer than this, the image is made smaller
@@ -210,6 +297,10 @@ typedef struct odct_options {
     uint32_t plane;
     /* May be NULL. Copied on submission, with its tables, once for neighbours that share it. */
     const odct_container *container;
+    /* Up to ODCT_MAX_STEPS further steps, in any order. They are copied on submission, but for the
+     * tables of lookups. Any that `prepare` sets must last until the request has its result. */
+    const odct_step *steps;
+    size_t step_count;
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
@@ -321,6 +412,7 @@ typedef struct odct_info {
     size_t icc_size;           /* Bytes that odct_read_icc() gives. 0: no usable profile. */
     uint32_t precision;        /* Bits a sample: 8 or 12, and in a lossless file 2 to 16. */
     uint32_t predictor;        /* Of a lossless file's first scan, 1 to 7. Otherwise 0. */
+    odct_geometry geometry;    /* Like the shape, it follows from the given options. */
 } odct_info;
 #define ODCT_INFO_INIT ODCT_INIT(odct_info)
 
@@ -329,6 +421,11 @@ typedef struct odct_info {
  * the options do not suit the file, `info` is filled too, with a shape of zero. */
 ODCT_API odct_status odct_probe(const void *data, size_t size, const odct_options *options,
                                 odct_info *info, odct_error *error);
+
+/* Sets the shape and the geometry of `info` to those that other options give, without the file.
+ * For an image that is only imagined, it is enough to set `width` and `height` beforehand. Returns
+ * ODCT_OK, or why the options do not suit the image, and then both are zero. */
+ODCT_API odct_status odct_measure(const odct_options *options, odct_info *info, odct_error *error);
 
 /* Steps through the images of an MJPEG stream or an MPO file, without decoding them. `*start` and
  * `*length` begin at 0, and each call moves them to the next image. It passes over other bytes and
@@ -452,12 +549,13 @@ typedef enum odct_source {
      * request's `strict` and `container` apply, and if both name a `buffer`, it must be the same.
      */
     ODCT_SOURCE_PREVIOUS = 3,
-    /* The pixels that `source_pixels` describes. They need an `encoding`, and take no options. */
+    /* The pixels that `source_pixels` describes. They take the same steps as a file, but no scale.
+     * They keep their colours, so `format` only chooses between RGB and planar RGB. */
     ODCT_SOURCE_PIXELS = 4
 } odct_source;
 
-/* Pixels to encode, laid out as odct_shape describes. They are not copied, and must not change
- * until they are encoded. */
+/* Pixels as a source, laid out as odct_shape describes. They are not copied, and must not change
+ * until the request has its result. A resize takes a fourth byte as one more channel. */
 typedef struct odct_pixels {
     size_t struct_size;
     odct_format format; /* One up to ODCT_FORMAT_RGB_PLANAR. */
@@ -467,6 +565,8 @@ typedef struct odct_pixels {
     size_t size;            /* and the bytes there. */
     struct _cl_mem *buffer; /* Or else a cl_mem in the context of odct_decoder_queue(), */
     size_t offset;          /* and where in it the image starts. */
+    uint32_t orientation;   /* As in EXIF, for `orient`. 0: upright. */
+    uint32_t reserved;      /* Leave it 0. */
 } odct_pixels;
 #define ODCT_PIXELS_INIT ODCT_INIT(odct_pixels)
 
@@ -568,6 +668,10 @@ typedef struct odct_batch_params {
     /* At least this many more images are about to be submitted. If they will repay the start of a
      * GPU, that then begins at once. */
     uint32_t to_come;
+    /* Only read the files and their headers, and keep them until odct_batch_resume(). Until then, a
+     * wait ends once all have been read, and a result tells only what is wrong with a file. */
+    int hold;
+    int reserved; /* Leave it 0. */
 } odct_batch_params;
 #define ODCT_BATCH_PARAMS_INIT ODCT_INIT(odct_batch_params)
 
@@ -575,6 +679,17 @@ typedef struct odct_batch_params {
 ODCT_API odct_status odct_submit_with(odct_decoder *decoder, const odct_request *requests,
                                       size_t count, const odct_batch_params *params,
                                       odct_batch **batch, odct_error *error);
+
+/* Waits until a held batch has been read, then fills `info` for the image of request `index` and
+ * returns its status so far. The shape and geometry are zero: odct_measure() gives them. */
+ODCT_API odct_status odct_batch_info(odct_batch *batch, size_t index, odct_info *info);
+
+/* Waits likewise, then starts decoding a held batch and returns. `requests` may be NULL. Otherwise
+ * they are as many as were submitted, and replace those but for their sources, `strict` and
+ * `container`. No other thread may use the batch during the call. A batch that is released instead
+ * counts as cancelled. Returns ODCT_OK or ODCT_ERR_ARGUMENT. */
+ODCT_API odct_status odct_batch_resume(odct_batch *batch, const odct_request *requests,
+                                       odct_error *error);
 
 /* Returns at once. Images that have not been started end with ODCT_ERR_CANCELLED, ahead of all
  * waiting work, and the others end as usual. An image's memory is free once `finished` has been

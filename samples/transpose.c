@@ -11,8 +11,10 @@
 #include <string.h>
 #include <time.h>
 
-#include "device/pixels.h"
 #include "sample.h"
+#include "steps/copy.h"
+#include "steps/surface.h"
+#include "steps/turn.h"
 
 static const char source[] =
     "kernel void transpose(global const uchar *in, global uchar *out, uint width, uint height)\n"
@@ -128,7 +130,8 @@ static void measure_naive(contest *job)
 /* The library's kernel reads from its arena, and here writes to our own buffer. */
 static odct_raster reserve_tiled(odct_booking *booking, const contest *job)
 {
-    const odct_raster from = odct_reserve_raster(booking, job->width, job->height, 1, 1);
+    const odct_raster from =
+        odct_reserve_raster(booking, (odct_form){job->width, job->height, 1, 1});
     odct_surface to = odct_interleaved_surface(0, job->height, 1, 1);
     to.external = 1;
     odct_reserve_transposition(booking, from, to);
@@ -139,10 +142,11 @@ static double measure_tiled(contest *job)
 {
     /* Reserving from zero measures the arena, and reserving again gives the true places. */
     odct_order order;
-    odct_booking booking = {.orders = &order};
+    odct_step_list tiles;
+    odct_booking booking = {.orders = &order, .step_lists = &tiles};
     reserve_tiled(&booking, job);
     const sample_arena arena = sample_arena_for(&booking.layout);
-    booking = (odct_booking){.layout = arena.start, .orders = &order};
+    booking = (odct_booking){.layout = arena.start, .orders = &order, .step_lists = &tiles};
     const odct_raster from = reserve_tiled(&booking, job);
     odct_order_stage(&order, arena.bytes);
     for (size_t y = 0; y < job->height; y++)
@@ -152,8 +156,8 @@ static double measure_tiled(contest *job)
     job->tiled = (odct_stage_call){.stage = ODCT_STAGE_TRANSPOSE,
                                    .arena = sample_buffer(&job->device, arena.bytes, arena.size),
                                    .external = job->out,
-                                   .tiles = arena.start.tiles[ODCT_STAGE_TRANSPOSE],
-                                   .tiles_end = booking.layout.tiles[ODCT_STAGE_TRANSPOSE]};
+                                   .tiles = tiles.at,
+                                   .tiles_end = tiles.at + tiles.size};
     const double seconds = sample_median(run_tiled, job);
     report(job, "the library's tiled kernel", seconds, job->expected);
 

@@ -27,6 +27,8 @@ static const struct {
     {"encode", add_encode_tests, true},
     {"files", add_file_tests, false},
     {"windows", add_window_tests, true},
+    {"steps", add_step_tests, true},
+    {"hold", add_hold_tests, false},
     {"video", add_video_tests, true},
     {"container", add_container_tests, false},
     {"slabs", add_slab_tests, false},

@@ -67,7 +67,7 @@ static const struct {
     [FILTER] = {CLI_IMAGE | CLI_RESIZING, "filter", "NAME",
                 "box, bilinear, bicubic (default) or lanczos"},
     [PILLOW] = {CLI_IMAGE | CLI_RESIZING, "pillow", "VERSION",
-                "the Pillow whose resizing to equal (default: 12.2)"},
+                "the Pillow whose resizing to equal (default: 13.0)"},
     [MIRROR] = {CLI_IMAGE, "mirror", NULL, "flip left to right, last of all"},
     [BOTTOM_UP] = {CLI_IMAGE, "bottom-up", NULL, "likewise top to bottom"},
     [TABLES] = {CLI_CONTAINER, "tables", "FILE", "tables kept apart, as TIFF's JPEGTables"},

@@ -2,6 +2,7 @@
 #include "jpeg/carry.h"
 #include "plan/plan.h"
 #include "util/error.h"
+#include "util/numbers.h"
 #include "util/sized.h"
 
 /* A file's header, and the plan that the options give for it. */
@@ -31,7 +32,8 @@ static odct_status survey_file(odct_bytes file, const odct_options *theirs, surv
         return status;
 
     const odct_status made =
-        odct_plan_make(&header->frame, options, header->exif.orientation, &found->plan, error);
+        odct_plan_make(odct_file_subject(header), options, &found->plan, error);
+    odct_plan_clear(&found->plan);
     const odct_status checked = odct_header_check_tables(header, made == ODCT_OK ? error : NULL);
     found->has_header = checked == ODCT_OK;
     if (made != ODCT_OK)
@@ -50,8 +52,54 @@ odct_status odct_probe(const void *data, size_t size, const odct_options *option
     if (!found.has_header)
         return status;
     odct_info ours = odct_header_info(&found.header);
-    if (status >= ODCT_OK)
-        ours.shape = found.plan.shape;
+    ours.shape = found.plan.shape;
+    ours.geometry = found.plan.geometry;
+    odct_sized_write(info, &ours, sizeof ours);
+    return status;
+}
+
+/* What `info` leaves zero is that of a usual colour photo. */
+static odct_status frame_of(const odct_info *info, odct_frame *frame, odct_error *error)
+{
+    *frame = (odct_frame){.width = info->width,
+                          .height = info->height,
+                          .precision = info->precision ? info->precision : 8,
+                          .components = info->components ? info->components : 3,
+                          .colorspace = info->components ? info->colorspace : ODCT_COLORSPACE_YCBCR,
+                          .process = info->process};
+    if (frame->components > ODCT_MAX_COMPONENTS || frame->precision > 16 ||
+        info->orientation > ODCT_TURN_270 || info->width - 1 >= UINT16_MAX ||
+        info->height - 1 >= UINT16_MAX)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "no JPEG file has this `info`");
+    for (uint32_t c = 0; c < frame->components; c++)
+        frame->component[c] = (odct_component){.h = ODCT_CLAMP(info->h_sampling[c], 1, 4),
+                                               .v = ODCT_CLAMP(info->v_sampling[c], 1, 4)};
+    odct_frame_measure(frame);
+    return ODCT_OK;
+}
+
+odct_status odct_measure(const odct_options *options, odct_info *info, odct_error *error)
+{
+    if (!odct_sized_valid(info))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "give an `info` initialised with ODCT_INFO_INIT");
+    odct_info ours;
+    odct_options own;
+    odct_frame frame;
+    odct_plan plan = {0};
+    odct_status status = odct_sized_read(&ours, sizeof ours, info, "odct_info", error);
+    if (status != ODCT_OK)
+        return status;
+    status = odct_sized_read(&own, sizeof own, options, "odct_options", error);
+    if (status == ODCT_OK)
+        status = frame_of(&ours, &frame, error);
+    if (status == ODCT_OK)
+        status = odct_plan_make(
+            (odct_subject){.frame = &frame, .orientation = ODCT_MAX(ours.orientation, 1)}, &own,
+            &plan, error);
+    odct_plan_clear(&plan);
+    ours.shape = plan.shape;
+    ours.geometry = plan.geometry;
     odct_sized_write(info, &ours, sizeof ours);
     return status;
 }
@@ -84,7 +132,8 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
         status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, error);
     if (status < ODCT_OK)
         return status;
-    const odct_change change = odct_change_of(&found.header, &found.options, &found.plan.shape);
+    const odct_change change =
+        odct_change_of(&found.header.frame, &found.plan.shape, &found.plan.geometry);
     if (!odct_carry_metadata(&found.header, &change, &filled, memory))
         return ODCT_NO_MEMORY(error);
     odct_sized_write(encoding, &filled, sizeof filled);

@@ -4,7 +4,7 @@
 
 #include "device/encoding.h"
 #include "device/idct.h"
-#include "device/pixels.h"
+#include "device/operations.h"
 #include "device/prediction.h"
 #include "device/scans.h"
 #include "jpeg/decode.h"
@@ -22,10 +22,43 @@ size_t odct_image_order_limit(const odct_image *image)
 {
     size_t count = has_scans(image) ? 2 * (size_t)image->script->count : 1;
     for (const odct_output *output = image->outputs; output; output = output->next)
-        count += output->plan.planes.count +
-                 ODCT_MAX(output->plan.step_count, output->plan.shape.planes) +
+        count += output->plan.planes.count + odct_operations_order_count(&output->plan) +
                  (output->file ? odct_encoding_order_count(&output->plan) : 0);
     return count;
+}
+
+size_t odct_image_step_list_limit(const odct_image *image)
+{
+    size_t count = 0;
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        count += 2 * odct_operations_order_count(&output->plan);
+    return count;
+}
+
+struct _cl_mem *odct_image_external(const odct_image *image) /* NOLINT: OpenCL's name. */
+{
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        if (!odct_is_left_in_arena(output))
+            return output->place.buffer;
+    return image->picture ? image->picture->buffer : NULL;
+}
+
+/* Pixels in a buffer are copied into the arena only if the kernels need another buffer. */
+static bool is_read_in_place(const odct_image *image)
+{
+    return image->picture->buffer && image->picture->buffer == odct_image_external(image);
+}
+
+bool odct_image_add_weights(const odct_image *image, odct_weights *weights)
+{
+    for (const odct_output *output = image->outputs; output; output = output->next) {
+        const odct_operation *each = odct_plan_operations(&output->plan);
+        for (uint32_t i = 0; i < output->plan.operation_count; i++, each++)
+            if (each->type == &odct_resample_type &&
+                !odct_weights_add(weights, &each->resample.axis))
+                return false;
+    }
+    return true;
 }
 
 odct_bytes odct_image_input(const odct_image *image)
@@ -33,7 +66,7 @@ odct_bytes odct_image_input(const odct_image *image)
     if (image->supply == ODCT_SUPPLY_BLOCKS)
         return (odct_bytes){(const uint8_t *)image->blocks->terms,
                             (size_t)image->blocks->plane.blocks * ODCT_BLOCK_SIZE};
-    if (image->supply == ODCT_SUPPLY_PIXELS && image->picture->bytes)
+    if (image->supply == ODCT_SUPPLY_PIXELS && !is_read_in_place(image))
         return (odct_bytes){
             image->picture->bytes,
             (size_t)odct_shape_extent(&image->picture->shape, image->picture->pitch)};
@@ -53,7 +86,7 @@ void odct_image_prefetch(const odct_image *image)
 
 bool odct_is_left_in_arena(const odct_output *output)
 {
-    return !output->place.buffer || !output->plan.step_count;
+    return !output->place.buffer || output->plan.start == ODCT_START_BLOCKS;
 }
 
 uint64_t odct_output_room(const odct_output *output)
@@ -70,34 +103,39 @@ static odct_target reserve_target(odct_booking *booking, const odct_output *outp
     return (odct_target){output->place.offset, output->place.pitch, true};
 }
 
-/* Pixels that are to be encoded wait for that in the scratch memory. */
-static void reserve_output(odct_booking *booking, const odct_output *output,
-                           const odct_samples *samples, odct_gait gait)
+/* Pixels that are to be encoded wait for that in the scratch memory, unless they are the caller's
+ * own, unchanged. */
+static void reserve_output(odct_booking *booking, const odct_output *output, const odct_input *from,
+                           odct_gait gait)
 {
     const odct_plan *plan = &output->plan;
     const odct_target target = reserve_target(booking, output);
     if (!output->file) {
-        odct_reserve_steps(booking, plan, samples, target);
+        odct_reserve_operations(booking, plan, from, target);
         return;
     }
-    const size_t pitch = ODCT_ROUND_UP(odct_shape_row_size(&plan->shape, 0), 16);
-    const odct_offset origin =
-        odct_reserve(booking, ODCT_PART_SCRATCH, odct_shape_extent(&plan->shape, pitch));
-    odct_reserve_steps(booking, plan, samples, (odct_target){origin, pitch, false});
-    odct_reserve_encoding(booking, plan, odct_shape_surface(&plan->shape, 0, origin, pitch),
-                          (odct_offset)target.origin, gait);
+    odct_surface pixels = from->pixels;
+    if (plan->start != ODCT_START_PIXELS || plan->operation_count) {
+        const size_t pitch = ODCT_ROUND_UP(odct_shape_row_size(&plan->shape, 0), 16);
+        const odct_offset origin =
+            odct_reserve(booking, ODCT_PART_SCRATCH, odct_shape_extent(&plan->shape, pitch));
+        odct_reserve_operations(booking, plan, from, (odct_target){origin, pitch, false});
+        pixels = odct_shape_surface(&plan->shape, 0, origin, pitch);
+    }
+    odct_reserve_encoding(booking, plan, pixels, (odct_offset)target.origin, gait);
 }
 
 static void reserve_picture(odct_booking *booking, const odct_image *image, odct_gait gait,
                             odct_offset input)
 {
     const odct_picture *picture = image->picture;
-    odct_surface from = odct_shape_surface(
-        &picture->shape, 0, picture->buffer ? picture->offset : input, picture->pitch);
-    from.external = picture->buffer != NULL;
-    for (const odct_output *output = image->outputs; output; output = output->next)
-        odct_reserve_encoding(booking, &output->plan, from,
-                              (odct_offset)reserve_target(booking, output).origin, gait);
+    const bool in_place = is_read_in_place(image);
+    for (const odct_output *output = image->outputs; output; output = output->next) {
+        odct_input from = {.pixels = odct_picture_surface(
+                               picture, in_place ? picture->offset : input, output->plan.region)};
+        from.pixels.external = in_place;
+        reserve_output(booking, output, &from, gait);
+    }
 }
 
 /* libjpeg-turbo's blocks of a component, with those that fill up its MCUs. */
@@ -131,14 +169,14 @@ static void reserve_outputs(odct_booking *booking, const odct_image *image,
     for (const odct_output *output = image->outputs; output;) {
         odct_planes planes;
         const odct_output *end = share_planes(output, &planes);
-        odct_samples samples[ODCT_MAX_COMPONENTS] = {{0}};
+        odct_input from = {0};
         for (uint32_t c = 0; c < planes.count; c++)
-            samples[c] = planes.is_lossless
-                             ? odct_reserve_prediction(booking, image, c, sources[c])
-                             : odct_reserve_component(booking, &planes, c, sources[c],
-                                                      producers[image->supply], image->fuse);
+            from.samples[c] = planes.is_lossless
+                                  ? odct_reserve_prediction(booking, image, c, sources[c])
+                                  : odct_reserve_component(booking, &planes, c, sources[c],
+                                                           producers[image->supply], image->fuse);
         for (; output != end; output = output->next)
-            reserve_output(booking, output, samples, gait);
+            reserve_output(booking, output, &from, gait);
     }
 }
 

@@ -7,6 +7,7 @@
 #include "device/chunk.h"
 
 #include "device/encoding.h"
+#include "device/launches.h"
 #include "util/numbers.h"
 #include "util/prefetch.h"
 
@@ -17,16 +18,6 @@
 
 /* Filling takes a microsecond or two for a small image's orders, and longer for all else. */
 enum { TICKETS_A_STEP = 32 };
-
-static bool add_weights(odct_weights *weights, const odct_ticket *ticket)
-{
-    for (const odct_output *output = ticket->image.outputs; output; output = output->next)
-        for (uint32_t i = 0; i < output->plan.step_count; i++)
-            if (output->plan.steps[i].kind == ODCT_STEP_RESAMPLE &&
-                !odct_weights_add(weights, &output->plan.steps[i].resample.axis))
-                return false;
-    return true;
-}
 
 /* The footprint counts all the chunk's weights, so those of earlier chunks stay if there is room
  * beside it. */
@@ -39,7 +30,8 @@ static bool place_weights(odct_chunk *chunk)
         odct_weights_clear(weights);
     chunk->kept_axes = weights->count;
     for (size_t i = 0; i < chunk->count; i++) {
-        if (chunk->tickets[i]->needs.weights && !add_weights(weights, chunk->tickets[i])) {
+        if (chunk->tickets[i]->needs.weights &&
+            !odct_image_add_weights(&chunk->tickets[i]->image, weights)) {
             odct_weights_clear(weights);
             return false;
         }
@@ -83,6 +75,7 @@ static void place_images(odct_chunk *chunk)
         odct_layout_add(next, &ticket->needs);
         chunk->staged += ticket->staged;
     }
+    odct_arrange_step_lists(chunk);
 }
 
 static void fill_image(odct_chunk *chunk, size_t i, odct_built_tables *built)
@@ -93,7 +86,9 @@ static void fill_image(odct_chunk *chunk, size_t i, odct_built_tables *built)
                             .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
                             .depot = (odct_offset)chunk->depot,
                             .built = *built,
-                            .orders = ticket->orders ? ticket->orders : usual};
+                            .orders = ticket->orders ? ticket->orders : usual,
+                            .step_lists = ticket->step_lists,
+                            .is_arranged = true};
     odct_filling filling = {.staging = chunk->lane->staging.bytes,
                             .image = &ticket->image,
                             .weights = &chunk->lane->weights};
@@ -144,74 +139,6 @@ static void fill_step(void *argument, size_t step)
         fill_images(chunk, first, ODCT_MIN(first + each, chunk->count));
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_FILL, start);
-}
-
-static uint64_t tiles_of(const odct_chunk *chunk, size_t image, odct_stage stage)
-{
-    return (image < chunk->count ? &chunk->tickets[image]->start : &chunk->end)->tiles[stage];
-}
-
-static void launch(odct_chunk *chunk, odct_stage_call call)
-{
-    call.arena = chunk->lane->arena;
-    call.tables = chunk->total.tables;
-    if (call.tiles != call.tiles_end)
-        odct_stage_launch(chunk->programs[odct_stage_program(call.stage)], &chunk->lane->kernels,
-                          &chunk->tuning, &call, &chunk->commands);
-}
-
-/* The application's buffer that an image's kernels use, or NULL. It has at most one. */
-static cl_mem external_of(const odct_ticket *ticket)
-{
-    for (const odct_output *output = ticket->image.outputs; output; output = output->next)
-        if (!odct_is_left_in_arena(output))
-            return output->place.buffer;
-    return ticket->image.picture ? ticket->image.picture->buffer : NULL;
-}
-
-/* A launch can name one buffer of the application's, so there is one for each in turn. */
-static void launch_stage(odct_chunk *chunk, odct_stage stage, size_t first, size_t end)
-{
-    odct_stage_call call = {.stage = stage, .tiles = tiles_of(chunk, first, stage)};
-    if (call.tiles == tiles_of(chunk, end, stage))
-        return;
-    for (size_t i = first; stage >= ODCT_STAGE_COLOR && stage <= ODCT_STAGE_FORWARD && i < end;
-         i++) {
-        cl_mem buffer = external_of(chunk->tickets[i]);
-        if (buffer && call.external && call.external != buffer) {
-            call.tiles_end = tiles_of(chunk, i, stage);
-            launch(chunk, call);
-            call.tiles = call.tiles_end;
-        }
-        call.external = buffer ? buffer : call.external;
-    }
-    call.tiles_end = tiles_of(chunk, end, stage);
-    const uint32_t steps = stage == ODCT_STAGE_TRACE ? chunk->total.trace_steps : 1;
-    for (; call.step < steps; call.step++)
-        launch(chunk, call);
-}
-
-/* Whether an image takes the scratch memory over from those before it. */
-static bool starts_round(const odct_chunk *chunk, size_t image)
-{
-    const odct_ticket *before = chunk->tickets[image - 1];
-    return chunk->tickets[image]->start.part[ODCT_PART_SCRATCH] <
-           before->start.part[ODCT_PART_SCRATCH] + before->needs.part[ODCT_PART_SCRATCH];
-}
-
-static void launch_all(odct_chunk *chunk)
-{
-    for (odct_stage stage = 0; stage < ODCT_STAGE_EXPAND_FUSED; stage++)
-        launch_stage(chunk, stage, 0, chunk->count);
-    for (size_t first = 0, end; first < chunk->count; first = end) {
-        end = first + 1;
-        while (end < chunk->count && !starts_round(chunk, end))
-            end++;
-        for (odct_stage stage = ODCT_STAGE_EXPAND_FUSED; stage <= ODCT_STAGE_FORWARD; stage++)
-            launch_stage(chunk, stage, first, end);
-    }
-    for (odct_stage stage = ODCT_STAGE_FORWARD + 1; stage < ODCT_STAGE_COUNT; stage++)
-        launch_stage(chunk, stage, 0, chunk->count);
 }
 
 typedef struct transfer {
@@ -276,7 +203,7 @@ bool odct_chunk_start(odct_chunk *chunk)
     const double start = odct_profiler_start(chunk->profiler);
     const uint64_t filled = new_axes(chunk) ? weights->axes[chunk->kept_axes].at : chunk->flags;
     odct_upload_finish(&chunk->upload, filled);
-    launch_all(chunk);
+    odct_launch_chunk(chunk);
     download_all(chunk);
     odct_commands_flush(&chunk->commands);
     odct_profiler_stop(chunk->profiler, ODCT_ROW_ENQUEUE, start);

@@ -89,7 +89,7 @@ static void prefetch_markers(const odct_ticket *ticket)
 
 static void write_markers(const odct_output *output)
 {
-    const odct_settings *settings = odct_plan_settings(&output->plan);
+    const odct_settings *settings = output->plan.settings;
     const odct_frame frame = odct_settings_frame(settings, &output->plan.shape);
     odct_file *file = output->file;
     odct_write_file_header(settings, &frame, file->bytes);

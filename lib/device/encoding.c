@@ -33,8 +33,8 @@ typedef struct draft {
 
 size_t odct_encoding_order_count(const odct_plan *plan)
 {
-    const bool progressive = odct_plan_settings(plan)->encoding.progressive;
-    return 2 + (progressive ? 2 + 4 * (size_t)plan->channels : 1);
+    const bool progressive = plan->settings->encoding.progressive;
+    return 2 + (progressive ? 2 + 4 * (size_t)plan->form.channels : 1);
 }
 
 /* A lone component is never interleaved, so its sampling factors mean nothing. */
@@ -62,7 +62,7 @@ static void reserve_blocks(draft *file)
 static void fill_factors(const odct_order *order, const odct_filling *filling)
 {
     const odct_plan *plan = order->subject;
-    const odct_settings *settings = odct_plan_settings(plan);
+    const odct_settings *settings = plan->settings;
     const odct_frame frame = odct_settings_frame(settings, &plan->shape);
     uint16_t(*factors)[64] = (uint16_t(*)[64])(filling->staging + order->forward.factors);
     for (uint32_t c = 0; c < frame.components; c++)
@@ -94,7 +94,8 @@ static void reserve_forward(draft *file, const odct_plan *plan, odct_surface fro
     odct_order *order = odct_reserve_order(booking, sizeof(odct_forward));
     order->forward = (odct_forward){
         .from = from,
-        .end = from.origin + (int64_t)odct_shape_extent(&plan->shape, (size_t)from.y_step),
+        .end = from.origin + (plan->shape.height - 1) * from.y_step +
+               (plan->shape.width - 1) * from.x_step + (from.channels - 1) * from.channel_step + 1,
         .to = file->blocks,
         .width = plan->shape.width,
         .height = plan->shape.height,
@@ -211,7 +212,7 @@ static void reserve_assembly(draft *file, odct_offset receipt)
 void odct_reserve_encoding(odct_booking *booking, const odct_plan *plan, odct_surface from,
                            odct_offset receipt, odct_gait gait)
 {
-    draft file = {.booking = booking, .settings = odct_plan_settings(plan), .gait = gait};
+    draft file = {.booking = booking, .settings = plan->settings, .gait = gait};
     file.frame = odct_settings_frame(file.settings, &plan->shape);
     odct_pass passes[ODCT_MAX_PASSES];
     const uint32_t count = odct_list_passes(&file.frame, passes);

@@ -2,7 +2,7 @@
 #ifndef ODCT_DEVICE_IMAGE_H
 #define ODCT_DEVICE_IMAGE_H
 
-#include "device/layout.h"
+#include "arena/layout.h"
 #include "jpeg/script.h"
 #include "plan/output.h"
 #include "plan/picture.h"
@@ -13,7 +13,7 @@ typedef enum odct_supply {
     ODCT_SUPPLY_PROGRESSIVE, /* The device route. */
     ODCT_SUPPLY_LIBJPEG,     /* The hybrid route. */
     ODCT_SUPPLY_BLOCKS,      /* The caller of odct_idct(). */
-    ODCT_SUPPLY_PIXELS,      /* There are none: a picture is encoded. */
+    ODCT_SUPPLY_PIXELS,      /* There are none: the source is a picture. */
     ODCT_SUPPLY_COUNT
 } odct_supply;
 
@@ -32,7 +32,7 @@ typedef enum odct_outcome {
     ODCT_WITHDRAWN /* Before it was started. */
 } odct_outcome;
 
-/* Blocks for the IDCT alone. Their one output has a plan without steps, with only its size set. */
+/* Blocks for the IDCT alone. The plan of their one output has only its size set. */
 typedef struct odct_blocks {
     odct_plane plane;       /* One block wide, so that they come out one after another. */
     const int16_t *terms;   /* In host memory, */
@@ -63,13 +63,5 @@ typedef struct odct_gait {
     uint32_t forward_group, coding_group; /* Work-items, at least. */
     bool ample;                           /* As in odct_image. */
 } odct_gait;
-
-/* What filling an image's orders draws on. */
-struct odct_filling {
-    uint8_t *staging; /* The host's copy of the start of the arena. */
-    const odct_image *image;
-    const struct odct_weights *weights;
-    uint16_t quantizers[ODCT_MAX_COMPONENTS][64]; /* Row by row. */
-};
 
 #endif

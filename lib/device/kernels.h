@@ -2,10 +2,10 @@
 #ifndef ODCT_DEVICE_KERNELS_H
 #define ODCT_DEVICE_KERNELS_H
 
+#include "arena/layout.h"
 #include "cl/commands.h"
 #include "cl/context.h"
 #include "cl/tuning.h"
-#include "device/layout.h"
 
 /* The kernels share out rows of 8 terms and of 16 lanes within a group. */
 enum { ODCT_MIN_GROUP = 16 };

@@ -4,7 +4,7 @@
 #define ODCT_DEVICE_LANE_H
 
 #include "device/kernels.h"
-#include "device/weights.h"
+#include "steps/weights.h"
 
 typedef struct odct_footprint {
     uint64_t device, pinned;

@@ -2,7 +2,7 @@
 #ifndef ODCT_DEVICE_PROFILER_H
 #define ODCT_DEVICE_PROFILER_H
 
-#include "device/layout.h"
+#include "arena/layout.h"
 #include "internal.h"
 
 #include <pthread.h>

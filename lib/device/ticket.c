@@ -18,17 +18,23 @@ bool odct_is_staged(const odct_output *output)
 odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait)
 {
     const size_t limit = odct_image_order_limit(image), own = limit > ODCT_USUAL_ORDERS ? limit : 0;
-    odct_ticket *ticket = malloc(sizeof *ticket + own * sizeof(odct_order));
+    const size_t head_size = ODCT_ROUND_UP(sizeof(odct_ticket) + odct_image_step_list_limit(image) *
+                                                                     sizeof(odct_step_list),
+                                           _Alignof(odct_order));
+    odct_ticket *ticket = malloc(head_size + own * sizeof(odct_order));
     if (!ticket)
         return NULL;
-    odct_order usual[ODCT_USUAL_ORDERS], *orders = own ? (odct_order *)(ticket + 1) : NULL;
-    odct_booking booking = {.orders = orders ? orders : usual};
-    odct_image_reserve(&booking, image, gait, 0);
+    odct_order usual[ODCT_USUAL_ORDERS];
     *ticket = (odct_ticket){.image = *image,
                             .gait = gait,
                             .input = odct_image_input(image),
-                            .needs = booking.layout,
-                            .orders = orders};
+                            .orders = own ? (odct_order *)((uint8_t *)ticket + head_size) : NULL,
+                            .external = odct_image_external(image)};
+    odct_booking booking = {.orders = own ? ticket->orders : usual,
+                            .step_lists = ticket->step_lists};
+    odct_image_reserve(&booking, image, gait, 0);
+    ticket->needs = booking.layout;
+    ticket->step_list_count = booking.step_list_count;
     for (const odct_output *output = image->outputs; output; output = output->next)
         ticket->staged += odct_is_staged(output) ? odct_output_room(output) : 0;
 

@@ -43,6 +43,10 @@ typedef struct odct_ticket {
     uint64_t staged_at; /* and in the staging memory. */
     odct_outcome outcome;
     odct_order *orders; /* Room for them if they are more than usual, or NULL. */
+
+    cl_mem external; /* The application's buffer that its kernels use, or NULL. */
+    uint32_t step_list_count;
+    odct_step_list step_lists[];
 } odct_ticket;
 
 /* Measures the image. Returns NULL without memory, and otherwise what free() ends. */

@@ -1,6 +1,7 @@
-/* The host executor. libjpeg-turbo does a plan's IDCT and colour step, but for convert.c. */
+/* The host executor. libjpeg-turbo does a plan's IDCT and colour conversion, but for convert.c. */
 #include "host/execute.h"
 
+#include "host/convert.h"
 #include "host/pipeline.h"
 #include "host/planes.h"
 #include "host/slabs.h"
@@ -10,39 +11,34 @@
 enum { MAX_SHARING = 16 };
 
 /* The pipelines that one decoding feeds. */
-typedef struct audience {
+typedef struct sharing {
     odct_pipeline pipelines[MAX_SHARING];
     size_t count;
-    odct_file *files[MAX_SHARING];
     uint32_t left, pixel_size; /* Of the rows that arrive. */
-} audience;
-
-static odct_rect window_of(const odct_plan *plan)
-{
-    const odct_step *step = plan->steps;
-    return (odct_rect){step->color.left, step->color.top, step->width, step->height};
-}
+    uint8_t *converted;        /* Room for a row, if libjpeg-turbo cannot give a plan's format. */
+} sharing;
 
 static bool starts_alike(const odct_plan *a, const odct_plan *b)
 {
     return odct_planes_are_alike(&a->planes, &b->planes) && a->planes.smooth == b->planes.smooth &&
-           odct_pipeline_format(a) == odct_pipeline_format(b);
+           odct_libjpeg_format(a) == odct_libjpeg_format(b);
 }
 
 static bool libjpeg_does_it_all(const odct_output *output)
 {
     const odct_plan *plan = &output->plan;
     const uintptr_t place = (uintptr_t)output->place.bytes | output->place.pitch;
-    return place % odct_plan_sample_size(plan) == 0 && plan->step_count == 1 &&
+    return place % plan->form.sample_size == 0 && !plan->operation_count && !plan->settings &&
            plan->shape.width == plan->planes.width && plan->shape.height == plan->planes.height &&
-           odct_pipeline_format(plan) == plan->shape.format;
+           odct_libjpeg_format(plan) == plan->shape.format;
 }
 
 static odct_status decode_in_place(const odct_host_job *job, const odct_output *output,
                                    odct_pixel_request *request, odct_error *error)
 {
     request->pixels = output->place.bytes;
-    request->pitch = (size_t)odct_plan_surface(&output->plan, 0, 0, output->place.pitch).y_step;
+    request->pitch =
+        (size_t)odct_shape_surface(&output->plan.shape, 0, 0, output->place.pitch).y_step;
     if (job->slabs > 1 && odct_decode_in_slabs(job->header, request, job->pool, job->slabs))
         return ODCT_OK;
     return odct_decode_pixels(job->header, request, error);
@@ -50,11 +46,14 @@ static odct_status decode_in_place(const odct_host_job *job, const odct_output *
 
 static void share_row(void *context, uint32_t y, const uint8_t *pixels)
 {
-    audience *all = context;
+    sharing *all = context;
     for (odct_pipeline *each = all->pipelines; each < all->pipelines + all->count; each++) {
-        const odct_rect window = window_of(each->plan);
-        if (y - window.top < window.height)
-            odct_pipeline_take(each, pixels + (size_t)(window.left - all->left) * all->pixel_size);
+        const odct_plan *plan = &each->output->plan;
+        if (y - plan->region.top >= plan->region.height)
+            continue;
+        const uint8_t *row = pixels + (size_t)(plan->region.left - all->left) * all->pixel_size;
+        odct_pipeline_take(
+            each, odct_host_converts(plan) ? odct_host_convert(plan, row, all->converted) : row);
     }
 }
 
@@ -62,18 +61,19 @@ static odct_status decode_in_bands(odct_host_job *job, const odct_output *first,
                                    const odct_output *end, odct_pixel_request request,
                                    odct_error *error)
 {
-    audience all = {.pixel_size =
-                        odct_format_channels(request.format) * odct_plan_sample_size(&first->plan)};
-    bool ready = true;
-    request.window = window_of(&first->plan);
+    sharing all = {.pixel_size =
+                       odct_format_channels(request.format) * first->plan.form.sample_size};
+    bool ready = true, converts = false;
+    request.window = first->plan.region;
     request.stops_early = true;
     for (const odct_output *each = first; ready && each != end; each = each->next) {
-        request.window = odct_enclosing(request.window, window_of(&each->plan));
+        request.window = odct_enclosing(request.window, each->plan.region);
         request.stops_early &= each->plan.stops_early;
-        all.files[all.count] = each->file;
-        ready = odct_pipeline_open(&all.pipelines[all.count++], &each->plan, each->place.bytes,
-                                   each->place.pitch);
+        converts |= odct_host_converts(&each->plan);
+        ready = odct_pipeline_open(&all.pipelines[all.count++], each);
     }
+    if (ready && converts)
+        ready = (all.converted = calloc(request.window.width, 4 * sizeof(uint16_t)));
     all.left = request.window.left;
     request.take_row = share_row;
     request.context = &all;
@@ -82,11 +82,42 @@ static odct_status decode_in_bands(odct_host_job *job, const odct_output *first,
     job->consumed = ODCT_MAX(job->consumed, request.consumed);
     for (size_t i = 0; i < all.count; i++) {
         const odct_status encoded =
-            status >= ODCT_OK ? odct_pipeline_finish(&all.pipelines[i], all.files[i], error)
-                              : ODCT_OK;
+            status >= ODCT_OK ? odct_pipeline_finish(&all.pipelines[i], error) : ODCT_OK;
         status = encoded == ODCT_OK ? status : encoded;
         odct_pipeline_close(&all.pipelines[i]);
     }
+    free(all.converted);
+    return status;
+}
+
+static void interleave(uint8_t *row, const uint8_t *red, size_t plane_size, size_t width)
+{
+    for (size_t x = 0; x < width; x++) {
+        row[3 * x] = red[x];
+        row[3 * x + 1] = red[plane_size + x];
+        row[3 * x + 2] = red[2 * plane_size + x];
+    }
+}
+
+static odct_status run_on_picture(const odct_picture *picture, const odct_output *output,
+                                  odct_error *error)
+{
+    const odct_rect region = output->plan.region;
+    const odct_surface from = odct_picture_surface(picture, 0, region);
+    const bool is_planar = picture->shape.planes > 1;
+    uint8_t *interleaved = is_planar ? calloc(region.width, 3) : NULL;
+    odct_pipeline pipeline;
+    const bool ready = odct_pipeline_open(&pipeline, output) && (interleaved || !is_planar);
+    for (uint32_t y = 0; ready && y < region.height; y++) {
+        const uint8_t *row = picture->bytes + (from.origin + y * from.y_step);
+        if (is_planar)
+            interleave(interleaved, row, (size_t)from.channel_step, region.width);
+        odct_pipeline_take(&pipeline, is_planar ? interleaved : row);
+    }
+    const odct_status status =
+        ready ? odct_pipeline_finish(&pipeline, error) : ODCT_NO_MEMORY(error);
+    odct_pipeline_close(&pipeline);
+    free(interleaved);
     return status;
 }
 
@@ -96,13 +127,17 @@ odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, od
     for (const odct_output *first = outputs, *end; first && status >= ODCT_OK; first = end) {
         const odct_plan *plan = &first->plan;
         end = first->next;
+        if (plan->start == ODCT_START_PIXELS) {
+            status = run_on_picture(job->picture, first, error);
+            continue;
+        }
         for (int n = 1; end && n < MAX_SHARING && starts_alike(&end->plan, plan); n++)
             end = end->next;
-        odct_pixel_request request = {.format = odct_pipeline_format(plan),
+        odct_pixel_request request = {.format = odct_libjpeg_format(plan),
                                       .scale = plan->planes.scale,
                                       .smooth = plan->planes.smooth,
                                       .strict = job->strict};
-        if (plan->steps[0].kind == ODCT_STEP_PLANES)
+        if (plan->start == ODCT_START_PLANES)
             status = odct_decode_planes(job->header, first, end, &request, error);
         else if (end == first->next && !plan->stops_early && libjpeg_does_it_all(first))
             status = decode_in_place(job, first, &request, error);

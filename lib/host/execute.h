@@ -7,15 +7,16 @@
 #include "util/pool.h"
 
 typedef struct odct_host_job {
-    const odct_header *header;
+    const odct_header *header;   /* Of a file. */
+    const odct_picture *picture; /* In its place: pixels, in host memory. */
     bool strict;
     size_t slabs; /* Above 1, the pool's threads may share it. */
     odct_pool *pool;
     size_t consumed; /* Is set to the bytes through EOI, unless all outputs stop early. */
 } odct_host_job;
 
-/* Decodes a file into a list of outputs, at the `bytes` and `pitch` of their places or into their
- * files. Neighbours in the list that start from the same pixels share one decoding. */
+/* Makes of a file or a picture a list of outputs, at the `bytes` and `pitch` of their places or
+ * into their files. Neighbours in the list that start from the same pixels share one decoding. */
 odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, odct_error *error);
 
 #endif

@@ -1,182 +1,73 @@
-/* Passing rows through the steps that libjpeg-turbo lacks, and into the output. */
+/* Putting together an element for each operation, and one for the output. */
 #include "host/pipeline.h"
 
-#include "host/finish.h"
-#include "util/numbers.h"
+#include "jpeg/encode.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/* A transposition writes this many pixels of each row at a time, which fill whole cache lines. */
-enum { BAND_ROWS = 64 };
-
-static bool open_step(odct_pipeline *pipeline, const odct_step *step)
+static bool open_element(odct_element *element, const odct_operation *operation)
 {
-    const uint32_t channels = pipeline->plan->channels;
-    const size_t pixel_size = (size_t)channels * odct_plan_sample_size(pipeline->plan);
-    odct_surface *surface = &pipeline->surface;
-    switch (step->kind) {
-    case ODCT_STEP_COLOR:
-        pipeline->width = step->width;
-        pipeline->height = step->height;
-        return !odct_host_converts(pipeline->plan) ||
-               (pipeline->converted = calloc(step->width, pixel_size));
-    case ODCT_STEP_REDUCE:
-        return odct_reducer_open(&pipeline->reducer, step, channels);
-    case ODCT_STEP_RESAMPLE:
-        pipeline->width = step->width;
-        pipeline->height = step->height;
-        return odct_resampler_open(&pipeline->resamplers[pipeline->resampler_count++], step,
-                                   channels);
-    case ODCT_STEP_TRANSPOSE:
-        *surface = (odct_surface){surface->origin,       surface->y_step,   surface->x_step,
-                                  surface->channel_step, surface->channels, false};
-        pipeline->band =
-            calloc(ODCT_MIN(pipeline->height, BAND_ROWS), pipeline->width * pixel_size);
-        return pipeline->band;
-    case ODCT_STEP_PLANES:
-    case ODCT_STEP_FLIP:
-    case ODCT_STEP_FINISH:
-    case ODCT_STEP_ENCODE:
-        break;
-    }
-    return true;
+    element->operation = operation;
+    element->take = operation->type->take;
+    element->row = odct_element_allocate(element, 1, odct_row_size(operation->out));
+    return element->row && (!operation->type->open || operation->type->open(element));
 }
 
-static bool open_compressor(odct_pipeline *pipeline)
+static void compress_row(odct_element *element, const uint8_t *row)
 {
-    const odct_plan *plan = pipeline->plan;
-    const odct_shape *shape = &plan->shape;
-    const odct_step *flip = odct_plan_find(plan, ODCT_STEP_FLIP);
-    const size_t row_size = (size_t)shape->width * plan->channels;
-    pipeline->holds_all = odct_plan_find(plan, ODCT_STEP_TRANSPOSE) || (flip && flip->flip.y) ||
-                          odct_plan_find(plan, ODCT_STEP_FINISH);
-    pipeline->output_surface =
-        odct_interleaved_surface(0, pipeline->holds_all ? row_size : 0, plan->channels, 1);
-    pipeline->output = malloc(pipeline->holds_all ? shape->size : row_size);
-    pipeline->compressor = odct_compressor_create(odct_plan_settings(plan), shape);
-    return pipeline->output && pipeline->compressor;
+    odct_compressor_take(element->state, row, 0, 1);
 }
 
-bool odct_pipeline_open(odct_pipeline *pipeline, const odct_plan *plan, uint8_t *pixels,
-                        size_t pitch)
+static odct_element *last_of(const odct_pipeline *pipeline)
 {
-    *pipeline = (odct_pipeline){.plan = plan,
-                                .output = pixels,
-                                .output_surface = odct_shape_surface(&plan->shape, 0, 0, pitch)};
-    if (odct_plan_settings(plan) && !open_compressor(pipeline))
+    return &pipeline->elements[pipeline->count - 1];
+}
+
+bool odct_pipeline_open(odct_pipeline *pipeline, const odct_output *output)
+{
+    const odct_plan *plan = &output->plan;
+    const odct_operation *operations = odct_plan_operations(plan);
+    const odct_operation *final =
+        plan->operation_count ? &operations[plan->operation_count - 1] : NULL;
+    /* A turn can write to any surface, so one that turns nothing stores the output. */
+    const bool ends_with_turn = !plan->settings && final && final->type == &odct_turn_type;
+    const odct_form form = final ? final->out : plan->form;
+    const uint32_t count = plan->operation_count + !ends_with_turn;
+    *pipeline = (odct_pipeline){.output = output,
+                                .count = count,
+                                .elements = calloc(count, sizeof(odct_element)),
+                                .store = {.type = &odct_turn_type, .in = form, .out = form}};
+    if (!pipeline->elements)
         return false;
-    odct_surface surface = pipeline->output_surface;
-    const odct_step *finish = odct_plan_find(plan, ODCT_STEP_FINISH);
-    if (finish) {
-        const uint32_t sample_size = odct_plan_sample_size(plan);
-        const size_t row_size = (size_t)finish[-1].width * plan->channels * sample_size;
-        surface = odct_interleaved_surface(0, row_size, plan->channels, sample_size);
-        pipeline->unfinished = malloc(row_size * finish[-1].height);
-        if (!pipeline->unfinished)
+    for (uint32_t i = 0; i + 1 < count; i++)
+        if (!open_element(&pipeline->elements[i], &operations[i]))
             return false;
+
+    odct_element *last = last_of(pipeline);
+    if (plan->settings) {
+        last->take = compress_row;
+        last->state = odct_compressor_create(plan->settings, &plan->shape);
+        return last->state;
     }
-    pipeline->base = finish ? pipeline->unfinished : pipeline->output;
-    pipeline->surface = odct_plan_flip(plan, surface);
-    for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        if (!open_step(pipeline, step))
-            return false;
-    return !plan->inverts || ((pipeline->inverted[0] = calloc(plan->steps->width, 4)) &&
-                              (pipeline->inverted[1] = calloc(pipeline->width, 4)));
+    last->output = output->place.bytes;
+    last->surface = odct_shape_surface(&plan->shape, 0, 0, output->place.pitch);
+    return open_element(last, ends_with_turn ? final : &pipeline->store);
+}
+
+odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_error *error)
+{
+    odct_file *file = pipeline->output->file;
+    return pipeline->output->plan.settings
+               ? odct_compressor_finish(last_of(pipeline)->state, &file->bytes, &file->size, error)
+               : ODCT_OK;
 }
 
 void odct_pipeline_close(odct_pipeline *pipeline)
 {
-    for (uint32_t i = 0; i < pipeline->resampler_count; i++)
-        odct_resampler_close(&pipeline->resamplers[i]);
-    odct_reducer_close(&pipeline->reducer);
-    free(pipeline->inverted[0]);
-    free(pipeline->inverted[1]);
-    free(pipeline->converted);
-    free(pipeline->band);
-    free(pipeline->unfinished);
-    odct_compressor_destroy(pipeline->compressor);
-    if (odct_plan_settings(pipeline->plan))
-        free(pipeline->output);
-}
-
-/* Copies `count` pixels, which are `in_step` and `out_step` bytes apart. */
-static void scatter(uint8_t *out, int64_t out_step, odct_surface surface, const uint8_t *in,
-                    size_t in_step, uint32_t count, size_t sample_size)
-{
-    for (uint32_t c = 0; c < surface.channels;
-         c++, in += sample_size, out += surface.channel_step) {
-        for (uint32_t i = 0; sample_size == 1 && i < count; i++)
-            out[i * out_step] = in[i * in_step];
-        for (uint32_t i = 0; sample_size == 2 && i < count; i++)
-            memcpy(out + i * out_step, in + i * in_step, 2);
-    }
-}
-
-static void store(odct_pipeline *pipeline, const uint8_t *row)
-{
-    const odct_surface to = pipeline->surface;
-    const uint32_t y = pipeline->stored++, width = pipeline->width;
-    const uint32_t sample_size = odct_plan_sample_size(pipeline->plan);
-    const uint32_t pixel_size = to.channels * sample_size;
-    const size_t row_size = (size_t)width * pixel_size;
-    if (!pipeline->band) {
-        uint8_t *out = pipeline->base + (to.origin + y * to.y_step);
-        if (to.x_step == pixel_size && to.channel_step == sample_size)
-            memcpy(out, row, row_size);
-        else
-            scatter(out, to.x_step, to, row, pixel_size, width, sample_size);
-        if (pipeline->compressor && !pipeline->holds_all)
-            odct_compressor_take(pipeline->compressor, pipeline->base, 0, 1);
+    if (!pipeline->elements)
         return;
-    }
-    const uint32_t held = y % BAND_ROWS + 1, top = y + 1 - held;
-    memcpy(pipeline->band + (held - 1) * row_size, row, row_size);
-    if (held < BAND_ROWS && y + 1 < pipeline->height)
-        return;
-    for (uint32_t x = 0; x < width; x++)
-        scatter(pipeline->base + (to.origin + x * to.x_step + top * to.y_step), to.y_step, to,
-                pipeline->band + (size_t)x * pixel_size, row_size, held, sample_size);
-}
-
-/* Returns the row itself if there is no room for its inverse. */
-static const uint8_t *invert(uint8_t *room, const uint8_t *row, uint32_t width)
-{
-    for (size_t i = 0; room && i < 4 * (size_t)width; i++)
-        room[i] = (uint8_t)~row[i];
-    return room ? room : row;
-}
-
-void odct_pipeline_take(odct_pipeline *pipeline, const uint8_t *row)
-{
-    if (pipeline->converted) {
-        odct_host_convert(pipeline->plan, row, pipeline->converted);
-        row = pipeline->converted;
-    }
-    row = invert(pipeline->inverted[0], row, pipeline->plan->steps->width);
-    if (pipeline->reducer.step)
-        row = odct_reducer_take(&pipeline->reducer, row);
-    /* A row goes down as far as it can. Then the lowest resampler that has another gives it. */
-    for (uint32_t depth = 0; row || depth > 0;) {
-        if (row && depth == pipeline->resampler_count)
-            store(pipeline, invert(pipeline->inverted[1], row, pipeline->width));
-        else if (row)
-            odct_resampler_take(&pipeline->resamplers[depth++], row);
-        else
-            depth--;
-        row = depth ? odct_resampler_next(&pipeline->resamplers[depth - 1]) : NULL;
-    }
-}
-
-odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_file *file, odct_error *error)
-{
-    const odct_plan *plan = pipeline->plan;
-    if (pipeline->unfinished)
-        odct_host_finish(plan, pipeline->unfinished, pipeline->output, pipeline->output_surface);
-    if (!pipeline->compressor)
-        return ODCT_OK;
-    if (pipeline->holds_all)
-        odct_compressor_take(pipeline->compressor, pipeline->output,
-                             (size_t)plan->shape.width * plan->channels, plan->shape.height);
-    return odct_compressor_finish(pipeline->compressor, &file->bytes, &file->size, error);
+    if (pipeline->output->plan.settings)
+        odct_compressor_destroy(last_of(pipeline)->state);
+    for (odct_element *each = pipeline->elements; each <= last_of(pipeline); each++)
+        for (uint32_t i = 0; i < each->allocation_count; i++)
+            free(each->allocations[i]);
+    free(pipeline->elements);
 }

@@ -24,7 +24,7 @@ static void average_row(uint8_t *to, odct_video_plane plane, const uint8_t *uppe
 
 static uint8_t *row_at(const odct_output *output, uint32_t plane, uint32_t y)
 {
-    const odct_surface to = odct_plan_surface(&output->plan, plane, 0, output->place.pitch);
+    const odct_surface to = odct_shape_surface(&output->plan.shape, plane, 0, output->place.pitch);
     return output->place.bytes + (to.origin + y * to.y_step);
 }
 

@@ -1,4 +1,4 @@
-/* The host's ODCT_STEP_PLANES. */
+/* The host's ODCT_START_PLANES. */
 #ifndef ODCT_HOST_PLANES_H
 #define ODCT_HOST_PLANES_H
 

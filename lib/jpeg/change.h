@@ -13,22 +13,35 @@ typedef struct odct_change {
     bool is_cropped;      /* The output shows only a part of the image, or has a border. */
     bool is_turned;       /* The pixels have been turned or mirrored in any way. */
     bool is_transposed;   /* Rows have become columns. */
+    bool is_recolored;    /* A step has changed the samples' values. */
 } odct_change;
 
-/* What these options do to the file's image, given the shape that they lead to. */
-odct_change odct_change_of(const odct_header *header, const odct_options *options,
-                           const odct_shape *shape);
-
-/* Previews and marked regions no longer match such an output. */
-static inline bool odct_is_rearranged(const odct_change *change)
+static inline odct_change odct_change_of(const odct_frame *frame, const odct_shape *shape,
+                                         const odct_geometry *geometry)
 {
-    return change->is_cropped || change->is_turned;
+    return (odct_change){.old_width = frame->width,
+                         .old_height = frame->height,
+                         .width = shape->width,
+                         .height = shape->height,
+                         .format = shape->format,
+                         .orientation = geometry->orientation,
+                         .is_scaled = geometry->changes & ODCT_CHANGE_SCALE,
+                         .is_cropped = geometry->changes & ODCT_CHANGE_CROP,
+                         .is_turned = geometry->changes & ODCT_CHANGE_TURN,
+                         .is_transposed = geometry->matrix[0] == 0,
+                         .is_recolored = geometry->changes & ODCT_CHANGE_COLORS};
+}
+
+/* Previews no longer match such an output. */
+static inline bool odct_outdates_previews(const odct_change *change)
+{
+    return change->is_cropped || change->is_turned || change->is_recolored;
 }
 
 /* Nothing that is measured in pixels holds for such an output. */
 static inline bool odct_moves_pixels(const odct_change *change)
 {
-    return change->is_scaled || odct_is_rearranged(change);
+    return change->is_scaled || change->is_cropped || change->is_turned;
 }
 
 static inline bool odct_has_new_size(const odct_change *change)

@@ -98,7 +98,7 @@ static bool note_stays(editor *e, directory *own, const entry *each)
     const bool is_first = !own->has_seen_note;
     own->has_seen_note = true;
     return is_first && e->edit->keep & ODCT_KEEP_GPS && e->edit->keep & ODCT_KEEP_SERIAL &&
-           !(odct_is_rearranged(&e->edit->change) && holds_jpeg(e, each));
+           !(odct_outdates_previews(&e->edit->change) && holds_jpeg(e, each));
 }
 
 static bool is_serial_number(uint32_t tag)
@@ -168,7 +168,7 @@ static bool stays(editor *e, kind which, entry *each)
     case MAKER_NOTE:
         return note_stays(e, &e->directories[which], each);
     case 0xC634: /* DNGPrivateData, which is a copy of the maker note. */
-        return keep & ODCT_KEEP_GPS && keep & ODCT_KEEP_SERIAL && !odct_is_rearranged(change);
+        return keep & ODCT_KEEP_GPS && keep & ODCT_KEEP_SERIAL && !odct_outdates_previews(change);
     case 0x02BC: /* Copies of XMP, IPTC and Photoshop's resources. */
     case 0x83BB:
     case 0x8649:

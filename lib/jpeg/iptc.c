@@ -31,7 +31,7 @@ static bool stays(const odct_edit *edit, uint8_t record, uint8_t number)
     if (record != APPLICATION)
         return record < APPLICATION;
     if (number >= FIRST_OF_PREVIEW && number <= LAST_OF_PREVIEW)
-        return !odct_is_rearranged(&edit->change);
+        return !odct_outdates_previews(&edit->change);
     return edit->keep & ODCT_KEEP_GPS || !memchr(places, number, sizeof places);
 }
 

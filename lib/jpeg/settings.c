@@ -174,6 +174,15 @@ odct_settings *odct_settings_copy(const odct_settings *settings)
     return copy;
 }
 
+odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error)
+{
+    if (width - 1 >= ODCT_MAX_FILE_SIDE || height - 1 >= ODCT_MAX_FILE_SIDE)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "size %ux%u: each side of a JPEG file must be from 1 to %d", width, height,
+                         ODCT_MAX_FILE_SIDE);
+    return ODCT_OK;
+}
+
 odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape)
 {
     static const uint8_t factors[][2] = {

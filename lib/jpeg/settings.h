@@ -31,6 +31,8 @@ odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **re
  * free() ends, or NULL without memory. */
 odct_settings *odct_settings_copy(const odct_settings *settings);
 
+odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error);
+
 /* The frame of the file that is made of pixels of this shape. Its restart interval is left 0. */
 odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape);
 

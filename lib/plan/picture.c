@@ -1,6 +1,7 @@
 /* Checking the caller's pixels. */
 #include "plan/picture.h"
 
+#include "jpeg/settings.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -10,7 +11,7 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
 {
     if ((unsigned)pixels->format > ODCT_FORMAT_RGB_PLANAR)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "pixels of format %d cannot be encoded: give grey, RGB, BGR, RGBA, BGRA, "
+                         "pixels of format %d cannot be a source: give grey, RGB, BGR, RGBA, BGRA, "
                          "planar RGB or CMYK",
                          (int)pixels->format);
     const odct_status status = odct_check_file_sides(pixels->width, pixels->height, error);
@@ -19,26 +20,23 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
     if (!pixels->data == !pixels->buffer)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the pixels need either `data` or a `buffer`");
 
-    const bool planar = pixels->format == ODCT_FORMAT_RGB_PLANAR;
-    odct_shape shape = {.format = pixels->format,
-                        .width = pixels->width,
-                        .height = pixels->height,
-                        .channels = planar ? 1 : odct_format_channels(pixels->format),
-                        .planes = planar ? 3 : 1,
-                        .bits = 8};
-    for (uint32_t i = 0; i < shape.planes; i++) {
-        shape.plane_width[i] = shape.width;
-        shape.plane_height[i] = shape.height;
-    }
-    shape.size = (size_t)odct_shape_extent(&shape, 0);
+    if (pixels->orientation > ODCT_TURN_270 || pixels->reserved)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the pixels' orientation %u must be from 0 to 8, and `reserved` 0",
+                         pixels->orientation);
+
+    const odct_shape shape = odct_pixel_shape(pixels->format, pixels->width, pixels->height, 8);
     const size_t row_size = odct_shape_row_size(&shape, 0);
     if (pixels->pitch && (pixels->pitch < row_size || pixels->pitch > ODCT_MAX_PITCH))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the pixels' pitch %zu must be from the %zu bytes of a row to 2^36",
                          pixels->pitch, row_size);
-    *picture =
-        (odct_picture){shape, pixels->data, pixels->buffer, pixels->buffer ? pixels->offset : 0,
-                       pixels->pitch ? pixels->pitch : row_size};
+    *picture = (odct_picture){shape,
+                              pixels->data,
+                              pixels->buffer,
+                              pixels->buffer ? pixels->offset : 0,
+                              pixels->pitch ? pixels->pitch : row_size,
+                              ODCT_MAX(pixels->orientation, 1)};
     return pixels->data ? odct_picture_check_room(picture, pixels->size, error) : ODCT_OK;
 }
 
@@ -61,7 +59,7 @@ odct_info odct_picture_info(const odct_picture *picture)
                       .height = picture->shape.height,
                       .components = 3,
                       .colorspace = ODCT_COLORSPACE_RGB,
-                      .orientation = 1,
+                      .orientation = picture->orientation,
                       .x_density = 1,
                       .y_density = 1};
     if (format == ODCT_FORMAT_GRAY || format == ODCT_FORMAT_CMYK) {
@@ -73,22 +71,22 @@ odct_info odct_picture_info(const odct_picture *picture)
     return info;
 }
 
-odct_status odct_picture_plan(const odct_picture *picture, const odct_options *options,
-                              odct_plan *plan, odct_error *error)
+odct_status odct_picture_choose_format(const odct_picture *picture, const odct_options *options,
+                                       odct_format *format, odct_error *error)
 {
-    const odct_shape *shape = &picture->shape;
-    const bool converts = options->format != ODCT_FORMAT_RGB &&
-                          options->format != ODCT_FORMAT_AUTO && options->format != shape->format;
-    if (converts || options->scale_num || options->scale_denom || options->crop_x ||
-        options->crop_y || options->crop_width || options->crop_height || options->resize ||
-        options->width || options->height || options->shorter_side || options->mirror ||
-        options->bottom_up || options->plane || options->reserved || options->container ||
-        odct_has_window_or_lookup(options))
+    const odct_format own = picture->shape.format, asked = options->format;
+    const bool is_rgb = own == ODCT_FORMAT_RGB || own == ODCT_FORMAT_RGB_PLANAR;
+    *format = is_rgb && (asked == ODCT_FORMAT_RGB || asked == ODCT_FORMAT_RGB_PLANAR) ? asked : own;
+    if ((asked != *format && asked != ODCT_FORMAT_RGB && asked != ODCT_FORMAT_AUTO) ||
+        options->scale_num != options->scale_denom || options->plane || options->container)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
-                         "pixels are encoded as they are, with no other format, scale, crop, "
-                         "resize, window, mirror, lookup or container");
-    *plan = (odct_plan){.channels = odct_format_channels(shape->format),
-                        .shape = *shape,
-                        .peak_pixels = (uint64_t)shape->width * shape->height};
+                         "pixels keep their colours, and take no scale, plane or container");
     return ODCT_OK;
+}
+
+odct_surface odct_picture_surface(const odct_picture *picture, uint64_t origin, odct_rect region)
+{
+    odct_surface surface = odct_shape_surface(&picture->shape, 0, origin, picture->pitch);
+    surface.origin += region.left * surface.x_step + region.top * surface.y_step;
+    return surface;
 }

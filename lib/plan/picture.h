@@ -2,7 +2,8 @@
 #ifndef ODCT_PLAN_PICTURE_H
 #define ODCT_PLAN_PICTURE_H
 
-#include "plan/plan.h"
+#include "jpeg/frame.h"
+#include "steps/surface.h"
 
 typedef struct odct_picture {
     odct_shape shape;
@@ -10,6 +11,7 @@ typedef struct odct_picture {
     struct _cl_mem *buffer; /* NOLINT: OpenCL's name. Or else here, */
     size_t offset;          /* from this byte on. */
     size_t pitch;           /* Never 0. */
+    uint32_t orientation;   /* From 1 to 8. */
 } odct_picture;
 
 /* Checks all but the size of a buffer. */
@@ -21,8 +23,11 @@ odct_status odct_picture_check_room(const odct_picture *picture, size_t size, od
 /* What it has of a header, in the API's terms. The shape is left zero. */
 odct_info odct_picture_info(const odct_picture *picture);
 
-/* Makes a plan without steps, to which odct_plan_encode() must add the only one. */
-odct_status odct_picture_plan(const odct_picture *picture, const odct_options *options,
-                              odct_plan *plan, odct_error *error);
+/* Checks the options that are no steps, and gives the output's format. */
+odct_status odct_picture_choose_format(const odct_picture *picture, const odct_options *options,
+                                       odct_format *format, odct_error *error);
+
+/* A region of the picture, if the whole of it starts at `origin`. */
+odct_surface odct_picture_surface(const odct_picture *picture, uint64_t origin, odct_rect region);
 
 #endif

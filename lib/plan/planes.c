@@ -1,7 +1,7 @@
 /* The sizes of a frame's planes after the IDCT, by the rules of libjpeg-turbo. */
 #include "plan/planes.h"
 
-#include "plan/surface.h"
+#include "steps/surface.h"
 #include "util/error.h"
 #include "util/numbers.h"
 

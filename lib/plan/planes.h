@@ -1,4 +1,4 @@
-/* The first step of a plan: the planes of samples that the IDCT makes of a frame's blocks. */
+/* The planes of samples that the IDCT makes of a frame's blocks. */
 #ifndef ODCT_PLAN_PLANES_H
 #define ODCT_PLAN_PLANES_H
 

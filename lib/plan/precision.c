@@ -1,10 +1,8 @@
-/* Refusing what does not exist for 12-bit and lossless files, two components, and alpha. */
+/* Refusing what does not exist for 12-bit and lossless files, and for two components. */
 #include "plan/precision.h"
 
-#include "plan/surface.h"
+#include "steps/surface.h"
 #include "util/error.h"
-
-enum { MAX_LOOKUP_LENGTH = 65536 };
 
 odct_format odct_automatic_format(const odct_frame *frame)
 {
@@ -13,8 +11,7 @@ odct_format odct_automatic_format(const odct_frame *frame)
     return frame->components == 1 ? ODCT_FORMAT_GRAY : ODCT_FORMAT_RGB;
 }
 
-static odct_status check_components(const odct_frame *frame, const odct_options *options,
-                                    odct_format format, odct_error *error)
+static odct_status check_components(const odct_frame *frame, odct_format format, odct_error *error)
 {
     const bool has_two = frame->components == 2;
     if (has_two && format != ODCT_FORMAT_TWO_CHANNEL)
@@ -24,12 +21,6 @@ static odct_status check_components(const odct_frame *frame, const odct_options 
     if (!has_two && format == ODCT_FORMAT_TWO_CHANNEL)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only a file of 2 components has two channels");
-    if (has_two && options->resize)
-        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "a file of 2 components cannot be resized");
-    /* Pillow would weigh the colours by their alpha. */
-    if (odct_has_alpha(frame) && options->resize && odct_format_channels(format) == 4)
-        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
-                         "a file's own alpha cannot be resized; ask for a format without it");
     return ODCT_OK;
 }
 
@@ -63,19 +54,10 @@ odct_status odct_check_precision(const odct_frame *frame, const odct_options *op
         return ODCT_FAIL(
             error, ODCT_ERR_UNSUPPORTED,
             "unsupported JPEG feature: %u-bit samples, unless the option `deep` is set", bits);
-    const uint32_t length = odct_lookup_length(options);
-    const uint32_t values = odct_sample_values(bits, odct_is_lossless(frame));
-    if (options->lookup && (length < values || length > MAX_LOOKUP_LENGTH))
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "lookup_length is %u, but a lookup for this %u-bit file needs from %u to "
-                         "%d samples a channel",
-                         length, bits, values, MAX_LOOKUP_LENGTH);
-    if (bits != 8 && options->resize)
-        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "%u-bit samples cannot be resized", bits);
     if (bits != 8 && odct_format_is_ycbcr(format))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: %u-bit samples to YCbCr planes", bits);
-    const odct_status status = check_components(frame, options, format, error);
+    const odct_status status = check_components(frame, format, error);
     return status == ODCT_OK && odct_is_lossless(frame) ? check_lossless(frame, format, error)
                                                         : status;
 }

@@ -18,11 +18,6 @@ static inline uint32_t odct_sample_values(uint32_t precision, bool is_lossless)
     return 1u << (is_lossless ? 8 * odct_sample_size(precision) : precision);
 }
 
-static inline uint32_t odct_lookup_length(const odct_options *options)
-{
-    return options->lookup_length ? options->lookup_length : 256;
-}
-
 /* Alpha: the largest value of the type in which libjpeg-turbo holds such samples. */
 static inline uint32_t odct_opaque(uint32_t precision)
 {

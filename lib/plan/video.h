@@ -11,7 +11,7 @@ typedef struct odct_video_plane {
     uint32_t width, height;    /* In samples of one component. */
 } odct_video_plane;
 
-/* Gives a plan that has its planes and format its one step, and its shape. */
+/* Gives a plan that has its planes the rest of ODCT_START_PLANES, and its shape. */
 odct_status odct_plan_video(const odct_frame *frame, const odct_options *options, odct_plan *plan,
                             odct_error *error);
 

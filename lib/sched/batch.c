@@ -2,6 +2,8 @@
  * early, and the memory for files and tickets does not grow with the batch. */
 #include "sched/batch.h"
 
+#include "sched/ending.h"
+#include "sched/places.h"
 #include "sched/planning.h"
 #include "sched/route.h"
 #include "util/error.h"
@@ -41,110 +43,21 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_bat
     return batch;
 }
 
-/* Finds the size of each of the application's buffers, and marks the point in its queue after which
- * they may be used. */
-static void accept_buffers(odct_batch *batch)
-{
-    odct_engine *engine = NULL;
-    odct_error error;
-    odct_status status = ODCT_OK;
-    cl_mem known = NULL;
-    bool is_output = false;
-    size_t size = 0;
-    for (odct_entry *entry = batch->entries; entry < batch->entries + batch->entry_count; entry++) {
-        const odct_picture *picture = &entry->job->picture;
-        cl_mem buffer = picture->buffer ? picture->buffer : entry->output.place.buffer;
-        if (!buffer || odct_entry_status(entry) != ODCT_OK)
-            continue;
-        if (buffer != known || is_output != !picture->buffer) {
-            is_output = !picture->buffer;
-            status = odct_decoder_start(batch->decoder, &engine, &error);
-            if (status == ODCT_OK)
-                status =
-                    odct_buffer_size(odct_engine_context(engine), buffer,
-                                     is_output ? ODCT_ALL_WRITE : ODCT_ALL_READ, &size, &error);
-            known = buffer;
-        }
-        if (is_output)
-            entry->capacity = size;
-        odct_verdict_set(&entry->verdict,
-                         status == ODCT_OK && !is_output
-                             ? odct_picture_check_room(picture, size, &error)
-                             : status,
-                         &error);
-    }
-    batch->is_gated = engine != NULL;
-    odct_commands_begin(&batch->gate, engine ? odct_engine_context(engine)->application : NULL);
-    if (engine) {
-        odct_commands_mark(&batch->gate);
-        odct_commands_flush(&batch->gate);
-    }
-}
-
 static bool is_gate_open(void *argument)
 {
-    return odct_commands_are_done(&((odct_batch *)argument)->gate);
+    return odct_commands_are_done(&((odct_batch *)argument)->gate.commands);
 }
 
 /* Goes on with `next`: here if the gate is open, and otherwise on the pool once it is. */
 static void await_gate(odct_batch *batch, void (*next)(void *argument))
 {
-    const bool was_gated = batch->is_gated;
-    batch->is_gated = false;
+    const bool was_closed = batch->gate.is_closed;
+    batch->gate.is_closed = false;
     batch->task = (odct_task){.run = next, .argument = batch};
-    if (was_gated && !is_gate_open(batch))
+    if (was_closed && !is_gate_open(batch))
         odct_pool_watch(batch->decoder->pool, &batch->task, 0, is_gate_open);
     else
         next(batch);
-}
-
-static uint64_t unplaced_size(const odct_entry *entry)
-{
-    const odct_place *place = &entry->output.place;
-    const bool is_wanted = entry->job->state == ODCT_JOB_PLANNED &&
-                           entry->verdict.status == ODCT_OK && !entry->settings;
-    return is_wanted && !place->bytes && !place->buffer ? odct_output_room(&entry->output) : 0;
-}
-
-static void refuse_unplaced(odct_entry *entry)
-{
-    odct_error error;
-    if (unplaced_size(entry)) {
-        odct_verdict_set(&entry->verdict, ODCT_NO_MEMORY(&error), &error);
-        odct_job_list_outputs(entry->job);
-    }
-}
-
-static void allocate_places(odct_job *job)
-{
-    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
-        if (unplaced_size(entry))
-            entry->output.place.bytes = entry->allocated = malloc(entry->output.plan.shape.size);
-        refuse_unplaced(entry);
-    }
-}
-
-static void lend_places(odct_decoder *decoder, odct_entry *first, const odct_entry *end)
-{
-    odct_engine *engine = odct_decoder_engine(decoder);
-    odct_cutter cutter = {.is_lazy =
-                              first->job->header.frame.restart_interval != 0}; /* For slabs. */
-    uint64_t remaining = 0;
-    for (const odct_entry *entry = first; entry < end; entry++)
-        remaining += unplaced_size(entry);
-    for (odct_entry *entry = first; remaining && entry < end; entry++) {
-        const uint64_t size = unplaced_size(entry);
-        if (!size)
-            continue;
-        const odct_loan loan =
-            odct_lend_next(&decoder->lenders[ODCT_FOR_OUTPUTS], &cutter, engine, size, remaining);
-        entry->loan = loan.block;
-        entry->output.place.bytes = loan.bytes;
-        entry->output.place.pinned = odct_block_if_pinned(loan.block);
-        refuse_unplaced(entry);
-        remaining -= size;
-    }
-    odct_block_release(cutter.block);
 }
 
 /* Each step takes the next job, so that the wave has no gaps when it ends early. */
@@ -164,14 +77,15 @@ static void plan_next(void *argument, size_t step)
     }
 }
 
-static void read_wave(odct_batch *batch, size_t most)
+/* Gives each of the next jobs a step that may read its file. */
+static void read_files(odct_batch *batch, size_t count, void (*step)(void *argument, size_t index))
 {
     odct_decoder *decoder = batch->decoder;
     const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
     batch->files = (odct_series){.lender = &decoder->lenders[ODCT_FOR_READING],
                                  .engine = may_upload ? odct_decoder_engine(decoder) : NULL,
-                                 .expected = most};
-    odct_pool_for(decoder->pool, most, most > WAVE_JOBS / 32 ? SLOW_GRAIN : 1, plan_next, batch);
+                                 .expected = count};
+    odct_pool_for(decoder->pool, count, count > WAVE_JOBS / 32 ? SLOW_GRAIN : 1, step, batch);
     odct_series_end(&batch->files);
 }
 
@@ -223,7 +137,7 @@ static void start_wave(void *argument)
     odct_batch *batch = argument;
     odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
     odct_error error;
-    const odct_status passed = odct_commands_finish(&batch->gate, &error);
+    const odct_status passed = odct_commands_finish(&batch->gate.commands, &error);
     uint64_t weight = 0;
     for (odct_job *job = first; job < end; job++) {
         if (passed != ODCT_OK && job->state == ODCT_JOB_PLANNED && odct_job_buffer(job))
@@ -249,7 +163,7 @@ static void plan_wave(void *argument)
     const size_t most = ODCT_MIN(batch->job_count - batch->wave, WAVE_JOBS);
     batch->wave_bytes = 0;
     if (batch->reads) {
-        read_wave(batch, most);
+        read_files(batch, most, plan_next);
     } else {
         odct_pool_for(decoder->pool, most, QUICK_GRAIN / 2, plan_one, batch);
         batch->taken += most;
@@ -262,7 +176,7 @@ static void plan_wave(void *argument)
     odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
     for (odct_job *job = first; job < end; job++) {
         if (batch->allocates)
-            allocate_places(job);
+            odct_allocate_places(job);
         if (job->state == ODCT_JOB_PLANNED)
             odct_load_add(&batch->load, &job->header, job->outputs);
     }
@@ -271,7 +185,7 @@ static void plan_wave(void *argument)
     if (batch->wave == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED)
         odct_decoder_note_host_work(decoder, &batch->expected, batch->job_count,
                                     batch->control.params.to_come);
-    lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
+    odct_lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
     odct_pool_for(decoder->pool, (size_t)(end - first),
                   batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN, route_one, batch);
     await_gate(batch, start_wave);
@@ -285,21 +199,38 @@ static void await_wave(void *argument)
     odct_backlog_await(batch->control.backlog, &batch->waiter);
 }
 
-/* With a lender of its own, since the decoder's locks may be held for good. */
-static void decode_inherited(odct_batch *batch)
+static void parse_one(void *argument, size_t i)
 {
-    odct_lender lender;
-    odct_lender_init(&lender, NULL, false);
+    odct_batch *batch = argument;
+    odct_job_parse(&batch->jobs[i], &batch->files);
+}
+
+/* How many files are held is up to the caller, so they are no part of the backlog until then. */
+static void parse_all(void *argument)
+{
+    odct_batch *batch = argument;
+    if (batch->reads)
+        read_files(batch, batch->job_count, parse_one);
+    else
+        odct_pool_for(batch->decoder->pool, batch->job_count, QUICK_GRAIN, parse_one, batch);
+    batch->reads = false;
+    odct_decoder_count_down(batch->decoder, &batch->remaining);
+}
+
+/* After fork(), the calling thread does it all. */
+static void run_inherited(odct_batch *batch)
+{
     for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
-        odct_series memory = {.lender = &lender};
-        odct_job_plan(job, &memory);
+        odct_series memory = {.lender = &batch->own_lender};
+        (batch->is_held ? odct_job_parse : odct_job_plan)(job, &memory);
         odct_series_end(&memory);
-        allocate_places(job);
+        if (batch->is_held)
+            continue;
+        odct_allocate_places(job);
         if (job->state == ODCT_JOB_PLANNED)
             odct_route_inherited(job);
         odct_job_conclude(job);
     }
-    odct_lender_close(&lender);
 }
 
 static void find_pinned_files(odct_batch *batch)
@@ -315,24 +246,46 @@ static void find_pinned_files(odct_batch *batch)
     }
 }
 
-void odct_batch_begin(odct_batch *batch)
+/* Starts a batch that is in flight, up to its end or to where it is held. */
+static void launch(odct_batch *batch)
 {
-    accept_buffers(batch);
-    if (batch->inherited) {
-        decode_inherited(batch);
-        return;
-    }
-    find_pinned_files(batch);
-    batch->remaining = batch->job_count + 1;
-    batch->waiter.rank = odct_decoder_begin_batch(batch->decoder);
-    batch->task = (odct_task){.run = plan_wave, .argument = batch};
+    const bool is_urgent = odct_is_urgent(&batch->control);
+    const odct_rank rank = is_urgent ? ODCT_RANK_URGENT : ODCT_RANK_STEERING;
+    batch->remaining = batch->is_held ? 1 : batch->job_count + 1;
+    batch->task = (odct_task){
+        .run = batch->is_held ? parse_all : plan_wave, .argument = batch, .owner = &batch->control};
     if (!batch->job_count)
         odct_decoder_count_down(batch->decoder, &batch->remaining);
-    else if (batch->reads)
+    else if (batch->reads && !batch->is_held)
         await_gate(batch, await_wave);
     else
         odct_pool_post(batch->decoder->pool, &batch->task,
-                       odct_is_urgent(&batch->control) ? ODCT_RANK_URGENT : ODCT_RANK_STEERING);
+                       batch->reads ? batch->control.backlog->rank : rank);
+}
+
+void odct_batch_begin(odct_batch *batch)
+{
+    batch->is_held = batch->control.params.hold;
+    if (!batch->is_held)
+        odct_gate_set(&batch->gate, batch->decoder, batch->entries, batch->entry_count);
+    if (batch->inherited) {
+        odct_lender_init(&batch->own_lender, NULL, false);
+        run_inherited(batch);
+        return;
+    }
+    find_pinned_files(batch);
+    batch->waiter.rank = odct_decoder_begin_batch(batch->decoder);
+    launch(batch);
+}
+
+bool odct_batch_go_on(odct_batch *batch)
+{
+    if (!batch->inherited && !odct_decoder_resume_batch(batch->decoder))
+        return false;
+    batch->is_held = false;
+    odct_gate_set(&batch->gate, batch->decoder, batch->entries, batch->entry_count);
+    (batch->inherited ? run_inherited : launch)(batch);
+    return true;
 }
 
 static void cancel_jobs(void *argument)
@@ -355,11 +308,18 @@ void odct_batch_destroy(odct_batch *batch)
 {
     odct_decoder *decoder = batch->decoder;
     odct_decoder_wait(decoder, &batch->remaining, INFINITY);
+    batch->control.is_cancelled = true;
+    for (size_t i = 0; batch->is_held && i < batch->job_count; i++) {
+        odct_job_heed_cancel(&batch->jobs[i]);
+        odct_job_conclude(&batch->jobs[i]);
+    }
     for (size_t i = 0; i < batch->job_count; i++)
         odct_job_clear(&batch->jobs[i]);
     for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)
         odct_lender_age(&decoder->lenders[i]);
-    if (!batch->inherited)
+    if (batch->inherited)
+        odct_lender_close(&batch->own_lender);
+    else
         odct_decoder_release_batch(decoder);
     free(batch);
 }

@@ -2,7 +2,7 @@
 #ifndef ODCT_SCHED_BATCH_H
 #define ODCT_SCHED_BATCH_H
 
-#include "sched/job.h"
+#include "sched/gate.h"
 
 struct odct_batch {
     odct_decoder *decoder;
@@ -16,15 +16,17 @@ struct odct_batch {
     odct_control control;
     atomic_size_t remaining; /* The jobs, their planning, and their cancelling. */
     bool reads;              /* Some of its sources are files. */
-    bool is_gated;
-    odct_commands gate; /* Behind what the application had queued, if any output is a buffer. */
-    odct_load load;     /* Of the waves so far, */
-    odct_load expected; /* and of all, judging by those. */
+    bool is_held;            /* It stops once its jobs are parsed, until it is resumed. */
+    odct_gate gate;
+    odct_load load;     /* Of the waves so far. */
+    odct_load expected; /* Of all waves, judging by those. */
 
     size_t wave;         /* Its first job. */
     atomic_size_t taken; /* The job after its last. */
     _Atomic uint64_t wave_bytes;
     odct_series files; /* The memory that they are read into. */
+    odct_lender
+        own_lender; /* If it is inherited, since the decoder's locks may be held for good. */
     odct_waiter waiter;
     odct_task task, cancelling;
 };
@@ -34,6 +36,10 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_bat
 
 /* Starts a batch whose jobs have been accepted. */
 void odct_batch_begin(odct_batch *batch);
+
+/* Starts the rest of a held batch that has been waited for. Returns false if its decoder has been
+ * destroyed. */
+bool odct_batch_go_on(odct_batch *batch);
 
 /* Has the pool end the jobs that have not been started. */
 void odct_batch_abandon(odct_batch *batch);

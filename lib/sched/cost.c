@@ -33,6 +33,15 @@ static double encoding_seconds(const odct_settings *settings)
     return settings->encoding.progressive ? 42e-9 : settings->encoding.optimize ? 16e-9 : 7e-9;
 }
 
+static bool resamples(const odct_plan *plan)
+{
+    const odct_operation *operations = odct_plan_operations(plan);
+    for (uint32_t i = 0; i < plan->operation_count; i++)
+        if (operations[i].type == &odct_resample_type)
+            return true;
+    return false;
+}
+
 /* Fitted to libjpeg-turbo: about 150 MP/s at 1.5 bits a pixel, 70 at 4. */
 static double host_seconds(const odct_header *header, const odct_output *output)
 {
@@ -42,12 +51,10 @@ static double host_seconds(const odct_header *header, const odct_output *output)
         const odct_plan *plan = &output->plan;
         const double read = odct_plan_share_read(plan);
         most_read = ODCT_MAX(most_read, read);
-        if (header->file.size)
-            seconds += (odct_plan_find(plan, ODCT_STEP_RESAMPLE) ? 15e-9 : 2.3e-9) *
-                       (double)plan->peak_pixels * read;
+        if (header->file.size || plan->operation_count)
+            seconds += (resamples(plan) ? 15e-9 : 2.3e-9) * (double)plan->peak_pixels * read;
         if (output->file)
-            seconds +=
-                encoding_seconds(odct_plan_settings(plan)) * plan->shape.width * plan->shape.height;
+            seconds += encoding_seconds(plan->settings) * plan->shape.width * plan->shape.height;
     }
     return seconds + per_byte * (double)header->file.size * most_read;
 }

@@ -199,22 +199,38 @@ bool odct_decoder_has_gpu(const odct_decoder *decoder)
     return engine && odct_engine_context(engine)->info.type == ODCT_DEVICE_GPU;
 }
 
+/* Needs the lock. */
+static void count_in_flight(odct_decoder *decoder)
+{
+    if (decoder->batches_in_flight++ > 0)
+        return;
+    /* A caller with more batches than this and the last works ahead, and waits for none. */
+    const bool works_ahead = decoder->unreleased > 2;
+    const double now = odct_now(), last = decoder->idle_since - decoder->busy_since;
+    if (odct_decoder_has_gpu(decoder) && !works_ahead)
+        odct_pool_stay_awake(decoder->pool, odct_awake_seconds(now - decoder->idle_since, last));
+    decoder->busy_since = now;
+}
+
 uint64_t odct_decoder_begin_batch(odct_decoder *decoder)
 {
     decoder->references++;
-    /* A caller with more batches than this and the last works ahead, and waits for none. */
-    const bool works_ahead = ++decoder->unreleased > 2;
+    decoder->unreleased++;
     pthread_mutex_lock(&decoder->lock);
     const uint64_t number = decoder->batches_begun++;
-    if (decoder->batches_in_flight++ == 0) {
-        const double now = odct_now(), last = decoder->idle_since - decoder->busy_since;
-        if (odct_decoder_has_gpu(decoder) && !works_ahead)
-            odct_pool_stay_awake(decoder->pool,
-                                 odct_awake_seconds(now - decoder->idle_since, last));
-        decoder->busy_since = now;
-    }
+    count_in_flight(decoder);
     pthread_mutex_unlock(&decoder->lock);
     return number;
+}
+
+bool odct_decoder_resume_batch(odct_decoder *decoder)
+{
+    pthread_mutex_lock(&decoder->lock);
+    const bool is_open = !decoder->is_closed;
+    if (is_open)
+        count_in_flight(decoder);
+    pthread_mutex_unlock(&decoder->lock);
+    return is_open;
 }
 
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining)
@@ -279,6 +295,7 @@ void odct_decoder_close(odct_decoder *decoder)
     pthread_mutex_lock(&decoder->lock);
     while (decoder->batches_in_flight)
         pthread_cond_wait(&decoder->batch_finished, &decoder->lock);
+    decoder->is_closed = true;
     pthread_mutex_unlock(&decoder->lock);
     if (decoder->has_starter)
         pthread_join(decoder->starter, NULL);

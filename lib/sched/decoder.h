@@ -46,7 +46,7 @@ struct odct_decoder {
     uint64_t batches_begun;
     double busy_since, idle_since;
     odct_host_work host_work;
-    bool has_paid, has_starter;
+    bool has_paid, has_starter, is_closed;
     pthread_t starter; /* Starts a GPU in the background. */
 };
 
@@ -84,6 +84,9 @@ void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why);
 uint64_t odct_decoder_begin_batch(odct_decoder *decoder);
 void odct_decoder_release_batch(odct_decoder *decoder);
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining);
+
+/* Puts a held batch in flight again. Returns false if the decoder has been closed. */
+bool odct_decoder_resume_batch(odct_decoder *decoder);
 
 /* Adds one to the count, unless that is zero. Returns whether it has. */
 bool odct_decoder_count_up(odct_decoder *decoder, atomic_size_t *remaining);

@@ -1,7 +1,5 @@
-/* A job's verdict, its ending and its results. */
+/* A job's verdict and its results. */
 #include "sched/job.h"
-
-#include "sched/files.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -72,6 +70,12 @@ void odct_job_list_outputs(odct_job *job)
         job->state = ODCT_JOB_REFUSED;
 }
 
+odct_info odct_job_info(const odct_job *job)
+{
+    return job->source == ODCT_SOURCE_PIXELS ? odct_picture_info(&job->picture)
+                                             : odct_header_info(&job->header);
+}
+
 cl_mem odct_job_buffer(const odct_job *job)
 {
     for (const odct_output *output = job->outputs; output; output = output->next)
@@ -83,30 +87,6 @@ cl_mem odct_job_buffer(const odct_job *job)
 uint64_t odct_job_weight(const odct_job *job)
 {
     return JOB_WEIGHT + (job->loan ? job->file.size : 0);
-}
-
-void odct_job_conclude(odct_job *job)
-{
-    odct_job_deliver_files(job);
-    odct_script_clear(&job->script);
-    odct_block_release(job->loan);
-    free(job->completed);
-    free(job->path);
-    free(job->ticket);
-    const odct_control *control = job->control;
-    for (size_t i = 0; control->params.finished && i < job->entry_count; i++) {
-        const odct_result result = odct_entry_result(&job->entries[i]);
-        control->params.finished(control->params.context,
-                                 (size_t)(&job->entries[i] - control->entries), &result);
-    }
-}
-
-void odct_job_end(odct_job *job)
-{
-    const uint64_t weight = odct_job_weight(job);
-    odct_job_conclude(job);
-    odct_backlog_change(job->control->backlog, 0, weight);
-    odct_decoder_count_down(job->decoder, job->control->remaining);
 }
 
 static const odct_verdict *verdict_of(const odct_entry *entry)
@@ -154,6 +134,7 @@ void odct_job_clear(odct_job *job)
         free(entry->verdict.message);
         free(entry->allocated);
         free(entry->own_settings);
+        free(entry->own_steps);
         odct_block_release(entry->loan);
     }
 }

@@ -15,9 +15,10 @@ typedef struct odct_verdict {
 typedef struct odct_entry {
     struct odct_job *job;
     odct_options options;
+    odct_step *own_steps; /* The copy that `options` points to, unless that is a neighbour's. */
     const odct_settings *settings;    /* If it encodes. Neighbours may share them. */
-    odct_settings *own_settings;      /* What it has to free: after its batch, */
-    odct_settings *carrying_settings; /* and after its job. */
+    odct_settings *own_settings;      /* The copy of the caller's, unless that is a neighbour's. */
+    odct_settings *carrying_settings; /* Those with the metadata taken over from its file. */
     odct_prepare *prepare;
     void *context;
     size_t capacity; /* Of the caller's memory, or of the whole buffer. */
@@ -31,6 +32,7 @@ typedef struct odct_entry {
 
 typedef enum odct_job_state {
     ODCT_JOB_ACCEPTED,
+    ODCT_JOB_PARSED,  /* Its file has been read, and its header too. */
     ODCT_JOB_PLANNED, /* Some of its outputs are to be made. */
     ODCT_JOB_REFUSED  /* None is. */
 } odct_job_state;
@@ -123,17 +125,14 @@ static inline bool odct_is_urgent(const odct_control *control)
 /* Lists the outputs anew, after an entry has failed or not. A job without any is refused. */
 void odct_job_list_outputs(odct_job *job);
 
-/* The application's buffer that it reads or writes, or NULL. */
+/* What is known of a job's image once it has been parsed. The shape and geometry are zero. */
+odct_info odct_job_info(const odct_job *job);
+
+/* The application's buffer that it writes, or else the one that it reads, or NULL. */
 cl_mem odct_job_buffer(const odct_job *job);
 
 /* What it adds to the decoder's backlog, from its start to its end. */
 uint64_t odct_job_weight(const odct_job *job);
-
-/* Frees all that its results do not need, and tells the caller of them. */
-void odct_job_conclude(odct_job *job);
-
-/* The one way out for a job that has been started. Its batch may be gone afterwards. */
-void odct_job_end(odct_job *job);
 
 const char *odct_reason_text(odct_reason reason);
 

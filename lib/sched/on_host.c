@@ -2,9 +2,8 @@
  * bound for a buffer make a stop there, as do pixels that come from one. */
 #include "sched/on_host.h"
 
-#include "host/encode.h"
 #include "host/execute.h"
-#include "sched/files.h"
+#include "sched/ending.h"
 #include "sched/read.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -65,11 +64,18 @@ static odct_status run_with_stops(const odct_job *job, odct_host_job *work, odct
     return written == ODCT_OK ? decoded : written;
 }
 
-static odct_status encode_picture(const odct_job *job, odct_error *error)
+static odct_status execute(const odct_job *job, odct_host_job *work, odct_error *error)
+{
+    return odct_job_buffer(job) ? run_with_stops(job, work, error)
+                                : odct_host_execute(work, job->outputs, error);
+}
+
+static odct_status run_on_picture(const odct_job *job, odct_error *error)
 {
     odct_picture picture = job->picture;
+    odct_host_job work = {.picture = &picture};
     if (!picture.buffer)
-        return odct_host_encode(&picture, job->outputs, error);
+        return execute(job, &work, error);
     const odct_shape *shape = &picture.shape;
     uint8_t *stop = malloc(shape->size);
     if (!stop)
@@ -80,9 +86,10 @@ static odct_status encode_picture(const odct_job *job, odct_error *error)
     odct_commands_read_rows(&commands, stop, (odct_at){picture.buffer, picture.offset},
                             picture.pitch, row_size, (size_t)shape->planes * shape->height);
     odct_status status = odct_commands_finish(&commands, error);
-    picture = (odct_picture){.shape = *shape, .bytes = stop, .pitch = row_size};
+    picture.bytes = stop;
+    picture.pitch = row_size;
     if (status == ODCT_OK)
-        status = odct_host_encode(&picture, job->outputs, error);
+        status = execute(job, &work, error);
     free(stop);
     return status;
 }
@@ -120,8 +127,7 @@ static odct_status decode_file(odct_job *job, odct_error *error)
         .pool = decoder->pool,
         .slabs = odct_slabs_for(&job->load, &job->header, job->outputs, decoder->params.threads),
     };
-    const odct_status status = odct_job_buffer(job) ? run_with_stops(job, &work, error)
-                                                    : odct_host_execute(&work, job->outputs, error);
+    const odct_status status = execute(job, &work, error);
     job->consumed = work.consumed;
     return status;
 }
@@ -142,7 +148,7 @@ uint64_t odct_job_host_memory(const odct_job *job)
 {
     uint64_t bytes = job->header.frame.multi_scan ? odct_frame_block_bytes(&job->header.frame) : 0;
     for (const odct_output *output = job->outputs; output; output = output->next) {
-        const odct_settings *settings = odct_plan_settings(&output->plan);
+        const odct_settings *settings = output->plan.settings;
         if (settings && odct_settings_optimize(settings)) {
             const odct_frame written = odct_settings_frame(settings, &output->plan.shape);
             bytes += odct_frame_block_bytes(&written);
@@ -155,7 +161,7 @@ void odct_job_run_on_host(odct_job *job)
 {
     odct_error error;
     odct_status status =
-        job->source == ODCT_SOURCE_PIXELS ? encode_picture(job, &error) : decode_file(job, &error);
+        job->source == ODCT_SOURCE_PIXELS ? run_on_picture(job, &error) : decode_file(job, &error);
     if (status != ODCT_OK && job->unread)
         status = decode_whole_file(job, &error);
     odct_job_judge(job, status, &error);

@@ -15,8 +15,9 @@ static odct_status get_file(odct_job *job, odct_series *memory, odct_error *erro
     if (job->source == ODCT_SOURCE_MEMORY)
         return odct_check_file_size(job->file.size, decoder->params.max_file_size, error);
     const odct_options *options = &job->entries->options;
-    const bool may_stop = options->stop_early && job->path && job->entry_count == 1 &&
-                          !memory->engine && decoder->params.route != ODCT_ROUTE_HYBRID;
+    const bool may_stop = options->stop_early && !job->control->params.hold && job->path &&
+                          job->entry_count == 1 && !memory->engine &&
+                          decoder->params.route != ODCT_ROUTE_HYBRID;
     odct_reading reading = {.path = job->path,
                             .descriptor = job->descriptor,
                             .position = job->position,
@@ -36,19 +37,18 @@ static odct_status get_file(odct_job *job, odct_series *memory, odct_error *erro
 
 static odct_status make_plan(odct_entry *entry, odct_error *error)
 {
-    const odct_header *header = &entry->job->header;
-    const odct_decoder_params *limits = &entry->job->decoder->params;
+    const odct_job *job = entry->job;
+    const odct_frame *frame = &job->header.frame;
+    odct_subject subject = job->source == ODCT_SOURCE_PIXELS ? odct_picture_subject(&job->picture)
+                                                             : odct_file_subject(&job->header);
+    subject.ends_upright = entry->settings && entry->settings->encoding.keep == ODCT_KEEP_NONE;
     odct_plan *plan = &entry->output.plan;
-    const bool ends_upright = entry->settings && entry->settings->encoding.keep == ODCT_KEEP_NONE;
-    const odct_status status =
-        entry->job->source == ODCT_SOURCE_PIXELS
-            ? odct_picture_plan(&entry->job->picture, &entry->options, plan, error)
-            : (ends_upright ? odct_plan_make_upright : odct_plan_make)(
-                  &header->frame, &entry->options, header->exif.orientation, plan, error);
+    odct_plan_clear(plan);
+    const odct_status status = odct_plan_make(subject, &entry->options, plan, error);
     if (status != ODCT_OK)
         return status;
-    const uint64_t stored = (uint64_t)header->frame.width * header->frame.height;
-    return odct_check_pixels(ODCT_MAX(stored, plan->peak_pixels), limits, error);
+    const uint64_t stored = (uint64_t)frame->width * frame->height;
+    return odct_check_pixels(ODCT_MAX(stored, plan->peak_pixels), &job->decoder->params, error);
 }
 
 static odct_status check_place(const odct_entry *entry, odct_error *error)
@@ -86,7 +86,8 @@ static odct_status check_place(const odct_entry *entry, odct_error *error)
 static odct_status carry_metadata(odct_entry *entry, odct_error *error)
 {
     const odct_header *header = &entry->job->header;
-    const odct_change change = odct_change_of(header, &entry->options, &entry->output.plan.shape);
+    const odct_plan *plan = &entry->output.plan;
+    const odct_change change = odct_change_of(&header->frame, &plan->shape, &plan->geometry);
     odct_settings *own;
     if (!odct_carry_settings(header, &change, entry->settings, &own))
         return ODCT_NO_MEMORY(error);
@@ -98,15 +99,11 @@ static odct_status carry_metadata(odct_entry *entry, odct_error *error)
 static odct_status plan_file(odct_entry *entry, odct_error *error)
 {
     const odct_place *place = &entry->output.place;
-    if (!entry->settings)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "the request's source is pixels, but it has no encoding");
     if (place->buffer || place->pitch)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "an encoded file cannot go to a `buffer` or have a pitch");
     entry->output.file = &entry->file;
-    const bool carries = entry->job->source != ODCT_SOURCE_PIXELS;
-    const odct_status status = carries ? carry_metadata(entry, error) : ODCT_OK;
+    const odct_status status = carry_metadata(entry, error);
     return status == ODCT_OK ? odct_plan_encode(&entry->output.plan, entry->settings, error)
                              : status;
 }
@@ -115,10 +112,11 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
 {
     const odct_job *job = entry->job;
     odct_place *place = &entry->output.place;
-    odct_info info = job->source == ODCT_SOURCE_PIXELS ? odct_picture_info(&job->picture)
-                                                       : odct_header_info(&job->header);
-    if (make_plan(entry, NULL) == ODCT_OK)
+    odct_info info = odct_job_info(job);
+    if (make_plan(entry, NULL) == ODCT_OK) {
         info.shape = entry->output.plan.shape;
+        info.geometry = entry->output.plan.geometry;
+    }
     odct_request request = {
         .struct_size = sizeof request,
         .data = job->file.data,
@@ -155,32 +153,17 @@ static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "%s", excess->message);
     if (status != ODCT_OK)
         return status;
-    return entry->settings || entry->job->source == ODCT_SOURCE_PIXELS ? plan_file(entry, error)
-                                                                       : check_place(entry, error);
+    return entry->settings ? plan_file(entry, error) : check_place(entry, error);
 }
 
-static void plan_entries(odct_job *job)
-{
-    odct_error error, why;
-    const odct_error *excess =
-        odct_check_scans(&job->header, job->unread, &job->decoder->params, &why) == ODCT_OK ? NULL
-                                                                                            : &why;
-    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
-        if (entry->verdict.status == ODCT_OK)
-            odct_verdict_set(&entry->verdict, plan_entry(entry, excess, &error), &error);
-    job->state = ODCT_JOB_PLANNED;
-    odct_job_list_outputs(job);
-}
-
-void odct_job_plan(odct_job *job, odct_series *memory)
+void odct_job_parse(odct_job *job, odct_series *memory)
 {
     odct_job_list_outputs(job);
-    if (odct_job_heed_cancel(job))
+    if (odct_job_heed_cancel(job) || job->state != ODCT_JOB_ACCEPTED)
         return;
-    if (job->source == ODCT_SOURCE_PIXELS) {
-        plan_entries(job);
+    job->state = ODCT_JOB_PARSED;
+    if (job->source == ODCT_SOURCE_PIXELS)
         return;
-    }
     odct_profiler *profiler = &job->decoder->profiler;
     odct_error error;
     double start = odct_profiler_start(profiler);
@@ -193,7 +176,23 @@ void odct_job_plan(odct_job *job, odct_series *memory)
         status = odct_header_read(job->file, job->facts, job->entries->options.strict, &job->header,
                                   &error);
     odct_job_judge(job, status, &error);
-    if (status >= ODCT_OK)
-        plan_entries(job);
     odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);
+}
+
+void odct_job_plan(odct_job *job, odct_series *memory)
+{
+    odct_job_parse(job, memory);
+    if (job->state != ODCT_JOB_PARSED)
+        return;
+    const double start = odct_profiler_start(&job->decoder->profiler);
+    odct_error error, why;
+    const odct_error *excess =
+        odct_check_scans(&job->header, job->unread, &job->decoder->params, &why) == ODCT_OK ? NULL
+                                                                                            : &why;
+    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
+        if (entry->verdict.status == ODCT_OK)
+            odct_verdict_set(&entry->verdict, plan_entry(entry, excess, &error), &error);
+    job->state = ODCT_JOB_PLANNED;
+    odct_job_list_outputs(job);
+    odct_profiler_stop(&job->decoder->profiler, ODCT_ROW_PLAN, start);
 }

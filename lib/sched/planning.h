@@ -8,4 +8,7 @@
  * be planned in parallel. */
 void odct_job_plan(odct_job *job, odct_series *memory);
 
+/* Does only the reading and the header, unless that has been done. */
+void odct_job_parse(odct_job *job, odct_series *memory);
+
 #endif

@@ -99,8 +99,9 @@ static size_t unlikely_bytes(odct_bytes head, size_t size, const odct_options *o
     odct_header header;
     odct_plan plan;
     if (odct_header_read(head, NULL, false, &header, NULL) != ODCT_OK ||
-        odct_plan_make(&header.frame, options, header.exif.orientation, &plan, NULL) != ODCT_OK)
+        odct_plan_make(odct_file_subject(&header), options, &plan, NULL) != ODCT_OK)
         return 0;
+    odct_plan_clear(&plan);
     const double likely = 1.5 * odct_plan_share_read(&plan) * (double)size + HEAD_SIZE;
     return likely < (double)size ? size - (size_t)likely : 0;
 }

@@ -3,7 +3,7 @@
 
 #include "cl/devices.h"
 #include "cl/room.h"
-#include "sched/files.h"
+#include "sched/ending.h"
 #include "sched/missing_end.h"
 #include "sched/on_host.h"
 #include "util/error.h"

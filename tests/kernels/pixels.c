@@ -1,5 +1,5 @@
 /* The colour, transposition and resampling kernels against their twins, on random samples. */
-#include "device/pixels.h"
+#include "device/operations.h"
 #include "tests/suites.h"
 #include "tests/support/rig.h"
 #include "tests/twins/twins.h"
@@ -9,7 +9,7 @@ enum { MARGIN = 32 };
 
 typedef struct scene {
     odct_output output;
-    odct_samples samples[ODCT_MAX_COMPONENTS];
+    odct_input input;
     uint32_t indent; /* Bytes by which the target is out of alignment. */
     size_t pitch;
 } scene;
@@ -23,14 +23,14 @@ static void reserve(odct_booking *booking, void *argument)
         const uint32_t pitch = ODCT_ROUND_UP(from->width, 8);
         const odct_offset start =
             odct_reserve(booking, ODCT_PART_WORK, pitch * from->height + 2 * MARGIN);
-        work->samples[c] =
+        work->input.samples[c] =
             (odct_samples){.origin = start + MARGIN, .pitch = pitch, .height = from->height};
     }
     const uint64_t size = work->indent + odct_shape_extent(&plan->shape, work->pitch);
     const odct_target target = {.origin =
                                     odct_reserve(booking, ODCT_PART_OUTPUT, size) + work->indent,
                                 .pitch = work->pitch};
-    odct_reserve_steps(booking, plan, work->samples, target);
+    odct_reserve_operations(booking, plan, &work->input, target);
 }
 
 static odct_frame frame_of(const image_spec *spec)
@@ -61,13 +61,16 @@ static void draw_samples(rng *random, uint8_t *arena, const odct_samples *plane)
 static rig open_scene(scene *work, const image_spec *spec, const odct_options *options)
 {
     rng random = {spec->seed};
-    const odct_frame frame = frame_of(spec);
+    odct_frame frame = frame_of(spec);
+    /* Plain ink is resized as it is, with no pointwise kernel before and after. */
+    frame.plain_cmyk = options->format == ODCT_FORMAT_CMYK;
     const uint32_t orientation = options->orient ? ODCT_MAX(spec->orientation, 1) : 1;
     odct_error error;
     *work = (scene){0};
     const odct_image image = {.supply = ODCT_SUPPLY_BLOCKS, .outputs = &work->output};
     odct_plan *plan = &work->output.plan;
-    EXPECT_OK(odct_plan_make(&frame, options, orientation, plan, &error));
+    EXPECT_OK(odct_plan_make((odct_subject){.frame = &frame, .orientation = orientation}, options,
+                             plan, &error));
     if (spec->seed % 2) {
         const odct_shape *shape = &plan->shape;
         work->indent = rng_between(&random, 0, 16);
@@ -75,7 +78,7 @@ static rig open_scene(scene *work, const image_spec *spec, const odct_options *o
     }
     rig bench = rig_open(reserve, work, &image, describe_spec(spec).text);
     for (uint32_t c = 0; c < plan->planes.count; c++)
-        draw_samples(&random, bench.arena, &work->samples[c]);
+        draw_samples(&random, bench.arena, &work->input.samples[c]);
     return bench;
 }
 
@@ -91,17 +94,20 @@ static void check_scene(const image_spec *spec, const odct_options *options)
         color_twin(expected, rig_descriptor(&bench, color, i), false);
     rig_check(&bench, color);
 
-    const odct_plan *plan = &work.output.plan;
-    odct_stage resampling = ODCT_STAGE_FIRST_RESAMPLE;
-    for (const odct_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (step->kind == ODCT_STEP_RESAMPLE) {
-            ck_assert(resample_twin(expected, rig_descriptor(&bench, resampling, 0), step));
-            rig_check(&bench, resampling++);
-        } else if (step->kind == ODCT_STEP_TRANSPOSE) {
+    odct_plan *plan = &work.output.plan;
+    const odct_operation *operation = odct_plan_operations(plan);
+    for (uint32_t left = plan->operation_count; left--; operation++) {
+        if (operation->type == &odct_resample_type) {
+            const odct_resampling *job = rig_descriptor(&bench, ODCT_STAGE_RESAMPLE, 0);
+            ck_assert(resample_twin(expected, job, operation));
+            rig_check(&bench, ODCT_STAGE_RESAMPLE);
+        } else if (operation->type == &odct_turn_type && operation->turn.transposes) {
             transpose_twin(expected, rig_descriptor(&bench, ODCT_STAGE_TRANSPOSE, 0));
             rig_check(&bench, ODCT_STAGE_TRANSPOSE);
         }
     }
+    ck_assert_uint_eq(bench.step_turn, bench.step_list_count);
+    odct_plan_clear(plan);
     rig_close(&bench);
 }
 
@@ -174,10 +180,10 @@ END_TEST
 static void reserve_giant(odct_booking *booking, void *argument)
 {
     scene *work = argument;
-    work->samples[0] = (odct_samples){
+    work->input.samples[0] = (odct_samples){
         .origin = odct_reserve(booking, ODCT_PART_WORK, 64 + 2 * MARGIN) + MARGIN, .pitch = 8};
     odct_reserve(booking, ODCT_PART_OUTPUT, 4 * (uint64_t)work->output.plan.shape.width);
-    odct_reserve_steps(booking, &work->output.plan, work->samples, (odct_target){0});
+    odct_reserve_operations(booking, &work->output.plan, &work->input, (odct_target){0});
 }
 
 START_TEST(resampling_reaches_the_last_of_more_than_2_to_the_32_pixels)
@@ -190,18 +196,21 @@ START_TEST(resampling_reaches_the_last_of_more_than_2_to_the_32_pixels)
         .format = ODCT_FORMAT_GRAY, .resize = ODCT_RESIZE_EXACT, .width = SIDE, .height = SIDE};
     scene work = {0};
     odct_error error;
-    EXPECT_OK(odct_plan_make(&frame, &options, 1, &work.output.plan, &error));
+    EXPECT_OK(odct_plan_make((odct_subject){.frame = &frame, .orientation = 1}, &options,
+                             &work.output.plan, &error));
     const odct_image image = {.supply = ODCT_SUPPLY_BLOCKS, .outputs = &work.output};
     rig bench = rig_open(reserve_giant, &work, &image, "a giant");
-    memset(bench.arena + work.samples[0].origin, GRAY, 64);
-    rig_run(&bench, ODCT_STAGE_COLOR, ODCT_STAGE_FIRST_RESAMPLE);
+    memset(bench.arena + work.input.samples[0].origin, GRAY, 64);
+    rig_run(&bench, ODCT_STAGE_COLOR, ODCT_STAGE_RESAMPLE);
 
-    const odct_stage last = ODCT_STAGE_SECOND_RESAMPLE;
+    const odct_stage last = ODCT_STAGE_RESAMPLE;
     odct_resampling *job = (odct_resampling *)rig_descriptor(&bench, last, 0);
     ck_assert_uint_eq(job->tile_height, 4);
     const uint64_t rows = bench.start.part[ODCT_PART_OUTPUT];
     job->to.origin = (int64_t)rows - (int64_t)(SIDE - 4) * SIDE;
-    bench.start.tiles[last] = bench.end.tiles[last] - job->tiles_wide * sizeof(odct_tile);
+    odct_step_list *tiles = &bench.step_lists[bench.step_turn];
+    const uint32_t last_row = job->tiles_wide * (uint32_t)sizeof(odct_tile);
+    *tiles = (odct_step_list){tiles->launch, last_row, tiles->at + tiles->size - last_row};
     memset(rig_expect(&bench) + rows, GRAY, (size_t)4 * SIDE);
     rig_run(&bench, last, last);
     expect_bytes(bench.arena, bench.expected, bench.size, bench.label);
@@ -221,6 +230,10 @@ static void check_flagged(odct_flags fault, odct_format format, odct_stage color
     options.resize = ODCT_RESIZE_EXACT;
     options.width = options.height = 20;
     options.format = format;
+    const odct_step steps[] = {{.kind = ODCT_STEP_INVERT},
+                               {ODCT_STEP_CROP, .as.crop = {.width = 22, .height = 22, .pad = 1}}};
+    options.steps = steps;
+    options.step_count = ODCT_COUNT(steps);
     scene work;
     rig bench = open_scene(&work, &spec, &options);
     /* Filled rasters would give filled pixels, and hide a store. */
@@ -230,8 +243,10 @@ static void check_flagged(odct_flags fault, odct_format format, odct_stage color
     memcpy(bench.arena + RIG_FLAGS, &fault, sizeof fault);
     rig_expect(&bench);
     rig_check(&bench, color);
-    for (odct_stage stage = ODCT_STAGE_FIRST_RESAMPLE; stage <= ODCT_STAGE_TRANSPOSE; stage++)
-        rig_check(&bench, stage);
+    ck_assert_uint_eq(bench.step_list_count, 5);
+    for (uint32_t i = 0; i < bench.step_list_count; i++)
+        rig_check(&bench, odct_stage_of_launch(bench.step_lists[i].launch));
+    odct_plan_clear(&work.output.plan);
     rig_close(&bench);
 }
 

@@ -13,6 +13,7 @@
 #include "jpeg/script.h"
 #include "jpeg/slabs.h"
 #include "plan/plan.h"
+#include "util/numbers.h"
 
 static bool lies_within(odct_bytes file, const uint8_t *start, size_t size)
 {
@@ -95,7 +96,20 @@ static uint32_t take_number(odct_bytes *rest)
     return form < 224 ? value : ((uint32_t)value << form % 32) - value % 2;
 }
 
-static odct_options take_options(odct_bytes rest)
+/* No lookup is made, since its table would be a wild pointer. */
+static odct_step take_step(odct_bytes *rest)
+{
+    uint32_t values[sizeof(odct_step){0}.as / sizeof(uint32_t)];
+    const uint32_t kind = take_number(rest) % 32;
+    odct_step step = {.kind = kind && kind != ODCT_STEP_LOOKUP ? (odct_step_kind)kind
+                                                               : ODCT_STEP_ORIENT};
+    for (size_t i = 0; i < ODCT_COUNT(values); i++)
+        values[i] = take_number(rest);
+    memcpy(&step.as, values, sizeof values);
+    return step;
+}
+
+static odct_options take_options(odct_bytes rest, odct_step *steps, size_t room)
 {
     odct_options options = ODCT_OPTIONS_INIT;
     options.format = (odct_format)(take_number(&rest) % 14);
@@ -110,30 +124,41 @@ static odct_options take_options(odct_bytes rest)
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         *numbers[i] = take_number(&rest);
     options.deep = take_number(&rest) % 2 == 0;
+    options.steps = steps;
+    options.step_count = take_number(&rest) % (room + 1);
+    for (size_t i = 0; i < options.step_count; i++)
+        steps[i] = take_step(&rest);
     return options;
 }
 
-static void fuzz_steps(const odct_plan *plan)
+/* Each operation takes what the one before it makes. */
+static void fuzz_operations(const odct_plan *plan)
 {
-    const odct_step *color = plan->steps;
-    assert(color->width && (uint64_t)color->color.left + color->width <= plan->planes.width);
-    assert(color->height && (uint64_t)color->color.top + color->height <= plan->planes.height);
-    for (const odct_step *step = color + 1; step < plan->steps + plan->step_count; step++) {
-        if (step->kind != ODCT_STEP_RESAMPLE)
+    const odct_rect region = plan->region;
+    assert(region.width && (uint64_t)region.left + region.width <= plan->planes.width);
+    assert(region.height && (uint64_t)region.top + region.height <= plan->planes.height);
+    odct_form form = plan->form;
+    for (uint32_t i = 0; i < plan->operation_count; i++) {
+        const odct_operation *operation = &odct_plan_operations(plan)[i];
+        assert(!memcmp(&operation->in, &form, sizeof form));
+        form = operation->out;
+        assert(form.width && form.height);
+        if (operation->type != &odct_resample_type)
             continue;
-        const odct_axis *axis = &step->resample.axis;
+        const odct_axis *axis = &operation->resample.axis;
         assert(axis->count && (uint64_t)axis->first + axis->count <= axis->outputs);
-        assert(odct_axis_window(axis).count ==
-               (step->resample.vertical ? step[-1].height : step[-1].width));
+        assert(odct_axis_needs(axis).count ==
+               (operation->resample.vertical ? operation->in.height : operation->in.width));
     }
+    assert(form.width == plan->shape.width && form.height == plan->shape.height);
 }
 
 /* What an editor has written is sound, so that editing it again changes nothing. */
-static void fuzz_carrying(const odct_header *header, const odct_options *options,
+static void fuzz_carrying(const odct_header *header, const odct_geometry *geometry,
                           const odct_shape *shape, uint64_t keep)
 {
     odct_encoding kept = {.struct_size = sizeof kept, .keep = keep};
-    const odct_change change = odct_change_of(header, options, shape);
+    const odct_change change = odct_change_of(&header->frame, shape, geometry);
     const odct_settings asked = {.encoding = kept};
     void *memory;
     odct_settings *settings;
@@ -150,7 +175,7 @@ static void fuzz_carrying(const odct_header *header, const odct_options *options
     if (exif.size) {
         const size_t size = odct_edit_exif(exif, &nothing, again);
         assert(size == exif.size && !memcmp(again, exif.data, size));
-        assert(!options->orient || nothing.change.orientation == 1);
+        assert(geometry->orientation != 1 || nothing.change.orientation == 1);
     }
     const size_t size = odct_edit_xmp((odct_bytes){kept.xmp, kept.xmp_size}, &nothing, NULL, again);
     assert(size <= kept.xmp_size && !size == !kept.xmp_size);
@@ -160,17 +185,18 @@ static void fuzz_carrying(const odct_header *header, const odct_options *options
 
 static void fuzz_plan(const odct_header *header)
 {
-    const odct_options options = take_options(header->file);
-    const odct_options turning = {.orient = 1};
+    odct_step steps[4];
+    const odct_options options = take_options(header->file, steps, ODCT_COUNT(steps));
+    const odct_geometry turned = {{0, 1, 0, 1, 0, 0}, 1, ODCT_CHANGE_TURN};
     const odct_shape shape = {.width = 3, .height = 70000};
-    fuzz_carrying(header, &options, &shape, ODCT_KEEP_ALL);
-    fuzz_carrying(header, &turning, &shape, header->file.size % (ODCT_KEEP_ALL + 1));
+    fuzz_carrying(header, &turned, &shape, header->file.size % (ODCT_KEEP_ALL + 1));
     odct_plan plan;
-    if (odct_plan_make(&header->frame, &options, header->exif.orientation, &plan, NULL))
+    if (odct_plan_make(odct_file_subject(header), &options, &plan, NULL))
         return;
-    assert(plan.step_count >= 1 && plan.step_count <= ODCT_MAX_STEPS);
-    if (plan.steps[0].kind == ODCT_STEP_COLOR)
-        fuzz_steps(&plan);
+    fuzz_carrying(header, &plan.geometry, &plan.shape, ODCT_KEEP_ALL);
+    if (plan.start == ODCT_START_COLOR)
+        fuzz_operations(&plan);
+    odct_plan_clear(&plan);
     for (uint32_t c = 0; c < plan.planes.count; c++) {
         const odct_rect blocks = plan.planes.sampling[c].blocks;
         assert(blocks.width &&

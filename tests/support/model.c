@@ -66,14 +66,15 @@ static reference_image decode_whole(const rig_file *file, const odct_options *op
         plain.format = ODCT_FORMAT_GRAY;
     odct_plan plan;
     odct_error error;
-    EXPECT_OK(odct_plan_make(frame, &plain, 1, &plan, &error));
+    EXPECT_OK(
+        odct_plan_make((odct_subject){.frame = frame, .orientation = 1}, &plain, &plan, &error));
 
     const uint32_t width = plan.shape.width, height = plan.shape.height;
     odct_coloring job = {
-        .to = odct_interleaved_surface(0, 2 * width * plan.channels, plan.channels, 2),
+        .to = odct_interleaved_surface(0, 2 * width * plan.form.channels, plan.form.channels, 2),
         .width = width,
         .height = height,
-        .conversion = plan.steps->color.conversion,
+        .conversion = plan.conversion,
         .components = plan.planes.count};
     uint8_t *arena = make_planes(file, &plan, &job);
     color_twin(arena, &job, true);

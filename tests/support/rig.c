@@ -1,8 +1,8 @@
 /* Running stages one at a time, on the device of a shared decoder. */
 #include "tests/support/rig.h"
 
-#include "device/weights.h"
 #include "sched/decoder.h"
+#include "steps/weights.h"
 
 enum { GUARD_BYTES = 4096, SPARE_ORDERS = 8 };
 
@@ -29,10 +29,7 @@ static odct_tuning rig_tuning(void)
 static odct_weights place_weights(const odct_image *image)
 {
     odct_weights weights = {.size = ODCT_ALIGNMENT};
-    for (const odct_output *output = image->outputs; output; output = output->next)
-        for (uint32_t i = 0; i < output->plan.step_count; i++)
-            if (output->plan.steps[i].kind == ODCT_STEP_RESAMPLE)
-                ck_assert(odct_weights_add(&weights, &output->plan.steps[i].resample.axis));
+    ck_assert(odct_image_add_weights(image, &weights));
     return weights;
 }
 
@@ -41,14 +38,20 @@ rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argum
 {
     const size_t limit = odct_image_order_limit(image);
     odct_order *orders = filled_memory((limit + SPARE_ORDERS) * sizeof *orders);
-    odct_booking measured = {.orders = orders};
+    rig bench = {0};
+    odct_booking measured = {.orders = orders, .step_lists = bench.step_lists};
     reserve(&measured, argument);
     ck_assert_uint_le(measured.count, limit);
 
     odct_weights weights = place_weights(image);
-    rig bench = {.start = odct_layout_start(&measured.layout, weights.size)};
-    odct_booking placed = {.layout = bench.start, .flags = RIG_FLAGS, .orders = orders};
+    bench.start = odct_layout_start(&measured.layout, weights.size);
+    odct_booking placed = {.layout = bench.start,
+                           .flags = RIG_FLAGS,
+                           .orders = orders,
+                           .step_lists = bench.step_lists};
     reserve(&placed, argument);
+    bench.step_list_count = placed.step_list_count;
+    ck_assert_uint_le(placed.step_list_count, odct_image_step_list_limit(image));
     bench.end = bench.start;
     odct_layout_add(&bench.end, &measured.layout);
     ck_assert_msg(memcmp(&bench.end, &placed.layout, sizeof bench.end) == 0,
@@ -107,7 +110,8 @@ rig rig_open_file(rig_file *file, const odct_options *options, const char *label
 {
     odct_error error;
     if (options) {
-        EXPECT_OK(odct_plan_make(&file->header.frame, options, 1, &file->output.plan, &error));
+        EXPECT_OK(odct_plan_make((odct_subject){.frame = &file->header.frame, .orientation = 1},
+                                 options, &file->output.plan, &error));
         file->image.outputs = &file->output;
     }
     const rig bench = rig_open(reserve_file, file, &file->image, label);
@@ -122,10 +126,26 @@ void rig_close(rig *bench)
     free(bench->expected);
 }
 
+static odct_stage_call call_of(const rig *bench, odct_stage stage)
+{
+    odct_stage_call call = {.stage = stage, .tables = bench->end.tables};
+    const odct_step_list *list = &bench->step_lists[bench->step_turn];
+    if (stage < ODCT_FIRST_STEP_STAGE) {
+        call.tiles = bench->start.tiles[stage];
+        call.tiles_end = bench->end.tiles[stage];
+    } else if (bench->step_turn < bench->step_list_count &&
+               odct_stage_of_launch(list->launch) == stage) {
+        call.tiles = list->at;
+        call.tiles_end = list->at + list->size;
+    }
+    return call;
+}
+
 const void *rig_descriptor(const rig *bench, odct_stage stage, unsigned index)
 {
-    const odct_tile *tile = (const odct_tile *)(bench->arena + bench->start.tiles[stage]);
-    const odct_tile *end = (const odct_tile *)(bench->arena + bench->end.tiles[stage]);
+    const odct_stage_call call = call_of(bench, stage);
+    const odct_tile *tile = (const odct_tile *)(bench->arena + call.tiles);
+    const odct_tile *end = (const odct_tile *)(bench->arena + call.tiles_end);
     for (; tile < end; tile++)
         if (tile->descriptor && tile->number == 0 && index-- == 0)
             return bench->arena + tile->descriptor;
@@ -147,14 +167,12 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
 
     odct_commands_begin(&commands, queue);
     for (odct_stage stage = first; stage <= last; stage++) {
-        odct_stage_call call = {.stage = stage,
-                                .arena = arena,
-                                .tiles = bench->start.tiles[stage],
-                                .tiles_end = bench->end.tiles[stage],
-                                .tables = bench->end.tables};
+        odct_stage_call call = call_of(bench, stage);
+        call.arena = arena;
         const uint32_t steps = stage == ODCT_STAGE_TRACE ? bench->end.trace_steps : 1;
         if (call.tiles == call.tiles_end)
             continue;
+        bench->step_turn += stage >= ODCT_FIRST_STEP_STAGE;
         const odct_program *program =
             odct_stage_program(stage) == ODCT_DEEP_PROGRAM ? deep_program() : rig_program();
         EXPECT_OK(odct_kernels_create(program, &kernels, &error));

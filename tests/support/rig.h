@@ -13,8 +13,14 @@
 /* The offset of the image's odct_flags. */
 enum { RIG_FLAGS = 0 };
 
+enum { RIG_STEP_LISTS = 32 };
+
 typedef struct rig {
     odct_layout start, end;
+    /* A step stage has work only if the list whose turn it is belongs to it. Running it ends that
+     * turn. */
+    odct_step_list step_lists[RIG_STEP_LISTS];
+    uint32_t step_list_count, step_turn;
     size_t size;
     uint8_t *arena, *expected;
     char label[400]; /* For reports of failure. */

@@ -1,25 +1,37 @@
-/* The host executor's resampler, as the twin of the kernel: rows from a raster to a surface. */
-#include "host/resample.h"
+/* The host executor's resampler, as the reference of the kernel: rows from a raster to a surface.
+ */
+#include "steps/element.h"
 #include "tests/twins/twins.h"
 
-static void store_row(uint8_t *arena, const odct_resampling *job, const uint8_t *row,
-                      uint32_t width, uint32_t y)
+typedef struct destination {
+    uint8_t *arena;
+    const odct_resampling *job;
+    uint32_t width;
+} destination;
+
+static void store_row(odct_element *element, const uint8_t *row)
 {
-    for (uint32_t x = 0; x < width; x++)
+    const destination *to = element->state;
+    const odct_resampling *job = to->job;
+    for (uint32_t x = 0; x < to->width; x++)
         for (uint32_t c = 0; c < job->to.channels; c++)
-            *sample_at(arena, job->to, x, y, c) =
+            *sample_at(to->arena, job->to, x, element->taken, c) =
                 c < job->channels ? row[x * job->from.pixel_size + c] : 0;
 }
 
-bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_step *step)
+bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_operation *operation)
 {
-    odct_resampler resampler;
-    const bool is_open = odct_resampler_open(&resampler, step, job->from.pixel_size);
-    for (uint32_t y = 0, made = 0; is_open && y < job->from.height; y++) {
-        odct_resampler_take(&resampler, arena + job->from.origin + y * job->from.pitch);
-        for (const uint8_t *row; (row = odct_resampler_next(&resampler));)
-            store_row(arena, job, row, step->width, made++);
-    }
-    odct_resampler_close(&resampler);
+    /* A raster pads three channels to four. */
+    odct_operation padded = *operation;
+    padded.in.channels = padded.out.channels = (uint16_t)job->from.pixel_size;
+    destination to = {arena, job, operation->out.width};
+    odct_element elements[2] = {{.operation = &padded, .take = padded.type->take},
+                                {.take = store_row, .state = &to}};
+    elements->row = odct_element_allocate(elements, 1, odct_row_size(padded.out));
+    const bool is_open = elements->row && padded.type->open(elements);
+    for (uint32_t y = 0; is_open && y < job->from.height; y++)
+        odct_element_take(elements, arena + job->from.origin + y * job->from.pitch);
+    for (uint32_t i = 0; i < elements->allocation_count; i++)
+        free(elements->allocations[i]);
     return is_open;
 }

@@ -24,7 +24,7 @@ void deep_idct_twin(const int16_t block[64], const uint16_t quantizer[64], uint3
 void color_twin(uint8_t *arena, const odct_coloring *job, bool is_deep);
 
 /* Runs the host executor's resampler. Returns false without memory. */
-bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_step *step);
+bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_operation *operation);
 
 void transpose_twin(uint8_t *arena, const odct_transposition *job);
 

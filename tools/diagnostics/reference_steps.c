@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "plan/resize.h"
+#include "steps/axis.h"
 
 int reference_fail(reference_image *image, odct_status status, const char *message)
 {
@@ -213,6 +213,15 @@ static int resample_axis(reference_image *image, const odct_axis *axis, bool ver
     return failed;
 }
 
+/* Pillow holds CMYK with 0 for no ink, and rounds those samples. */
+static void swap_ink(reference_image *image, const odct_options *options)
+{
+    const bool is_plain = options->container && options->container->plain_cmyk;
+    for (size_t i = 0;
+         image->shape.format == ODCT_FORMAT_CMYK && !is_plain && i < image->shape.size; i++)
+        image->pixels[i] = 255 - image->pixels[i];
+}
+
 static int resample(reference_image *image, uint32_t width, uint32_t height,
                     const odct_options *options)
 {
@@ -223,7 +232,11 @@ static int resample(reference_image *image, uint32_t width, uint32_t height,
          .count = height,
          .filter = options->filter}};
     const bool down = odct_resizes_down_first(&axes[0], &axes[1], options->pillow);
-    return resample_axis(image, &axes[down], down) || resample_axis(image, &axes[!down], !down);
+    swap_ink(image, options);
+    if (resample_axis(image, &axes[down], down) || resample_axis(image, &axes[!down], !down))
+        return -1;
+    swap_ink(image, options);
+    return 0;
 }
 
 /* As ImageOps.contain. Python rounds halves to even, and so does rint(). */

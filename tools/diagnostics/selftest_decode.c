@@ -71,7 +71,7 @@ static void vary_resize(uint32_t index, image_spec *spec, odct_options *options)
     (void)spec;
     options->resize = (odct_resize)(ODCT_RESIZE_EXACT + index % 3);
     options->filter = (odct_filter)(index % 4);
-    options->pillow = index / 12 % 2 ? 1300 : 0; /* For both orders of the passes. */
+    options->pillow = index / 12 % 2 ? 1202 : 0; /* For both orders of the passes. */
     options->width = 3 + 2 * index;
     options->height = 70 - 2 * index;
     if (options->resize == ODCT_RESIZE_CENTER)

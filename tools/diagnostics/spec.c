@@ -156,7 +156,7 @@ static void draw_resize(rng *random, odct_options *options)
     options->height = rng_between(random, 1, side);
     if (options->resize == ODCT_RESIZE_CENTER)
         options->shorter_side = side;
-    static const uint32_t pillow_releases[] = {0, 1201, 1300};
+    static const uint32_t pillow_releases[] = {0, 1201, 1202};
     options->pillow = pillow_releases[rng_between(random, 0, 2)];
 }
 

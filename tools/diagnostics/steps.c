@@ -1,4 +1,4 @@
-/* Printing a plan: the IDCT of each component, the steps after it, and the output. */
+/* Printing a plan: the IDCT of each component, the operations after it, and the output. */
 #include "steps.h"
 
 #include <stdlib.h>
@@ -26,62 +26,31 @@ static void describe_idct(FILE *text, const odct_planes *planes, uint32_t c)
                 plane->x_ratio, plane->y_ratio);
 }
 
-static void describe_color(FILE *text, const odct_plan *plan, const odct_step *step)
+static void describe_color(FILE *text, const odct_plan *plan)
 {
     static const char *const conversions[] = {
         "ycbcr to rgb",      "invert",      "cmyk to rgb", "rgb to gray",
         "swap red and blue", "alpha first", "0 is no ink"};
-    fprintf(text, "%ux%u+%u+%u of %ux%u", step->width, step->height, step->color.left,
-            step->color.top, plan->planes.width, plan->planes.height);
+    const odct_rect region = plan->region;
+    fprintf(text, "%ux%u+%u+%u of %ux%u", region.width, region.height, region.left, region.top,
+            plan->planes.width, plan->planes.height);
     for (size_t bit = 0; bit < ODCT_COUNT(conversions); bit++)
-        if (step->color.conversion >> bit & 1)
+        if (plan->conversion >> bit & 1)
             fprintf(text, ", %s", conversions[bit]);
 }
 
-static void describe_resampling(FILE *text, const odct_step *step)
+/* This and the next return the line's name. */
+static const char *describe_start(FILE *text, const odct_plan *plan)
 {
-    const odct_axis *axis = &step->resample.axis;
-    fprintf(text, "%s %u to %u, %s", step->resample.vertical ? "height" : "width", axis->inputs,
-            axis->outputs, cli_filter_names[axis->filter]);
-    if (axis->count < axis->outputs)
-        fprintf(text, ", only %u from %u on", axis->count, axis->first);
-}
-
-/* Returns the step's name. */
-static const char *describe_step(FILE *text, const odct_plan *plan, const odct_step *step)
-{
-    switch (step->kind) {
-    case ODCT_STEP_PLANES:
-        if (step->planes.x_ratio * step->planes.y_ratio > 1)
-            fprintf(text, "with chroma averaged %ux%u", step->planes.x_ratio, step->planes.y_ratio);
-        else
-            fputs("as they are", text);
-        return "planes";
-    case ODCT_STEP_COLOR:
-        describe_color(text, plan, step);
+    if (plan->start == ODCT_START_COLOR) {
+        describe_color(text, plan);
         return "color";
-    case ODCT_STEP_REDUCE:
-        fprintf(text, "by %ux%u to %ux%u", step->reduce.x, step->reduce.y, step->width,
-                step->height);
-        return "reduce";
-    case ODCT_STEP_RESAMPLE:
-        describe_resampling(text, step);
-        return "resample";
-    case ODCT_STEP_TRANSPOSE:
-        fprintf(text, "to %ux%u", step->width, step->height);
-        return "transpose";
-    case ODCT_STEP_FLIP:
-        fprintf(text, "%s%s%s", step->flip.x ? "left to right" : "",
-                step->flip.x && step->flip.y ? " and " : "", step->flip.y ? "top to bottom" : "");
-        return "flip";
-    case ODCT_STEP_FINISH:
-        fprintf(text, "to %ux%u of %u bits", step->width, step->height, plan->shape.bits);
-        return "finish";
-    case ODCT_STEP_ENCODE:
-        break;
     }
-    fputs("as a JPEG file", text);
-    return "encode";
+    if (plan->video.x_ratio * plan->video.y_ratio > 1)
+        fprintf(text, "with chroma averaged %ux%u", plan->video.x_ratio, plan->video.y_ratio);
+    else
+        fputs("as they are", text);
+    return "planes";
 }
 
 static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t line)
@@ -90,8 +59,14 @@ static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t lin
         describe_idct(text, &plan->planes, line);
         return plan->planes.is_lossless ? "predict" : "idct";
     }
-    if (line < plan->planes.count + plan->step_count)
-        return describe_step(text, plan, &plan->steps[line - plan->planes.count]);
+    if (line == plan->planes.count)
+        return describe_start(text, plan);
+    if (line <= plan->planes.count + plan->operation_count) {
+        const odct_operation *operation =
+            &odct_plan_operations(plan)[line - plan->planes.count - 1];
+        operation->type->describe(operation, text);
+        return operation->type->name;
+    }
     fprintf(text, "%ux%u %s, %zu bytes", plan->shape.width, plan->shape.height,
             cli_color_names[plan->shape.format], plan->shape.size);
     return "output";
@@ -105,12 +80,12 @@ void print_steps(const void *data, size_t size, const odct_options *options, boo
     odct_error error;
     if (odct_facts_read(options->container, &facts, &error) != ODCT_OK ||
         odct_header_read((odct_bytes){data, size}, &facts, false, &header, &error) < ODCT_OK ||
-        odct_plan_make(&header.frame, options, header.exif.orientation, &plan, &error) != ODCT_OK)
+        odct_plan_make(odct_file_subject(&header), options, &plan, &error) != ODCT_OK)
         cli_fail("%s", error.message);
 
     if (json)
         cli_json_array("plan");
-    for (uint32_t line = 0; line <= plan.planes.count + plan.step_count; line++) {
+    for (uint32_t line = 0; line <= plan.planes.count + 1 + plan.operation_count; line++) {
         char *detail = NULL;
         size_t length;
         FILE *text = cli_need(open_memstream(&detail, &length));
@@ -128,4 +103,5 @@ void print_steps(const void *data, size_t size, const odct_options *options, boo
     }
     if (json)
         cli_json_end_array();
+    odct_plan_clear(&plan);
 }

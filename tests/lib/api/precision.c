@@ -231,12 +231,12 @@ static const struct {
     {12, 0, {.deep = 1, .format = ODCT_FORMAT_I420}, ODCT_ERR_UNSUPPORTED, "planes"},
     {8, 1, {.format = ODCT_FORMAT_YCBCR_PLANES}, ODCT_ERR_UNSUPPORTED, "own colours"},
     {8, 1, {.scale_num = 1, .scale_denom = 2}, ODCT_ERR_UNSUPPORTED, "scaled"},
-    {12, 0, {.deep = 1, .lookup = some_table, .lookup_bits = 8}, ODCT_ERR_ARGUMENT, "from 4096"},
+    {12, 0, {.deep = 1, .lookup = some_table, .lookup_bits = 8}, ODCT_ERR_ARGUMENT, "needs 4096"},
     {12,
      1,
      {.deep = 1, .lookup = some_table, .lookup_bits = 8, .lookup_length = 4096},
      ODCT_ERR_ARGUMENT,
-     "from 65536"},
+     "needs 65536"},
     {16, 1, {.deep = 1, .fill = {65536}}, ODCT_ERR_ARGUMENT, "fill"},
 };
 

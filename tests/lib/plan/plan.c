@@ -20,16 +20,29 @@ static odct_plan plan_of(const odct_frame *frame, const odct_options *options, u
 {
     odct_plan plan;
     odct_error error;
-    EXPECT_OK(odct_plan_make(frame, options, orientation, &plan, &error));
+    EXPECT_OK(odct_plan_make((odct_subject){.frame = frame, .orientation = orientation}, options,
+                             &plan, &error));
     return plan;
 }
 
 #define EXACT(w, h) .resize = ODCT_RESIZE_EXACT, .width = (w), .height = (h)
 #define FIT(w, h) .resize = ODCT_RESIZE_FIT, .width = (w), .height = (h)
 #define CROP(w, h, x, y) .crop_width = (w), .crop_height = (h), .crop_x = (x), .crop_y = (y)
+#define STEPS(...)                                                                                 \
+    .steps = (const odct_step[]){__VA_ARGS__},                                                     \
+    .step_count = ODCT_COUNT(((const odct_step[]){__VA_ARGS__}))
+#define TURN(name)                                                                                 \
+    {                                                                                              \
+        ODCT_STEP_TURN, .as.turn = ODCT_TURN_##name                                                \
+    }
+#define CUT(w, h)                                                                                  \
+    {                                                                                              \
+        ODCT_STEP_CROP, .as.crop = {.width = (w), .height = (h) }                                  \
+    }
 
-/* Of a 400x300 frame in orientation 6. A step is a letter and the size that it makes: planes,
- * colour, resampling along x or y, transposition, flip. */
+/* Of a 400x300 frame in orientation 6. An operation is a letter and the size that it makes: planes,
+ * colour, resampling along x or y, a turn that transposes, a flip, a crop (k) and a pointwise map.
+ */
 static const struct {
     odct_options options;
     const char *steps;
@@ -39,16 +52,16 @@ static const struct {
     {{.scale_num = 1, .scale_denom = 3}, "c150x113"},
     {{CROP(10, 20, 390, 280)}, "c10x20"},
     {{.mirror = 1}, "c400x300 f400x300"},
-    {{.orient = 1}, "c400x300 t300x400 f300x400"},
+    {{.orient = 1}, "c400x300 t300x400"},
     {{.orient = 1, .mirror = 1}, "c400x300 t300x400"},
     {{EXACT(400, 300)}, "c400x300"},
     {{FIT(1000, 1000)}, "c400x300"},
     {{EXACT(400, 30)}, "c400x300 y400x30"},
     {{EXACT(40, 300)}, "c400x300 x40x300"},
     {{FIT(100, 100)}, "c400x300 x100x300 y100x75"},
-    {{FIT(100, 100), .orient = 1}, "c400x300 y400x75 x100x75 t75x100 f75x100"},
-    {{EXACT(390, 30)}, "c400x300 x390x300 y390x30"},
-    {{EXACT(390, 30), .pillow = 1300}, "c400x300 y400x30 x390x30"},
+    {{FIT(100, 100), .orient = 1}, "c400x300 y400x75 x100x75 t75x100"},
+    {{EXACT(390, 30), .pillow = 1202}, "c400x300 x390x300 y390x30"},
+    {{EXACT(390, 30)}, "c400x300 y400x30 x390x30"},
     {{CROP(2, 300, 0, 0), EXACT(5, 9)}, "c2x300 y2x9 x5x9"},
     {{CROP(2, 300, 0, 0), EXACT(5, 9), .pillow = 1201}, "c2x300 x5x300 y5x9"},
     {{.resize = ODCT_RESIZE_CENTER, .shorter_side = 300, .width = 8, .height = 6}, "c8x6"},
@@ -58,25 +71,37 @@ static const struct {
       .height = 6,
       .filter = ODCT_FILTER_BOX},
      "c16x12 x8x12 y8x6"},
+    {{STEPS(TURN(90), TURN(270))}, "c400x300"},
+    {{STEPS(TURN(90), {.kind = ODCT_STEP_INVERT}, CUT(10, 20))}, "c20x10 m20x10 t10x20"},
+    {{STEPS({.kind = ODCT_STEP_EQUALIZE}, CUT(10, 20))}, "c400x300 m400x300 k10x20"},
 };
+
+static char letter_of(const odct_operation *operation)
+{
+    if (operation->type == &odct_resample_type)
+        return "xy"[operation->resample.vertical];
+    if (operation->type == &odct_turn_type)
+        return "ft"[operation->turn.transposes];
+    return "mk"[operation->type == &odct_crop_type];
+}
 
 START_TEST(only_the_steps_that_are_needed)
 {
-    static const char letters[] = {[ODCT_STEP_PLANES] = 'p',
-                                   [ODCT_STEP_COLOR] = 'c',
-                                   [ODCT_STEP_TRANSPOSE] = 't',
-                                   [ODCT_STEP_FLIP] = 'f'};
     const odct_frame frame = frame_of(400, 300, 2, 2);
     const odct_plan plan = plan_of(&frame, &listings[_i].options, 6);
-    char text[200] = "";
-    for (const odct_step *step = plan.steps; step < plan.steps + plan.step_count; step++)
-        snprintf(text + strlen(text), sizeof text - strlen(text), " %c%ux%u",
-                 step->kind == ODCT_STEP_RESAMPLE ? "xy"[step->resample.vertical]
-                                                  : letters[step->kind],
-                 step->width, step->height);
-    ck_assert_str_eq(text + 1, listings[_i].steps);
-    ck_assert_uint_eq(plan.shape.width, plan.steps[plan.step_count - 1].width);
-    ck_assert_uint_eq(plan.shape.height, plan.steps[plan.step_count - 1].height);
+    odct_form form = plan.form;
+    char text[200];
+    snprintf(text, sizeof text, "%c%ux%u", "cp"[plan.start == ODCT_START_PLANES], form.width,
+             form.height);
+    for (uint32_t i = 0; i < plan.operation_count; i++) {
+        const odct_operation *operation = &odct_plan_operations(&plan)[i];
+        form = operation->out;
+        snprintf(text + strlen(text), sizeof text - strlen(text), " %c%ux%u", letter_of(operation),
+                 form.width, form.height);
+    }
+    ck_assert_str_eq(text, listings[_i].steps);
+    ck_assert_uint_eq(plan.shape.width, form.width);
+    ck_assert_uint_eq(plan.shape.height, form.height);
 }
 END_TEST
 
@@ -96,14 +121,15 @@ static point stored_at(point p, const odct_frame *frame, uint32_t orientation)
 
 static point trace_back(point p, const odct_plan *plan)
 {
-    for (const odct_step *step = plan->steps + plan->step_count; --step > plan->steps;) {
-        if (step->kind == ODCT_STEP_TRANSPOSE)
+    for (uint32_t i = plan->operation_count; i-- > 0;) {
+        const odct_operation *turn = &odct_plan_operations(plan)[i];
+        ck_assert(turn->type == &odct_turn_type);
+        p = (point){turn->turn.flips_x ? turn->out.width - 1 - p.x : p.x,
+                    turn->turn.flips_y ? turn->out.height - 1 - p.y : p.y};
+        if (turn->turn.transposes)
             p = (point){p.y, p.x};
-        else
-            p = (point){step->flip.x ? step->width - 1 - p.x : p.x,
-                        step->flip.y ? step->height - 1 - p.y : p.y};
     }
-    return (point){plan->steps->color.left + p.x, plan->steps->color.top + p.y};
+    return (point){plan->region.left + p.x, plan->region.top + p.y};
 }
 
 START_TEST(every_pixel_of_a_turned_crop_comes_from_its_place)
@@ -118,6 +144,9 @@ START_TEST(every_pixel_of_a_turned_crop_comes_from_its_place)
         const point upright = {7 + (options.mirror ? 4 - out.x : out.x), 11 + out.y};
         const point ours = trace_back(out, &plan), theirs = stored_at(upright, &frame, orientation);
         ck_assert(ours.x == theirs.x && ours.y == theirs.y);
+        const double *m = plan.geometry.matrix, x = theirs.x + 0.5, y = theirs.y + 0.5;
+        ck_assert(m[0] * x + m[1] * y + m[2] == out.x + 0.5);
+        ck_assert(m[3] * x + m[4] * y + m[5] == out.y + 0.5);
     }
 }
 END_TEST
@@ -183,9 +212,9 @@ START_TEST(sizes_do_not_wrap_at_32_bits)
     const uint64_t pixels = UINT64_C(131000) * 131000;
     ck_assert_uint_eq(plan.peak_pixels, pixels);
     ck_assert_uint_eq(plan.shape.size, 3 * pixels);
-    ck_assert_int_eq(odct_plan_surface(&plan, 0, 0, 0).channel_step, (int64_t)pixels);
+    ck_assert_int_eq(odct_shape_surface(&plan.shape, 0, 0, 0).channel_step, (int64_t)pixels);
 
-    const odct_options widened = {EXACT(1 << 24, 1)};
+    const odct_options widened = {EXACT(1 << 24, 1), .pillow = 1202};
     ck_assert_uint_eq(plan_of(&frame, &widened, 1).peak_pixels, UINT64_C(65500) << 24);
 }
 END_TEST
@@ -210,7 +239,8 @@ START_TEST(options_that_do_not_suit_the_frame)
     const odct_frame frame = frame_of(400, 300, 2, 2);
     odct_plan plan;
     odct_error error;
-    ck_assert_int_eq(odct_plan_make(&frame, &refusals[_i].options, 6, &plan, &error),
+    ck_assert_int_eq(odct_plan_make((odct_subject){.frame = &frame, .orientation = 6},
+                                    &refusals[_i].options, &plan, &error),
                      refusals[_i].status);
     EXPECT_TEXT(error.message, refusals[_i].words);
 }

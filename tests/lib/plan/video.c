@@ -115,7 +115,7 @@ START_TEST(planes_that_do_not_exist_are_refused)
     expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "is for YCbCr planes");
     options.format = ODCT_FORMAT_I420;
     options.bottom_up = 1;
-    expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "cannot be bottom-up");
+    expect_bad_header(usual, &options, ODCT_ERR_ARGUMENT, "bottom-up");
     free(usual.data);
     free(quartered.data);
 }

@@ -110,6 +110,7 @@ START_TEST(the_pixel_limit_holds_for_every_step)
     try_limit(limit, file, &options, "225 pixels");
     options.width = 100;
     options.height = 1;
+    options.pillow = 1202;
     try_limit(limit, file, &options, "1000 pixels"); /* Between the two passes. */
 
     memcpy(file.data + find_marker(file, MARKER_SOF0, 0) + 5, (uint8_t[]){128, 0, 64, 1}, 4);

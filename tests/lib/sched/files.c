@@ -297,12 +297,10 @@ START_TEST(bad_combinations_are_named)
     odct_options options = ODCT_OPTIONS_INIT;
     odct_request request = pixel_request(NULL, &encoding);
     expect_bad(&request, ODCT_ERR_ARGUMENT, "no `source_pixels`");
-    request = pixel_request(&good_pixels, NULL);
-    expect_bad(&request, ODCT_ERR_ARGUMENT, "no encoding");
-    request.encoding = &encoding;
+    request = pixel_request(&good_pixels, &encoding);
     request.options = &options;
-    options.mirror = 1;
-    expect_bad(&request, ODCT_ERR_UNSUPPORTED, "encoded as they are");
+    options.format = ODCT_FORMAT_CMYK;
+    expect_bad(&request, ODCT_ERR_UNSUPPORTED, "keep their colours");
 
     odct_pixels in_buffer = good_pixels;
     in_buffer.data = NULL;

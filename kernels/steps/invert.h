@@ -1,0 +1,7 @@
+/* The step that makes a negative, as Pillow's ImageOps.invert. */
+#include "kernels/arena.h"
+
+static inline uint32_t odct_invert(uint32_t level)
+{
+    return 255 - level;
+}

@@ -1,0 +1,13 @@
+/* Copying the caller's requests into a batch. A bad request fails only its own result. */
+#ifndef ODCT_API_ACCEPT_H
+#define ODCT_API_ACCEPT_H
+
+#include "sched/batch.h"
+
+/* Makes the entries and jobs of an empty batch that has room for them. */
+void odct_accept_requests(odct_batch *batch, const odct_request *requests, size_t count);
+
+/* Takes anew from as many requests what the entries of a held batch are to make, and where. */
+void odct_accept_outputs(odct_batch *batch, const odct_request *requests);
+
+#endif

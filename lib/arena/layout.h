@@ -1,0 +1,196 @@
+/* Reserving places in an arena. It touches no memory: what is to be written there is noted as
+ * orders, which are filled later. */
+#ifndef ODCT_ARENA_LAYOUT_H
+#define ODCT_ARENA_LAYOUT_H
+
+#include "kernels/coding.h"
+#include "kernels/lossless.h"
+#include "kernels/pixels.h"
+#include "kernels/planes.h"
+#include "kernels/scans.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* A stage is one kernel. Up to the step stages, they are launched in this order. */
+typedef enum odct_stage {
+    ODCT_STAGE_LOOKUP,
+    ODCT_STAGE_COUNT_BYTES,
+    ODCT_STAGE_UNSTUFF,
+    ODCT_STAGE_CUT,
+    ODCT_STAGE_SYNCHRONIZE,
+    ODCT_STAGE_MEND,
+    ODCT_STAGE_SETTLE,
+    ODCT_STAGE_LOCATE,
+    ODCT_STAGE_PREDICT,
+    ODCT_STAGE_TRACE,
+    ODCT_STAGE_LOSSLESS_SYNCHRONIZE,
+    ODCT_STAGE_LOSSLESS_MEND,
+    ODCT_STAGE_LOSSLESS_SETTLE,
+    ODCT_STAGE_EXPAND_FUSED, /* From here to FORWARD, they use scratch memory. */
+    ODCT_STAGE_EXPAND_SEQUENTIAL,
+    ODCT_STAGE_EXPAND_PROGRESSIVE,
+    ODCT_STAGE_IMPORT,
+    ODCT_STAGE_ROWS,
+    ODCT_STAGE_COLUMNS,
+    ODCT_STAGE_DEEP_ROWS,
+    ODCT_STAGE_DEEP_COLUMNS,
+    ODCT_STAGE_DIFFERENCES,
+    ODCT_STAGE_FIRST_COLUMN,
+    ODCT_STAGE_SUM_ROWS,
+    ODCT_STAGE_SUM_COLUMNS,
+    ODCT_STAGE_WAVEFRONT,
+    ODCT_STAGE_COLOR, /* From here to FORWARD, they may use the application's buffer. */
+    ODCT_STAGE_COLOR_YCC,
+    ODCT_STAGE_DEEP_COLOR,
+    ODCT_STAGE_FORWARD, /* From here to PACK, they are in the encoder's program. */
+    ODCT_STAGE_TALLY,
+    ODCT_STAGE_FIND_RUNS,
+    ODCT_STAGE_OPTIMIZE,
+    ODCT_STAGE_CODE,
+    ODCT_STAGE_PLACE,
+    ODCT_STAGE_PACK,
+    /* The step stages run a plan's operations, between the colour stages and FORWARD. They are gone
+     * through in this order as often as the images need, so the usual order takes fewest launches.
+     */
+    ODCT_STAGE_REDUCE,
+    ODCT_STAGE_RESAMPLE,
+    ODCT_STAGE_TRANSPOSE,
+    ODCT_STAGE_HISTOGRAM,
+    ODCT_STAGE_HISTOGRAM_TABLE,
+    ODCT_STAGE_POINTWISE,
+    ODCT_STAGE_COPY,
+    ODCT_STAGE_COUNT
+} odct_stage;
+
+#define ODCT_FIRST_STEP_STAGE ODCT_STAGE_REDUCE
+
+/* Each stage has a list of tiles, but the step stages all share that of their first. */
+enum {
+    ODCT_TILE_LISTS = ODCT_FIRST_STEP_STAGE + 1,
+    ODCT_STEP_STAGES = ODCT_STAGE_COUNT - ODCT_FIRST_STEP_STAGE
+};
+
+/* One descriptor's tiles for a step stage. All that have the same `launch` run together. */
+typedef struct odct_step_list {
+    uint32_t launch; /* It counts the step stages, round after round. */
+    uint32_t size;   /* In bytes. */
+    odct_offset at;
+} odct_step_list;
+
+static inline odct_stage odct_stage_of_launch(uint32_t launch)
+{
+    return (odct_stage)(ODCT_FIRST_STEP_STAGE + launch % ODCT_STEP_STAGES);
+}
+
+/* The parts of an arena, in their order. */
+typedef enum odct_part {
+    ODCT_PART_UPLOAD,  /* What the host fills in. */
+    ODCT_PART_INPUT,   /* The sources' bytes. */
+    ODCT_PART_WORK,    /* For kernels only. */
+    ODCT_PART_OUTPUT,  /* What the host fetches. */
+    ODCT_PART_FILES,   /* Room for encoded files, which are packed at its start. */
+    ODCT_PART_SCRATCH, /* For kernels only, and other images use it before and after. */
+    ODCT_PART_COUNT
+} odct_part;
+
+/* Every reservation starts at a multiple of this, a line of the processor's cache. */
+enum { ODCT_ALIGNMENT = 64 };
+
+/* The next free byte in each part and in each stage's list of tiles. Starting from zero, that
+ * measures what is reserved. */
+typedef struct odct_layout {
+    uint64_t part[ODCT_PART_COUNT];
+    uint64_t tiles[ODCT_TILE_LISTS];
+    uint64_t weights;     /* Bytes, if a lane has none of them yet. */
+    uint32_t trace_steps; /* Launches of ODCT_STAGE_TRACE that are needed. */
+    uint32_t tables;      /* The most lookup tables that a walk uses. */
+} odct_layout;
+
+/* What filling an image's orders draws on. */
+typedef struct odct_filling {
+    uint8_t *staging; /* The host's copy of the start of the arena. */
+    const struct odct_image *image;
+    const struct odct_weights *weights;
+    uint16_t quantizers[4][64]; /* Of each component, row by row. */
+} odct_filling;
+
+enum { ODCT_MAX_TILINGS = 8 };
+
+/* A descriptor, and the places for it and its tiles. */
+typedef struct odct_order {
+    union {
+        odct_lookup lookups[ODCT_MAX_TABLES + ODCT_MAX_TABLES / 2];
+        struct {
+            union {
+                odct_stream stream; /* The start of the next three. */
+                odct_sequential sequential;
+                odct_lossless lossless;
+                odct_progressive progressive;
+            };
+            odct_offset memberships[4]; /* Where each component of the frame is told of it. */
+        };
+        odct_plane plane;
+        odct_prediction prediction;
+        odct_coloring coloring;
+        odct_reduction reduction;
+        odct_resampling resampling;
+        odct_transposition transposition;
+        odct_copying copying;
+        odct_histogram histogram;
+        odct_mapping mapping;
+        odct_forward forward;
+        odct_assembly assembly;
+        odct_coding coding;
+    };
+    odct_offset at;
+    uint32_t size;
+    uint32_t tiling_count;
+    struct odct_tiling {
+        odct_offset list;
+        uint32_t count;
+    } tilings[ODCT_MAX_TILINGS];
+    /* If not NULL: fills what belongs to the staged descriptor, from `subject`. */
+    void (*fill)(const struct odct_order *order, const odct_filling *filling);
+    const void *subject;
+} odct_order;
+
+/* Lookup tables that a chunk builds anyway. Most files have the standard codes, and the tiles of a
+ * slide all have the same. */
+typedef struct odct_built_tables {
+    const struct odct_scan *scan; /* That they are for, or NULL. */
+    odct_offset lookups, entries;
+} odct_built_tables;
+
+/* A layout, and the orders placed in it so far. Their array has room for all. */
+typedef struct odct_booking {
+    odct_layout layout;
+    odct_offset flags;       /* Of the image. */
+    odct_offset depot;       /* Of the chunk, if that encodes. */
+    odct_built_tables built; /* For this image or one before it. */
+    odct_order *orders;
+    uint32_t count;
+
+    odct_step_list *step_lists; /* Their array has room for all too. */
+    uint32_t step_list_count;
+    uint32_t next_launch; /* The earliest that the next of them can have. */
+    bool is_arranged;     /* They have their places already, among those of other images. */
+} odct_booking;
+
+odct_offset odct_reserve(odct_booking *booking, odct_part part, uint64_t size);
+
+/* Adds an order for a zeroed descriptor of this size. */
+odct_order *odct_reserve_order(odct_booking *booking, size_t size);
+
+/* Reserves tiles 0 to `count - 1` of the order's descriptor in a stage's list. */
+void odct_reserve_tiles(odct_booking *booking, odct_order *order, odct_stage stage, uint64_t count);
+
+/* Writes an order's descriptor and tiles into the host's copy of the arena. */
+void odct_order_stage(const odct_order *order, uint8_t *staging);
+
+void odct_layout_add(odct_layout *layout, const odct_layout *measured);
+
+/* Where each list and part starts, if all that was measured follows `origin`. */
+odct_layout odct_layout_start(const odct_layout *measured, uint64_t origin);
+
+#endif

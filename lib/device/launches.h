@@ -1,0 +1,13 @@
+/* The launches of a chunk: which images share one, and in what order they are sent. */
+#ifndef ODCT_DEVICE_LAUNCHES_H
+#define ODCT_DEVICE_LAUNCHES_H
+
+#include "device/chunk.h"
+
+/* Once the tickets have their places, gives each of their step lists its own. */
+void odct_arrange_step_lists(odct_chunk *chunk);
+
+/* Enqueues all of the chunk's kernels. */
+void odct_launch_chunk(odct_chunk *chunk);
+
+#endif

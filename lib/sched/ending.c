@@ -1,0 +1,78 @@
+/* Ending a job. */
+#include "sched/ending.h"
+
+#include "util/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void odct_file_clear(odct_file *file)
+{
+    if (file->loan)
+        odct_block_release(file->loan);
+    else
+        free(file->bytes);
+    *file = (odct_file){0};
+}
+
+/* A file's size is known last, so its executor has chosen its first place. This moves it to where
+ * its request wants it, and leaves the place's `bytes` at it. */
+static odct_status deliver(odct_entry *entry, odct_error *error)
+{
+    odct_place *place = &entry->output.place;
+    odct_file *file = &entry->file;
+    entry->file_size = file->size;
+    if (place->bytes && file->size > entry->capacity)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the output has room for %zu bytes, but the file needs %zu",
+                         entry->capacity, file->size);
+    if (!place->bytes && (!file->loan || !entry->job->allocates)) {
+        place->bytes = file->bytes;
+        entry->loan = file->loan;
+        entry->allocated = file->loan ? NULL : file->bytes;
+        *file = (odct_file){0};
+        return ODCT_OK;
+    }
+    if (!place->bytes)
+        place->bytes = entry->allocated = malloc(file->size);
+    if (!place->bytes)
+        return ODCT_NO_MEMORY(error);
+    memcpy(place->bytes, file->bytes, file->size);
+    return ODCT_OK;
+}
+
+static void deliver_files(odct_job *job)
+{
+    odct_error error;
+    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
+        if (entry->file.bytes && odct_entry_status(entry) >= ODCT_OK)
+            odct_verdict_set(&entry->verdict, deliver(entry, &error), &error);
+        odct_file_clear(&entry->file);
+        free(entry->carrying_settings);
+        odct_plan_clear(&entry->output.plan);
+    }
+}
+
+void odct_job_conclude(odct_job *job)
+{
+    deliver_files(job);
+    odct_script_clear(&job->script);
+    odct_block_release(job->loan);
+    free(job->completed);
+    free(job->path);
+    free(job->ticket);
+    const odct_control *control = job->control;
+    for (size_t i = 0; control->params.finished && i < job->entry_count; i++) {
+        const odct_result result = odct_entry_result(&job->entries[i]);
+        control->params.finished(control->params.context,
+                                 (size_t)(&job->entries[i] - control->entries), &result);
+    }
+}
+
+void odct_job_end(odct_job *job)
+{
+    const uint64_t weight = odct_job_weight(job);
+    odct_job_conclude(job);
+    odct_backlog_change(job->control->backlog, 0, weight);
+    odct_decoder_count_down(job->decoder, job->control->remaining);
+}

@@ -1,0 +1,54 @@
+/* The table of the kinds of step, and appending their operations to a draft. */
+#include "steps/draft.h"
+
+#include "kernels/steps/table.h"
+#include "util/error.h"
+#include "util/numbers.h"
+
+/* No step comes to more operations than a thumbnail that covers its box with CMYK. */
+enum { MOST_OF_ONE_STEP = 6 };
+
+#define POINTWISE_ROW(KIND, name) [ODCT_STEP_##KIND] = odct_append_pointwise,
+
+/* clang-format off */
+static odct_step_appender *const kinds[] = {
+    [ODCT_STEP_CROP] = odct_append_crop,
+    [ODCT_STEP_RESIZE] = odct_append_resize,
+    [ODCT_STEP_TURN] = odct_append_turn,
+    [ODCT_STEP_ORIENT] = odct_append_orient,
+    [ODCT_STEP_LOOKUP] = odct_append_lookup,
+    ODCT_POINTWISE_STEPS(POINTWISE_ROW)
+};
+/* clang-format on */
+
+odct_status odct_append_step(odct_draft *draft, const odct_step *step, odct_error *error)
+{
+    if ((unsigned)step->kind >= ODCT_COUNT(kinds) || !kinds[step->kind])
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown kind of step %d: odct_step_kind goes from 1 to %zu",
+                         (int)step->kind, ODCT_COUNT(kinds) - 1);
+    if (draft->list->count + MOST_OF_ONE_STEP > ODCT_MAX_DRAFTED)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the steps come to more than %d operations",
+                         ODCT_MAX_DRAFTED - MOST_OF_ONE_STEP);
+    return kinds[step->kind](draft, step, error);
+}
+
+odct_operation *odct_draft_add(odct_draft *draft, const odct_operation_type *type, odct_form out)
+{
+    odct_operation *operation = &draft->list->operations[draft->list->count++];
+    *operation = (odct_operation){.type = type, .in = draft->form, .out = out};
+    draft->form = out;
+    return operation;
+}
+
+void odct_draft_move(odct_draft *draft, double x_scale, double y_scale, double x_shift,
+                     double y_shift)
+{
+    double *matrix = draft->geometry.matrix;
+    for (int i = 0; i < 3; i++) {
+        matrix[i] *= x_scale;
+        matrix[3 + i] *= y_scale;
+    }
+    matrix[2] += x_shift;
+    matrix[5] += y_shift;
+}

@@ -1,0 +1,94 @@
+/* Operations: what a caller's steps come to for one image, once every size is known. A resize, for
+ * example, becomes an operation for each axis that changes. Each file of this folder defines one
+ * type of operation for the planner and both executors. */
+#ifndef ODCT_STEPS_OPERATION_H
+#define ODCT_STEPS_OPERATION_H
+
+#include "arena/layout.h"
+#include "jpeg/frame.h"
+#include "steps/axis.h"
+
+#include <stdio.h>
+
+/* The pixels that go into an operation, or come out of it. */
+typedef struct odct_form {
+    uint32_t width, height;
+    uint16_t channels;
+    uint16_t sample_size; /* In bytes: 1, 2 or 4. */
+} odct_form;
+
+static inline size_t odct_row_size(odct_form form)
+{
+    return (size_t)form.width * form.channels * form.sample_size;
+}
+
+/* One of the eight ways to turn or flip an image. The flips follow the transposition. */
+typedef struct odct_symmetry {
+    bool transposes, flips_x, flips_y;
+} odct_symmetry;
+
+typedef struct odct_operation {
+    const struct odct_operation_type *type;
+    odct_form in, out;
+    union {
+        struct {
+            int32_t left, top; /* Where the output's corner lies in the input. */
+            uint32_t fill[4];  /* The samples of whatever lies outside the input. */
+        } crop;
+        struct {
+            uint32_t x, y;
+        } reduce;
+        struct {
+            odct_axis axis;
+            bool vertical;
+        } resample;
+        odct_symmetry turn;
+        /* Lookups and pointwise operations both map each sample to another. */
+        struct {
+            const void *table; /* The caller's table, or NULL. */
+            uint32_t length;   /* The samples that the table has for each channel. */
+            uint32_t levels;   /* How many of those the input can reach. */
+            uint32_t function; /* Of a pointwise operation: a row of kernels/steps/table.h. */
+            uint32_t alpha;    /* The bits of a pixel that the function leaves alone. */
+        } map;
+    };
+} odct_operation;
+
+struct odct_element;
+
+/* Operations that follow each other and take one launch on the device. */
+typedef struct odct_launch_group {
+    const odct_operation *first, *last;
+    odct_raster from;
+    odct_surface to;
+} odct_launch_group;
+
+typedef struct odct_operation_type {
+    const char *name;
+    void (*describe)(const odct_operation *operation, FILE *text);
+
+    /* Makes the operation produce only `region` of its output, and changes `region` to the part of
+     * its input that this needs. The caller sets the new sizes. Returns false, with nothing
+     * changed, if it needs all of its input. */
+    bool (*narrow)(odct_operation *operation, odct_rect *region);
+
+    /* Changes an operation that follows a turn into one that gives the same pixels if the turn
+     * follows it instead. The caller swaps the sides. NULL: no turn can be moved past it. */
+    void (*move_before)(odct_operation *operation, odct_symmetry turn);
+
+    /* On the host, `open` allocates what `take` needs, and returns false without memory. It may be
+     * NULL. `take` is given each row of the input, and calls odct_pass_on() for each that it makes.
+     */
+    bool (*open)(struct odct_element *element);
+    void (*take)(struct odct_element *element, const uint8_t *row);
+
+    /* On the device, `can_add` says whether a group that starts with this type can also do the
+     * operation after its last. It may be NULL. `reserve` orders the group's kernels. */
+    bool (*can_add)(const odct_launch_group *group, const odct_operation *next);
+    void (*reserve)(odct_booking *booking, const odct_launch_group *group);
+} odct_operation_type;
+
+extern const odct_operation_type odct_crop_type, odct_lookup_type, odct_pointwise_type,
+    odct_reduce_type, odct_resample_type, odct_turn_type;
+
+#endif
