@@ -6,9 +6,9 @@
  *   9-15   how far it moves the zigzag index; END_OF_BAND and BAD_CODE move it past the end
  * A table entry of 0 stands for a code that is bad, or too long for the table.
  *
- * The walks that only look for the starts of blocks need no values. They take leaps: as many
- * symbols as one lookup can see, described like the last of them but with their bits and moves
- * summed. On photos that saves about half of the steps. */
+ * The walks that only look for the starts of blocks need no values. They take multi-symbol lookups:
+ * as many symbols as one lookup can see, described like the last of them but with their bits and
+ * moves summed. On photos that saves about half of the steps. */
 #include "kernels/common.cl"
 #include "kernels/scans.h"
 
@@ -19,8 +19,9 @@
 /* A run that overshoots its block leaves the index from 65 to 79, and nothing else does. */
 enum { END_OF_BAND = 80, BAD_CODE = 100 };
 
-/* The symbols of a leap before its last move the zigzag index by at most this much. */
-enum { LEAP_REACH = 6 };
+/* The symbols of a multi-symbol lookup before its last move the zigzag index by at most this much.
+ */
+enum { MULTI_SYMBOL_REACH = 6 };
 
 INLINE uint symbol_length(uint symbol)
 {

@@ -70,7 +70,7 @@ INLINE bool finish_interval(global uchar *arena, const odct_sequential *scan,
         const uint slot = zigzag ? (l->slot ? l->slot : stream->slots) - 1 : l->slot;
         global const odct_lookup *lookup = AT(odct_lookup, stream->lookups) +
                                            set_of(stream, slot) * stream->set_size +
-                                           (zigzag ? ODCT_AC_SYMBOLS : ODCT_DC_LEAPS);
+                                           (zigzag ? ODCT_AC_SYMBOLS : ODCT_DC_MULTI_SYMBOL);
         const uint symbol = search_symbol(AT(odct_code, lookup->code), window);
         if (!zigzag)
             note_block(arena, scan, entries, l, bit, window);

@@ -2,17 +2,18 @@
 #include "kernels/huffman.cl"
 
 /* Extends a symbol by the later ones whose codes end within the window's first ODCT_LOOKUP_BITS. */
-static uint search_leap(global const odct_code *code, uint window, uint leap)
+static uint search_symbols(global const odct_code *code, uint window, uint symbols)
 {
-    while (symbol_length(leap) < ODCT_LOOKUP_BITS && symbol_advance(leap) <= LEAP_REACH) {
-        const uint next = search_symbol(code, window << symbol_length(leap));
+    while (symbol_length(symbols) < ODCT_LOOKUP_BITS &&
+           symbol_advance(symbols) <= MULTI_SYMBOL_REACH) {
+        const uint next = search_symbol(code, window << symbol_length(symbols));
         if (symbol_advance(next) == BAD_CODE ||
-            symbol_length(leap) + symbol_length(next) - symbol_size(next) > ODCT_LOOKUP_BITS)
+            symbol_length(symbols) + symbol_length(next) - symbol_size(next) > ODCT_LOOKUP_BITS)
             break;
-        const uint moved = symbol_advance(next) == END_OF_BAND ? 0 : symbol_advance(leap);
-        leap = next + symbol_length(leap) + (moved << 9);
+        const uint moved = symbol_advance(next) == END_OF_BAND ? 0 : symbol_advance(symbols);
+        symbols = next + symbol_length(symbols) + (moved << 9);
     }
-    return leap;
+    return symbols;
 }
 
 kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
@@ -29,8 +30,8 @@ kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
         uint symbol = fits ? search_symbol(code, prefix << 16) : 0;
         if (symbol_advance(symbol) == BAD_CODE)
             symbol = 0;
-        if (symbol && lookup.leap_code)
-            symbol = search_leap(AT(odct_code, lookup.leap_code), prefix << 16, symbol);
+        if (symbol && lookup.next_code)
+            symbol = search_symbols(AT(odct_code, lookup.next_code), prefix << 16, symbol);
         AT(ushort, lookup.entries)[i] = symbol;
     }
 }

@@ -26,13 +26,13 @@ typedef struct odct_code {
 /* A lookup table, and what it is built from. */
 typedef struct odct_lookup {
     odct_offset code;      /* 0: the scan uses another's tables. */
-    odct_offset leap_code; /* The AC code of further symbols that an entry passes too, or 0. */
+    odct_offset next_code; /* The AC code of further symbols that an entry passes too, or 0. */
     odct_offset entries;   /* uint16_t[ODCT_LOOKUP_ENTRIES] */
 } odct_lookup;
 
 /* A set of lookup tables serves the blocks that share a DC and an AC code. In a sequential scan it
  * has these, of which the last is left out if there are many sets. */
-enum { ODCT_DC_LEAPS, ODCT_AC_SYMBOLS, ODCT_AC_LEAPS, ODCT_FULL_SET };
+enum { ODCT_DC_MULTI_SYMBOL, ODCT_AC_SYMBOLS, ODCT_AC_MULTI_SYMBOL, ODCT_FULL_SET };
 
 enum { ODCT_UNSTUFF_TILE = 16384 }; /* Bytes, from a multiple of 16 in the arena. */
 

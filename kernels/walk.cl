@@ -33,17 +33,18 @@ kernel void odct_cut(global uchar *arena, odct_offset tiles)
 
 typedef struct walker {
     uint bit, zigzag;
-    uint sets;            /* Of this slot and the rest of the period, and then a 1. */
-    uint all_sets;        /* The same for slot 0. */
-    uint set, table;      /* In use, as offsets among the entries. */
-    uint leaps, set_step; /* From a set to its last table, and to the next set. */
+    uint sets;                   /* Of this slot and the rest of the period, and then a 1. */
+    uint all_sets;               /* The same for slot 0. */
+    uint set, table;             /* In use, as offsets among the entries. */
+    uint multi_symbol, set_step; /* From a set to its last table, and to the next set. */
     uint least_overshoot;
 } walker;
 
 INLINE void choose_table(walker *w)
 {
-    /* A leap must not pass the end of its block. */
-    w->table = w->set + (w->zigzag < 64 - LEAP_REACH ? w->leaps : ODCT_AC_SYMBOLS * LOOKUP_ENTRIES);
+    /* A multi-symbol lookup must not pass the end of its block. */
+    w->table = w->set + (w->zigzag < 64 - MULTI_SYMBOL_REACH ? w->multi_symbol
+                                                             : ODCT_AC_SYMBOLS * LOOKUP_ENTRIES);
 }
 
 /* Takes the steps that start in word `high` and before `stop`. Returns a mark for each of its bits
@@ -87,7 +88,7 @@ static uint walk_piece(global uchar *arena, const odct_sequential *scan,
     w.all_sets = (stream->set_of_slot & (end_of_sets - 1)) | end_of_sets;
     w.sets = w.all_sets >> 2 * (state >> 11);
     w.set_step = stream->set_size * LOOKUP_ENTRIES;
-    w.leaps = w.set_step - LOOKUP_ENTRIES;
+    w.multi_symbol = w.set_step - LOOKUP_ENTRIES;
     w.table = w.set = (w.sets & 3) * w.set_step;
     w.least_overshoot = UINT_MAX;
     if (w.zigzag)

@@ -80,7 +80,7 @@ typedef struct last_copied {
     const odct_encoding *encoding;
     const odct_settings *settings;
     const odct_container *container;
-    const odct_facts *facts;
+    const odct_parsed_container *facts;
     const odct_step *steps, *own_steps;
     size_t step_count;
 } last_copied;
@@ -89,11 +89,11 @@ static odct_status accept_container(odct_job *job, const odct_container *theirs,
                                     odct_error *error)
 {
     if (theirs != last->container) {
-        const odct_status status = odct_facts_create(theirs, &job->own_facts, error);
+        const odct_status status = odct_container_create(theirs, &job->own_container, error);
         if (status != ODCT_OK)
             return status;
         last->container = theirs;
-        last->facts = job->own_facts;
+        last->facts = job->own_container;
     }
     job->facts = last->facts;
     return ODCT_OK;

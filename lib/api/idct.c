@@ -70,10 +70,10 @@ odct_status odct_idct_cl(odct_decoder *decoder, const odct_idct_params *params, 
                             count * from.plane.pitch * from.plane.size, error);
     if (status != ODCT_OK)
         return status;
-    odct_commands gate;
-    odct_commands_begin(&gate, context->application);
-    odct_commands_mark(&gate);
-    status = odct_commands_finish(&gate, error);
+    odct_commands fence;
+    odct_commands_begin(&fence, context->application);
+    odct_commands_mark(&fence);
+    status = odct_commands_finish(&fence, error);
     return status == ODCT_OK
                ? odct_transform(decoder, &from, count, (odct_place){.buffer = values}, error)
                : status;

@@ -8,7 +8,7 @@
 /* A file's header, and the plan that the options give for it. */
 typedef struct survey {
     odct_options options;
-    odct_facts facts;
+    odct_parsed_container facts;
     odct_header header;
     odct_plan plan;
     bool has_header; /* It is sound, even if the options do not suit it. */
@@ -23,7 +23,7 @@ static odct_status survey_file(odct_bytes file, const odct_options *theirs, surv
     found->has_header = false;
     odct_status status = odct_sized_read(options, sizeof *options, theirs, "odct_options", error);
     if (status == ODCT_OK && options->container)
-        status = odct_facts_read(options->container, &found->facts, error);
+        status = odct_container_read(options->container, &found->facts, error);
     if (status != ODCT_OK)
         return status;
     status = odct_header_read(file, options->container ? &found->facts : NULL, options->strict,

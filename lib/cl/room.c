@@ -19,10 +19,10 @@ static bool allows(struct rlimit limit, uint64_t amount)
     return limit.rlim_cur == RLIM_INFINITY || limit.rlim_cur >= amount;
 }
 
-static void *pass_through(void *gate)
+static void *pass_through(void *fence)
 {
-    pthread_mutex_lock(gate);
-    pthread_mutex_unlock(gate);
+    pthread_mutex_lock(fence);
+    pthread_mutex_unlock(fence);
     return NULL;
 }
 
@@ -30,12 +30,12 @@ static void *pass_through(void *gate)
 static bool can_start(size_t count)
 {
     pthread_t *threads = calloc(count, sizeof *threads);
-    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_t fence = PTHREAD_MUTEX_INITIALIZER;
     size_t started = 0;
-    pthread_mutex_lock(&gate);
-    while (threads && started < count && odct_thread_start(&threads[started], pass_through, &gate))
+    pthread_mutex_lock(&fence);
+    while (threads && started < count && odct_thread_start(&threads[started], pass_through, &fence))
         started++;
-    pthread_mutex_unlock(&gate);
+    pthread_mutex_unlock(&fence);
     for (size_t i = 0; i < started; i++)
         pthread_join(threads[i], NULL);
     free(threads);

@@ -15,7 +15,8 @@
 
 static bool has_scans(const odct_image *image)
 {
-    return image->supply == ODCT_SUPPLY_SEQUENTIAL || image->supply == ODCT_SUPPLY_PROGRESSIVE;
+    return image->block_source == ODCT_FROM_SEQUENTIAL ||
+           image->block_source == ODCT_FROM_PROGRESSIVE;
 }
 
 size_t odct_image_order_limit(const odct_image *image)
@@ -63,10 +64,10 @@ bool odct_image_add_weights(const odct_image *image, odct_weights *weights)
 
 odct_bytes odct_image_input(const odct_image *image)
 {
-    if (image->supply == ODCT_SUPPLY_BLOCKS)
+    if (image->block_source == ODCT_FROM_BLOCKS)
         return (odct_bytes){(const uint8_t *)image->blocks->terms,
                             (size_t)image->blocks->plane.blocks * ODCT_BLOCK_SIZE};
-    if (image->supply == ODCT_SUPPLY_PIXELS && !is_read_in_place(image))
+    if (image->block_source == ODCT_FROM_PIXELS && !is_read_in_place(image))
         return (odct_bytes){
             image->picture->bytes,
             (size_t)odct_shape_extent(&image->picture->shape, image->picture->pitch)};
@@ -106,7 +107,7 @@ static odct_target reserve_target(odct_booking *booking, const odct_output *outp
 /* Pixels that are to be encoded wait for that in the scratch memory, unless they are the caller's
  * own, unchanged. */
 static void reserve_output(odct_booking *booking, const odct_output *output, const odct_input *from,
-                           odct_gait gait)
+                           odct_launch_sizes launch_sizes)
 {
     const odct_plan *plan = &output->plan;
     const odct_target target = reserve_target(booking, output);
@@ -122,11 +123,11 @@ static void reserve_output(odct_booking *booking, const odct_output *output, con
         odct_reserve_operations(booking, plan, from, (odct_target){origin, pitch, false});
         pixels = odct_shape_surface(&plan->shape, 0, origin, pitch);
     }
-    odct_reserve_encoding(booking, plan, pixels, (odct_offset)target.origin, gait);
+    odct_reserve_encoding(booking, plan, pixels, (odct_offset)target.origin, launch_sizes);
 }
 
-static void reserve_picture(odct_booking *booking, const odct_image *image, odct_gait gait,
-                            odct_offset input)
+static void reserve_picture(odct_booking *booking, const odct_image *image,
+                            odct_launch_sizes launch_sizes, odct_offset input)
 {
     const odct_picture *picture = image->picture;
     const bool in_place = is_read_in_place(image);
@@ -134,7 +135,7 @@ static void reserve_picture(odct_booking *booking, const odct_image *image, odct
         odct_input from = {.pixels = odct_picture_surface(
                                picture, in_place ? picture->offset : input, output->plan.region)};
         from.pixels.external = in_place;
-        reserve_output(booking, output, &from, gait);
+        reserve_output(booking, output, &from, launch_sizes);
     }
 }
 
@@ -159,48 +160,49 @@ static const odct_output *share_planes(const odct_output *output, odct_planes *p
 }
 
 static void reserve_outputs(odct_booking *booking, const odct_image *image,
-                            const odct_plane_source *sources, odct_gait gait)
+                            const odct_plane_source *sources, odct_launch_sizes launch_sizes)
 {
-    static const odct_stage producers[ODCT_SUPPLY_COUNT] = {
-        [ODCT_SUPPLY_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
-        [ODCT_SUPPLY_PROGRESSIVE] = ODCT_STAGE_EXPAND_PROGRESSIVE,
-        [ODCT_SUPPLY_LIBJPEG] = ODCT_STAGE_IMPORT,
+    static const odct_stage producers[ODCT_BLOCK_SOURCES] = {
+        [ODCT_FROM_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
+        [ODCT_FROM_PROGRESSIVE] = ODCT_STAGE_EXPAND_PROGRESSIVE,
+        [ODCT_FROM_LIBJPEG] = ODCT_STAGE_IMPORT,
     };
     for (const odct_output *output = image->outputs; output;) {
         odct_planes planes;
         const odct_output *end = share_planes(output, &planes);
         odct_input from = {0};
         for (uint32_t c = 0; c < planes.count; c++)
-            from.samples[c] = planes.is_lossless
-                                  ? odct_reserve_prediction(booking, image, c, sources[c])
-                                  : odct_reserve_component(booking, &planes, c, sources[c],
-                                                           producers[image->supply], image->fuse);
+            from.samples[c] =
+                planes.is_lossless
+                    ? odct_reserve_prediction(booking, image, c, sources[c])
+                    : odct_reserve_component(booking, &planes, c, sources[c],
+                                             producers[image->block_source], image->fuse);
         for (; output != end; output = output->next)
-            reserve_output(booking, output, &from, gait);
+            reserve_output(booking, output, &from, launch_sizes);
     }
 }
 
-void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gait gait,
-                        odct_offset input)
+void odct_image_reserve(odct_booking *booking, const odct_image *image,
+                        odct_launch_sizes launch_sizes, odct_offset input)
 {
-    if (image->supply == ODCT_SUPPLY_BLOCKS) {
+    if (image->block_source == ODCT_FROM_BLOCKS) {
         odct_plane plane = image->blocks->plane;
         plane.source = input;
         plane.samples = (odct_offset)reserve_target(booking, image->outputs).origin;
         odct_reserve_plane(booking, &plane, ODCT_STAGE_IMPORT);
         return;
     }
-    if (image->supply == ODCT_SUPPLY_PIXELS) {
-        reserve_picture(booking, image, gait, input);
+    if (image->block_source == ODCT_FROM_PIXELS) {
+        reserve_picture(booking, image, launch_sizes, input);
         return;
     }
     odct_plane_source sources[ODCT_MAX_COMPONENTS] = {{0}};
     const odct_frame *frame = &image->header->frame;
     if (has_scans(image))
-        odct_reserve_scans(booking, image, gait, input, sources);
+        odct_reserve_scans(booking, image, launch_sizes, input, sources);
     for (uint32_t c = 0; !has_scans(image) && c < frame->components; c++)
         sources[c] = reserve_coefficients(booking, frame, c);
-    reserve_outputs(booking, image, sources, gait);
+    reserve_outputs(booking, image, sources, launch_sizes);
 }
 
 /* The first order is the plane of component 0, whose coefficients the others follow. */
@@ -224,7 +226,7 @@ odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling)
 {
     const odct_image *image = filling->image;
     const odct_outcome outcome =
-        image->supply == ODCT_SUPPLY_LIBJPEG ? fill_coefficients(booking, filling) : ODCT_DONE;
+        image->block_source == ODCT_FROM_LIBJPEG ? fill_coefficients(booking, filling) : ODCT_DONE;
     for (uint32_t c = 0; has_scans(image) && c < image->header->frame.components; c++)
         if (image->script->quantizer[c])
             odct_quantizer_factors(image->script->quantizer[c], filling->quantizers[c]);

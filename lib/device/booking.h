@@ -29,8 +29,8 @@ uint64_t odct_output_room(const odct_output *output);
 void odct_image_prefetch(const odct_image *image);
 
 /* Reserves all but the input, which is to lie at `input`. It cannot fail. */
-void odct_image_reserve(odct_booking *booking, const odct_image *image, odct_gait gait,
-                        odct_offset input);
+void odct_image_reserve(odct_booking *booking, const odct_image *image,
+                        odct_launch_sizes launch_sizes, odct_offset input);
 
 /* Fills the flags and the orders, and does the host's part of decoding. After a failure, the flags
  * keep the kernels from making anything of it. */

@@ -17,7 +17,7 @@
 #define COPY_GRAIN_BYTES (256 * ODCT_KIB)
 
 /* Filling takes a microsecond or two for a small image's orders, and longer for all else. */
-enum { TICKETS_A_STEP = 32 };
+enum { JOBS_A_STEP = 32 };
 
 /* The footprint counts all the chunk's weights, so those of earlier chunks stay if there is room
  * beside it. */
@@ -30,8 +30,8 @@ static bool place_weights(odct_chunk *chunk)
         odct_weights_clear(weights);
     chunk->kept_axes = weights->count;
     for (size_t i = 0; i < chunk->count; i++) {
-        if (chunk->tickets[i]->needs.weights &&
-            !odct_image_add_weights(&chunk->tickets[i]->image, weights)) {
+        if (chunk->device_jobs[i]->needs.weights &&
+            !odct_image_add_weights(&chunk->device_jobs[i]->image, weights)) {
             odct_weights_clear(weights);
             return false;
         }
@@ -44,15 +44,15 @@ static void place_images(odct_chunk *chunk)
 {
     chunk->total = (odct_layout){0};
     for (size_t i = 0; i < chunk->count; i++)
-        odct_layout_add(&chunk->total, &chunk->tickets[i]->needs);
+        odct_layout_add(&chunk->total, &chunk->device_jobs[i]->needs);
     const bool encodes = chunk->total.part[ODCT_PART_FILES] > 0;
     chunk->depot = chunk->flags + chunk->count * sizeof(odct_flags);
     const uint64_t flags_end = chunk->depot + (encodes ? sizeof(odct_depot) : 0);
     odct_upload *upload = &chunk->upload;
     upload->lane = chunk->lane;
     upload->commands = &chunk->commands;
-    upload->tickets =
-        memcpy(chunk->by_input, chunk->tickets, chunk->count * sizeof *chunk->tickets);
+    upload->device_jobs =
+        memcpy(chunk->by_input, chunk->device_jobs, chunk->count * sizeof *chunk->device_jobs);
     upload->count = chunk->count;
     odct_upload_place(upload, odct_layout_start(&chunk->total, flags_end).part[ODCT_PART_INPUT],
                       chunk->alone);
@@ -66,34 +66,35 @@ static void place_images(odct_chunk *chunk)
     const uint64_t scratch = next->part[ODCT_PART_SCRATCH];
     chunk->staged = 0;
     for (size_t i = 0; i < chunk->count; i++) {
-        odct_ticket *ticket = chunk->tickets[i];
-        if (next->part[ODCT_PART_SCRATCH] + ticket->needs.part[ODCT_PART_SCRATCH] >
+        odct_device_job *device_job = chunk->device_jobs[i];
+        if (next->part[ODCT_PART_SCRATCH] + device_job->needs.part[ODCT_PART_SCRATCH] >
             scratch + chunk->scratch)
             next->part[ODCT_PART_SCRATCH] = scratch;
-        ticket->start = *next;
-        ticket->staged_at = upload->copied_end + chunk->staged;
-        odct_layout_add(next, &ticket->needs);
-        chunk->staged += ticket->staged;
+        device_job->start = *next;
+        device_job->staged_at = upload->copied_end + chunk->staged;
+        odct_layout_add(next, &device_job->needs);
+        chunk->staged += device_job->staged;
     }
     odct_arrange_step_lists(chunk);
 }
 
 static void fill_image(odct_chunk *chunk, size_t i, odct_built_tables *built)
 {
-    odct_ticket *ticket = chunk->tickets[i];
+    odct_device_job *device_job = chunk->device_jobs[i];
     odct_order usual[ODCT_USUAL_ORDERS];
-    odct_booking booking = {.layout = ticket->start,
+    odct_booking booking = {.layout = device_job->start,
                             .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
                             .depot = (odct_offset)chunk->depot,
                             .built = *built,
-                            .orders = ticket->orders ? ticket->orders : usual,
-                            .step_lists = ticket->step_lists,
+                            .orders = device_job->orders ? device_job->orders : usual,
+                            .step_lists = device_job->step_lists,
                             .is_arranged = true};
     odct_filling filling = {.staging = chunk->lane->staging.bytes,
-                            .image = &ticket->image,
+                            .image = &device_job->image,
                             .weights = &chunk->lane->weights};
-    odct_image_reserve(&booking, &ticket->image, ticket->gait, (odct_offset)ticket->input_at);
-    ticket->outcome = odct_image_fill(&booking, &filling);
+    odct_image_reserve(&booking, &device_job->image, device_job->launch_sizes,
+                       (odct_offset)device_job->input_at);
+    device_job->outcome = odct_image_fill(&booking, &filling);
     *built = booking.built;
 }
 
@@ -103,18 +104,18 @@ static void fill_images(odct_chunk *chunk, size_t first, size_t end)
     odct_built_tables built = {0};
     for (size_t i = first; i < end; i++) {
         if (i + 2 < end)
-            odct_prefetch(chunk->tickets[i + 2], sizeof(odct_ticket));
+            odct_prefetch(chunk->device_jobs[i + 2], sizeof(odct_device_job));
         if (i + 1 < end)
-            odct_image_prefetch(&chunk->tickets[i + 1]->image);
+            odct_image_prefetch(&chunk->device_jobs[i + 1]->image);
         fill_image(chunk, i, &built);
     }
 }
 
-static size_t tickets_a_step(const odct_chunk *chunk)
+static size_t device_jobs_a_step(const odct_chunk *chunk)
 {
-    if (chunk->tickets[0]->image.supply == ODCT_SUPPLY_LIBJPEG)
+    if (chunk->device_jobs[0]->image.block_source == ODCT_FROM_LIBJPEG)
         return 1;
-    return chunk->alone ? TICKETS_A_STEP / 4 : TICKETS_A_STEP;
+    return chunk->alone ? JOBS_A_STEP / 4 : JOBS_A_STEP;
 }
 
 static size_t new_axes(const odct_chunk *chunk)
@@ -127,7 +128,7 @@ static void fill_step(void *argument, size_t step)
 {
     odct_chunk *chunk = argument;
     const odct_lane *lane = chunk->lane;
-    const size_t segments = chunk->upload.segments, each = tickets_a_step(chunk);
+    const size_t segments = chunk->upload.segments, each = device_jobs_a_step(chunk);
     const double start = odct_profiler_start(chunk->profiler);
     if (step < segments) {
         odct_upload_copy(&chunk->upload, step);
@@ -164,9 +165,10 @@ static void download_all(odct_chunk *chunk)
     transfer pending = {chunk->flags, chunk->count * sizeof(odct_flags), staging + chunk->flags};
     chunk->downloaded = 0;
     for (size_t i = 0; i < chunk->count; i++) {
-        const odct_ticket *ticket = chunk->tickets[i];
-        uint64_t from = ticket->start.part[ODCT_PART_OUTPUT], staged = ticket->staged_at;
-        const odct_output *output = ticket->outcome == ODCT_DONE ? ticket->image.outputs : NULL;
+        const odct_device_job *device_job = chunk->device_jobs[i];
+        uint64_t from = device_job->start.part[ODCT_PART_OUTPUT], staged = device_job->staged_at;
+        const odct_output *output =
+            device_job->outcome == ODCT_DONE ? device_job->image.outputs : NULL;
         for (; output; output = output->next) {
             const odct_place *place = &output->place;
             const uint64_t room = odct_is_left_in_arena(output) ? odct_output_room(output) : 0;
@@ -194,9 +196,9 @@ bool odct_chunk_start(odct_chunk *chunk)
     chunk->commands.timer_context = chunk->profiler;
     place_images(chunk);
     odct_upload_send_direct(&chunk->upload);
-    const size_t steps =
-        chunk->upload.segments + new_axes(chunk) + ODCT_DIV_UP(chunk->count, tickets_a_step(chunk));
-    const bool is_slow = tickets_a_step(chunk) == 1;
+    const size_t steps = chunk->upload.segments + new_axes(chunk) +
+                         ODCT_DIV_UP(chunk->count, device_jobs_a_step(chunk));
+    const bool is_slow = device_jobs_a_step(chunk) == 1;
     /* Waking a thread costs as much as a few steps. */
     odct_pool_for(chunk->pool, steps, is_slow ? 1 : chunk->alone ? 4 : 8, fill_step, chunk);
 
@@ -232,13 +234,13 @@ static void copy_rows(const odct_output *output, const uint8_t *from)
 static void copy_out(void *argument, size_t i)
 {
     const odct_chunk *chunk = argument;
-    const odct_ticket *ticket = chunk->tickets[i];
+    const odct_device_job *device_job = chunk->device_jobs[i];
     /* Of blocks that are out of range, the others are still wanted. */
-    if (ticket->outcome != ODCT_DONE && ticket->image.supply != ODCT_SUPPLY_BLOCKS)
+    if (device_job->outcome != ODCT_DONE && device_job->image.block_source != ODCT_FROM_BLOCKS)
         return;
     const double start = odct_profiler_start(chunk->profiler);
-    const uint8_t *from = chunk->lane->staging.bytes + ticket->staged_at;
-    for (const odct_output *output = ticket->image.outputs; output; output = output->next) {
+    const uint8_t *from = chunk->lane->staging.bytes + device_job->staged_at;
+    for (const odct_output *output = device_job->image.outputs; output; output = output->next) {
         if (odct_is_staged(output) && !output->file)
             copy_rows(output, from);
         from += odct_is_staged(output) ? odct_output_room(output) : 0;
@@ -255,8 +257,9 @@ odct_status odct_chunk_finish(odct_chunk *chunk, odct_error *error)
     }
     const odct_flags *flags = (const odct_flags *)(chunk->lane->staging.bytes + chunk->flags);
     for (size_t i = 0; i < chunk->count; i++)
-        if (chunk->tickets[i]->outcome == ODCT_DONE)
-            chunk->tickets[i]->outcome = odct_image_conclude(&chunk->tickets[i]->image, flags[i]);
+        if (chunk->device_jobs[i]->outcome == ODCT_DONE)
+            chunk->device_jobs[i]->outcome =
+                odct_image_conclude(&chunk->device_jobs[i]->image, flags[i]);
     if (chunk->staged) {
         const uint64_t grain = chunk->count * COPY_GRAIN_BYTES / chunk->staged;
         odct_pool_for(chunk->pool, chunk->count, (size_t)ODCT_CLAMP(grain, 1, chunk->count),

@@ -15,10 +15,10 @@ typedef struct odct_chunk {
     odct_pool *pool;
     odct_profiler *profiler;
 
-    odct_ticket *tickets[ODCT_MAX_CHUNK_IMAGES];
+    odct_device_job *device_jobs[ODCT_MAX_CHUNK_IMAGES];
     size_t count;
     uint64_t scratch;         /* Enough for each image. Those that fit in it make a round. */
-    odct_footprint footprint; /* Of the tickets and the scratch memory. */
+    odct_footprint footprint; /* Of the device jobs and the scratch memory. */
     bool alone;               /* No other lane was busy when it was cut. */
 
     /* The rest is set as it starts. */
@@ -27,14 +27,15 @@ typedef struct odct_chunk {
     uint64_t flags, depot, staged, downloaded;
     odct_commands commands;
     odct_upload upload;
-    odct_ticket *by_input[ODCT_MAX_CHUNK_IMAGES];
+    odct_device_job *by_input[ODCT_MAX_CHUNK_IMAGES];
 } odct_chunk;
 
 /* Does the host's part, and sends all commands to the device. Returns false, with nothing sent, if
  * the host has no memory. */
 bool odct_chunk_start(odct_chunk *chunk);
 
-/* Waits for the commands if need be, and sets the tickets' outcomes unless OpenCL has failed. */
+/* Waits for the commands if need be, and sets the device jobs' outcomes unless OpenCL has failed.
+ */
 odct_status odct_chunk_finish(odct_chunk *chunk, odct_error *error);
 
 #endif

@@ -85,10 +85,10 @@ static void list_sequential(odct_lookup *lookups, const odct_stream *stream, odc
         const odct_offset dc = codes + 2 * n * (uint32_t)sizeof(odct_code);
         const odct_offset ac = dc + (uint32_t)sizeof(odct_code);
         odct_lookup *set = lookups + n * stream->set_size;
-        set[ODCT_DC_LEAPS] = (odct_lookup){.code = dc, .leap_code = ac};
+        set[ODCT_DC_MULTI_SYMBOL] = (odct_lookup){.code = dc, .next_code = ac};
         set[ODCT_AC_SYMBOLS] = (odct_lookup){.code = ac};
         if (stream->set_size == ODCT_FULL_SET)
-            set[ODCT_AC_LEAPS] = (odct_lookup){.code = ac, .leap_code = ac};
+            set[ODCT_AC_MULTI_SYMBOL] = (odct_lookup){.code = ac, .next_code = ac};
         lookups[stream->sets * stream->set_size + n] = (odct_lookup){.code = dc};
     }
 }

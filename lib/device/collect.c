@@ -8,16 +8,16 @@
 /* With the standard tables, and without metadata. */
 enum { USUAL_HEADER_SIZE = 640 };
 
-/* A ticket's outputs, with what has been staged for each. */
+/* A device job's outputs, with what has been staged for each. */
 typedef struct cursor {
     const odct_output *output;
     const uint8_t *staged;
 } cursor;
 
-static cursor first_output(const odct_chunk *chunk, const odct_ticket *ticket)
+static cursor first_output(const odct_chunk *chunk, const odct_device_job *device_job)
 {
-    return (cursor){ticket->outcome == ODCT_DONE ? ticket->image.outputs : NULL,
-                    chunk->lane->staging.bytes + ticket->staged_at};
+    return (cursor){device_job->outcome == ODCT_DONE ? device_job->image.outputs : NULL,
+                    chunk->lane->staging.bytes + device_job->staged_at};
 }
 
 /* Returns the next file, or NULL. */
@@ -35,17 +35,17 @@ static odct_file *next_file(cursor *at, odct_receipt *receipt)
     return NULL;
 }
 
-/* Returns how many files a ticket has, or 0 unless all are whole. Moves `end` past them. */
-static size_t read_receipts(const odct_chunk *chunk, odct_ticket *ticket, uint64_t *end)
+/* Returns how many files a device job has, or 0 unless all are whole. Moves `end` past them. */
+static size_t read_receipts(const odct_chunk *chunk, odct_device_job *device_job, uint64_t *end)
 {
     size_t count = 0;
     odct_receipt receipt;
-    for (cursor at = first_output(chunk, ticket); next_file(&at, &receipt); count++) {
+    for (cursor at = first_output(chunk, device_job); next_file(&at, &receipt); count++) {
         if (!receipt.size)
-            ticket->outcome = ODCT_OUTGROWN;
+            device_job->outcome = ODCT_OVERFLOWED;
         *end = ODCT_MAX(*end, (uint64_t)receipt.start + receipt.size);
     }
-    return ticket->outcome == ODCT_DONE ? count : 0;
+    return device_job->outcome == ODCT_DONE ? count : 0;
 }
 
 bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender)
@@ -53,24 +53,24 @@ bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender)
     uint64_t size = 0;
     size_t count = 0;
     for (size_t i = 0; chunk->total.part[ODCT_PART_FILES] && i < chunk->count; i++)
-        count += read_receipts(chunk, chunk->tickets[i], &size);
+        count += read_receipts(chunk, chunk->device_jobs[i], &size);
     if (!count)
         return false;
 
     const odct_file all = lender->lend(lender->context, size, count);
     for (size_t i = 0; i < chunk->count; i++) {
         odct_receipt receipt;
-        cursor at = first_output(chunk, chunk->tickets[i]);
+        cursor at = first_output(chunk, chunk->device_jobs[i]);
         for (odct_file *file; (file = next_file(&at, &receipt));) {
             if (all.bytes)
                 *file = (odct_file){all.bytes + receipt.start, receipt.size, all.loan};
             else
-                chunk->tickets[i]->outcome = ODCT_NO_HOST_MEMORY;
+                chunk->device_jobs[i]->outcome = ODCT_NO_HOST_MEMORY;
         }
     }
     if (!all.bytes)
         return false;
-    const odct_at from = {chunk->lane->arena, chunk->tickets[0]->start.part[ODCT_PART_FILES]};
+    const odct_at from = {chunk->lane->arena, chunk->device_jobs[0]->start.part[ODCT_PART_FILES]};
     odct_commands_read(&chunk->commands, ODCT_ROW_DOWNLOAD, all.bytes, from, size);
     odct_commands_flush(&chunk->commands);
     odct_profiler_count(chunk->profiler, &(odct_profile){.downloaded = size});
@@ -78,9 +78,9 @@ bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender)
 }
 
 /* The download has left none of it in the processor's caches. */
-static void prefetch_markers(const odct_ticket *ticket)
+static void prefetch_markers(const odct_device_job *device_job)
 {
-    const odct_file *file = ticket->image.outputs->file;
+    const odct_file *file = device_job->image.outputs->file;
     if (file && file->bytes) {
         odct_prefetch(file->bytes, ODCT_MIN(file->size, USUAL_HEADER_SIZE));
         odct_prefetch(file->bytes + file->size - 1, 1);
@@ -102,8 +102,8 @@ odct_status odct_collect_finish(odct_chunk *chunk, odct_error *error)
     const double start = odct_profiler_start(chunk->profiler);
     for (size_t i = 0; status == ODCT_OK && i < chunk->count; i++) {
         if (i + 2 < chunk->count)
-            prefetch_markers(chunk->tickets[i + 2]);
-        for (const odct_output *output = first_output(chunk, chunk->tickets[i]).output; output;
+            prefetch_markers(chunk->device_jobs[i + 2]);
+        for (const odct_output *output = first_output(chunk, chunk->device_jobs[i]).output; output;
              output = output->next)
             if (output->file)
                 write_markers(output);

@@ -6,7 +6,8 @@
 #include "device/chunk.h"
 
 /* After odct_chunk_finish(): gives each file its place, and sends the download. Returns false if
- * there is none. Tickets get another outcome if a file has outgrown its room, or has no memory. */
+ * there is none. Device jobs get another outcome if a file has outgrown its room, or has no memory.
+ */
 bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender);
 
 /* Waits for the download if need be, and writes the markers around each file's scans. */

@@ -22,7 +22,7 @@ typedef struct draft {
     odct_booking *booking;
     const odct_settings *settings;
     odct_frame frame;
-    odct_gait gait;
+    odct_launch_sizes launch_sizes;
     odct_quantized blocks;
     uint32_t mcu_blocks;
     odct_order *assembly;
@@ -99,7 +99,7 @@ static void reserve_forward(draft *file, const odct_plan *plan, odct_surface fro
         .to = file->blocks,
         .width = plan->shape.width,
         .height = plan->shape.height,
-        .tile_mcus = file->gait.forward_group / file->mcu_blocks,
+        .tile_mcus = file->launch_sizes.forward_group / file->mcu_blocks,
         .factors = odct_reserve(booking, ODCT_PART_UPLOAD,
                                 file->frame.components * sizeof *file->settings->quantizers),
         .counts = file->next_codebook,
@@ -127,7 +127,7 @@ static uint64_t divide_scan(draft *file, odct_pass pass, odct_coding *scan)
     const uint32_t interval = odct_settings_interval(file->settings, wide);
     scan->mcus = pass.first ? wide * component->blocks_high : file->blocks.mcus;
     scan->interval = interval ? interval : scan->mcus;
-    scan->tile_mcus = file->gait.coding_group / (pass.first ? 1 : file->mcu_blocks);
+    scan->tile_mcus = file->launch_sizes.coding_group / (pass.first ? 1 : file->mcu_blocks);
     scan->interval_tiles = ODCT_DIV_UP(scan->interval, scan->tile_mcus);
     scan->header_size = (uint32_t)odct_write_scan_header(&file->frame, pass, interval,
                                                          file->interval, scan->header);
@@ -185,7 +185,7 @@ static void reserve_scan(draft *file, odct_pass pass)
 static void reserve_assembly(draft *file, odct_offset receipt)
 {
     odct_booking *booking = file->booking;
-    const bool is_ample = file->gait.ample;
+    const bool is_ample = file->launch_sizes.ample;
     const uint64_t code_bytes = (uint64_t)file->blocks.mcus * file->mcu_blocks *
                                 (is_ample ? MOST_BLOCK_BYTES : USUAL_BLOCK_BYTES);
     const uint64_t words = code_bytes / 4 + file->strips * (ODCT_STRIP_WORDS + 1);
@@ -210,9 +210,9 @@ static void reserve_assembly(draft *file, odct_offset receipt)
 }
 
 void odct_reserve_encoding(odct_booking *booking, const odct_plan *plan, odct_surface from,
-                           odct_offset receipt, odct_gait gait)
+                           odct_offset receipt, odct_launch_sizes launch_sizes)
 {
-    draft file = {.booking = booking, .settings = plan->settings, .gait = gait};
+    draft file = {.booking = booking, .settings = plan->settings, .launch_sizes = launch_sizes};
     file.frame = odct_settings_frame(file.settings, &plan->shape);
     odct_pass passes[ODCT_MAX_PASSES];
     const uint32_t count = odct_list_passes(&file.frame, passes);

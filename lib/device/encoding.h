@@ -9,7 +9,7 @@ size_t odct_encoding_order_count(const odct_plan *plan);
 
 /* Orders the file of a plan's pixels, which lie in `from`. Its odct_receipt goes to `receipt`. */
 void odct_reserve_encoding(odct_booking *booking, const odct_plan *plan, odct_surface from,
-                           odct_offset receipt, odct_gait gait);
+                           odct_offset receipt, odct_launch_sizes launch_sizes);
 
 /* Fills a chunk's depot, whose files will lie from `files` on. */
 void odct_depot_fill(odct_depot *depot, odct_offset files);

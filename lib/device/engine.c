@@ -25,10 +25,10 @@ enum { MIN_PIECE_BYTES = 64 };
 #define KEPT_WEIGHTS_SIZE (8 * ODCT_MIB)
 
 /* Slow chunks leave a share of the memory to quick ones, for this many chunks after the last. */
-enum { COURTESY_CHUNKS = 16 };
+enum { RESERVE_CHUNKS = 16 };
 
 /* A lane and its chunk. While it is busy, only its task touches it. */
-typedef struct carrier {
+typedef struct running_lane {
     odct_engine *engine;
     unsigned number;
     odct_lane lane;
@@ -37,7 +37,7 @@ typedef struct carrier {
     bool resizes;
     unsigned evicted; /* A bit for each lane whose memory it frees first. */
     odct_task task;
-} carrier;
+} running_lane;
 
 struct odct_engine {
     odct_context context;
@@ -50,50 +50,53 @@ struct odct_engine {
 
     pthread_mutex_t lock; /* Guards all below. */
     odct_budget budget;
-    odct_ticket_queue queues[ODCT_SUPPLY_COUNT];
-    unsigned turn;       /* The queue to try first. */
-    unsigned courtesy;   /* Chunks of it that are left. */
-    unsigned busy, slow; /* A bit for each lane. */
+    odct_device_job_queue queues[ODCT_BLOCK_SOURCES];
+    unsigned turn;                /* The queue to try first. */
+    unsigned reserve_chunks_left; /* Chunks of it that are left. */
+    unsigned busy, slow;          /* A bit for each lane. */
     bool resizing; /* One lane at a time does, so that all it frees is free before the next. */
-    carrier carriers[ODCT_LANES];
+    running_lane running_lanes[ODCT_LANES];
 };
 
 /* Such a chunk lasts as long as its slowest image, so it takes all that fits. The others stay small
  * enough to overlap. */
-static bool is_slow(odct_supply supply)
+static bool is_slow(odct_block_source block_source)
 {
-    return supply == ODCT_SUPPLY_PROGRESSIVE || supply == ODCT_SUPPLY_LIBJPEG;
+    return block_source == ODCT_FROM_PROGRESSIVE || block_source == ODCT_FROM_LIBJPEG;
 }
 
-/* Moves as much of a queue into the chunk as makes one. Urgent tickets share it with no
+/* Moves as much of a queue into the chunk as makes one. Urgent device jobs share it with no
  * others. Returns the bytes of its weights. */
-static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_supply supply)
+static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk,
+                          odct_block_source block_source)
 {
     /* A short rest would not keep the device busy, so it goes with the chunk before. */
     const uint64_t usual = engine->tuning.value[ODCT_KNOB_CHUNK_KIB] * ODCT_KIB;
-    const bool takes_all = is_slow(supply) || engine->queues[supply].bytes < usual * 3 / 2;
+    const bool takes_all =
+        is_slow(block_source) || engine->queues[block_source].bytes < usual * 3 / 2;
     const uint64_t enough = takes_all ? UINT64_MAX : usual;
-    const uint64_t usual_scratch = ODCT_MIN(is_slow(supply) ? SLOW_SCRATCH_SIZE : SCRATCH_SIZE,
-                                            engine->budget.share.device / 2);
+    const uint64_t usual_scratch = ODCT_MIN(
+        is_slow(block_source) ? SLOW_SCRATCH_SIZE : SCRATCH_SIZE, engine->budget.share.device / 2);
     odct_footprint own = {0};
     uint64_t bytes = 0, all_scratch = 0, most_scratch = usual_scratch, weights = 0;
     chunk->count = 0;
-    for (odct_ticket *ticket = engine->queues[supply].first;
-         ticket && bytes < enough && chunk->count < ODCT_MAX_CHUNK_IMAGES; ticket = ticket->next) {
-        own = odct_footprint_sum(own, ticket->footprint);
-        all_scratch += ticket->needs.part[ODCT_PART_SCRATCH];
-        most_scratch = ODCT_MAX(most_scratch, ticket->needs.part[ODCT_PART_SCRATCH]);
+    for (odct_device_job *device_job = engine->queues[block_source].first;
+         device_job && bytes < enough && chunk->count < ODCT_MAX_CHUNK_IMAGES;
+         device_job = device_job->next) {
+        own = odct_footprint_sum(own, device_job->footprint);
+        all_scratch += device_job->needs.part[ODCT_PART_SCRATCH];
+        most_scratch = ODCT_MAX(most_scratch, device_job->needs.part[ODCT_PART_SCRATCH]);
         const uint64_t scratch = ODCT_MIN(all_scratch, most_scratch);
         const odct_footprint all = {own.device + scratch, own.pinned};
         if (chunk->count && (!odct_footprint_fits(all, engine->budget.share) ||
-                             ticket->is_urgent != chunk->tickets[0]->is_urgent))
+                             device_job->is_urgent != chunk->device_jobs[0]->is_urgent))
             break;
-        chunk->tickets[chunk->count++] = ticket;
+        chunk->device_jobs[chunk->count++] = device_job;
         chunk->scratch = scratch;
         chunk->footprint = all;
         /* With nothing to copy, the host's part of a chunk is mostly its launches. */
-        bytes += ticket->image.pinned ? ticket->coded_size / 2 : ticket->coded_size;
-        weights += ticket->needs.weights;
+        bytes += device_job->image.pinned ? device_job->coded_size / 2 : device_job->coded_size;
+        weights += device_job->needs.weights;
     }
     /* What the images have left of the share makes for fewer turns. */
     const uint64_t share = engine->budget.share.device,
@@ -106,7 +109,7 @@ static uint64_t cut_chunk(const odct_engine *engine, odct_chunk *chunk, odct_sup
 }
 
 /* Returns false if the lane has to wait for its memory. */
-static bool claim_memory(odct_engine *engine, carrier *to, bool has_weights)
+static bool claim_memory(odct_engine *engine, running_lane *to, bool has_weights)
 {
     odct_budget *budget = &engine->budget;
     to->sizes = odct_budget_sizes(budget, to->number, to->chunk.footprint,
@@ -129,45 +132,49 @@ static void start_chunk(void *argument);
 static void refuse_chunk(void *argument);
 
 /* Returns false if the queue has to wait. */
-static bool assign_chunk(odct_engine *engine, carrier *to, odct_supply supply)
+static bool assign_chunk(odct_engine *engine, running_lane *to, odct_block_source block_source)
 {
     odct_chunk *chunk = &to->chunk;
-    const bool has_memory = claim_memory(engine, to, cut_chunk(engine, chunk, supply) > 0);
+    const bool has_memory = claim_memory(engine, to, cut_chunk(engine, chunk, block_source) > 0);
     if (!has_memory && engine->busy)
         return false;
-    odct_queue_cut(&engine->queues[supply], chunk->tickets[chunk->count - 1]);
-    chunk->alone = engine->busy == 0 && !engine->queues[supply].first;
+    odct_queue_cut(&engine->queues[block_source], chunk->device_jobs[chunk->count - 1]);
+    chunk->alone = engine->busy == 0 && !engine->queues[block_source].first;
     chunk->tuning = engine->tuning;
-    engine->courtesy =
-        is_slow(supply) ? engine->courtesy - (engine->courtesy > 0) : COURTESY_CHUNKS;
+    engine->reserve_chunks_left =
+        is_slow(block_source) ? engine->reserve_chunks_left - (engine->reserve_chunks_left > 0)
+                              : RESERVE_CHUNKS;
     engine->busy |= 1u << to->number;
-    engine->slow |= (unsigned)is_slow(supply) << to->number;
+    engine->slow |= (unsigned)is_slow(block_source) << to->number;
     to->task.run = has_memory ? start_chunk : refuse_chunk;
     odct_pool_post(engine->pool, &to->task,
-                   chunk->tickets[0]->is_urgent ? ODCT_RANK_URGENT : ODCT_RANK_STEERING);
+                   chunk->device_jobs[0]->is_urgent ? ODCT_RANK_URGENT : ODCT_RANK_STEERING);
     return true;
 }
 
 /* Hybrid chunks are bound by the threads, which one more of them would only keep waiting. */
-static bool may_start(const odct_engine *engine, odct_supply supply)
+static bool may_start(const odct_engine *engine, odct_block_source block_source)
 {
-    const bool leaves_a_share = engine->courtesy > 0 || supply == ODCT_SUPPLY_LIBJPEG;
-    return !is_slow(supply) || __builtin_popcount(engine->slow) < ODCT_SHARES - leaves_a_share;
+    const bool leaves_a_share =
+        engine->reserve_chunks_left > 0 || block_source == ODCT_FROM_LIBJPEG;
+    return !is_slow(block_source) ||
+           __builtin_popcount(engine->slow) < ODCT_SHARES - leaves_a_share;
 }
 
-/* Assigns one chunk if it can. The queues take turns, first those with urgent tickets, and slow
+/* Assigns one chunk if it can. The queues take turns, first those with urgent device jobs, and slow
  * chunks leave lanes to the others. */
 static bool assign_next(odct_engine *engine)
 {
     const unsigned idle = (unsigned)__builtin_ctz(~engine->busy);
-    for (unsigned i = 0; idle < ODCT_LANES && i < 2 * ODCT_SUPPLY_COUNT; i++) {
-        const odct_supply supply = (odct_supply)((engine->turn + i) % ODCT_SUPPLY_COUNT);
-        const odct_ticket_queue *queue = &engine->queues[supply];
-        if (!(i < ODCT_SUPPLY_COUNT ? queue->last_urgent : queue->first) ||
-            !may_start(engine, supply))
+    for (unsigned i = 0; idle < ODCT_LANES && i < 2 * ODCT_BLOCK_SOURCES; i++) {
+        const odct_block_source block_source =
+            (odct_block_source)((engine->turn + i) % ODCT_BLOCK_SOURCES);
+        const odct_device_job_queue *queue = &engine->queues[block_source];
+        if (!(i < ODCT_BLOCK_SOURCES ? queue->last_urgent : queue->first) ||
+            !may_start(engine, block_source))
             continue;
-        const bool assigned = assign_chunk(engine, &engine->carriers[idle], supply);
-        engine->turn = supply + assigned;
+        const bool assigned = assign_chunk(engine, &engine->running_lanes[idle], block_source);
+        engine->turn = block_source + assigned;
         return assigned;
     }
     return false;
@@ -181,29 +188,30 @@ static void assign_and_unlock(odct_engine *engine)
 }
 
 /* Each ends with its own outcome, if `failure` is ODCT_DONE. */
-static void end_tickets(odct_ticket *ticket, odct_outcome failure, const odct_error *error)
+static void end_device_jobs(odct_device_job *device_job, odct_outcome failure,
+                            const odct_error *error)
 {
-    while (ticket) {
-        odct_ticket *next = ticket->next;
-        odct_ending *end = ticket->end;
-        void *context = ticket->context;
-        const odct_outcome outcome = failure == ODCT_DONE ? ticket->outcome : failure;
-        free(ticket);
+    while (device_job) {
+        odct_device_job *next = device_job->next;
+        odct_ending *end = device_job->end;
+        void *context = device_job->context;
+        const odct_outcome outcome = failure == ODCT_DONE ? device_job->outcome : failure;
+        free(device_job);
         end(context, outcome, error);
-        ticket = next;
+        device_job = next;
     }
 }
 
-/* Frees the lane, then ends the tickets. */
-static void end_chunk(carrier *mine, odct_outcome failure, const odct_error *error)
+/* Frees the lane, then ends the device jobs. */
+static void end_chunk(running_lane *mine, odct_outcome failure, const odct_error *error)
 {
     odct_engine *engine = mine->engine;
-    odct_ticket *first = mine->chunk.tickets[0];
+    odct_device_job *first = mine->chunk.device_jobs[0];
     pthread_mutex_lock(&engine->lock);
     engine->busy &= ~(1u << mine->number);
     engine->slow &= ~(1u << mine->number);
     assign_and_unlock(engine);
-    end_tickets(first, failure, error);
+    end_device_jobs(first, failure, error);
 }
 
 /* For a chunk that does not fit beside what is set aside, even with all lanes idle. */
@@ -214,12 +222,12 @@ static void refuse_chunk(void *argument)
 
 static bool is_through(void *argument)
 {
-    return odct_commands_are_done(&((carrier *)argument)->chunk.commands);
+    return odct_commands_are_done(&((running_lane *)argument)->chunk.commands);
 }
 
 static void finish_files(void *argument)
 {
-    carrier *mine = argument;
+    running_lane *mine = argument;
     odct_error error;
     const odct_status status = odct_collect_finish(&mine->chunk, &error);
     end_chunk(mine, status == ODCT_OK ? ODCT_DONE : ODCT_DEVICE_FAILED, &error);
@@ -227,7 +235,7 @@ static void finish_files(void *argument)
 
 static void finish_chunk(void *argument)
 {
-    carrier *mine = argument;
+    running_lane *mine = argument;
     odct_error error;
     const odct_status status = odct_chunk_finish(&mine->chunk, &error);
     if (status == ODCT_OK && odct_collect_start(&mine->chunk, &mine->engine->files)) {
@@ -239,13 +247,13 @@ static void finish_chunk(void *argument)
 }
 
 /* Freeing waits for the device, so it happens here and not under the lock. */
-static odct_status resize(carrier *mine, odct_error *error)
+static odct_status resize(running_lane *mine, odct_error *error)
 {
     odct_engine *engine = mine->engine;
     odct_profile counts = {0};
     for (unsigned i = 0; i < ODCT_LANES; i++)
         if (mine->evicted >> i & 1)
-            odct_lane_resize(&engine->carriers[i].lane, &engine->context, (odct_footprint){0},
+            odct_lane_resize(&engine->running_lanes[i].lane, &engine->context, (odct_footprint){0},
                              &counts.allocations, NULL);
     const odct_status status =
         odct_lane_resize(&mine->lane, &engine->context, mine->sizes, &counts.allocations, error);
@@ -259,20 +267,20 @@ static odct_status resize(carrier *mine, odct_error *error)
     return status;
 }
 
-static odct_status add_kernels(carrier *mine, odct_lazy_program *lazy, odct_error *error)
+static odct_status add_kernels(running_lane *mine, odct_lazy_program *lazy, odct_error *error)
 {
     const odct_status status = odct_lazy_build(lazy, &mine->engine->context, error);
     return status == ODCT_OK ? odct_kernels_create(&lazy->program, &mine->lane.kernels, error)
                              : status;
 }
 
-static odct_status prepare_lazy_programs(carrier *mine, odct_error *error)
+static odct_status prepare_lazy_programs(running_lane *mine, odct_error *error)
 {
     odct_engine *engine = mine->engine;
     bool is_deep = false, has_files = false;
     for (size_t i = 0; i < mine->chunk.count; i++) {
-        is_deep |= mine->chunk.tickets[i]->gait.deep_group != 0;
-        has_files |= mine->chunk.tickets[i]->needs.part[ODCT_PART_FILES] != 0;
+        is_deep |= mine->chunk.device_jobs[i]->launch_sizes.deep_group != 0;
+        has_files |= mine->chunk.device_jobs[i]->needs.part[ODCT_PART_FILES] != 0;
     }
     const odct_status status = is_deep ? add_kernels(mine, &engine->deep, error) : ODCT_OK;
     return status == ODCT_OK && has_files ? add_kernels(mine, &engine->encoder, error) : status;
@@ -280,7 +288,7 @@ static odct_status prepare_lazy_programs(carrier *mine, odct_error *error)
 
 static void start_chunk(void *argument)
 {
-    carrier *mine = argument;
+    running_lane *mine = argument;
     odct_engine *engine = mine->engine;
     odct_error error;
     odct_status status = mine->resizes ? resize(mine, &error) : ODCT_OK;
@@ -299,33 +307,33 @@ static void start_chunk(void *argument)
     }
 }
 
-void odct_engine_enqueue(odct_engine *engine, odct_ticket *list)
+void odct_engine_enqueue(odct_engine *engine, odct_device_job *list)
 {
     pthread_mutex_lock(&engine->lock);
     while (list) {
-        odct_ticket *ticket = list;
-        list = ticket->next;
-        odct_queue_add(&engine->queues[ticket->image.supply], ticket);
+        odct_device_job *device_job = list;
+        list = device_job->next;
+        odct_queue_add(&engine->queues[device_job->image.block_source], device_job);
     }
     assign_and_unlock(engine);
 }
 
 void odct_engine_withdraw(odct_engine *engine, const void *owner)
 {
-    odct_ticket_queue withdrawn = {0};
+    odct_device_job_queue withdrawn = {0};
     pthread_mutex_lock(&engine->lock);
-    for (odct_supply supply = 0; supply < ODCT_SUPPLY_COUNT; supply++)
-        odct_queue_withdraw(&engine->queues[supply], owner, &withdrawn);
+    for (odct_block_source block_source = 0; block_source < ODCT_BLOCK_SOURCES; block_source++)
+        odct_queue_withdraw(&engine->queues[block_source], owner, &withdrawn);
     assign_and_unlock(engine);
-    end_tickets(withdrawn.first, ODCT_WITHDRAWN, NULL);
+    end_device_jobs(withdrawn.first, ODCT_WITHDRAWN, NULL);
 }
 
-static odct_gait choose_gait(const odct_engine *engine, uint64_t batch_bytes)
+static odct_launch_sizes choose_launch_sizes(const odct_engine *engine, uint64_t batch_bytes)
 {
     /* Short pieces waste more on falling into step, but keep the device busy with little data. */
     const uint32_t *knob = engine->tuning.value;
     const uint64_t piece_bytes = odct_power_of_two(batch_bytes / engine->context.capacity);
-    odct_gait gait = {
+    odct_launch_sizes launch_sizes = {
         .piece_bytes =
             (uint32_t)ODCT_CLAMP(piece_bytes, MIN_PIECE_BYTES, knob[ODCT_KNOB_PIECE_BYTES]),
         .lead_bytes = knob[ODCT_KNOB_LEAD_BYTES],
@@ -333,9 +341,9 @@ static odct_gait choose_gait(const odct_engine *engine, uint64_t batch_bytes)
         .lookup_entries = engine->program.lookup_entries,
     };
     /* Shortened pieces mean that the slowest walk sets the time, and a long lead adds to that. */
-    if (gait.piece_bytes < knob[ODCT_KNOB_PIECE_BYTES])
-        gait.lead_bytes = ODCT_MIN(gait.lead_bytes, gait.piece_bytes);
-    return gait;
+    if (launch_sizes.piece_bytes < knob[ODCT_KNOB_PIECE_BYTES])
+        launch_sizes.lead_bytes = ODCT_MIN(launch_sizes.lead_bytes, launch_sizes.piece_bytes);
+    return launch_sizes;
 }
 
 static bool encodes(const odct_output *output)
@@ -346,27 +354,27 @@ static bool encodes(const odct_output *output)
 }
 
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
-                               odct_ticket **ticket)
+                               odct_device_job **device_job)
 {
-    odct_gait gait = choose_gait(engine, batch_bytes);
+    odct_launch_sizes launch_sizes = choose_launch_sizes(engine, batch_bytes);
     if (image->header && !image->picture && !odct_is_8_bit_dct(&image->header->frame))
-        gait.deep_group = odct_lazy_fit(&engine->deep, &engine->context, engine->tuning)
-                              .value[ODCT_KNOB_WALK_GROUP];
+        launch_sizes.deep_group = odct_lazy_fit(&engine->deep, &engine->context, engine->tuning)
+                                      .value[ODCT_KNOB_WALK_GROUP];
     if (encodes(image->outputs)) {
         const odct_tuning fitted =
             odct_lazy_fit(&engine->encoder, &engine->context, engine->tuning);
-        gait.forward_group = fitted.value[ODCT_KNOB_BLOCK_GROUP];
-        gait.coding_group = fitted.value[ODCT_KNOB_WALK_GROUP];
-        gait.ample = image->ample;
+        launch_sizes.forward_group = fitted.value[ODCT_KNOB_BLOCK_GROUP];
+        launch_sizes.coding_group = fitted.value[ODCT_KNOB_WALK_GROUP];
+        launch_sizes.ample = image->ample;
     }
-    *ticket = odct_ticket_create(image, gait);
-    if (!*ticket)
+    *device_job = odct_device_job_create(image, launch_sizes);
+    if (!*device_job)
         return ODCT_NO_HOST_MEMORY;
-    if (((*ticket)->input.size <= MAX_STREAM_SIZE || image->picture) &&
-        odct_footprint_fits(odct_ticket_footprint(*ticket), engine->budget.largest))
+    if (((*device_job)->input.size <= MAX_STREAM_SIZE || image->picture) &&
+        odct_footprint_fits(odct_device_job_footprint(*device_job), engine->budget.largest))
         return ODCT_DONE;
-    free(*ticket);
-    *ticket = NULL;
+    free(*device_job);
+    *device_job = NULL;
     return ODCT_TOO_LARGE;
 }
 
@@ -408,7 +416,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
     engine->pool = params->pool;
     engine->profiler = params->profiler;
     for (unsigned i = 0; i < ODCT_LANES; i++) {
-        carrier *each = &engine->carriers[i];
+        running_lane *each = &engine->running_lanes[i];
         each->engine = engine;
         each->number = i;
         each->task.argument = each;
@@ -438,7 +446,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
 void odct_engine_close(odct_engine *engine)
 {
     for (unsigned i = 0; engine && i < ODCT_LANES; i++)
-        odct_lane_destroy(&engine->carriers[i].lane, &engine->context);
+        odct_lane_destroy(&engine->running_lanes[i].lane, &engine->context);
 }
 
 void odct_engine_destroy(odct_engine *engine)

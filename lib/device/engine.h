@@ -3,8 +3,8 @@
 #ifndef ODCT_DEVICE_ENGINE_H
 #define ODCT_DEVICE_ENGINE_H
 
+#include "device/device_job.h"
 #include "device/profiler.h"
-#include "device/ticket.h"
 #include "util/pool.h"
 
 typedef struct odct_engine odct_engine;
@@ -38,17 +38,17 @@ const odct_program *odct_engine_deep_program(odct_engine *engine, odct_error *er
 odct_tuning odct_engine_tuning(const odct_engine *engine);
 void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);
 
-/* Makes the ticket of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else ODCT_TOO_LARGE
- * or ODCT_NO_HOST_MEMORY and no ticket. All its outputs in buffers must be in the same one. The
- * first that needs a further program builds it. Unless it ends with ODCT_DONE, its files may
- * still have been lent memory. */
+/* Makes the device job of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else
+ * ODCT_TOO_LARGE or ODCT_NO_HOST_MEMORY and no device job. All its outputs in buffers must be in
+ * the same one. The first that needs a further program builds it. Unless it ends with ODCT_DONE,
+ * its files may still have been lent memory. */
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
-                               odct_ticket **ticket);
+                               odct_device_job **device_job);
 
-/* Takes over a list of tickets whose `end` and `context` are set. Each `end` is called once. */
-void odct_engine_enqueue(odct_engine *engine, odct_ticket *list);
+/* Takes over a list of device jobs whose `end` and `context` are set. Each `end` is called once. */
+void odct_engine_enqueue(odct_engine *engine, odct_device_job *list);
 
-/* Ends the owner's tickets that are in no chunk yet, on this thread, with ODCT_WITHDRAWN. */
+/* Ends the owner's device jobs that are in no chunk yet, on this thread, with ODCT_WITHDRAWN. */
 void odct_engine_withdraw(odct_engine *engine, const void *owner);
 
 /* Takes pinned memory for another use out of the working set, if it has that much to spare, or

@@ -8,14 +8,14 @@
 #include "plan/picture.h"
 
 /* Where the coefficients come from. */
-typedef enum odct_supply {
-    ODCT_SUPPLY_SEQUENTIAL,  /* The device route, for a sequential or lossless file. */
-    ODCT_SUPPLY_PROGRESSIVE, /* The device route. */
-    ODCT_SUPPLY_LIBJPEG,     /* The hybrid route. */
-    ODCT_SUPPLY_BLOCKS,      /* The caller of odct_idct(). */
-    ODCT_SUPPLY_PIXELS,      /* There are none: the source is a picture. */
-    ODCT_SUPPLY_COUNT
-} odct_supply;
+typedef enum odct_block_source {
+    ODCT_FROM_SEQUENTIAL,  /* The device route, for a sequential or lossless file. */
+    ODCT_FROM_PROGRESSIVE, /* The device route. */
+    ODCT_FROM_LIBJPEG,     /* The hybrid route. */
+    ODCT_FROM_BLOCKS,      /* The caller of odct_idct(). */
+    ODCT_FROM_PIXELS,      /* There are none: the source is a picture. */
+    ODCT_BLOCK_SOURCES
+} odct_block_source;
 
 /* How an attempt on the device ended. */
 typedef enum odct_outcome {
@@ -26,7 +26,7 @@ typedef enum odct_outcome {
     ODCT_DAMAGED,    /* libjpeg-turbo warned or failed. */
     ODCT_INCOMPLETE, /* It would smooth the image, or a component has no scan. */
     ODCT_TOO_LARGE,  /* For the working set. */
-    ODCT_OUTGROWN,   /* An encoded file needs more than the usual room. */
+    ODCT_OVERFLOWED, /* An encoded file needs more than the usual room. */
     ODCT_NO_HOST_MEMORY,
     ODCT_DEVICE_FAILED,
     ODCT_WITHDRAWN /* Before it was started. */
@@ -42,9 +42,9 @@ typedef struct odct_blocks {
 
 /* The executor only reads all of this, but for `consumed`. */
 typedef struct odct_image {
-    odct_supply supply;
-    const odct_header *header; /* Or, for ODCT_SUPPLY_BLOCKS, */
-    const odct_blocks *blocks; /* and for ODCT_SUPPLY_PIXELS, */
+    odct_block_source block_source;
+    const odct_header *header; /* Or, for ODCT_FROM_BLOCKS, */
+    const odct_blocks *blocks; /* and for ODCT_FROM_PIXELS, */
     const odct_picture *picture;
     const odct_script *script; /* For the device route. */
     const void *pinned;        /* Names the allocation that holds the file, if that is pinned. */
@@ -55,13 +55,13 @@ typedef struct odct_image {
 } odct_image;
 
 /* How a sequential scan is to be walked and a file encoded, on this device and in this batch. */
-typedef struct odct_gait {
+typedef struct odct_launch_sizes {
     uint32_t piece_bytes, lead_bytes;
     uint32_t group;      /* Work-items. */
     uint32_t deep_group; /* The same in the deep program, or 0 if the image does not need that. */
     uint32_t lookup_entries;              /* In a table. */
     uint32_t forward_group, coding_group; /* Work-items, at least. */
     bool ample;                           /* As in odct_image. */
-} odct_gait;
+} odct_launch_sizes;
 
 #endif

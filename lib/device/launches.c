@@ -9,7 +9,7 @@ enum { MAX_STEP_LAUNCHES = (2 * 2 * ODCT_MAX_DRAFTED + 1) * ODCT_STEP_STAGES };
 
 static uint64_t tiles_of(const odct_chunk *chunk, size_t image, odct_stage stage)
 {
-    return (image < chunk->count ? &chunk->tickets[image]->start : &chunk->end)->tiles[stage];
+    return (image < chunk->count ? &chunk->device_jobs[image]->start : &chunk->end)->tiles[stage];
 }
 
 static void launch(odct_chunk *chunk, odct_stage_call call)
@@ -41,8 +41,8 @@ static size_t end_of_round(const odct_chunk *chunk, size_t first)
 {
     size_t end = first + 1;
     for (; end < chunk->count; end++) {
-        const odct_ticket *before = chunk->tickets[end - 1];
-        if (chunk->tickets[end]->start.part[ODCT_PART_SCRATCH] <
+        const odct_device_job *before = chunk->device_jobs[end - 1];
+        if (chunk->device_jobs[end]->start.part[ODCT_PART_SCRATCH] <
             before->start.part[ODCT_PART_SCRATCH] + before->needs.part[ODCT_PART_SCRATCH])
             break;
     }
@@ -55,7 +55,7 @@ static size_t end_of_buffer(const odct_chunk *chunk, size_t first, size_t limit,
 {
     size_t end = first;
     for (*external = NULL; end < limit; end++) {
-        cl_mem own = chunk->tickets[end]->external;
+        cl_mem own = chunk->device_jobs[end]->external;
         if (own && *external && own != *external)
             break;
         *external = own ? own : *external;
@@ -71,9 +71,9 @@ static uint32_t measure_launches(const odct_chunk *chunk, size_t first, size_t e
     uint32_t count = 0;
     starts[0] = (odct_offset)tiles_of(chunk, first, ODCT_FIRST_STEP_STAGE);
     for (size_t i = first; i < end; i++) {
-        const odct_ticket *ticket = chunk->tickets[i];
-        for (uint32_t k = 0; k < ticket->step_list_count; k++) {
-            const odct_step_list *list = &ticket->step_lists[k];
+        const odct_device_job *device_job = chunk->device_jobs[i];
+        for (uint32_t k = 0; k < device_job->step_list_count; k++) {
+            const odct_step_list *list = &device_job->step_lists[k];
             while (count <= list->launch)
                 starts[++count] = 0;
             starts[list->launch + 1] += list->size;
@@ -94,9 +94,9 @@ void odct_arrange_step_lists(odct_chunk *chunk)
         const size_t end = end_of_buffer(chunk, first, round_end, &external);
         measure_launches(chunk, first, end, next);
         for (; first < end; first++) {
-            odct_ticket *ticket = chunk->tickets[first];
-            for (uint32_t k = 0; k < ticket->step_list_count; k++) {
-                odct_step_list *list = &ticket->step_lists[k];
+            odct_device_job *device_job = chunk->device_jobs[first];
+            for (uint32_t k = 0; k < device_job->step_list_count; k++) {
+                odct_step_list *list = &device_job->step_lists[k];
                 list->at = next[list->launch];
                 next[list->launch] += list->size;
             }

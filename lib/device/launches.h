@@ -4,7 +4,7 @@
 
 #include "device/chunk.h"
 
-/* Once the tickets have their places, gives each of their step lists its own. */
+/* Once the device jobs have their places, gives each of their step lists its own. */
 void odct_arrange_step_lists(odct_chunk *chunk);
 
 /* Enqueues all of the chunk's kernels. */

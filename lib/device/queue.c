@@ -1,20 +1,20 @@
-/* The tickets that wait for a lane. */
+/* The device jobs that wait for a lane. */
 #include "device/queue.h"
 
-void odct_queue_add(odct_ticket_queue *queue, odct_ticket *ticket)
+void odct_queue_add(odct_device_job_queue *queue, odct_device_job *device_job)
 {
-    odct_ticket *before = ticket->is_urgent ? queue->last_urgent : queue->last;
-    odct_ticket **link = before ? &before->next : &queue->first;
-    ticket->next = *link;
-    *link = ticket;
-    if (ticket->is_urgent)
-        queue->last_urgent = ticket;
-    if (!ticket->next)
-        queue->last = ticket;
-    queue->bytes += ticket->coded_size;
+    odct_device_job *before = device_job->is_urgent ? queue->last_urgent : queue->last;
+    odct_device_job **link = before ? &before->next : &queue->first;
+    device_job->next = *link;
+    *link = device_job;
+    if (device_job->is_urgent)
+        queue->last_urgent = device_job;
+    if (!device_job->next)
+        queue->last = device_job;
+    queue->bytes += device_job->coded_size;
 }
 
-void odct_queue_cut(odct_ticket_queue *queue, odct_ticket *last)
+void odct_queue_cut(odct_device_job_queue *queue, odct_device_job *last)
 {
     for (; queue->first != last->next; queue->first = queue->first->next)
         queue->bytes -= queue->first->coded_size;
@@ -25,12 +25,12 @@ void odct_queue_cut(odct_ticket_queue *queue, odct_ticket *last)
         queue->last_urgent = NULL;
 }
 
-void odct_queue_withdraw(odct_ticket_queue *queue, const void *owner, odct_ticket_queue *to)
+void odct_queue_withdraw(odct_device_job_queue *queue, const void *owner, odct_device_job_queue *to)
 {
-    odct_ticket *ticket = queue->first;
-    *queue = (odct_ticket_queue){0};
-    for (odct_ticket *next; ticket; ticket = next) {
-        next = ticket->next;
-        odct_queue_add(ticket->owner == owner ? to : queue, ticket);
+    odct_device_job *device_job = queue->first;
+    *queue = (odct_device_job_queue){0};
+    for (odct_device_job *next; device_job; device_job = next) {
+        next = device_job->next;
+        odct_queue_add(device_job->owner == owner ? to : queue, device_job);
     }
 }

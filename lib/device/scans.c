@@ -21,7 +21,7 @@ enum { PATIENCE_BYTES = 1 << 17, LAST_RESORT_PATIENCE_BYTES = 1 << 26 };
 typedef struct listing {
     odct_booking *booking;
     const odct_image *image;
-    odct_gait gait;
+    odct_launch_sizes launch_sizes;
     odct_offset input;
     odct_plane_source *sources;
     struct chain {
@@ -67,7 +67,7 @@ static odct_order *reserve_stream(listing *list, const odct_scan *scan, size_t d
     stream->interval_blocks = scan->interval_blocks;
     stream->blocks = scan->blocks;
     stream->slots = scan->slots;
-    odct_reserve_codes(booking, frame, scan, list->gait.lookup_entries, stream);
+    odct_reserve_codes(booking, frame, scan, list->launch_sizes.lookup_entries, stream);
     odct_reserve_tiles(booking, order, ODCT_STAGE_COUNT_BYTES, tiles);
     odct_reserve_tiles(booking, order, ODCT_STAGE_UNSTUFF, tiles);
 
@@ -93,7 +93,7 @@ static uint32_t period_of(const odct_stream *stream)
 /* Only the kernels learn the true count. */
 static uint64_t most_pieces(const listing *list, const odct_scan *scan)
 {
-    return scan->coded.size / list->gait.piece_bytes + scan->intervals;
+    return scan->coded.size / list->launch_sizes.piece_bytes + scan->intervals;
 }
 
 /* Reserves what synchronising in groups of this size takes, in the stage `first` and the next two.
@@ -101,13 +101,13 @@ static uint64_t most_pieces(const listing *list, const odct_scan *scan)
 static uint64_t reserve_walks(listing *list, odct_order *order, uint32_t group, odct_stage first)
 {
     odct_booking *booking = list->booking;
-    const odct_gait gait = list->gait;
+    const odct_launch_sizes launch_sizes = list->launch_sizes;
     const bool has_fallback = odct_libjpeg_knows(&list->image->header->frame);
     odct_sequential *scan = &order->sequential;
     scan->period = period_of(&scan->stream);
-    scan->piece_bits = 8 * gait.piece_bytes;
+    scan->piece_bits = 8 * launch_sizes.piece_bytes;
     scan->patience = 8 * (has_fallback ? PATIENCE_BYTES : LAST_RESORT_PATIENCE_BYTES);
-    scan->run_pieces = group - ODCT_MIN(OVERLAP_BYTES / gait.piece_bytes, group / 16);
+    scan->run_pieces = group - ODCT_MIN(OVERLAP_BYTES / launch_sizes.piece_bytes, group / 16);
     booking->layout.tables =
         ODCT_MAX(booking->layout.tables, scan->stream.sets * scan->stream.set_size);
 
@@ -126,16 +126,17 @@ static uint64_t reserve_walks(listing *list, odct_order *order, uint32_t group, 
 static void reserve_sequential(listing *list, const odct_scan *from)
 {
     odct_booking *booking = list->booking;
-    const odct_gait gait = list->gait;
+    const odct_launch_sizes launch_sizes = list->launch_sizes;
     odct_order *order = reserve_stream(list, from, sizeof(odct_sequential));
     odct_sequential *scan = &order->sequential;
-    const uint64_t runs = reserve_walks(list, order, gait.group, ODCT_STAGE_SYNCHRONIZE);
+    const uint64_t runs = reserve_walks(list, order, launch_sizes.group, ODCT_STAGE_SYNCHRONIZE);
     /* With few slots to tell apart, a walk falls into step sooner. */
-    scan->lead_bits = (scan->period > 3 || gait.lead_bytes < 128 ? 8 : 4) * gait.lead_bytes;
+    scan->lead_bits =
+        (scan->period > 3 || launch_sizes.lead_bytes < 128 ? 8 : 4) * launch_sizes.lead_bytes;
 
     const uint64_t pieces = most_pieces(list, from);
     const uint64_t mark_step = ODCT_ROUND_UP(16 * pieces, ODCT_ALIGNMENT);
-    const uint64_t bitmap_size = mark_step * (gait.piece_bytes / 16);
+    const uint64_t bitmap_size = mark_step * (launch_sizes.piece_bytes / 16);
     scan->mark_step = (uint32_t)mark_step;
     scan->guessed_marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
     scan->marks = odct_reserve(booking, ODCT_PART_WORK, bitmap_size);
@@ -151,8 +152,8 @@ static void reserve_lossless(listing *list, const odct_scan *from)
     odct_order *order = reserve_stream(list, from, sizeof(odct_lossless));
     odct_lossless *scan = &order->lossless;
     const uint64_t runs =
-        reserve_walks(list, order, list->gait.deep_group, ODCT_STAGE_LOSSLESS_SYNCHRONIZE);
-    scan->walked.lead_bits = 8 * list->gait.lead_bytes;
+        reserve_walks(list, order, list->launch_sizes.deep_group, ODCT_STAGE_LOSSLESS_SYNCHRONIZE);
+    scan->walked.lead_bits = 8 * list->launch_sizes.lead_bytes;
     scan->row_samples = from->row_blocks;
     scan->pitch = ODCT_ROUND_UP(2 * from->row_blocks, 32);
     scan->differences = odct_reserve(list->booking, ODCT_PART_SCRATCH,
@@ -186,19 +187,23 @@ static void reserve_progressive(listing *list, const odct_scan *from)
 }
 
 /* Scans that no output needs are walked too: a fault in them is a warning. */
-void odct_reserve_scans(odct_booking *booking, const odct_image *image, odct_gait gait,
-                        odct_offset input, odct_plane_source sources[ODCT_MAX_COMPONENTS])
+void odct_reserve_scans(odct_booking *booking, const odct_image *image,
+                        odct_launch_sizes launch_sizes, odct_offset input,
+                        odct_plane_source sources[ODCT_MAX_COMPONENTS])
 {
     const odct_script *script = image->script;
-    listing list = {
-        .booking = booking, .image = image, .gait = gait, .input = input, .sources = sources};
+    listing list = {.booking = booking,
+                    .image = image,
+                    .launch_sizes = launch_sizes,
+                    .input = input,
+                    .sources = sources};
     for (uint32_t c = 0; c < image->header->frame.components; c++)
         sources[c] = (odct_plane_source){
             odct_reserve(booking, ODCT_PART_UPLOAD, script->count * sizeof(odct_membership)), 0};
     for (const odct_scan *scan = script->scans; scan < script->scans + script->count; scan++) {
         if (odct_is_lossless(&image->header->frame))
             reserve_lossless(&list, scan);
-        else if (image->supply == ODCT_SUPPLY_SEQUENTIAL)
+        else if (image->block_source == ODCT_FROM_SEQUENTIAL)
             reserve_sequential(&list, scan);
         else
             reserve_progressive(&list, scan);

@@ -6,7 +6,8 @@
 
 /* Places up to two orders for each scan, whose bytes start at `input`, and gives each component's
  * source. */
-void odct_reserve_scans(odct_booking *booking, const odct_image *image, odct_gait gait,
-                        odct_offset input, odct_plane_source sources[ODCT_MAX_COMPONENTS]);
+void odct_reserve_scans(odct_booking *booking, const odct_image *image,
+                        odct_launch_sizes launch_sizes, odct_offset input,
+                        odct_plane_source sources[ODCT_MAX_COMPONENTS]);
 
 #endif

@@ -20,56 +20,56 @@
 
 static int compare_inputs(const void *a, const void *b)
 {
-    const uintptr_t first = (uintptr_t)(*(odct_ticket *const *)a)->input.data;
-    const uintptr_t second = (uintptr_t)(*(odct_ticket *const *)b)->input.data;
+    const uintptr_t first = (uintptr_t)(*(odct_device_job *const *)a)->input.data;
+    const uintptr_t second = (uintptr_t)(*(odct_device_job *const *)b)->input.data;
     return (first > second) - (first < second);
 }
 
-static const uint8_t *end_of(const odct_ticket *ticket)
+static const uint8_t *end_of(const odct_device_job *device_job)
 {
-    return ticket->input.data + ticket->input.size;
+    return device_job->input.data + device_job->input.size;
 }
 
 /* Of the direct inputs, those from `first` on that go as one. Returns the index after them, and
  * gives their bytes. */
 static size_t find_range(const odct_upload *upload, size_t first, odct_bytes *range)
 {
-    const odct_ticket *head = upload->tickets[first];
+    const odct_device_job *head = upload->device_jobs[first];
     *range = head->input;
     size_t next = first + 1;
     for (; range->data && next < upload->count; next++) {
-        const odct_ticket *ticket = upload->tickets[next];
-        if (ticket->image.pinned != head->image.pinned ||
-            (size_t)(ticket->input.data - range->data) > range->size + ODCT_MAX_INPUT_GAP)
+        const odct_device_job *device_job = upload->device_jobs[next];
+        if (device_job->image.pinned != head->image.pinned ||
+            (size_t)(device_job->input.data - range->data) > range->size + ODCT_MAX_INPUT_GAP)
             break;
-        range->size = ODCT_MAX(range->size, (size_t)(end_of(ticket) - range->data));
+        range->size = ODCT_MAX(range->size, (size_t)(end_of(device_job) - range->data));
     }
     return next;
 }
 
 void odct_upload_place(odct_upload *upload, uint64_t start, bool is_urgent)
 {
-    odct_ticket **tickets = upload->tickets;
+    odct_device_job **device_jobs = upload->device_jobs;
     uint64_t next = upload->start = start;
     upload->copied_count = 0;
     for (size_t i = 0; i < upload->count; i++) {
-        odct_ticket *ticket = tickets[i];
-        if (!odct_ticket_is_copied(ticket))
+        odct_device_job *device_job = device_jobs[i];
+        if (!odct_device_job_is_copied(device_job))
             continue;
-        tickets[i] = tickets[upload->copied_count];
-        tickets[upload->copied_count++] = ticket;
-        ticket->input_at = next;
-        next += ODCT_ROUND_UP(ticket->input.size, ODCT_ALIGNMENT);
+        device_jobs[i] = device_jobs[upload->copied_count];
+        device_jobs[upload->copied_count++] = device_job;
+        device_job->input_at = next;
+        next += ODCT_ROUND_UP(device_job->input.size, ODCT_ALIGNMENT);
     }
     upload->copied_end = next;
 
-    qsort(tickets + upload->copied_count, upload->count - upload->copied_count, sizeof *tickets,
-          compare_inputs);
+    qsort(device_jobs + upload->copied_count, upload->count - upload->copied_count,
+          sizeof *device_jobs, compare_inputs);
     for (size_t i = upload->copied_count; i < upload->count;) {
         odct_bytes range;
         for (const size_t end = find_range(upload, i, &range); i < end; i++)
-            tickets[i]->input_at =
-                next + ((uintptr_t)tickets[i]->input.data - (uintptr_t)range.data);
+            device_jobs[i]->input_at =
+                next + ((uintptr_t)device_jobs[i]->input.data - (uintptr_t)range.data);
         next += ODCT_ROUND_UP(range.size, ODCT_ALIGNMENT);
     }
     upload->end = next;
@@ -92,7 +92,7 @@ static odct_at source_in_buffer(const odct_image *image)
 void odct_upload_send_direct(const odct_upload *upload)
 {
     for (size_t i = upload->copied_count; i < upload->count;) {
-        const odct_ticket *head = upload->tickets[i];
+        const odct_device_job *head = upload->device_jobs[i];
         const odct_at to = {upload->lane->arena, head->input_at};
         odct_bytes range;
         i = find_range(upload, i, &range);
@@ -158,14 +158,16 @@ void odct_upload_copy(odct_upload *upload, size_t segment)
     size_t first = 0;
     for (size_t after = upload->copied_count; after - first > 1;) {
         const size_t middle = (first + after) / 2;
-        *(upload->tickets[middle]->input_at <= start ? &first : &after) = middle;
+        *(upload->device_jobs[middle]->input_at <= start ? &first : &after) = middle;
     }
-    for (size_t i = first; i < upload->copied_count && upload->tickets[i]->input_at < end; i++) {
-        const odct_ticket *ticket = upload->tickets[i];
-        const uint64_t from = ODCT_MAX(ticket->input_at, start);
-        const uint64_t to = ODCT_MIN(ticket->input_at + ticket->input.size, end);
+    for (size_t i = first; i < upload->copied_count && upload->device_jobs[i]->input_at < end;
+         i++) {
+        const odct_device_job *device_job = upload->device_jobs[i];
+        const uint64_t from = ODCT_MAX(device_job->input_at, start);
+        const uint64_t to = ODCT_MIN(device_job->input_at + device_job->input.size, end);
         copy_past_caches(upload->lane->staging.bytes + from,
-                         ticket->input.data + (from - ticket->input_at), (size_t)(to - from));
+                         device_job->input.data + (from - device_job->input_at),
+                         (size_t)(to - from));
     }
     if (upload->slice_segments)
         note_copied(upload, segment);

@@ -3,7 +3,7 @@
 #ifndef ODCT_DEVICE_UPLOAD_H
 #define ODCT_DEVICE_UPLOAD_H
 
-#include "device/ticket.h"
+#include "device/device_job.h"
 
 #include <stdatomic.h>
 
@@ -12,7 +12,8 @@ enum { ODCT_MAX_SLICES = 4 };
 typedef struct odct_upload {
     const odct_lane *lane;
     odct_commands *commands;
-    odct_ticket **tickets; /* The copied ones first, and all in the order of their places. */
+    odct_device_job *
+        *device_jobs; /* The copied ones first, and all in the order of their places. */
     size_t count, copied_count;
     uint64_t start, copied_end, end; /* In the arena. */
 
@@ -22,7 +23,7 @@ typedef struct odct_upload {
     atomic_size_t copied[ODCT_MAX_SLICES];
 } odct_upload;
 
-/* Given the first three fields and `count`, reorders the tickets and places their inputs from
+/* Given the first three fields and `count`, reorders the device jobs and places their inputs from
  * `start` on. `is_urgent` lets slices go early, which hides most of the copying when there is no
  * other chunk to overlap with. */
 void odct_upload_place(odct_upload *upload, uint64_t start, bool is_urgent);

@@ -1,4 +1,4 @@
-/* The C twin of the two-pass IDCT. */
+/* The C reference of the two-pass IDCT. */
 #include "host/idct.h"
 
 #include "kernels/tables.h"
@@ -20,7 +20,7 @@ static int32_t transform(const int32_t terms[8], uint32_t size, uint32_t i, int 
     return (int32_t)sum >> shift;
 }
 
-bool odct_idct_rows_twin(const odct_plane *plane, const int16_t block[64], int16_t *halfway)
+bool odct_idct_rows_reference(const odct_plane *plane, const int16_t block[64], int16_t *halfway)
 {
     const uint32_t size = plane->size;
     bool in_range = true;
@@ -39,7 +39,7 @@ bool odct_idct_rows_twin(const odct_plane *plane, const int16_t block[64], int16
     return in_range;
 }
 
-bool odct_idct_columns_twin(const odct_plane *plane, const int16_t *halfway, void *out)
+bool odct_idct_columns_reference(const odct_plane *plane, const int16_t *halfway, void *out)
 {
     const uint32_t size = plane->size;
     bool in_range = true;
@@ -67,9 +67,9 @@ bool odct_host_transform(const odct_plane *plane, const int16_t *blocks, size_t 
         int16_t transposed[64], halfway[8 * 16];
         for (size_t i = 0; i < 64; i++)
             transposed[i] = blocks[64 * b + i % 8 * 8 + i / 8];
-        in_range &= odct_idct_rows_twin(plane, transposed, halfway);
-        in_range &= odct_idct_columns_twin(plane, halfway,
-                                           (uint8_t *)values + b * plane->pitch * plane->size);
+        in_range &= odct_idct_rows_reference(plane, transposed, halfway);
+        in_range &= odct_idct_columns_reference(plane, halfway,
+                                                (uint8_t *)values + b * plane->pitch * plane->size);
     }
     return in_range;
 }

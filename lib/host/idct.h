@@ -1,4 +1,4 @@
-/* The C twin of the two-pass IDCT. */
+/* The C reference of the two-pass IDCT. */
 #ifndef ODCT_HOST_IDCT_H
 #define ODCT_HOST_IDCT_H
 
@@ -7,12 +7,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* The twin of the row pass, for one transposed block: `halfway` gets 8 rows of `plane->size`.
- * Returns whether the block stayed in range, as the next does. */
-bool odct_idct_rows_twin(const odct_plane *plane, const int16_t block[64], int16_t *halfway);
+/* The C reference of the row pass, for one transposed block: `halfway` gets 8 rows of
+ * `plane->size`. Returns whether the block stayed in range, as the next does. */
+bool odct_idct_rows_reference(const odct_plane *plane, const int16_t block[64], int16_t *halfway);
 
-/* The twin of the column pass. `out` gets `plane->size` rows, `plane->pitch` bytes apart. */
-bool odct_idct_columns_twin(const odct_plane *plane, const int16_t *halfway, void *out);
+/* The C reference of the column pass. `out` gets `plane->size` rows, `plane->pitch` bytes apart. */
+bool odct_idct_columns_reference(const odct_plane *plane, const int16_t *halfway, void *out);
 
 /* Both passes, for a plane that is one block wide and blocks that are not transposed. */
 bool odct_host_transform(const odct_plane *plane, const int16_t *blocks, size_t count,

@@ -60,7 +60,7 @@ static bool read_tables(odct_bytes rest, odct_tables *tables)
     return false;
 }
 
-static void parse(odct_facts *facts)
+static void parse(odct_parsed_container *facts)
 {
     const odct_bytes stream = {facts->stated.tables, facts->stated.tables_size};
     facts->tables = (odct_tables){0};
@@ -68,7 +68,8 @@ static void parse(odct_facts *facts)
     facts->tables.restart_interval = 0; /* An image's SOI resets it. */
 }
 
-odct_status odct_facts_read(const odct_container *theirs, odct_facts *facts, odct_error *error)
+odct_status odct_container_read(const odct_container *theirs, odct_parsed_container *facts,
+                                odct_error *error)
 {
     const odct_status status = check_container(theirs, &facts->stated, error);
     if (status == ODCT_OK)
@@ -76,13 +77,14 @@ odct_status odct_facts_read(const odct_container *theirs, odct_facts *facts, odc
     return status;
 }
 
-odct_status odct_facts_create(const odct_container *theirs, odct_facts **facts, odct_error *error)
+odct_status odct_container_create(const odct_container *theirs, odct_parsed_container **facts,
+                                  odct_error *error)
 {
     odct_container stated;
     const odct_status status = check_container(theirs, &stated, error);
     if (status != ODCT_OK)
         return status;
-    odct_facts *made = *facts = malloc(sizeof *made + stated.tables_size);
+    odct_parsed_container *made = *facts = malloc(sizeof *made + stated.tables_size);
     if (!made)
         return ODCT_NO_MEMORY(error);
     if (stated.tables_size)
@@ -92,7 +94,8 @@ odct_status odct_facts_create(const odct_container *theirs, odct_facts **facts, 
     return ODCT_OK;
 }
 
-odct_status odct_facts_apply(const odct_facts *facts, odct_frame *frame, odct_error *error)
+odct_status odct_container_apply(const odct_parsed_container *facts, odct_frame *frame,
+                                 odct_error *error)
 {
     const odct_colorspace space = facts->stated.colorspace;
     frame->plain_cmyk = facts->stated.plain_cmyk;

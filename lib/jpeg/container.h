@@ -5,20 +5,23 @@
 #include "jpeg/tables.h"
 
 /* A checked odct_container, with its tables parsed. */
-struct odct_facts {
+struct odct_parsed_container {
     odct_container stated;
     odct_tables tables;
     bool is_doubtful; /* libjpeg-turbo has to be asked what it makes of the tables. */
 };
 
 /* Checks the caller's struct. The facts point into its tables. */
-odct_status odct_facts_read(const odct_container *theirs, odct_facts *facts, odct_error *error);
+odct_status odct_container_read(const odct_container *theirs, odct_parsed_container *facts,
+                                odct_error *error);
 
 /* The same, into memory from malloc() that holds a copy of the tables too. */
-odct_status odct_facts_create(const odct_container *theirs, odct_facts **facts, odct_error *error);
+odct_status odct_container_create(const odct_container *theirs, odct_parsed_container **facts,
+                                  odct_error *error);
 
 /* Gives a frame what the facts state. Fails if that does not suit it. */
-odct_status odct_facts_apply(const odct_facts *facts, odct_frame *frame, odct_error *error);
+odct_status odct_container_apply(const odct_parsed_container *facts, odct_frame *frame,
+                                 odct_error *error);
 
 /* The first image in these bytes, or none. One that has no EOI ends where the next begins. */
 odct_bytes odct_find_image(odct_bytes bytes);

@@ -18,7 +18,7 @@ typedef struct odct_rect {
 } odct_rect;
 
 /* What a container knows about a file. Where a pointer to them is NULL, it stands alone. */
-typedef struct odct_facts odct_facts;
+typedef struct odct_parsed_container odct_parsed_container;
 
 typedef struct odct_component {
     uint32_t id;
@@ -85,7 +85,7 @@ odct_status odct_libjpeg_is_too_old(const odct_frame *frame, const char *why, od
 
 /* Has libjpeg-turbo read the header. With ODCT_OK and ODCT_WARNING, all but `process` and
  * `predictor` is filled. */
-odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_facts *facts, bool strict,
+odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_parsed_container *facts, bool strict,
                                    odct_frame *frame, odct_error *error);
 
 #endif

@@ -167,7 +167,7 @@ static bool walk(parser *p)
     return false;
 }
 
-odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool strict,
+odct_status odct_header_read(odct_bytes file, const odct_parsed_container *facts, bool strict,
                              odct_header *header, odct_error *error)
 {
     *header = (odct_header){.file = file,
@@ -203,7 +203,7 @@ odct_status odct_header_read(odct_bytes file, const odct_facts *facts, bool stri
                          "unsupported JPEG feature: %u components, which are in no colour space",
                          frame->components);
     const odct_status applied =
-        status >= ODCT_OK && facts ? odct_facts_apply(facts, frame, error) : ODCT_OK;
+        status >= ODCT_OK && facts ? odct_container_apply(facts, frame, error) : ODCT_OK;
     return applied == ODCT_OK ? status : applied;
 }
 

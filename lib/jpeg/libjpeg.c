@@ -95,8 +95,8 @@ static J_COLOR_SPACE stored_space(odct_colorspace stated, int components)
 
 /* It has no variables of its own for longjmp() to spoil. */
 static void guard_decompress(reporter *report, j_decompress_ptr decompressor, odct_bytes file,
-                             const odct_facts *facts, void (*work)(j_decompress_ptr, void *),
-                             void *argument)
+                             const odct_parsed_container *facts,
+                             void (*work)(j_decompress_ptr, void *), void *argument)
 {
     if (setjmp(report->escape))
         return;
@@ -112,7 +112,8 @@ static void guard_decompress(reporter *report, j_decompress_ptr decompressor, od
     work(decompressor, argument);
 }
 
-odct_status odct_libjpeg_run(odct_bytes file, const odct_facts *facts, odct_on_warning on_warning,
+odct_status odct_libjpeg_run(odct_bytes file, const odct_parsed_container *facts,
+                             odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error)
 {

@@ -66,7 +66,8 @@ static void add_resize(odct_lowered *lowered, const odct_options *options, bool 
         resize.mode = ODCT_RESIZE_SHORTER;
         resize.width = resize.height = 0;
     }
-    if (resize.mode || resize.width || resize.height || resize.shorter_side || resize.longer_side || resize.like)
+    if (resize.mode || resize.width || resize.height || resize.shorter_side || resize.longer_side ||
+        resize.like)
         add(lowered, ODCT_STEP_RESIZE)->as.resize = resize;
 }
 

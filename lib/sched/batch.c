@@ -1,5 +1,5 @@
 /* Taking a batch's jobs through reading, planning and routing, a wave at a time. So decoding starts
- * early, and the memory for files and tickets does not grow with the batch. */
+ * early, and the memory for files and device jobs does not grow with the batch. */
 #include "sched/batch.h"
 
 #include "sched/ending.h"
@@ -43,19 +43,19 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_bat
     return batch;
 }
 
-static bool is_gate_open(void *argument)
+static bool is_fence_passed(void *argument)
 {
-    return odct_commands_are_done(&((odct_batch *)argument)->gate.commands);
+    return odct_commands_are_done(&((odct_batch *)argument)->fence.commands);
 }
 
-/* Goes on with `next`: here if the gate is open, and otherwise on the pool once it is. */
-static void await_gate(odct_batch *batch, void (*next)(void *argument))
+/* Goes on with `next`: here if the fence is open, and otherwise on the pool once it is. */
+static void await_fence(odct_batch *batch, void (*next)(void *argument))
 {
-    const bool was_closed = batch->gate.is_closed;
-    batch->gate.is_closed = false;
+    const bool was_closed = batch->fence.is_closed;
+    batch->fence.is_closed = false;
     batch->task = (odct_task){.run = next, .argument = batch};
-    if (was_closed && !is_gate_open(batch))
-        odct_pool_watch(batch->decoder->pool, &batch->task, 0, is_gate_open);
+    if (was_closed && !is_fence_passed(batch))
+        odct_pool_watch(batch->decoder->pool, &batch->task, 0, is_fence_passed);
     else
         next(batch);
 }
@@ -82,11 +82,11 @@ static void read_files(odct_batch *batch, size_t count, void (*step)(void *argum
 {
     odct_decoder *decoder = batch->decoder;
     const bool may_upload = decoder->params.route <= ODCT_ROUTE_DEVICE;
-    batch->files = (odct_series){.lender = &decoder->lenders[ODCT_FOR_READING],
-                                 .engine = may_upload ? odct_decoder_engine(decoder) : NULL,
-                                 .expected = count};
+    batch->files = (odct_loan_group){.lender = &decoder->lenders[ODCT_FOR_READING],
+                                     .engine = may_upload ? odct_decoder_engine(decoder) : NULL,
+                                     .expected = count};
     odct_pool_for(decoder->pool, count, count > WAVE_JOBS / 32 ? SLOW_GRAIN : 1, step, batch);
-    odct_series_end(&batch->files);
+    odct_loan_group_end(&batch->files);
 }
 
 /* For the thread that is about to take job `i` of the wave, and then most likely the next ones. */
@@ -137,7 +137,7 @@ static void start_wave(void *argument)
     odct_batch *batch = argument;
     odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
     odct_error error;
-    const odct_status passed = odct_commands_finish(&batch->gate.commands, &error);
+    const odct_status passed = odct_commands_finish(&batch->fence.commands, &error);
     uint64_t weight = 0;
     for (odct_job *job = first; job < end; job++) {
         if (passed != ODCT_OK && job->state == ODCT_JOB_PLANNED && odct_job_buffer(job))
@@ -188,10 +188,10 @@ static void plan_wave(void *argument)
     odct_lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
     odct_pool_for(decoder->pool, (size_t)(end - first),
                   batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN, route_one, batch);
-    await_gate(batch, start_wave);
+    await_fence(batch, start_wave);
 }
 
-/* Only a batch whose gate is open adds to the backlog, which therefore always clears. */
+/* Only a batch whose fence is open adds to the backlog, which therefore always clears. */
 static void await_wave(void *argument)
 {
     odct_batch *batch = argument;
@@ -221,9 +221,9 @@ static void parse_all(void *argument)
 static void run_inherited(odct_batch *batch)
 {
     for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
-        odct_series memory = {.lender = &batch->own_lender};
+        odct_loan_group memory = {.lender = &batch->own_lender};
         (batch->is_held ? odct_job_parse : odct_job_plan)(job, &memory);
-        odct_series_end(&memory);
+        odct_loan_group_end(&memory);
         if (batch->is_held)
             continue;
         odct_allocate_places(job);
@@ -257,7 +257,7 @@ static void launch(odct_batch *batch)
     if (!batch->job_count)
         odct_decoder_count_down(batch->decoder, &batch->remaining);
     else if (batch->reads && !batch->is_held)
-        await_gate(batch, await_wave);
+        await_fence(batch, await_wave);
     else
         odct_pool_post(batch->decoder->pool, &batch->task,
                        batch->reads ? batch->control.backlog->rank : rank);
@@ -267,7 +267,7 @@ void odct_batch_begin(odct_batch *batch)
 {
     batch->is_held = batch->control.params.hold;
     if (!batch->is_held)
-        odct_gate_set(&batch->gate, batch->decoder, batch->entries, batch->entry_count);
+        odct_fence_set(&batch->fence, batch->decoder, batch->entries, batch->entry_count);
     if (batch->inherited) {
         odct_lender_init(&batch->own_lender, NULL, false);
         run_inherited(batch);
@@ -283,7 +283,7 @@ bool odct_batch_go_on(odct_batch *batch)
     if (!batch->inherited && !odct_decoder_resume_batch(batch->decoder))
         return false;
     batch->is_held = false;
-    odct_gate_set(&batch->gate, batch->decoder, batch->entries, batch->entry_count);
+    odct_fence_set(&batch->fence, batch->decoder, batch->entries, batch->entry_count);
     (batch->inherited ? run_inherited : launch)(batch);
     return true;
 }

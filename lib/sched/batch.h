@@ -2,7 +2,7 @@
 #ifndef ODCT_SCHED_BATCH_H
 #define ODCT_SCHED_BATCH_H
 
-#include "sched/gate.h"
+#include "sched/fence.h"
 
 struct odct_batch {
     odct_decoder *decoder;
@@ -17,14 +17,14 @@ struct odct_batch {
     atomic_size_t remaining; /* The jobs, their planning, and their cancelling. */
     bool reads;              /* Some of its sources are files. */
     bool is_held;            /* It stops once its jobs are parsed, until it is resumed. */
-    odct_gate gate;
+    odct_fence fence;
     odct_load load;     /* Of the waves so far. */
     odct_load expected; /* Of all waves, judging by those. */
 
     size_t wave;         /* Its first job. */
     atomic_size_t taken; /* The job after its last. */
     _Atomic uint64_t wave_bytes;
-    odct_series files; /* The memory that they are read into. */
+    odct_loan_group files; /* The memory that they are read into. */
     odct_lender
         own_lender; /* If it is inherited, since the decoder's locks may be held for good. */
     odct_waiter waiter;

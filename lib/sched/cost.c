@@ -115,9 +115,9 @@ bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_scrip
 }
 
 /* If few images' coefficients fit in the working set, most threads would stand idle. */
-bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned threads)
+bool odct_hybrid_pays(const odct_device_job *device_job, odct_footprint budget, unsigned threads)
 {
-    return ticket->footprint.pinned <= budget.pinned / threads;
+    return device_job->footprint.pinned <= budget.pinned / threads;
 }
 
 /* Only an image that takes longer than a thread's share of the batch would leave others idle. Two

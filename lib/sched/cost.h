@@ -2,7 +2,7 @@
 #ifndef ODCT_SCHED_COST_H
 #define ODCT_SCHED_COST_H
 
-#include "device/ticket.h"
+#include "device/device_job.h"
 
 /* What the images of a batch come to. */
 typedef struct odct_load {
@@ -34,8 +34,8 @@ bool odct_round_trip_pays(const odct_load *load, unsigned threads);
 /* Whether the device route is the faster one for a progressive file. */
 bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_script *script);
 
-/* Whether the hybrid route beats the host for this ticket. */
-bool odct_hybrid_pays(const odct_ticket *ticket, odct_footprint budget, unsigned threads);
+/* Whether the hybrid route beats the host for this device job. */
+bool odct_hybrid_pays(const odct_device_job *device_job, odct_footprint budget, unsigned threads);
 
 /* Into how many slabs the host should cut an image of this batch, to use idle threads. A batch that
  * has no load gets one. */

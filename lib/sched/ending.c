@@ -60,7 +60,7 @@ void odct_job_conclude(odct_job *job)
     odct_block_release(job->loan);
     free(job->completed);
     free(job->path);
-    free(job->ticket);
+    free(job->device_job);
     const odct_control *control = job->control;
     for (size_t i = 0; control->params.finished && i < job->entry_count; i++) {
         const odct_result result = odct_entry_result(&job->entries[i]);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* About what a ticket takes. */
+/* About what a device job takes. */
 enum { JOB_WEIGHT = 2048 };
 
 static const char *const reasons[] = {
@@ -129,7 +129,7 @@ odct_result odct_entry_result(const odct_entry *entry)
 void odct_job_clear(odct_job *job)
 {
     free(job->verdict.message);
-    free(job->own_facts);
+    free(job->own_container);
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         free(entry->verdict.message);
         free(entry->allocated);

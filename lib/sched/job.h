@@ -60,7 +60,7 @@ typedef enum odct_reason {
     ODCT_REASON_NO_HOST_MEMORY
 } odct_reason;
 
-/* What the jobs of a batch share. It is also the owner of their tasks and tickets. */
+/* What the jobs of a batch share. It is also the owner of their tasks and device jobs. */
 typedef struct odct_control {
     odct_batch_params params;
     odct_backlog *backlog;
@@ -85,8 +85,9 @@ typedef struct odct_job {
     const odct_block *pinned; /* That holds it, or NULL. */
     odct_block *loan;         /* That it has been read into. */
     int error_number;
-    const odct_facts *facts; /* From its container, or NULL. Neighbours may share them. */
-    odct_facts *own_facts;   /* What it has to free after its batch. */
+    const odct_parsed_container
+        *facts; /* From its container, or NULL. Neighbours may share them. */
+    odct_parsed_container *own_container; /* What it has to free after its batch. */
     size_t consumed;
     /* A copy of a file that lacks its EOI marker, with one added. The header then points into it.
      */
@@ -101,10 +102,10 @@ typedef struct odct_job {
     odct_job_state state;
     odct_route route;
     odct_reason reason;
-    odct_supply supply; /* Of its last admission. */
-    bool has_outgrown;  /* The usual room for its files on the device. */
+    odct_block_source block_source; /* Of its last admission. */
+    bool output_overflowed;         /* The usual room for its files on the device. */
     odct_verdict verdict;
-    odct_ticket *ticket; /* Between its admission and its start. */
+    odct_device_job *device_job; /* Between its admission and its start. */
     odct_task task;
     odct_claim claim; /* For its memory on the host route. */
 } odct_job;

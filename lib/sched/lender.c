@@ -151,7 +151,7 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
 
 /* Sets aside `size` bytes for the series, and what its next loans are likely to need, as far as the
  * lender's block has it. Needs `cutter_lock`. */
-static void set_aside(odct_series *series, size_t size)
+static void set_aside(odct_loan_group *series, size_t size)
 {
     odct_lender *lender = series->lender;
     odct_cutter *cutter = &lender->cutter;
@@ -174,7 +174,7 @@ static void set_aside(odct_series *series, size_t size)
 }
 
 /* The cutter takes it back if nothing has been cut after it. Needs `cutter_lock`. */
-static void return_rest(odct_series *series)
+static void return_rest(odct_loan_group *series)
 {
     odct_cutter *cutter = &series->lender->cutter;
     if (cutter->block && series->rest.block == cutter->block &&
@@ -185,7 +185,7 @@ static void return_rest(odct_series *series)
     series->left = 0;
 }
 
-odct_loan odct_series_lend(odct_series *series, uint64_t size)
+odct_loan odct_loan_group_lend(odct_loan_group *series, uint64_t size)
 {
     odct_lender *lender = series->lender;
     if (size > MAX_SHARED_LOAN) {
@@ -213,7 +213,7 @@ odct_loan odct_series_lend(odct_series *series, uint64_t size)
     return loan;
 }
 
-void odct_series_end(odct_series *series)
+void odct_loan_group_end(odct_loan_group *series)
 {
     pthread_mutex_lock(&series->lender->cutter_lock);
     return_rest(series);
@@ -222,9 +222,9 @@ void odct_series_end(odct_series *series)
 
 odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size)
 {
-    odct_series alone = {.lender = lender, .engine = engine};
-    const odct_loan loan = odct_series_lend(&alone, size);
-    odct_series_end(&alone);
+    odct_loan_group alone = {.lender = lender, .engine = engine};
+    const odct_loan loan = odct_loan_group_lend(&alone, size);
+    odct_loan_group_end(&alone);
     return loan;
 }
 

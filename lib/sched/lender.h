@@ -41,7 +41,7 @@ typedef struct odct_lender {
 
 /* Loans of sizes that are not known beforehand. They lie side by side, whatever else is lent
  * meanwhile, so that one command uploads many. */
-typedef struct odct_series {
+typedef struct odct_loan_group {
     odct_lender *lender;
     odct_engine *engine; /* As for odct_lend(). */
     size_t expected;     /* Loans, at most. */
@@ -50,7 +50,7 @@ typedef struct odct_series {
     uint64_t bytes;
     odct_loan rest; /* What has been set aside for the next ones, */
     size_t left;    /* and its size. */
-} odct_series;
+} odct_loan_group;
 
 /* Without a pool, time does not age its blocks. */
 void odct_lender_init(odct_lender *lender, odct_pool *pool, bool in_working_set);
@@ -69,8 +69,8 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
                          uint64_t size, uint64_t remaining);
 
 /* Several threads may call it at once, until the series is ended. */
-odct_loan odct_series_lend(odct_series *series, uint64_t size);
-void odct_series_end(odct_series *series);
+odct_loan odct_loan_group_lend(odct_loan_group *series, uint64_t size);
+void odct_loan_group_end(odct_loan_group *series);
 
 /* Lets `count` more users share a loan, each of whom releases its block. */
 void odct_block_share(odct_block *block, size_t count);

@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-static odct_status get_file(odct_job *job, odct_series *memory, odct_error *error)
+static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *error)
 {
     odct_decoder *decoder = job->decoder;
     if (job->source == ODCT_SOURCE_MEMORY)
@@ -156,7 +156,7 @@ static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_
     return entry->settings ? plan_file(entry, error) : check_place(entry, error);
 }
 
-void odct_job_parse(odct_job *job, odct_series *memory)
+void odct_job_parse(odct_job *job, odct_loan_group *memory)
 {
     odct_job_list_outputs(job);
     if (odct_job_heed_cancel(job) || job->state != ODCT_JOB_ACCEPTED)
@@ -179,7 +179,7 @@ void odct_job_parse(odct_job *job, odct_series *memory)
     odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);
 }
 
-void odct_job_plan(odct_job *job, odct_series *memory)
+void odct_job_plan(odct_job *job, odct_loan_group *memory)
 {
     odct_job_parse(job, memory);
     if (job->state != ODCT_JOB_PARSED)

@@ -6,9 +6,9 @@
 
 /* Leaves an accepted job planned or refused. `memory` is for a file that has to be read. Jobs may
  * be planned in parallel. */
-void odct_job_plan(odct_job *job, odct_series *memory);
+void odct_job_plan(odct_job *job, odct_loan_group *memory);
 
 /* Does only the reading and the header, unless that has been done. */
-void odct_job_parse(odct_job *job, odct_series *memory);
+void odct_job_parse(odct_job *job, odct_loan_group *memory);
 
 #endif

@@ -72,10 +72,10 @@ static uint8_t *make_room(const reader *from, size_t room, const uint8_t *start,
     odct_reading *wish = from->wish;
     odct_cutter own = {.is_lazy = true};
     const size_t all = room + wish->unread;
-    odct_series *memory = wish->memory;
+    odct_loan_group *memory = wish->memory;
     const odct_loan loan = wish->unread
                                ? odct_lend_next(memory->lender, &own, memory->engine, all, all)
-                               : odct_series_lend(memory, room);
+                               : odct_loan_group_lend(memory, room);
     odct_block_release(own.block);
     wish->block = loan.block;
     wish->file = (odct_bytes){loan.bytes, room};

@@ -13,7 +13,7 @@ typedef struct odct_reading {
     uint64_t max_pixels; /* Of a large file with more, it gives only the start. */
     /* If not NULL: of a large file, it may leave unread what these are unlikely to need. */
     const odct_options *only_for;
-    odct_series *memory;
+    odct_loan_group *memory;
 
     odct_bytes file;   /* The rest is what it gives. */
     size_t unread;     /* Bytes for which there is room after `file`. */

@@ -18,7 +18,7 @@ static const odct_reason outcome_reasons[] = {
     [ODCT_DAMAGED] = ODCT_REASON_DAMAGED,
     [ODCT_INCOMPLETE] = ODCT_REASON_INCOMPLETE,
     [ODCT_TOO_LARGE] = ODCT_REASON_TOO_LARGE,
-    [ODCT_OUTGROWN] = ODCT_REASON_TOO_LARGE,
+    [ODCT_OVERFLOWED] = ODCT_REASON_TOO_LARGE,
     [ODCT_NO_HOST_MEMORY] = ODCT_REASON_NO_HOST_MEMORY,
     [ODCT_DEVICE_FAILED] = ODCT_REASON_UNAVAILABLE,
     [ODCT_WITHDRAWN] = ODCT_REASON_NONE,
@@ -80,21 +80,21 @@ static odct_reason why_not_opencl(const odct_job *job)
     }
 }
 
-/* Gives the job a ticket, or the reason why not. */
-static odct_reason admit(odct_job *job, odct_supply supply)
+/* Gives the job a device job, or the reason why not. */
+static odct_reason admit(odct_job *job, odct_block_source block_source)
 {
-    job->supply = supply;
-    const odct_image image = {.supply = supply,
+    job->block_source = block_source;
+    const odct_image image = {.block_source = block_source,
                               .header = &job->header,
-                              .picture = supply == ODCT_SUPPLY_PIXELS ? &job->picture : NULL,
+                              .picture = block_source == ODCT_FROM_PIXELS ? &job->picture : NULL,
                               .script = &job->script,
-                              .pinned = supply == ODCT_SUPPLY_LIBJPEG ? NULL : job->pinned,
+                              .pinned = block_source == ODCT_FROM_LIBJPEG ? NULL : job->pinned,
                               .outputs = job->outputs,
                               .consumed = &job->consumed,
                               .fuse = job->decoder->params.idct != ODCT_IDCT_TWO_PASS,
-                              .ample = job->has_outgrown};
+                              .ample = job->output_overflowed};
     return outcome_reasons[odct_engine_admit(job->decoder->engine, &image, job->load.bytes,
-                                             &job->ticket)];
+                                             &job->device_job)];
 }
 
 /* If there is no reason, the job has been admitted to the device route. */
@@ -115,7 +115,7 @@ static odct_reason why_not_device(odct_job *job)
     if (by_speed && progressive &&
         !odct_tracing_pays(&job->load, decoder->params.threads, &job->script))
         return ODCT_REASON_FEW_PROGRESSIVE;
-    return admit(job, progressive ? ODCT_SUPPLY_PROGRESSIVE : ODCT_SUPPLY_SEQUENTIAL);
+    return admit(job, progressive ? ODCT_FROM_PROGRESSIVE : ODCT_FROM_SEQUENTIAL);
 }
 
 static void set_route(odct_job *job, odct_route route, odct_reason reason)
@@ -133,12 +133,12 @@ static void try_hybrid(odct_job *job, odct_reason why_not_higher)
                   lossless && !why_not_higher ? ODCT_REASON_LOSSLESS : why_not_higher);
         return;
     }
-    odct_reason reason = admit(job, ODCT_SUPPLY_LIBJPEG);
+    odct_reason reason = admit(job, ODCT_FROM_LIBJPEG);
     if (!reason && is_free_to_choose(job) &&
-        !odct_hybrid_pays(job->ticket, odct_engine_budget(decoder->engine),
+        !odct_hybrid_pays(job->device_job, odct_engine_budget(decoder->engine),
                           decoder->params.threads)) {
-        free(job->ticket);
-        job->ticket = NULL;
+        free(job->device_job);
+        job->device_job = NULL;
         reason = ODCT_REASON_FASTER_ON_HOST;
     }
     set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_HYBRID, reason ? reason : why_not_higher);
@@ -151,7 +151,7 @@ static void route_picture(odct_job *job)
     if (decoder->automatic && !odct_decoder_has_gpu(decoder))
         reason = ODCT_REASON_NO_GPU;
     else if (decoder->params.route != ODCT_ROUTE_HYBRID)
-        reason = admit(job, ODCT_SUPPLY_PIXELS);
+        reason = admit(job, ODCT_FROM_PIXELS);
     set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_DEVICE, reason);
 }
 
@@ -211,8 +211,8 @@ static void start_on_host(void *argument)
 
 static void admit_with_ample_room(odct_job *job)
 {
-    job->has_outgrown = true;
-    const odct_reason reason = admit(job, job->supply);
+    job->output_overflowed = true;
+    const odct_reason reason = admit(job, job->block_source);
     if (reason)
         set_route(job, ODCT_ROUTE_HOST, reason);
 }
@@ -244,7 +244,7 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
     /* libjpeg-turbo accepts much that the kernels refuse, so the hybrid route gets its chance. */
     if (job->route == ODCT_ROUTE_DEVICE && (outcome == ODCT_UNSETTLED || outcome == ODCT_IRREGULAR))
         try_hybrid(job, outcome_reasons[outcome]);
-    else if (outcome == ODCT_OUTGROWN && !job->has_outgrown)
+    else if (outcome == ODCT_OVERFLOWED && !job->output_overflowed)
         admit_with_ample_room(job);
     else if (outcome == ODCT_TOO_LARGE &&
              odct_lender_drop_spares(&job->decoder->lenders[ODCT_FOR_READING]))
@@ -257,7 +257,7 @@ static void back_from_device(void *context, odct_outcome outcome, const odct_err
 void odct_route_start(odct_job *jobs, size_t count)
 {
     odct_decoder *decoder = jobs->decoder;
-    odct_ticket *for_device = NULL, **end = &for_device;
+    odct_device_job *for_device = NULL, **end = &for_device;
     for (odct_job *job = jobs; job < jobs + count; job++) {
         if (odct_job_heed_cancel(job)) {
             odct_job_end(job);
@@ -265,13 +265,13 @@ void odct_route_start(odct_job *jobs, size_t count)
             job->task = (odct_task){.run = start_on_host, .argument = job, .owner = job->control};
             odct_pool_post(decoder->pool, &job->task, job->control->backlog->rank);
         } else {
-            job->ticket->end = back_from_device;
-            job->ticket->context = job;
-            job->ticket->owner = job->control;
-            job->ticket->is_urgent = odct_is_urgent(job->control);
-            *end = job->ticket;
-            end = &job->ticket->next;
-            job->ticket = NULL;
+            job->device_job->end = back_from_device;
+            job->device_job->context = job;
+            job->device_job->owner = job->control;
+            job->device_job->is_urgent = odct_is_urgent(job->control);
+            *end = job->device_job;
+            end = &job->device_job->next;
+            job->device_job = NULL;
         }
     }
     if (for_device)

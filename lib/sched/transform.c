@@ -42,11 +42,11 @@ static void cut_portion(portion *part, const odct_blocks *blocks, size_t first, 
     }
 }
 
-static odct_outcome admit(odct_engine *engine, const portion *part, odct_ticket **ticket)
+static odct_outcome admit(odct_engine *engine, const portion *part, odct_device_job **device_job)
 {
     const odct_image image = {
-        .supply = ODCT_SUPPLY_BLOCKS, .blocks = &part->blocks, .outputs = &part->output};
-    return odct_engine_admit(engine, &image, 0, ticket);
+        .block_source = ODCT_FROM_BLOCKS, .blocks = &part->blocks, .outputs = &part->output};
+    return odct_engine_admit(engine, &image, 0, device_job);
 }
 
 static void end_portion(void *context, odct_outcome outcome, const odct_error *error)
@@ -83,15 +83,15 @@ static void run_on_device(transform *all, odct_engine *engine, const odct_blocks
     odct_decoder_begin_batch(all->decoder);
     for (size_t i = 0; i < portions; i++) {
         cut_portion(&parts[i], blocks, i * each, ODCT_MIN(each, count - i * each), values);
-        odct_ticket *ticket;
-        const odct_outcome outcome = admit(engine, &parts[i], &ticket);
+        odct_device_job *device_job;
+        const odct_outcome outcome = admit(engine, &parts[i], &device_job);
         if (outcome != ODCT_DONE) {
             end_portion(all, outcome, NULL);
             continue;
         }
-        ticket->end = end_portion;
-        ticket->context = all;
-        odct_engine_enqueue(engine, ticket);
+        device_job->end = end_portion;
+        device_job->context = all;
+        odct_engine_enqueue(engine, device_job);
     }
     odct_decoder_wait(all->decoder, &all->remaining, INFINITY);
     odct_decoder_release_batch(all->decoder);

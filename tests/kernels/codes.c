@@ -1,9 +1,9 @@
 /* Finding the blocks of scans that no encoder writes: drawn codes of any length, drawn symbols, and
  * one symbol that the kernels must refuse. */
+#include "tests/references/references.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 
 enum { MAX_SYMBOLS = 16, MAX_MCUS = 100, ROOM = 1 << 18 };
 enum { END_OF_BLOCK = 0x00, END_OF_BANDS = 0x10, SIXTEEN_ZEROS = 0xF0 };
@@ -92,7 +92,7 @@ static void put_block(writer *out, const table *dc, const table *ac, bool may_be
     put_symbol(out, dc, rng_between(&out->random, 0, dc->count - 1));
     for (uint32_t zigzag = 1; zigzag < 64;) {
         out->between[out->bit] = (uint8_t)(zigzag + 1);
-        /* Mostly short codes, which make leaps. */
+        /* Mostly short codes, which make multi-symbol lookups. */
         const uint32_t last = rng_between(&out->random, 0, ac->count - 1);
         const uint32_t i = rng_between(&out->random, 0, last), symbol = ac->symbol[i];
         const bool ends = symbol == END_OF_BLOCK || symbol == END_OF_BANDS;
@@ -158,7 +158,8 @@ static void put_file(writer *out)
     PUT(out, 0xFF, MARKER_EOI);
 }
 
-/* A leap may take a walk past a piece's first symbols, but not past the start of a block. */
+/* A multi-symbol lookup may take a walk past a piece's first symbols, but not past the start of a
+ * block. */
 static void expect_entries(const rig *bench, const writer *out)
 {
     const odct_sequential *scan = rig_descriptor(bench, ODCT_STAGE_SYNCHRONIZE, 0);

@@ -1,9 +1,9 @@
-/* The kernels for lossless scans and the 12-bit IDCT, against their twins. */
+/* The kernels for lossless scans and the 12-bit IDCT, against their C references. */
 #include "device/idct.h"
+#include "tests/references/references.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 
 static odct_options own_colours(const odct_frame *frame)
 {
@@ -32,8 +32,8 @@ static void check_lossless(const image_spec *spec, image_file file)
     rig_file image;
     rig_read_file(&image, file);
     image.indent = spec->seed % 16;
-    image.gait.piece_bytes <<= spec->seed % 5;
-    image.gait.lead_bytes <<= spec->seed % 3;
+    image.launch_sizes.piece_bytes <<= spec->seed % 5;
+    image.launch_sizes.lead_bytes <<= spec->seed % 3;
     const odct_frame *frame = &image.header.frame;
     const odct_options options = own_colours(frame);
     rig bench = rig_open_file(&image, &options, describe_spec(spec).text);
@@ -52,7 +52,7 @@ static void check_lossless(const image_spec *spec, image_file file)
     uint16_t *planes[ODCT_MAX_COMPONENTS] = {0};
     for (uint32_t c = 0; c < frame->components; c++)
         planes[c] = filled_memory(sizeof(uint16_t) * frame->width * frame->height);
-    lossless_twin(frame, &image.script, planes);
+    lossless_reference(frame, &image.script, planes);
     for (uint32_t c = 0; c < frame->components; c++) {
         expect_plane(&bench, rig_descriptor(&bench, ODCT_STAGE_SUM_ROWS, c), planes[c]);
         free(planes[c]);
@@ -109,8 +109,8 @@ START_TEST(the_12_bit_idct_is_exact_for_any_block)
          i++) {
         int16_t block[64];
         transpose_block(terms + 64 * i, block);
-        deep_idct_twin(block, factors, size, samples + (i / wide * length + i % wide) * size,
-                       length);
+        deep_idct_reference(block, factors, size, samples + (i / wide * length + i % wide) * size,
+                            length);
     }
     rig_check(&bench, ODCT_STAGE_DEEP_COLUMNS);
     rig_close(&bench);

@@ -1,10 +1,10 @@
 /* The kernels that decode sequential and progressive scans, against libjpeg-turbo's coefficients,
- * and the fused IDCT against the twins of the two passes. */
+ * and the fused IDCT against the C references of the two passes. */
 #include "host/idct.h"
+#include "tests/references/references.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 
 static uint32_t draw_knob(rng *random, odct_knob knob)
 {
@@ -30,8 +30,8 @@ static odct_options draw_options(rng *random, const odct_frame *frame)
     return options;
 }
 
-static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file,
-                        bool is_sequential)
+static void expand_reference(uint8_t *arena, const odct_plane *plane, image_file file,
+                             bool is_sequential)
 {
     const component_blocks from = read_blocks(file, plane->component);
     odct_flags *flags = (odct_flags *)(arena + RIG_FLAGS);
@@ -43,8 +43,8 @@ static void expand_twin(uint8_t *arena, const odct_plane *plane, image_file file
             uint8_t *samples = arena + plane->samples + plane->size * (y * plane->pitch + x);
             if (plane->size == 1 && is_sequential) /* The other terms are not even decoded. */
                 memset(block + 1, 0, sizeof block - sizeof *block);
-            flags->out_of_range |= !odct_idct_rows_twin(plane, block, halfway);
-            flags->out_of_range |= !odct_idct_columns_twin(plane, halfway, samples);
+            flags->out_of_range |= !odct_idct_rows_reference(plane, block, halfway);
+            flags->out_of_range |= !odct_idct_columns_reference(plane, halfway, samples);
         } else {
             memcpy(arena + plane->coefficients + i * sizeof block, block, sizeof block);
         }
@@ -81,10 +81,10 @@ static void check_file(const image_spec *spec, image_file file, bool fuse)
     rig_read_file(&image, file);
     image.image.fuse = fuse;
     image.indent = spec->seed % 16;
-    image.gait.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
-    image.gait.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
+    image.launch_sizes.piece_bytes = draw_knob(&random, ODCT_KNOB_PIECE_BYTES);
+    image.launch_sizes.lead_bytes = draw_knob(&random, ODCT_KNOB_LEAD_BYTES);
     const odct_options options = draw_options(&random, &image.header.frame);
-    const odct_stage expand = image.image.supply == ODCT_SUPPLY_PROGRESSIVE
+    const odct_stage expand = image.image.block_source == ODCT_FROM_PROGRESSIVE
                                   ? ODCT_STAGE_EXPAND_PROGRESSIVE
                               : fuse ? ODCT_STAGE_EXPAND_FUSED
                                      : ODCT_STAGE_EXPAND_SEQUENTIAL;
@@ -95,7 +95,7 @@ static void check_file(const image_spec *spec, image_file file, bool fuse)
     for (uint32_t c = 0; c < image.header.frame.components; c++) {
         const odct_plane *plane = rig_descriptor(&bench, expand, c);
         ck_assert(plane && plane->component == c && plane->fused == fuse);
-        expand_twin(expected, plane, file, expand != ODCT_STAGE_EXPAND_PROGRESSIVE);
+        expand_reference(expected, plane, file, expand != ODCT_STAGE_EXPAND_PROGRESSIVE);
     }
     rig_check(&bench, expand);
     rig_close(&bench);

@@ -1,11 +1,11 @@
-/* The kernels of the two-pass IDCT against their twins. */
+/* The kernels of the two-pass IDCT against their C references. */
 #include "device/idct.h"
 #include "host/idct.h"
+#include "tests/references/references.h"
 #include "tests/suites.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 
-static const odct_image no_file = {.supply = ODCT_SUPPLY_BLOCKS};
+static const odct_image no_file = {.block_source = ODCT_FROM_BLOCKS};
 
 /* The plane is a window of its source, which has `source_count` blocks to a row. */
 static size_t source_blocks(const odct_plane *plane)
@@ -43,7 +43,7 @@ static bool check_rows(rig *bench, const odct_plane *plane)
     for (size_t i = 0; i < plane->blocks; i++) {
         const int16_t *block = (const int16_t *)(arena + plane->coefficients) + 64 * i;
         int16_t *halfway = (int16_t *)(arena + plane->halfway) + 8 * i * plane->size;
-        flags->out_of_range |= !odct_idct_rows_twin(plane, block, halfway);
+        flags->out_of_range |= !odct_idct_rows_reference(plane, block, halfway);
     }
     rig_check(bench, ODCT_STAGE_ROWS);
     memset(bench->arena + RIG_FLAGS, 0, sizeof *flags);
@@ -59,7 +59,7 @@ static bool check_columns(rig *bench, const odct_plane *plane)
         const size_t x = i % plane->blocks_wide, y = i / plane->blocks_wide;
         const int16_t *halfway = (const int16_t *)(arena + plane->halfway) + 8 * i * plane->size;
         uint8_t *out = arena + plane->samples + y * plane->size * plane->pitch + x * block_width;
-        flags->out_of_range |= !odct_idct_columns_twin(plane, halfway, out);
+        flags->out_of_range |= !odct_idct_columns_reference(plane, halfway, out);
     }
     rig_check(bench, ODCT_STAGE_COLUMNS);
     memset(bench->arena + RIG_FLAGS, 0, sizeof *flags);

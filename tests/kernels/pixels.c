@@ -1,8 +1,9 @@
-/* The colour, transposition and resampling kernels against their twins, on random samples. */
+/* The colour, transposition and resampling kernels against their C references, on random samples.
+ */
 #include "device/operations.h"
+#include "tests/references/references.h"
 #include "tests/suites.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 
 /* The colour kernel may load this far beside a plane. */
 enum { MARGIN = 32 };
@@ -67,7 +68,7 @@ static rig open_scene(scene *work, const image_spec *spec, const odct_options *o
     const uint32_t orientation = options->orient ? ODCT_MAX(spec->orientation, 1) : 1;
     odct_error error;
     *work = (scene){0};
-    const odct_image image = {.supply = ODCT_SUPPLY_BLOCKS, .outputs = &work->output};
+    const odct_image image = {.block_source = ODCT_FROM_BLOCKS, .outputs = &work->output};
     odct_plan *plan = &work->output.plan;
     EXPECT_OK(odct_plan_make((odct_subject){.frame = &frame, .orientation = orientation}, options,
                              plan, &error));
@@ -91,7 +92,7 @@ static void check_scene(const image_spec *spec, const odct_options *options)
     const odct_stage color =
         rig_descriptor(&bench, ODCT_STAGE_COLOR_YCC, 0) ? ODCT_STAGE_COLOR_YCC : ODCT_STAGE_COLOR;
     for (unsigned i = 0; rig_descriptor(&bench, color, i); i++)
-        color_twin(expected, rig_descriptor(&bench, color, i), false);
+        color_reference(expected, rig_descriptor(&bench, color, i), false);
     rig_check(&bench, color);
 
     odct_plan *plan = &work.output.plan;
@@ -99,10 +100,10 @@ static void check_scene(const image_spec *spec, const odct_options *options)
     for (uint32_t left = plan->operation_count; left--; operation++) {
         if (operation->type == &odct_resample_type) {
             const odct_resampling *job = rig_descriptor(&bench, ODCT_STAGE_RESAMPLE, 0);
-            ck_assert(resample_twin(expected, job, operation));
+            ck_assert(resample_reference(expected, job, operation));
             rig_check(&bench, ODCT_STAGE_RESAMPLE);
         } else if (operation->type == &odct_turn_type && operation->turn.transposes) {
-            transpose_twin(expected, rig_descriptor(&bench, ODCT_STAGE_TRANSPOSE, 0));
+            transpose_reference(expected, rig_descriptor(&bench, ODCT_STAGE_TRANSPOSE, 0));
             rig_check(&bench, ODCT_STAGE_TRANSPOSE);
         }
     }
@@ -198,7 +199,7 @@ START_TEST(resampling_reaches_the_last_of_more_than_2_to_the_32_pixels)
     odct_error error;
     EXPECT_OK(odct_plan_make((odct_subject){.frame = &frame, .orientation = 1}, &options,
                              &work.output.plan, &error));
-    const odct_image image = {.supply = ODCT_SUPPLY_BLOCKS, .outputs = &work.output};
+    const odct_image image = {.block_source = ODCT_FROM_BLOCKS, .outputs = &work.output};
     rig bench = rig_open(reserve_giant, &work, &image, "a giant");
     memset(bench.arena + work.input.samples[0].origin, GRAY, 64);
     rig_run(&bench, ODCT_STAGE_COLOR, ODCT_STAGE_RESAMPLE);

@@ -1,9 +1,9 @@
-/* The kernels that count, unstuff and cut a scan, against their twins and against the plain bytes
- * that the scan was made of. */
+/* The kernels that count, unstuff and cut a scan, against their C references and against the plain
+ * bytes that the scan was made of. */
+#include "tests/references/references.h"
 #include "tests/suites.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 
 enum { ROOM = 1 << 17, MAX_INTERVALS = 4096 };
 
@@ -110,16 +110,17 @@ static void check_scan(const stuffed *scan, bool ends_image, bool is_regular, co
     const odct_sequential *ours = rig_descriptor(&bench, ODCT_STAGE_CUT, 0);
     uint8_t *expected = rig_expect(&bench);
     odct_sequential *theirs = (odct_sequential *)(expected + ((const uint8_t *)ours - bench.arena));
-    count_twin(expected, &theirs->stream);
+    count_reference(expected, &theirs->stream);
     rig_check(&bench, ODCT_STAGE_COUNT_BYTES);
-    unstuff_twin(expected, &theirs->stream);
+    unstuff_reference(expected, &theirs->stream);
     rig_check(&bench, ODCT_STAGE_UNSTUFF);
-    cut_twin(expected, theirs);
+    cut_reference(expected, theirs);
     rig_check(&bench, ODCT_STAGE_CUT);
 
     ck_assert_msg(((const odct_flags *)(bench.arena + RIG_FLAGS))->irregular == !is_regular,
                   "%s was %s", label, is_regular ? "refused" : "accepted");
-    ck_assert_uint_le(ours->piece_count, scan->coded_size / file.gait.piece_bytes + intervals);
+    ck_assert_uint_le(ours->piece_count,
+                      scan->coded_size / file.launch_sizes.piece_bytes + intervals);
     if (is_regular)
         expect_plain_bytes(&bench, &ours->stream, scan);
     rig_close(&bench);

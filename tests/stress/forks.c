@@ -149,24 +149,24 @@ static void test_after_opencl(void)
     require_exact(old.automatic, old.samples, SAMPLES, need_queue(old.automatic), settings.seed);
     require_exact(old.named, old.samples, SAMPLES, old.queue, settings.seed);
 
-    /* A gate in the application's queue keeps a batch in flight for as long as the child lives. */
+    /* A fence in the application's queue keeps a batch in flight for as long as the child lives. */
     cl_context context;
     cl_int code;
     need_cl(clGetCommandQueueInfo(old.queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL),
             "clGetCommandQueueInfo");
-    cl_event gate = clCreateUserEvent(context, &code);
+    cl_event fence = clCreateUserEvent(context, &code);
     need_cl(code, "clCreateUserEvent");
     old.in_flight = trial_of(old.samples, SAMPLES, old.queue, settings.seed);
-    need_cl(clEnqueueBarrierWithWaitList(old.queue, 1, &gate, NULL),
+    need_cl(clEnqueueBarrierWithWaitList(old.queue, 1, &fence, NULL),
             "clEnqueueBarrierWithWaitList");
     trial_submit(&old.in_flight, old.named);
     let_threads_rest();
     REQUIRE(child_passed(start_child(live_without_opencl, &old)), "the child failed");
 
-    need_cl(clSetUserEventStatus(gate, CL_COMPLETE), "clSetUserEventStatus");
+    need_cl(clSetUserEventStatus(fence, CL_COMPLETE), "clSetUserEventStatus");
     trial_require(&old.in_flight);
     trial_clear(&old.in_flight);
-    need_cl(clReleaseEvent(gate), "clReleaseEvent");
+    need_cl(clReleaseEvent(fence), "clReleaseEvent");
     odct_give_back(old.borrowed);
     odct_decoder_destroy(old.named);
     odct_decoder_destroy(old.automatic);

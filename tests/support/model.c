@@ -1,9 +1,9 @@
-/* Decoding a 12-bit or lossless file with the twins. */
+/* Decoding a 12-bit or lossless file with the C references. */
 #include "tests/support/model.h"
 
+#include "tests/references/references.h"
 #include "tests/support/craft.h"
 #include "tests/support/rig.h"
-#include "tests/twins/twins.h"
 #include "tools/diagnostics/reference_steps.h"
 
 /* The coding of blocks does not depend on the precision, so any libjpeg-turbo can read them. */
@@ -20,14 +20,15 @@ static void transform_plane(const odct_header *header, uint32_t c, uint32_t size
     const component_blocks from = read_blocks(copy, c);
     const size_t row_length = (size_t)from.wide * size;
     for (size_t i = 0; i < (size_t)from.wide * from.high; i++)
-        deep_idct_twin(from.terms + 64 * i, from.quantizer, size,
-                       plane + (i / from.wide * row_length + i % from.wide) * size, row_length);
+        deep_idct_reference(from.terms + 64 * i, from.quantizer, size,
+                            plane + (i / from.wide * row_length + i % from.wide) * size,
+                            row_length);
     free(from.terms);
     free(copy.data);
 }
 
-/* Gives the colour twin its planes, all of 16-bit samples, in an arena that has room for its pixels
- * at the start. */
+/* Gives the colour C reference its planes, all of 16-bit samples, in an arena that has room for its
+ * pixels at the start. */
 static uint8_t *make_planes(const rig_file *file, const odct_plan *plan, odct_coloring *job)
 {
     const odct_frame *frame = &file->header.frame;
@@ -47,7 +48,7 @@ static uint8_t *make_planes(const rig_file *file, const odct_plan *plan, odct_co
             transform_plane(&file->header, c, plan->planes.sampling[c].idct_size, planes[c]);
     }
     if (odct_is_lossless(frame))
-        lossless_twin(frame, &file->script, planes);
+        lossless_reference(frame, &file->script, planes);
     return arena;
 }
 
@@ -77,7 +78,7 @@ static reference_image decode_whole(const rig_file *file, const odct_options *op
         .conversion = plan.conversion,
         .components = plan.planes.count};
     uint8_t *arena = make_planes(file, &plan, &job);
-    color_twin(arena, &job, true);
+    color_reference(arena, &job, true);
     reference_image image = {.precision = frame->precision};
     ck_assert_int_eq(reference_allocate(&image, plain.format, width, height), 0);
     if (image.shape.bits == 16)
@@ -100,7 +101,7 @@ reference_image model_decode(image_file file, uint32_t orientation, const odct_o
         const odct_result result = {
             .status = image.status, .pixels = image.pixels, .shape = image.shape};
         const difference first = reference_check(&request, &result);
-        ck_assert_msg(!first.found, "the twins are wrong: %s", first.text);
+        ck_assert_msg(!first.found, "the C references are wrong: %s", first.text);
     }
     return image;
 }

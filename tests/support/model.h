@@ -1,4 +1,4 @@
-/* What a 12-bit or lossless file must decode to, worked out by the twins. That takes no
+/* What a 12-bit or lossless file must decode to, worked out by the C references. That takes no
  * libjpeg-turbo 3, but where there is one, the result is compared with it. */
 #ifndef ODCT_TESTS_MODEL_H
 #define ODCT_TESTS_MODEL_H

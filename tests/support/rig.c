@@ -76,15 +76,15 @@ void rig_link_file(rig_file *file)
 {
     const bool is_progressive = file->header.frame.process == ODCT_PROCESS_PROGRESSIVE;
     file->image =
-        (odct_image){.supply = is_progressive ? ODCT_SUPPLY_PROGRESSIVE : ODCT_SUPPLY_SEQUENTIAL,
+        (odct_image){.block_source = is_progressive ? ODCT_FROM_PROGRESSIVE : ODCT_FROM_SEQUENTIAL,
                      .header = &file->header,
                      .script = &file->script};
-    file->gait = (odct_gait){.piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min,
-                             .lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min,
-                             .group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
-                             .lookup_entries = rig_program()->lookup_entries};
+    file->launch_sizes = (odct_launch_sizes){.piece_bytes = odct_knobs[ODCT_KNOB_PIECE_BYTES].min,
+                                             .lead_bytes = odct_knobs[ODCT_KNOB_LEAD_BYTES].min,
+                                             .group = rig_tuning().value[ODCT_KNOB_WALK_GROUP],
+                                             .lookup_entries = rig_program()->lookup_entries};
     if (odct_is_lossless(&file->header.frame))
-        file->gait.deep_group =
+        file->launch_sizes.deep_group =
             odct_program_fit(deep_program(), rig_tuning()).value[ODCT_KNOB_WALK_GROUP];
 }
 
@@ -103,7 +103,7 @@ static void reserve_file(odct_booking *booking, void *argument)
     rig_file *file = argument;
     const uint64_t size = file->indent + odct_image_input(&file->image).size;
     file->input = odct_reserve(booking, ODCT_PART_INPUT, size) + file->indent;
-    odct_image_reserve(booking, &file->image, file->gait, file->input);
+    odct_image_reserve(booking, &file->image, file->launch_sizes, file->input);
 }
 
 rig rig_open_file(rig_file *file, const odct_options *options, const char *label)

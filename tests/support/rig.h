@@ -1,8 +1,8 @@
 /* Running stages one at a time on an arena that the test can see whole.
  *
- * A test reserves its work, puts its input into `arena`, and calls rig_expect(). The twin then
- * writes to the copy that this returns, and rig_check() compares every byte of the two. So a store
- * that strays anywhere in the arena shows. */
+ * A test reserves its work, puts its input into `arena`, and calls rig_expect(). The C reference
+ * then writes to the copy that this returns, and rig_check() compares every byte of the two. So a
+ * store that strays anywhere in the arena shows. */
 #ifndef ODCT_TESTS_RIG_H
 #define ODCT_TESTS_RIG_H
 
@@ -32,7 +32,7 @@ typedef struct rig_file {
     odct_script script;
     odct_output output;
     odct_image image;
-    odct_gait gait;
+    odct_launch_sizes launch_sizes;
     uint32_t indent; /* Bytes by which its scans are out of alignment in the arena. */
     odct_offset input;
 } rig_file;
@@ -41,7 +41,7 @@ typedef struct rig_file {
 const odct_program *rig_program(void);
 
 /* Calls `reserve` twice, to measure and then to place, and fills its orders. All else is FILL.
- * `image` is what the orders draw on. One without a file has ODCT_SUPPLY_BLOCKS. */
+ * `image` is what the orders draw on. One without a file has ODCT_FROM_BLOCKS. */
 rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argument,
              const odct_image *image, const char *label);
 

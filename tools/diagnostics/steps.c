@@ -74,11 +74,11 @@ static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t lin
 
 void print_steps(const void *data, size_t size, const odct_options *options, bool json)
 {
-    odct_facts facts;
+    odct_parsed_container facts;
     odct_header header;
     odct_plan plan;
     odct_error error;
-    if (odct_facts_read(options->container, &facts, &error) != ODCT_OK ||
+    if (odct_container_read(options->container, &facts, &error) != ODCT_OK ||
         odct_header_read((odct_bytes){data, size}, &facts, false, &header, &error) < ODCT_OK ||
         odct_plan_make(odct_file_subject(&header), options, &plan, &error) != ODCT_OK)
         cli_fail("%s", error.message);

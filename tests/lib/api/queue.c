@@ -27,7 +27,7 @@ static odct_decoder *decoder_on_own_queue(way how)
     return decoder;
 }
 
-/* The queue holds a command that clears the buffer, behind a gate. A decoder that did not wait for
+/* The queue holds a command that clears the buffer, behind a fence. A decoder that did not wait for
  * it would have its pixels wiped out. */
 static void check_order(odct_decoder *decoder, way how, const trial *image)
 {
@@ -36,15 +36,15 @@ static void check_order(odct_decoder *decoder, way how, const trial *image)
     odct_request request = request_for(image->file, &image->options);
     request.buffer = filled_buffer(decoder, size);
     cl_int code;
-    cl_event gate = clCreateUserEvent(context_of(decoder), &code);
+    cl_event fence = clCreateUserEvent(context_of(decoder), &code);
     EXPECT_CL(code);
     const uint8_t zero = 0;
-    EXPECT_CL(clEnqueueFillBuffer(queue, request.buffer, &zero, 1, 0, size, 1, &gate, NULL));
+    EXPECT_CL(clEnqueueFillBuffer(queue, request.buffer, &zero, 1, 0, size, 1, &fence, NULL));
     odct_batch *batch;
     odct_error error;
     EXPECT_OK(odct_submit(decoder, &request, 1, &batch, &error));
     nanosleep(&(struct timespec){.tv_nsec = 200000000}, NULL); /* Time to do it too early. */
-    EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    EXPECT_CL(clSetUserEventStatus(fence, CL_COMPLETE));
 
     odct_result result = ODCT_RESULT_INIT;
     ck_assert_int_eq(odct_batch_result(batch, 0, &result), ODCT_OK);
@@ -53,7 +53,7 @@ static void check_order(odct_decoder *decoder, way how, const trial *image)
     expect_bytes(pixels, image->expected.pixels, size, "the buffer");
     free(pixels);
     odct_batch_release(batch);
-    EXPECT_CL(clReleaseEvent(gate));
+    EXPECT_CL(clReleaseEvent(fence));
     EXPECT_CL(clReleaseMemObject(request.buffer));
 }
 
@@ -90,20 +90,20 @@ START_TEST(a_blocked_queue_holds_up_no_other_batch)
     odct_request to_buffer = to_host;
     to_buffer.buffer = filled_buffer(decoder, image.expected.shape.size);
     cl_int code;
-    cl_event gate = clCreateUserEvent(context_of(decoder), &code);
+    cl_event fence = clCreateUserEvent(context_of(decoder), &code);
     EXPECT_CL(code);
-    EXPECT_CL(clEnqueueMarkerWithWaitList(queue_of(decoder), 1, &gate, NULL));
+    EXPECT_CL(clEnqueueMarkerWithWaitList(queue_of(decoder), 1, &fence, NULL));
 
     odct_batch *batch;
     EXPECT_OK(odct_submit(decoder, &to_buffer, 1, &batch, &error));
     odct_result result = ODCT_RESULT_INIT;
     ck_assert_int_eq(odct_decode(decoder, &to_host, &result), ODCT_OK);
-    EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
+    EXPECT_CL(clSetUserEventStatus(fence, CL_COMPLETE));
     ck_assert_int_eq(odct_batch_wait(batch), ODCT_OK);
 
     free(result.pixels);
     odct_batch_release(batch);
-    EXPECT_CL(clReleaseEvent(gate));
+    EXPECT_CL(clReleaseEvent(fence));
     EXPECT_CL(clReleaseMemObject(to_buffer.buffer));
     free_trials(&image, 1);
     odct_decoder_destroy(decoder);

@@ -30,9 +30,9 @@ static void expect_arrivals(odct_decoder *decoder, const odct_upload *upload)
     uint8_t *arrived = read_buffer(decoder, upload->lane->arena);
     expect_bytes(arrived, upload->lane->staging.bytes, HEAD_BYTES, "the head");
     for (size_t i = 0; i < upload->count; i++) {
-        const odct_ticket *ticket = upload->tickets[i];
-        ck_assert_uint_le(ticket->input_at + ticket->input.size, upload->end);
-        expect_bytes(arrived + ticket->input_at, ticket->input.data, ticket->input.size,
+        const odct_device_job *device_job = upload->device_jobs[i];
+        ck_assert_uint_le(device_job->input_at + device_job->input.size, upload->end);
+        expect_bytes(arrived + device_job->input_at, device_job->input.data, device_job->input.size,
                      "an input");
     }
     free(arrived);
@@ -55,18 +55,19 @@ START_TEST(every_byte_arrives)
     rng random = {(uint64_t)_i};
     for (size_t i = 0; i < images * step; i++)
         files[i] = (uint8_t)rng_next(&random);
-    odct_ticket *tickets[MAX_IMAGES];
+    odct_device_job *device_jobs[MAX_IMAGES];
     for (size_t i = 0; i < images; i++) {
         const bool is_pinned = uploads[_i].pinned_every && i % uploads[_i].pinned_every == 0;
-        tickets[i] = filled_memory(sizeof **tickets);
-        *tickets[i] = (odct_ticket){.image.pinned = is_pinned ? files : NULL,
-                                    .input = {files + (images - 1 - i) * step, uploads[_i].size}};
+        device_jobs[i] = filled_memory(sizeof **device_jobs);
+        *device_jobs[i] =
+            (odct_device_job){.image.pinned = is_pinned ? files : NULL,
+                              .input = {files + (images - 1 - i) * step, uploads[_i].size}};
     }
 
     odct_commands commands;
     odct_commands_begin(&commands, lane.queue);
     odct_upload upload = {
-        .lane = &lane, .commands = &commands, .tickets = tickets, .count = images};
+        .lane = &lane, .commands = &commands, .device_jobs = device_jobs, .count = images};
     odct_upload_place(&upload, HEAD_BYTES, uploads[_i].is_urgent);
     odct_upload_send_direct(&upload);
     /* Waiting after each segment makes a slice that is sent too early arrive unfilled. */
@@ -82,7 +83,7 @@ START_TEST(every_byte_arrives)
 
     expect_arrivals(decoder, &upload);
     for (size_t i = 0; i < images; i++)
-        free(tickets[i]);
+        free(device_jobs[i]);
     free(files);
     odct_lane_destroy(&lane, context);
 }

@@ -162,7 +162,7 @@ START_TEST(reading_runs_only_so_far_ahead)
 }
 END_TEST
 
-START_TEST(a_gated_batch_waits_and_holds_up_no_other)
+START_TEST(a_fenced_batch_waits_and_holds_up_no_other)
 {
     const way how = (way)_i;
     odct_decoder *decoder = shared_decoder(how);
@@ -178,26 +178,26 @@ START_TEST(a_gated_batch_waits_and_holds_up_no_other)
 
     /* An image that came too early would be overwritten. */
     cl_int code;
-    cl_event gate = clCreateUserEvent(context_of(decoder), &code);
+    cl_event fence = clCreateUserEvent(context_of(decoder), &code);
     EXPECT_CL(code);
     uint8_t *filler = filled_memory(size);
-    EXPECT_CL(
-        clEnqueueWriteBuffer(queue_of(decoder), buffer, CL_FALSE, 0, size, filler, 1, &gate, NULL));
-    odct_batch *gated = submit_all(decoder, requests, HEAVY_COUNT);
+    EXPECT_CL(clEnqueueWriteBuffer(queue_of(decoder), buffer, CL_FALSE, 0, size, filler, 1, &fence,
+                                   NULL));
+    odct_batch *fenced = submit_all(decoder, requests, HEAVY_COUNT);
     free(requests);
     requests = requests_for(&all, HEAVY_COUNT / 4);
     odct_batch *other = submit_all(decoder, requests, HEAVY_COUNT / 4);
     ck_assert_int_eq(odct_batch_wait(other), ODCT_OK);
     odct_batch_release(other);
 
-    EXPECT_CL(clSetUserEventStatus(gate, CL_COMPLETE));
-    ck_assert_int_eq(odct_batch_wait(gated), ODCT_OK);
+    EXPECT_CL(clSetUserEventStatus(fence, CL_COMPLETE));
+    ck_assert_int_eq(odct_batch_wait(fenced), ODCT_OK);
     uint8_t *images = read_buffer(decoder, buffer);
     for (size_t i = 0; i < HEAVY_COUNT; i++)
-        expect_image(gated, i, &all.photos[i % KINDS].expected, images + i * all.image_size,
+        expect_image(fenced, i, &all.photos[i % KINDS].expected, images + i * all.image_size,
                      route_of(how));
-    odct_batch_release(gated);
-    EXPECT_CL(clReleaseEvent(gate));
+    odct_batch_release(fenced);
+    EXPECT_CL(clReleaseEvent(fence));
     EXPECT_CL(clReleaseMemObject(buffer));
     free(images);
     free(filler);
@@ -212,5 +212,5 @@ void add_backlog_tests(TCase *tests)
     tcase_add_loop_test(tests, files_share_a_small_working_set, WAY_TWO_PASS, WAY_HOST);
     tcase_add_test(tests, spare_memory_for_files_gives_way_to_a_large_image);
     tcase_add_loop_test(tests, reading_runs_only_so_far_ahead, 0, 2);
-    tcase_add_loop_test(tests, a_gated_batch_waits_and_holds_up_no_other, WAY_TWO_PASS, WAY_COUNT);
+    tcase_add_loop_test(tests, a_fenced_batch_waits_and_holds_up_no_other, WAY_TWO_PASS, WAY_COUNT);
 }

@@ -18,15 +18,15 @@ START_TEST(series_that_take_turns_stay_apart)
     odct_lender_init(&lender, NULL, false);
     settle(&lender);
     rng random = {(uint64_t)_i};
-    odct_series series[SERIES];
+    odct_loan_group series[SERIES];
     for (size_t s = 0; s < SERIES; s++)
-        series[s] = (odct_series){.lender = &lender, .expected = LOANS};
+        series[s] = (odct_loan_group){.lender = &lender, .expected = LOANS};
 
     odct_loan loans[LOANS * SERIES];
     size_t sizes[LOANS * SERIES], breaks = 0;
     for (size_t i = 0; i < ODCT_COUNT(loans); i++) {
         sizes[i] = rng_one_in(&random, 20) ? 0 : rng_between(&random, 20000, 120000);
-        loans[i] = odct_series_lend(&series[i % SERIES], sizes[i]);
+        loans[i] = odct_loan_group_lend(&series[i % SERIES], sizes[i]);
         ck_assert(loans[i].bytes && (uintptr_t)loans[i].bytes % ODCT_OUTPUT_ALIGNMENT == 0);
         memset(loans[i].bytes, (int)i, sizes[i]);
         if (i >= SERIES)
@@ -34,7 +34,7 @@ START_TEST(series_that_take_turns_stay_apart)
                                             ODCT_ROUND_UP(sizes[i - SERIES], ODCT_OUTPUT_ALIGNMENT);
     }
     for (size_t s = 0; s < SERIES; s++)
-        odct_series_end(&series[s]);
+        odct_loan_group_end(&series[s]);
     ck_assert_uint_le(breaks, ODCT_COUNT(loans) / 8);
 
     for (size_t i = 0; i < ODCT_COUNT(loans); i++) {
@@ -54,9 +54,9 @@ START_TEST(a_series_that_ends_early_wastes_nothing)
     odct_lender lender;
     odct_lender_init(&lender, NULL, false);
     settle(&lender);
-    odct_series series = {.lender = &lender, .expected = 1000};
-    const odct_loan first = odct_series_lend(&series, 1024);
-    odct_series_end(&series);
+    odct_loan_group series = {.lender = &lender, .expected = 1000};
+    const odct_loan first = odct_loan_group_lend(&series, 1024);
+    odct_loan_group_end(&series);
     const odct_loan second = odct_lend(&lender, NULL, 1024);
     ck_assert_ptr_eq(second.bytes, first.bytes + 1024);
     odct_block_release(first.block);

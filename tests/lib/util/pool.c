@@ -66,15 +66,15 @@ END_TEST
 typedef struct entry {
     odct_task task;
     char name, *log;
-    pthread_mutex_t *gate;
+    pthread_mutex_t *fence;
 } entry;
 
 static void sign_log(void *argument)
 {
     const entry *mine = argument;
-    pthread_mutex_lock(mine->gate);
+    pthread_mutex_lock(mine->fence);
     strncat(mine->log, &mine->name, 1);
-    pthread_mutex_unlock(mine->gate);
+    pthread_mutex_unlock(mine->fence);
 }
 
 /* The only thread is held in the first task until all are posted. Capitals are urgent. */
@@ -82,16 +82,16 @@ START_TEST(urgent_tasks_go_first_and_all_keep_their_order)
 {
     static const char names[] = "AxByzC";
     odct_pool *pool = new_pool(1);
-    pthread_mutex_t gate = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_t fence = PTHREAD_MUTEX_INITIALIZER;
     char log[sizeof names] = "";
     entry entries[sizeof names - 1];
-    pthread_mutex_lock(&gate);
+    pthread_mutex_lock(&fence);
     for (size_t i = 0; i < ODCT_COUNT(entries); i++) {
-        entries[i] = (entry){{.run = sign_log, .argument = &entries[i]}, names[i], log, &gate};
+        entries[i] = (entry){{.run = sign_log, .argument = &entries[i]}, names[i], log, &fence};
         odct_pool_post(pool, &entries[i].task,
                        names[i] < 'a' ? ODCT_RANK_STEERING : ODCT_RANK_WORK);
     }
-    pthread_mutex_unlock(&gate);
+    pthread_mutex_unlock(&fence);
     odct_pool_destroy(pool);
     ck_assert_str_eq(log, "ABCxyz");
 }

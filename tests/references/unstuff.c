@@ -1,5 +1,5 @@
-/* The twins of the kernels that make a stream of a scan's bytes, and cut it into pieces. */
-#include "tests/twins/twins.h"
+/* The C references of the kernels that make a stream of a scan's bytes, and cut it into pieces. */
+#include "tests/references/references.h"
 
 #include "jpeg/markers.h"
 #include "util/numbers.h"
@@ -19,7 +19,7 @@ static role role_of(const uint8_t *bytes, uint32_t size, uint32_t i)
     return bytes[i] == 0 && (i < 2 || bytes[i - 2] != 0xFF) ? OTHER : MARKER_CODE;
 }
 
-void count_twin(uint8_t *arena, const odct_stream *stream)
+void count_reference(uint8_t *arena, const odct_stream *stream)
 {
     uint32_t(*tallies)[2] = (uint32_t(*)[2])(arena + stream->tallies);
     memset(tallies, 0, ODCT_DIV_UP(stream->coded_size + 15, ODCT_UNSTUFF_TILE) * sizeof *tallies);
@@ -47,7 +47,7 @@ static uint32_t judge_marker(uint8_t *arena, const odct_stream *stream, uint32_t
     return ODCT_WELL_CLOSED;
 }
 
-void unstuff_twin(uint8_t *arena, odct_stream *stream)
+void unstuff_reference(uint8_t *arena, odct_stream *stream)
 {
     const uint8_t *bytes = arena + stream->coded;
     uint32_t *starts = (uint32_t *)(arena + stream->starts);
@@ -64,7 +64,7 @@ void unstuff_twin(uint8_t *arena, odct_stream *stream)
     }
 }
 
-void cut_twin(uint8_t *arena, odct_sequential *scan)
+void cut_reference(uint8_t *arena, odct_sequential *scan)
 {
     const odct_stream *stream = &scan->stream;
     const uint32_t *starts = (const uint32_t *)(arena + stream->starts);

@@ -1,5 +1,5 @@
-/* The twin of the colour kernel: libjpeg-turbo's upsampling and conversions. */
-#include "tests/twins/twins.h"
+/* The C reference of the colour kernel: libjpeg-turbo's upsampling and conversions. */
+#include "tests/references/references.h"
 
 #include "util/numbers.h"
 
@@ -66,7 +66,7 @@ static void convert(uint32_t steps, int top, int pixel[4])
     }
 }
 
-void color_twin(uint8_t *arena, const odct_coloring *job, bool is_deep)
+void color_reference(uint8_t *arena, const odct_coloring *job, bool is_deep)
 {
     const int top = is_deep ? 4095 : 255;
     for (uint32_t y = 0; y < job->height; y++) {

@@ -1,7 +1,7 @@
-/* The twins of the kernels that transpose pixels and blocks. */
-#include "tests/twins/twins.h"
+/* The C references of the kernels that transpose pixels and blocks. */
+#include "tests/references/references.h"
 
-void transpose_twin(uint8_t *arena, const odct_transposition *job)
+void transpose_reference(uint8_t *arena, const odct_transposition *job)
 {
     const odct_raster from = job->from;
     for (uint32_t y = 0; y < from.height; y++) {

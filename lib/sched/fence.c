@@ -1,6 +1,6 @@
 /* Checking the application's buffers, and marking the point in its queue after which they may be
  * used. */
-#include "sched/gate.h"
+#include "sched/fence.h"
 
 /* The last buffer that was looked at, since most of a batch's entries name the same. */
 typedef struct known_buffer {
@@ -26,7 +26,7 @@ static odct_status look_at(known_buffer *known, odct_decoder *decoder, cl_mem bu
     return known->status;
 }
 
-void odct_gate_set(odct_gate *gate, odct_decoder *decoder, odct_entry *entries, size_t count)
+void odct_fence_set(odct_fence *fence, odct_decoder *decoder, odct_entry *entries, size_t count)
 {
     known_buffer source = {0}, output = {0};
     odct_error error;
@@ -46,10 +46,10 @@ void odct_gate_set(odct_gate *gate, odct_decoder *decoder, odct_entry *entries, 
         }
     }
     const odct_engine *engine = source.engine ? source.engine : output.engine;
-    gate->is_closed = engine != NULL;
-    odct_commands_begin(&gate->commands, engine ? odct_engine_context(engine)->application : NULL);
+    fence->is_closed = engine != NULL;
+    odct_commands_begin(&fence->commands, engine ? odct_engine_context(engine)->application : NULL);
     if (engine) {
-        odct_commands_mark(&gate->commands);
-        odct_commands_flush(&gate->commands);
+        odct_commands_mark(&fence->commands);
+        odct_commands_flush(&fence->commands);
     }
 }

@@ -1,6 +1,6 @@
-/* The twins of the kernels for lossless scans and for the 12-bit IDCT. They go a bit and a sample
- * at a time, in the order of T.81 and libjpeg-turbo. */
-#include "tests/twins/twins.h"
+/* The C references of the kernels for lossless scans and for the 12-bit IDCT. They go a bit and a
+ * sample at a time, in the order of T.81 and libjpeg-turbo. */
+#include "tests/references/references.h"
 
 #include "kernels/tables.h"
 #include "util/numbers.h"
@@ -83,8 +83,8 @@ static void predict_plane(const odct_frame *frame, const odct_scan *scan, const 
         plane[i] = (uint16_t)(plane[i] << scan->shift & (frame->precision > 8 ? 0xFFFF : 0xFF));
 }
 
-void lossless_twin(const odct_frame *frame, const odct_script *script,
-                   uint16_t *const planes[ODCT_MAX_COMPONENTS])
+void lossless_reference(const odct_frame *frame, const odct_script *script,
+                        uint16_t *const planes[ODCT_MAX_COMPONENTS])
 {
     for (const odct_scan *scan = script->scans; scan < script->scans + script->count; scan++) {
         bit_reader in = {.next = scan->coded.data};
@@ -111,8 +111,8 @@ static int32_t transform(const int32_t *terms, size_t step, uint32_t size, uint3
     return (int32_t)(sum >> shift);
 }
 
-void deep_idct_twin(const int16_t block[64], const uint16_t quantizer[64], uint32_t size,
-                    uint16_t *samples, size_t row_length)
+void deep_idct_reference(const int16_t block[64], const uint16_t quantizer[64], uint32_t size,
+                         uint16_t *samples, size_t row_length)
 {
     const int extra = size == 2 ? 2 : size == 4;
     int32_t terms[64], halfway[8];

@@ -1,6 +1,6 @@
-/* A ticket: what the executor keeps about an image, from its admission until it is through. */
-#ifndef ODCT_DEVICE_TICKET_H
-#define ODCT_DEVICE_TICKET_H
+/* A device job: what the executor keeps about an image, from its admission until it is through. */
+#ifndef ODCT_DEVICE_DEVICE_JOB_H
+#define ODCT_DEVICE_DEVICE_JOB_H
 
 #include "device/booking.h"
 #include "device/lane.h"
@@ -22,15 +22,15 @@ enum { ODCT_MAX_INPUT_GAP = 32768 };
 /* So many orders are kept on the stack, which is in the cache, while they are needed. */
 enum { ODCT_USUAL_ORDERS = 48 };
 
-typedef struct odct_ticket {
-    struct odct_ticket *next;
+typedef struct odct_device_job {
+    struct odct_device_job *next;
     odct_image image;
     odct_ending *end;
     void *context;
     const void *owner; /* For odct_engine_withdraw(), or NULL. */
     bool is_urgent;
 
-    odct_gait gait;
+    odct_launch_sizes launch_sizes;
     odct_bytes input;
     uint64_t coded_size; /* What chunks are measured in: its input, and its files at a guess. */
     odct_layout needs;   /* Without the input. */
@@ -47,16 +47,16 @@ typedef struct odct_ticket {
     cl_mem external; /* The application's buffer that its kernels use, or NULL. */
     uint32_t step_list_count;
     odct_step_list step_lists[];
-} odct_ticket;
+} odct_device_job;
 
 /* Measures the image. Returns NULL without memory, and otherwise what free() ends. */
-odct_ticket *odct_ticket_create(const odct_image *image, odct_gait gait);
+odct_device_job *odct_device_job_create(const odct_image *image, odct_launch_sizes launch_sizes);
 
 /* What the image takes in a chunk of its own. */
-odct_footprint odct_ticket_footprint(const odct_ticket *ticket);
+odct_footprint odct_device_job_footprint(const odct_device_job *device_job);
 
 /* Whether its input is copied into the staging memory, and not uploaded from where it lies. */
-bool odct_ticket_is_copied(const odct_ticket *ticket);
+bool odct_device_job_is_copied(const odct_device_job *device_job);
 
 /* Whether an output is fetched into the staging memory, and copied from there. */
 bool odct_is_staged(const odct_output *output);

@@ -1,7 +1,7 @@
 /* The host executor's resampler, as the reference of the kernel: rows from a raster to a surface.
  */
 #include "steps/element.h"
-#include "tests/twins/twins.h"
+#include "tests/references/references.h"
 
 typedef struct destination {
     uint8_t *arena;
@@ -19,7 +19,7 @@ static void store_row(odct_element *element, const uint8_t *row)
                 c < job->channels ? row[x * job->from.pixel_size + c] : 0;
 }
 
-bool resample_twin(uint8_t *arena, const odct_resampling *job, const odct_operation *operation)
+bool resample_reference(uint8_t *arena, const odct_resampling *job, const odct_operation *operation)
 {
     /* A raster pads three channels to four. */
     odct_operation padded = *operation;

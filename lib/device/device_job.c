@@ -1,0 +1,63 @@
+/* Measuring what an image will take of a lane. */
+#include "device/device_job.h"
+
+#include "util/numbers.h"
+
+#include <stdlib.h>
+
+bool odct_device_job_is_copied(const odct_device_job *device_job)
+{
+    return device_job->input.data && !device_job->image.pinned;
+}
+
+bool odct_is_staged(const odct_output *output)
+{
+    return !output->place.buffer && !output->place.pinned;
+}
+
+odct_device_job *odct_device_job_create(const odct_image *image, odct_launch_sizes launch_sizes)
+{
+    const size_t limit = odct_image_order_limit(image), own = limit > ODCT_USUAL_ORDERS ? limit : 0;
+    const size_t head_size = ODCT_ROUND_UP(
+        sizeof(odct_device_job) + odct_image_step_list_limit(image) * sizeof(odct_step_list),
+        _Alignof(odct_order));
+    odct_device_job *device_job = malloc(head_size + own * sizeof(odct_order));
+    if (!device_job)
+        return NULL;
+    odct_order usual[ODCT_USUAL_ORDERS];
+    *device_job =
+        (odct_device_job){.image = *image,
+                          .launch_sizes = launch_sizes,
+                          .input = odct_image_input(image),
+                          .orders = own ? (odct_order *)((uint8_t *)device_job + head_size) : NULL,
+                          .external = odct_image_external(image)};
+    odct_booking booking = {.orders = own ? device_job->orders : usual,
+                            .step_lists = device_job->step_lists};
+    odct_image_reserve(&booking, image, launch_sizes, 0);
+    device_job->needs = booking.layout;
+    device_job->step_list_count = booking.step_list_count;
+    for (const odct_output *output = image->outputs; output; output = output->next)
+        device_job->staged += odct_is_staged(output) ? odct_output_room(output) : 0;
+
+    /* One alignment covers the flags and all rounding, and a second one that of the input. */
+    const odct_layout start = odct_layout_start(&device_job->needs, 0);
+    const uint64_t files = device_job->needs.part[ODCT_PART_FILES];
+    device_job->coded_size = device_job->input.size + files / 3;
+    const uint64_t filled = device_job->needs.weights + start.part[ODCT_PART_INPUT] +
+                            ODCT_ALIGNMENT + (files ? sizeof(odct_depot) : 0);
+    const uint64_t input = device_job->input.size + ODCT_ALIGNMENT;
+    device_job->footprint = (odct_footprint){
+        .device = filled + input + (image->pinned ? ODCT_MAX_INPUT_GAP : 0) +
+                  device_job->needs.part[ODCT_PART_WORK] +
+                  device_job->needs.part[ODCT_PART_OUTPUT] + files,
+        .pinned = filled + (odct_device_job_is_copied(device_job) ? input : 0) + device_job->staged,
+    };
+    return device_job;
+}
+
+odct_footprint odct_device_job_footprint(const odct_device_job *device_job)
+{
+    return (odct_footprint){device_job->footprint.device +
+                                device_job->needs.part[ODCT_PART_SCRATCH],
+                            device_job->footprint.pinned};
+}

@@ -1,0 +1,16 @@
+/* The fence: a batch's wait for what the application had in its queue at the submission. Until then
+ * it may touch none of the application's buffers. */
+#ifndef ODCT_SCHED_FENCE_H
+#define ODCT_SCHED_FENCE_H
+
+#include "sched/job.h"
+
+typedef struct odct_fence {
+    bool is_closed; /* Nobody has seen it open yet. */
+    odct_commands commands;
+} odct_fence;
+
+/* Finds the size of each buffer that the entries name, and closes the fence if there are any. */
+void odct_fence_set(odct_fence *fence, odct_decoder *decoder, odct_entry *entries, size_t count);
+
+#endif
