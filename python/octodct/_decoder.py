@@ -34,7 +34,7 @@ from ._options import (
 from ._outputs import CudaOutput, HostOutput, stacked_shape
 from ._pixels import cuda_ordinal, describe
 from ._pool import Pool, opencl_index
-from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, read_all
+from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, is_settled, read_all
 from ._tables import item_size
 from ._watch import Watch
 
@@ -76,8 +76,7 @@ def _several(sources: Iterable[Source]) -> Iterator[Source]:
 
 def _left_unread(sources: Iterable[Source]) -> tuple[type, ...]:
     """A generator may remove a file when the next is drawn, and one file repays no other thread."""
-    is_settled = isinstance(sources, list | tuple | np.ndarray) and len(sources) > 1
-    return PARTS_AND_PATHS if is_settled else PARTS
+    return PARTS_AND_PATHS if is_settled(sources) and len(sources) > 1 else PARTS
 
 
 def _overrides(per_image: Iterable[Options] | None) -> Iterator[Options] | None:
@@ -220,7 +219,8 @@ class Decoder:
             total = 0
             for first in count(0, batch_size):
                 indices = range(first, first + batch_size)
-                files = read_all(islice(remaining, batch_size), indices, self._max_file_size, leave)
+                drawn, limit = islice(remaining, batch_size), self._max_file_size
+                files = read_all(drawn, indices, limit, leave, copies=not is_settled(sources))
                 if not files.contents:
                     break
                 total += len(files.contents)
@@ -273,8 +273,8 @@ class Decoder:
         return _core.borrow(handle, check_count("size", size, 0, 63))
 
     def _gather(self, sources: Iterable[Source]) -> Files:
-        every = range(sys.maxsize)
-        return read_all(_several(sources), every, self._max_file_size, _left_unread(sources))
+        every, limit, leave = range(sys.maxsize), self._max_file_size, _left_unread(sources)
+        return read_all(_several(sources), every, limit, leave, copies=not is_settled(sources))
 
     def _start(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 from ._options import FORMATS, choose
 from ._outputs import CudaArray
 from ._pool import Lease, Pool
+from ._sources import is_settled
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -125,6 +126,13 @@ def _bring(arrays: list[_OnDevice], pool: Pool) -> tuple[Lease, list[tuple[Any, 
     return lease, [(staging[offset : offset + size], 0) for offset, _, size in copies]
 
 
+def _own_copy(image: Any) -> Any:
+    """Copy an array or a tensor, which a generator of frames may fill again for the next."""
+    if hasattr(image, "clone"):
+        return image.clone()
+    return image.copy() if hasattr(image, "shape") and hasattr(image, "copy") else image
+
+
 def _take(
     image: Any, name: str | None, index: int, pool: Pool | None, settings: Encoding
 ) -> tuple[NDArray[np.uint8] | _OnDevice, _Layout]:
@@ -162,6 +170,8 @@ def describe(
             _OnDevice(stack.array, stack.address + index * size, stack.shape[1:])
             for index in range(stack.shape[0])
         ]
+    elif not is_settled(images):
+        images = map(_own_copy, images)
     taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
     on_device = [array for array, _ in taken if isinstance(array, _OnDevice)]
 

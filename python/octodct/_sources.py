@@ -7,9 +7,9 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard
 
 from ._errors import STATUS_NAMES, UNREADABLE, DecodeError
 from ._options import check_count
@@ -102,6 +102,11 @@ def is_one_source(value: Any) -> bool:
     except (TypeError, ValueError):  # NumPy raises the latter for some types of element.
         return False
     return view.ndim == view.itemsize == 1
+
+
+def is_settled(items: object) -> TypeGuard[Collection[Any]]:
+    """Tell a list or an array from an iterable that may use one buffer or file for all items."""
+    return isinstance(items, list | tuple) or hasattr(items, "__dlpack__")
 
 
 def unwrap(source: Any) -> Any:

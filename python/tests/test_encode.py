@@ -158,3 +158,15 @@ def test_jpeg_to_jpeg(decoder, route, tmp_path):
 def test_the_manual(tmp_path, monkeypatch):
     names = run_examples("Encoding", tmp_path, monkeypatch)
     assert names["file"] == saved(pillow(jpeg(640, 480)), quality=85, progressive=True)
+
+
+def test_a_generator_may_fill_its_frame_again(host):
+    frames = [pixels(seed=seed) for seed in range(3)]
+
+    def refilled():
+        current = np.empty_like(frames[0])
+        for frame in frames:
+            current[:] = frame
+            yield current
+
+    assert host.encode(refilled()).images == list(map(saved, frames))

@@ -175,3 +175,15 @@ def test_borrowed_memory_is_a_source_and_outlives_its_decoder(route):
 def test_the_manual(tmp_path, monkeypatch):
     names = run_examples("Files, archives and borrowed memory", tmp_path, monkeypatch)
     assert_identical(names["received"].images[0], names["batch"].images[0])
+
+
+def test_a_generator_may_fill_its_buffer_again(host):
+    def refilled():
+        buffer = memoryview(bytearray(1 << 16))
+        for file in FILES:
+            buffer[: len(file)] = file
+            yield buffer[: len(file)]
+
+    assert_pillows(host.decode(refilled()).images, FILES)
+    batches = host.stream(refilled(), batch_size=2)
+    assert_pillows([image for batch in batches for image in batch.images], FILES)

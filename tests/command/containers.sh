@@ -32,6 +32,13 @@ test_frames() {
     json 'map(select(.status != "ok").file) == ["cut.mjpeg/000015.jpg"]'
 }
 
+test_a_frame_that_is_cut_in_its_header_is_an_error() {
+    head -c 158 a.jpg >header
+    { cat a.jpg header a.jpg && printf '\r\n--boundary\r\n' && cat header; } >clip.mjpeg
+    expect 1 octodct check clip.mjpeg --frames --json
+    json 'map(.status) == ["ok", "error", "ok", "error"]'
+}
+
 # cjpeg writes SOI and JFIF in 20 bytes, and then two quantisers of 69 each.
 test_tables() {
     djpeg a.jpg | cjpeg >whole.jpg

@@ -14,6 +14,9 @@
  * one that is. */
 enum { MARGIN = 2 * 65540, FIRST_WINDOW = 1 << 20 };
 
+/* Room for the headers of a multipart stream. Further on, a video's bytes may look like a frame. */
+enum { MAX_PREAMBLE = 512 };
+
 struct frames {
     cli_input whole;
     uint64_t limit;
@@ -77,6 +80,24 @@ static int advance(frames *from)
     return 0;
 }
 
+/* A frame that is cut off before its scan is no image to the library. If one lies between the last
+ * frame and `end`, this takes it as the next, so that it gets its number and its error. */
+static bool take_cut_frame(frames *from, size_t end)
+{
+    const size_t done = from->start + from->length;
+    if (end == done)
+        return false;
+    const uint8_t *gap = from->window.data + done;
+    const size_t size = end - done;
+    const uint8_t *soi = memmem(gap, size < MAX_PREAMBLE ? size : MAX_PREAMBLE, "\xFF\xD8\xFF", 3);
+    /* With an EOI marker, it is a whole stream of tables. */
+    if (!soi || memmem(soi, size - (size_t)(soi - gap), "\xFF\xD9", 2))
+        return false;
+    from->start = done + (size_t)(soi - gap);
+    from->length = end - from->start;
+    return true;
+}
+
 static bool find_frame(frames *from)
 {
     const cli_file *window = &from->window;
@@ -84,12 +105,14 @@ static bool find_frame(frames *from)
         size_t start = from->start, length = from->length;
         if (odct_next_image(window->data, window->size, &start, &length) &&
             (!from->unread || window->size - start - length >= MARGIN)) {
+            if (take_cut_frame(from, start))
+                return true;
             from->start = start;
             from->length = length;
             return true;
         }
         if (!from->unread)
-            break;
+            return take_cut_frame(from, window->size);
         from->error = advance(from);
     }
     return false;
