@@ -31,6 +31,8 @@ typedef struct packed_options {
     uint32_t bottom_up, stop_early;
     uint32_t deep, lookup_length;
     uint32_t table_kind;
+    const odct_step *steps;
+    size_t step_count;
 } packed_options;
 
 /* What stat() says of a shard, as _stamps.py packs it. The times are in nanoseconds. */

@@ -43,6 +43,8 @@ odct_options unpack_options(const char *bytes)
         .stop_early = packed.stop_early != 0,
         .deep = packed.deep != 0,
         .lookup_length = packed.lookup_length,
+        .steps = packed.steps,
+        .step_count = packed.step_count,
     };
 }
 

@@ -4,7 +4,7 @@
 """
 
 from . import _icd  # noqa: F401  # isort: skip
-from . import _core
+from . import _core, steps
 from ._batch import Batch, Pending
 from ._core import DeviceError
 from ._decoder import Decoder, decode, encode
@@ -35,4 +35,5 @@ __all__ = [
     "encode",
     "frames",
     "probe",
+    "steps",
 ]

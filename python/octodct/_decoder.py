@@ -14,6 +14,7 @@ import numpy as np
 
 from . import _core
 from ._batch import Batch, Pending, Work
+from ._checks import check_count, choose
 from ._cuda import ordinal_of
 from ._encoding import Encoding, Extras, FileOutput, Subsampling, pack_encoding
 from ._errors import DecodeError, warn
@@ -21,11 +22,9 @@ from ._options import (
     IDCTS,
     ROUTES,
     ArrayFormat,
+    ArrayOptions,
     Options,
-    Steps,
     blank_shape,
-    check_count,
-    choose,
     dtype_of,
     fixed_shape,
     pack,
@@ -400,7 +399,7 @@ def decode(
     device: None = None,
     route: Route = "auto",
     format: ArrayFormat = "rgb",
-    **options: Unpack[Steps],
+    **options: Unpack[ArrayOptions],
 ) -> NDArray[np.uint8]: ...
 
 

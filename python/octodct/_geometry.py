@@ -49,6 +49,8 @@ def exact_scale(options: Options) -> float:
 
 def geometry_of(options: Options, width: int, height: int) -> Geometry:
     """The size is that of the upright image at full scale."""
+    if options.get("steps"):
+        raise ValueError("details, PadBatch and fallback take no steps")
     scale = exact_scale(options)
     crop = options.get("crop") or (0, 0, math.ceil(width * scale), math.ceil(height * scale))
     resized = _resized(options, *crop[2:])

@@ -1,23 +1,20 @@
 """The options of one image, and their packed form for the extension."""
 
-import functools
-import importlib.metadata
 import math
-import operator
-import re
 import struct
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from ._checks import check_count, choose, pillow_code
 from ._tables import DTYPES, ORDERS, identity_table, invert_table, make_table
+from .steps import _FILTERS, Filter, Normalize, Step, _Lookup
 
 ArrayFormat = Literal[
     "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray", "cmyk", "rgb-planar", "auto"
 ]
 Format = ArrayFormat | Literal["ycbcr-planes", "ycbcr-subsampled", "i420", "nv12"]
-Filter = Literal["bicubic", "box", "bilinear", "lanczos"]
 Normalization = tuple[float | Sequence[float], float | Sequence[float]]
 
 # In the order of the library's enumerations.
@@ -39,18 +36,15 @@ FORMATS = (
 )
 PLANE_FORMATS = ("ycbcr-planes", "ycbcr-subsampled", "i420", "nv12")
 COLORSPACES = ("gray", "ycbcr", "rgb", "cmyk", "ycck", "unknown")
-FILTERS = ("bicubic", "box", "bilinear", "lanczos")
 ROUTES = ("auto", "device", "hybrid", "host")
 IDCTS = ("auto", "two-pass", "fused")
 _NO_RESIZE, _EXACT, _FIT, _SHORTER, _THUMBNAIL, _THUMBNAIL_COVER = 0, 1, 2, 4, 5, 6
-
-_NEWEST_PILLOW = "13.0"  # Of the releases whose way of resizing the library knows.
 
 # table_kind in extension/core.h.
 _FIXED_TABLE, _WIDENING_TABLE, _INVERTING_TABLE = range(3)
 
 # packed_options in extension/core.h, and where some of its fields start, in words.
-_PACKED = struct.Struct("18I2i10I2P8I")
+_PACKED = struct.Struct("18I2i10I2P8IPN")
 CROP, MIRROR, WINDOW, FILL, DTYPE = 4, 13, 18, 24, 29
 
 
@@ -59,9 +53,10 @@ class Packed(bytes):
 
     table: Any = None
     tables: Any = None
+    steps: Any = None
 
 
-class Steps(TypedDict, total=False):
+class ArrayOptions(TypedDict, total=False):
     """Every option but the pixel format and `deep`."""
 
     scale: float
@@ -92,12 +87,13 @@ class Steps(TypedDict, total=False):
     plain_cmyk: bool
     strict: bool
     pillow: str | None
+    steps: Sequence[Step]
 
 
-class Options(Steps, total=False):
+class Options(ArrayOptions, total=False):
     """What to decode an image to.
 
-    The steps run as scale, colour, orient, crop, resize, window or centre, mirror, normalize.
+    They apply as scale, colour, orient, crop, resize, window or centre, mirror, steps, normalize.
 
     format: "rgb" (the default), "bgr", "rgba", "bgra", "argb", "abgr" or "cmyk" as (height, width,
         channels); "gray" as (height, width); "rgb-planar" as (3, height, width); "auto" for gray or
@@ -128,6 +124,7 @@ class Options(Steps, total=False):
     filter: "bicubic" (the default), "box", "bilinear" or "lanczos".
     resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear or bicubic.
     mirror, bottom_up: Flip left to right, and top to bottom.
+    steps: Further steps from octodct.steps, in any order.
     stop_early: Leave the file unchecked below the rows that are needed.
     normalize: (mean, std) of levels from 0 to 1. It gives floats.
     normalize_like: Whose order of operations, and so last bits: "timm" (the default, and
@@ -142,38 +139,6 @@ class Options(Steps, total=False):
 
     format: Format
     deep: bool
-
-
-def choose(option: str, value: str, allowed: tuple[str, ...]) -> int:
-    """Return the position of `value` among the allowed ones."""
-    try:
-        return allowed.index(value)
-    except ValueError:
-        raise ValueError(f"{option} is {value!r}; allowed are {', '.join(allowed)}") from None
-
-
-def check_count(option: str, value: int, least: int, bits: int = 32) -> int:
-    """Return `value` as a plain int, if it is a whole number that the library can take."""
-    try:
-        number = operator.index(value)
-    except TypeError:
-        raise TypeError(f"{option} is {value!r}; expected an integer") from None
-    if not least <= number < 1 << bits:
-        raise ValueError(f"{option} is {number}; allowed are {least} to {(1 << bits) - 1}")
-    return number
-
-
-@functools.cache
-def _pillow_code(release: str | None) -> int:
-    if release is None:
-        try:
-            release = importlib.metadata.version("pillow")
-        except importlib.metadata.PackageNotFoundError:
-            release = _NEWEST_PILLOW
-    match = re.fullmatch(r"([1-9][0-9]?)\.([0-9]{1,2})(\..*)?", str(release))
-    if not match:
-        raise ValueError(f"pillow is {release!r}; expected a release such as '12.1'")
-    return int(match[1]) * 100 + int(match[2])
 
 
 def _channels(format: str) -> int:
@@ -214,6 +179,19 @@ def _fill_samples(fill: Any, table: Any, channels: int, bits: int) -> list[int]:
     return samples + [0] * (4 - channels)
 
 
+def _pack_steps(steps: Sequence[Step], table: Any) -> Any:
+    """Return an array of odct_step, with a lookup in `table` at the end or where it is marked."""
+    if not isinstance(steps, Sequence) or not all(isinstance(step, Step) for step in steps):
+        raise TypeError(f"steps is {steps!r}; expected a list of values from octodct.steps")
+    listed = [step for step in steps if step != Normalize()]
+    if len(steps) - len(listed) > (table is not None):
+        raise ValueError("a Normalize() step needs the option normalize, and may stand only once")
+    if table is not None:
+        lookup = _Lookup(table.ctypes.data, 8 * table.itemsize, table.shape[1])
+        listed.insert([*steps, Normalize()].index(Normalize()), lookup)
+    return np.frombuffer(b"".join(map(bytes, listed)), "V64")
+
+
 def pack(
     is_encoded: bool = False,
     /,
@@ -248,6 +226,7 @@ def pack(
     plain_cmyk: bool = False,
     strict: bool = False,
     pillow: str | None = None,
+    steps: Sequence[Step] = (),
     **unknown: object,
 ) -> Packed:
     """Check the options as far as that needs no image, and pack them.
@@ -280,8 +259,8 @@ def pack(
     else:
         mode, size = _NO_RESIZE, (0, 0)
     format_code = choose("format", format, FORMATS)
-    filter_code = choose("filter", filter, FILTERS)
-    pillow_code = 0 if mode == _NO_RESIZE and pillow is None else _pillow_code(pillow)
+    filter_code = choose("filter", filter, _FILTERS)
+    release = 0 if mode == _NO_RESIZE and pillow is None else pillow_code(pillow)
     is_torch = choose("resize_like", resize_like, ("pillow", "torch"))
     if is_torch and filter not in ("bilinear", "bicubic"):
         raise ValueError(f"filter is {filter!r}; torch's resize is bilinear or bicubic")
@@ -290,6 +269,15 @@ def pack(
         raise ValueError(f"format is {format!r}, which has 8 bits and cannot go with deep")
     bits = 16 if deep else 8
     table, dtype_code = _choose_table(normalize, normalize_like, dtype, format, bits, max_level)
+    last = None  # The table that applies after the steps.
+    if steps:
+        if normalize is not None:
+            if isinstance(fill, str):
+                raise ValueError("fill='zeros' cannot go with steps; pad after a Normalize() step")
+            last, table, normalize = table, identity_table(bits) if deep else None, None
+        if format == "cmyk" and is_encoded:
+            last, is_encoded = invert_table(identity_table(bits)), False
+    listed = _pack_steps(steps, last)
     fills = _fill_samples(fill, table, _channels(format), bits)
     if fill is not None and center is None and window is None:
         raise ValueError("fill must be given together with center or window")
@@ -327,7 +315,7 @@ def pack(
             filter_code,
             bool(mirror),
             bool(strict),
-            pillow_code,
+            release,
             longer_side or 0,
             is_torch,
             left,
@@ -349,6 +337,8 @@ def pack(
             bool(deep),
             0 if table is None else table.shape[1],
             table_kind,
+            listed.ctypes.data if steps else 0,
+            len(listed),
         )
     except (TypeError, ValueError, OverflowError, struct.error):
         pass
@@ -364,7 +354,7 @@ def pack(
             and 0 not in (shorter_side, longer_side)
         ):
             whole = Packed(packed)
-            whole.table, whole.tables = table, apart
+            whole.table, whole.tables, whole.steps = table, apart, (listed, last)
             return whole
     sizes = dict(crop=crop, resize=resize, fit=fit, shorter_side=shorter_side, center=center)
     sizes.update(
@@ -408,7 +398,7 @@ def blank_shape(packed: bytes, max_pixels: int) -> tuple[int, ...]:
         width, height = fields[WINDOW + 2 : WINDOW + 4]
     elif mode in (_FIT, _THUMBNAIL):
         width = height = 0
-    if width * height > max_pixels:
+    if width * height > max_pixels or fields[-1]:
         width = height = 0
     match FORMATS[format_code]:
         case "gray":

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ._options import FORMATS, choose
+from ._checks import choose
+from ._options import FORMATS
 from ._outputs import CudaArray
 from ._pool import Lease, Pool
 from ._sources import is_settled

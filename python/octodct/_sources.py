@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, TypeGuard
 
+from ._checks import check_count
 from ._errors import STATUS_NAMES, UNREADABLE, DecodeError
-from ._options import check_count
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
 
+from ._checks import check_count
 from ._epochs import Position
-from ._options import check_count
 
 _VERSION = 2
 

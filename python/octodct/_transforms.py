@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Protocol, cast
 import numpy as np
 
 from ._geometry import exact_scale, geometry_of
-from ._options import Filter, Options, pack
+from ._options import Options, pack
 from ._randomness import Randomness
+from .steps import Filter
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray

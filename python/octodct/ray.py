@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import ray
 
+from ._checks import choose
 from ._core import DeviceError
 from ._decoder import Decoder
 from ._encoding import Encoding, pack_encoding
 from ._errors import DecodeError
 from ._info import devices
-from ._options import FORMATS, PLANE_FORMATS, Options, blank_shape, choose, dtype_of, pack
+from ._options import FORMATS, PLANE_FORMATS, Options, blank_shape, dtype_of, pack
 from ._pool import opencl_index
 from ._sources import PARTS_AND_PATHS, read_all
 from ._tables import NUMPY_TYPES

@@ -23,11 +23,12 @@ from torch.utils.data import (
 from torch.utils.data._utils.pin_memory import pin_memory
 
 from . import _core
+from ._checks import check_count, choose
 from ._decoder import Decoder, ahead
 from ._epochs import Epochs, Pass, Position
 from ._errors import DecodeError
 from ._mending import Mender
-from ._options import Options, check_count, choose
+from ._options import Options
 from ._peers import processor_options, timm_options
 from ._randomness import EpochNumbers
 from ._ranks import group_size, rank_of, runs_in_step

@@ -39,6 +39,7 @@ CASES = {
     "max_level": (100, FLOATS, FILE),
     "dtype": ("float16", FLOATS, FILE),
     "mirror": (True, {}, FILE),
+    "steps": ([octodct.steps.Invert()], {}, FILE),
     "bottom_up": (True, {}, FILE),
     "stop_early": (True, {"crop": (0, 0, 8, 8), "strict": True}, FILE[:-50]),
     "strict": (True, {}, FILE[:-50]),
