@@ -238,8 +238,8 @@ typedef struct odct_container {
      */
     const void *tables;
     size_t tables_size;
-    int has_colorspace;         /* The samples are in this colour space, */
-    odct_colorspace colorspace; /* whatever the stream suggests: libjpeg's jpeg_color_space. */
+    int has_colorspace;         /* Whether `colorspace` is stated. */
+    odct_colorspace colorspace; /* It overrules the stream, as libjpeg's jpeg_color_space does. */
     /* In CMYK, 0 is no ink, as in TIFF, and not 255, as in Adobe's JPEG files. That changes the
      * conversion to other formats. ODCT_FORMAT_CMYK gives the same samples either way. */
     int plain_cmyk;
@@ -275,8 +275,8 @@ typedef struct odct_options {
     int32_t window_x, window_y;           /* A cut of the resized image, which it must overlap. */
     uint32_t window_width, window_height; /* Both zero: no window. */
     odct_anchor anchor;
-    int pad;          /* A window or centre may reach beyond the image, */
-    uint32_t fill[4]; /* where each channel has this sample. It is not looked up in `lookup`. */
+    int pad;          /* A window or centre may reach beyond the image. */
+    uint32_t fill[4]; /* Each channel's sample out there. It is not looked up in `lookup`. */
     /* For each channel of the format, the `lookup_length` samples that stand for 0, 1 and so on,
      * such as normalised floats. It is not copied, and must not change until the image is decoded.
      */
@@ -360,8 +360,8 @@ typedef struct odct_encoding {
     uint32_t quantizer_count;
     const uint16_t *quantizers;
     odct_subsampling subsampling;
-    uint32_t restart_rows;     /* Rows of MCUs between restart markers, as `cjpeg -restart`, */
-    uint32_t restart_interval; /* or else MCUs. At most 65535. 0: no markers. */
+    uint32_t restart_rows;     /* Rows of MCUs between restart markers, as `cjpeg -restart`. */
+    uint32_t restart_interval; /* Or else MCUs between them, at most 65535. Both 0: no markers. */
     int optimize;              /* Make the Huffman tables for this image. */
     int progressive;           /* libjpeg-turbo's usual scans, which are always optimised. */
     uint32_t density_unit, x_density, y_density; /* As in odct_info. All zero: none is stated. */
@@ -561,10 +561,10 @@ typedef struct odct_pixels {
     odct_format format; /* One up to ODCT_FORMAT_RGB_PLANAR. */
     uint32_t width, height;
     size_t pitch;           /* Bytes from one row to the next. 0: no gaps. */
-    const void *data;       /* Host memory, */
-    size_t size;            /* and the bytes there. */
-    struct _cl_mem *buffer; /* Or else a cl_mem in the context of odct_decoder_queue(), */
-    size_t offset;          /* and where in it the image starts. */
+    const void *data;       /* The pixels, if they are in host memory. */
+    size_t size;            /* The bytes at `data`. */
+    struct _cl_mem *buffer; /* Or else a cl_mem in the context of odct_decoder_queue(). */
+    size_t offset;          /* Where in `buffer` the image starts. */
     uint32_t orientation;   /* As in EXIF, for `orient`. 0: upright. */
     uint32_t reserved;      /* Leave it 0. */
 } odct_pixels;
@@ -596,10 +596,10 @@ typedef struct odct_request {
     const void *data; /* The file. It is not copied, and must not change until it is decoded. */
     size_t size;
     const odct_options *options; /* Copied on submission. */
-    void *pixels;                /* The caller's host memory, */
-    size_t capacity;             /* and the bytes there. */
-    struct _cl_mem *buffer;      /* A cl_mem in the context of odct_decoder_queue(), */
-    size_t offset;               /* and where in it the image starts. */
+    void *pixels;                /* The destination, if it is the caller's host memory. */
+    size_t capacity;             /* The bytes at `pixels`. */
+    struct _cl_mem *buffer;      /* Or else a cl_mem in the context of odct_decoder_queue(). */
+    size_t offset;               /* Where in `buffer` the image starts. */
     size_t pitch;                /* Bytes from one row to the next. 0: no gaps. */
     odct_source source;
     int descriptor;
