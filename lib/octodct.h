@@ -501,6 +501,7 @@ typedef struct odct_decoder_params {
     uint32_t threads;       /* Host threads. 0: odct_default_threads(). */
     odct_route route;       /* The highest route to take. */
     odct_idct_mode idct;
+    uint64_t output_memory; /* For the outputs of all batches with a `portion_size`. 0: 512 MiB. */
 } odct_decoder_params;
 #define ODCT_DECODER_PARAMS_INIT ODCT_INIT(odct_decoder_params)
 #define ODCT_DEFAULT_MAX_FILE_SIZE ((uint64_t)1 << 30)
@@ -672,6 +673,15 @@ typedef struct odct_batch_params {
      * wait ends once all have been read, and a result tells only what is wrong with a file. */
     int hold;
     int reserved; /* Leave it 0. */
+    /* If not 0, the batch is decoded in portions, which odct_batch_next_portion() gives one at a
+     * time. A portion ends once its outputs have this many bytes, or would exceed the decoder's
+     * `output_memory`. A JPEG file counts as a quarter of its pixels. It cannot go with `hold`.
+     *
+     * The oldest such batch that is not released has room for its portion in any case, so a caller
+     * who takes batches in the order of submission never waits in vain. Any other wait for the
+     * batch lets it run to its end at once, outside that limit. Releasing it cancels what is left.
+     */
+    uint64_t portion_size;
 } odct_batch_params;
 #define ODCT_BATCH_PARAMS_INIT ODCT_INIT(odct_batch_params)
 
@@ -690,6 +700,12 @@ ODCT_API odct_status odct_batch_info(odct_batch *batch, size_t index, odct_info 
  * counts as cancelled. Returns ODCT_OK or ODCT_ERR_ARGUMENT. */
 ODCT_API odct_status odct_batch_resume(odct_batch *batch, const odct_request *requests,
                                        odct_error *error);
+
+/* Takes back the memory that was lent for the last portion of a batch with a `portion_size`, and
+ * waits for the next portion. Returns how many of the requests have their results by now, which
+ * odct_batch_result() then gives without a wait. For any other batch it waits for all of them. One
+ * thread at a time may call it. */
+ODCT_API size_t odct_batch_next_portion(odct_batch *batch);
 
 /* Returns at once. Images that have not been started end with ODCT_ERR_CANCELLED, ahead of all
  * waiting work, and the others end as usual. An image's memory is free once `finished` has been

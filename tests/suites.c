@@ -29,6 +29,7 @@ static const struct {
     {"windows", add_window_tests, true},
     {"steps", add_step_tests, true},
     {"hold", add_hold_tests, false},
+    {"portions", add_portions_tests, false},
     {"video", add_video_tests, true},
     {"container", add_container_tests, false},
     {"slabs", add_slab_tests, false},

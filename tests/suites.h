@@ -48,6 +48,7 @@ void add_probe_tests(TCase *tests);
 void add_queue_tests(TCase *tests);
 void add_route_tests(TCase *tests);
 void add_hold_tests(TCase *tests);
+void add_portions_tests(TCase *tests);
 void add_step_tests(TCase *tests);
 void add_transform_tests(TCase *tests);
 void add_window_tests(TCase *tests);

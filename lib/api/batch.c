@@ -24,6 +24,8 @@ static odct_status submit(odct_decoder *decoder, const odct_request *requests, s
     if ((unsigned)params.priority > ODCT_PRIORITY_URGENT || params.reserved)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_batch_params needs a priority of 0 or 1, and a `reserved` of 0");
+    if (params.hold && params.portion_size)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "a held batch cannot have a `portion_size`");
     odct_batch *batch = *result = odct_batch_create(decoder, count, &params);
     if (!batch)
         return ODCT_NO_MEMORY(error);
@@ -57,6 +59,13 @@ void odct_batch_cancel(odct_batch *batch)
         odct_batch_abandon(batch);
 }
 
+size_t odct_batch_next_portion(odct_batch *batch)
+{
+    if (!batch || is_parents(batch))
+        return batch ? batch->entry_count : 0;
+    return odct_batch_take_portion(batch);
+}
+
 odct_status odct_batch_wait(odct_batch *batch)
 {
     return odct_batch_wait_for(batch, INFINITY);
@@ -68,7 +77,7 @@ odct_status odct_batch_wait_for(odct_batch *batch, double seconds)
         return ODCT_ERR_ARGUMENT;
     if (is_parents(batch))
         return ODCT_ERR_NO_DEVICE;
-    if (!odct_decoder_wait(batch->decoder, &batch->remaining, seconds))
+    if (!odct_batch_await(batch, seconds))
         return ODCT_ERR_TIMEOUT;
     odct_status worst = ODCT_OK;
     for (size_t i = 0; i < batch->entry_count && worst >= ODCT_OK; i++)
@@ -93,7 +102,8 @@ odct_status odct_batch_result(odct_batch *batch, size_t index, odct_result *resu
         return give_failure(result, ODCT_ERR_ARGUMENT, "the batch has no image of this index");
     if (is_parents(batch))
         return give_failure(result, ODCT_ERR_NO_DEVICE, "the batch was submitted before fork()");
-    odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
+    if (index >= batch->given)
+        odct_batch_await(batch, INFINITY);
     const odct_result ours = odct_entry_result(&batch->entries[index]);
     odct_sized_write(result, &ours, sizeof ours);
     return ours.status;

@@ -55,6 +55,8 @@ static odct_status read_params(const odct_decoder_params *theirs, odct_decoder_p
         params->max_pixels = ODCT_DEFAULT_MAX_PIXELS;
     if (!params->max_scans)
         params->max_scans = 500;
+    if (!params->output_memory)
+        params->output_memory = 512 << 20;
     if (!params->max_file_size)
         params->max_file_size = ODCT_DEFAULT_MAX_FILE_SIZE;
     return ODCT_OK;

@@ -92,8 +92,8 @@ static void read_files(odct_batch *batch, size_t count, void (*step)(void *argum
 /* For the thread that is about to take job `i` of the wave, and then most likely the next ones. */
 static void prefetch_after(const odct_batch *batch, size_t i, size_t end)
 {
-    const odct_job *next = &batch->jobs[batch->wave + i + 1];
-    if (batch->wave + i + 2 >= end)
+    const odct_job *next = &batch->jobs[batch->started + i + 1];
+    if (batch->started + i + 2 >= end)
         return;
     odct_prefetch(next + 1, sizeof *next);
     odct_prefetch(next->entries, sizeof *next->entries);
@@ -104,15 +104,15 @@ static void plan_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
     prefetch_after(batch, i, batch->job_count);
-    odct_job_plan(&batch->jobs[batch->wave + i], NULL);
+    odct_job_plan(&batch->jobs[batch->started + i], NULL);
 }
 
 static void route_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
-    odct_job *job = &batch->jobs[batch->wave + i];
+    odct_job *job = &batch->jobs[batch->started + i];
     const double start = odct_profiler_start(&batch->decoder->profiler);
-    prefetch_after(batch, i, batch->taken);
+    prefetch_after(batch, i, batch->admitted);
     job->load = batch->expected;
     if (!odct_job_heed_cancel(job))
         odct_route_choose(job);
@@ -123,6 +123,7 @@ static void route_one(void *argument, size_t i)
 static void withdraw_jobs(odct_batch *batch)
 {
     odct_decoder *decoder = batch->decoder;
+    odct_portion_leave(&decoder->output_budget, &batch->portion);
     odct_backlog_exempt(batch->control.backlog, &batch->waiter);
     odct_host_memory_drop_cancelled(&decoder->host_memory);
     odct_pool_hasten(decoder->pool, &batch->control);
@@ -131,11 +132,12 @@ static void withdraw_jobs(odct_batch *batch)
 }
 
 static void await_wave(void *argument);
+static void admit_wave(void *argument);
 
 static void start_wave(void *argument)
 {
     odct_batch *batch = argument;
-    odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
+    odct_job *first = batch->jobs + batch->started, *end = batch->jobs + batch->admitted;
     odct_error error;
     const odct_status passed = odct_commands_finish(&batch->fence.commands, &error);
     uint64_t weight = 0;
@@ -144,36 +146,64 @@ static void start_wave(void *argument)
             odct_job_judge(job, passed, &error);
         weight += odct_job_weight(job);
     }
-    odct_backlog_change(batch->control.backlog, weight - batch->wave_bytes, 0);
+    odct_backlog_change(batch->control.backlog, weight, atomic_exchange(&batch->wave_bytes, 0));
     odct_route_start(first, (size_t)(end - first));
     if (batch->control.is_cancelled) /* That may have come too early to find these. */
         withdraw_jobs(batch);
 
-    batch->wave = batch->taken;
-    if (batch->wave < batch->job_count)
-        await_wave(batch);
-    else
-        odct_decoder_count_down(batch->decoder, &batch->remaining);
+    batch->started = batch->admitted;
+    if (batch->started < batch->job_count) {
+        (batch->started < batch->taken ? admit_wave : await_wave)(batch);
+        return;
+    }
+    if (batch->control.portion)
+        odct_decoder_count_down_portion(batch->decoder, &batch->portion.remaining);
+    odct_decoder_count_down(batch->decoder, &batch->remaining);
+}
+
+/* Finds places and routes for as much of the wave as the budget has room for. Files that wait for
+ * room leave the backlog, or they could keep an older batch from reading its own. */
+static void admit_wave(void *argument)
+{
+    odct_batch *batch = argument;
+    odct_decoder *decoder = batch->decoder;
+    odct_job *first = batch->jobs + batch->started;
+    size_t count = batch->taken - batch->started;
+    if (batch->control.portion)
+        count = odct_portion_add(&decoder->output_budget, &batch->portion, first, count);
+    if (count == 0) {
+        odct_backlog_change(batch->control.backlog, 0, atomic_exchange(&batch->wave_bytes, 0));
+        batch->task = (odct_task){.run = admit_wave, .argument = batch, .owner = &batch->control};
+        odct_portion_pause(&decoder->output_budget, &batch->portion);
+        return;
+    }
+    batch->admitted = batch->started + count;
+    for (size_t i = 0; batch->control.is_cancelled && i < count; i++)
+        odct_job_heed_cancel(&first[i]);
+    const odct_job *last = &first[count - 1];
+    odct_lend_places(decoder, first->entries, last->entries + last->entry_count);
+    odct_pool_for(decoder->pool, count, batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN,
+                  route_one, batch);
+    await_fence(batch, start_wave);
 }
 
 static void plan_wave(void *argument)
 {
     odct_batch *batch = argument;
     odct_decoder *decoder = batch->decoder;
-    const size_t most = ODCT_MIN(batch->job_count - batch->wave, WAVE_JOBS);
-    batch->wave_bytes = 0;
+    const size_t most = ODCT_MIN(batch->job_count - batch->started, WAVE_JOBS);
     if (batch->reads) {
         read_files(batch, most, plan_next);
     } else {
         odct_pool_for(decoder->pool, most, QUICK_GRAIN / 2, plan_one, batch);
         batch->taken += most;
     }
-    if (batch->taken == batch->wave) {
+    if (batch->taken == batch->started) {
         await_wave(batch);
         return;
     }
 
-    odct_job *first = batch->jobs + batch->wave, *end = batch->jobs + batch->taken;
+    odct_job *first = batch->jobs + batch->started, *end = batch->jobs + batch->taken;
     for (odct_job *job = first; job < end; job++) {
         if (batch->allocates)
             odct_allocate_places(job);
@@ -182,13 +212,10 @@ static void plan_wave(void *argument)
     }
     batch->expected =
         odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
-    if (batch->wave == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED)
+    if (batch->started == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED)
         odct_decoder_note_host_work(decoder, &batch->expected, batch->job_count,
                                     batch->control.params.to_come);
-    odct_lend_places(decoder, first->entries, end[-1].entries + end[-1].entry_count);
-    odct_pool_for(decoder->pool, (size_t)(end - first),
-                  batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN, route_one, batch);
-    await_fence(batch, start_wave);
+    admit_wave(batch);
 }
 
 /* Only a batch whose fence is open adds to the backlog, which therefore always clears. */
@@ -275,7 +302,37 @@ void odct_batch_begin(odct_batch *batch)
     }
     find_pinned_files(batch);
     batch->waiter.rank = odct_decoder_begin_batch(batch->decoder);
+    if (batch->control.params.portion_size && batch->job_count) {
+        batch->portion = (odct_portion){
+            .limit = batch->control.params.portion_size, .remaining = 1, .task = &batch->task};
+        batch->control.portion = &batch->portion;
+        odct_portion_join(&batch->decoder->output_budget, &batch->portion);
+    }
     launch(batch);
+}
+
+bool odct_batch_await(odct_batch *batch, double seconds)
+{
+    if (batch->portion.state != ODCT_PORTION_UNBOUNDED)
+        odct_portion_leave(&batch->decoder->output_budget, &batch->portion);
+    return odct_decoder_wait(batch->decoder, &batch->remaining, seconds);
+}
+
+size_t odct_batch_take_portion(odct_batch *batch)
+{
+    if (batch->control.portion && batch->dropped < batch->given) {
+        while (batch->dropped < batch->given)
+            odct_entry_drop_output(&batch->entries[batch->dropped++]);
+        odct_portion_renew(&batch->decoder->output_budget, &batch->portion);
+    }
+    odct_decoder_wait(batch->decoder, &batch->portion.remaining, INFINITY);
+    /* A portion that has ended stays so until another thread makes the batch leave the budget. */
+    const size_t jobs = batch->started;
+    if (batch->portion.state == ODCT_PORTION_FULL)
+        return batch->given = (size_t)(batch->jobs[jobs].entries - batch->entries);
+    odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
+    batch->given = batch->control.portion ? batch->entry_count : 0;
+    return batch->entry_count;
 }
 
 bool odct_batch_go_on(odct_batch *batch)
@@ -307,6 +364,8 @@ void odct_batch_abandon(odct_batch *batch)
 void odct_batch_destroy(odct_batch *batch)
 {
     odct_decoder *decoder = batch->decoder;
+    if (batch->portion.state != ODCT_PORTION_UNBOUNDED)
+        odct_batch_abandon(batch);
     odct_decoder_wait(decoder, &batch->remaining, INFINITY);
     batch->control.is_cancelled = true;
     for (size_t i = 0; batch->is_held && i < batch->job_count; i++) {
@@ -315,6 +374,8 @@ void odct_batch_destroy(odct_batch *batch)
     }
     for (size_t i = 0; i < batch->job_count; i++)
         odct_job_clear(&batch->jobs[i]);
+    if (batch->control.portion)
+        odct_portion_leave(&decoder->output_budget, &batch->portion);
     for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)
         odct_lender_age(&decoder->lenders[i]);
     if (batch->inherited)

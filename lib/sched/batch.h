@@ -21,10 +21,14 @@ struct odct_batch {
     odct_load load;     /* Of the waves so far. */
     odct_load expected; /* Of all waves, judging by those. */
 
-    size_t wave;         /* Its first job. */
-    atomic_size_t taken; /* The job after its last. */
-    _Atomic uint64_t wave_bytes;
-    odct_loan_group files; /* The memory that they are read into. */
+    odct_portion portion;
+    size_t dropped, given; /* The entries of the portions before the caller's, and with that one. */
+
+    /* These count jobs. Those from `started` to `taken` are the wave, and those of them up to
+     * `admitted` have room for their outputs. */
+    atomic_size_t started, admitted, taken;
+    _Atomic uint64_t wave_bytes; /* The bytes of the wave's files that the backlog counts. */
+    odct_loan_group files;       /* The memory that they are read into. */
     odct_lender
         own_lender; /* If it is inherited, since the decoder's locks may be held for good. */
     odct_waiter waiter;
@@ -40,6 +44,12 @@ void odct_batch_begin(odct_batch *batch);
 /* Starts the rest of a held batch that has been waited for. Returns false if its decoder has been
  * destroyed. */
 bool odct_batch_go_on(odct_batch *batch);
+
+/* As odct_batch_next_portion(). */
+size_t odct_batch_take_portion(odct_batch *batch);
+
+/* Returns whether all of its jobs have ended within `seconds`, which may be INFINITY. */
+bool odct_batch_await(odct_batch *batch, double seconds);
 
 /* Has the pool end the jobs that have not been started. */
 void odct_batch_abandon(odct_batch *batch);

@@ -165,6 +165,7 @@ odct_status odct_decoder_open(const odct_decoder_params *params, cl_command_queu
         .urgent_backlog = {pool, ODCT_RANK_URGENT, MAX_URGENT_BACKLOG,
                            .lock = PTHREAD_MUTEX_INITIALIZER},
         .host_memory = {pool, MAX_HOST_MEMORY, .lock = PTHREAD_MUTEX_INITIALIZER},
+        .output_budget = {decoder, PTHREAD_MUTEX_INITIALIZER},
         .profiler.lock = PTHREAD_MUTEX_INITIALIZER,
         .start_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -250,6 +251,15 @@ void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining)
     pthread_mutex_unlock(&decoder->lock);
 }
 
+void odct_decoder_count_down_portion(odct_decoder *decoder, atomic_size_t *remaining)
+{
+    if (--*remaining)
+        return;
+    pthread_mutex_lock(&decoder->lock);
+    pthread_cond_broadcast(&decoder->batch_finished);
+    pthread_mutex_unlock(&decoder->lock);
+}
+
 bool odct_decoder_count_up(odct_decoder *decoder, atomic_size_t *remaining)
 {
     pthread_mutex_lock(&decoder->lock);
@@ -292,6 +302,7 @@ void odct_decoder_unref(odct_decoder *decoder)
 
 void odct_decoder_close(odct_decoder *decoder)
 {
+    odct_portion_leave(&decoder->output_budget, NULL);
     pthread_mutex_lock(&decoder->lock);
     while (decoder->batches_in_flight)
         pthread_cond_wait(&decoder->batch_finished, &decoder->lock);

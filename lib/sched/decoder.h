@@ -6,6 +6,7 @@
 #include "sched/cost.h"
 #include "sched/host_memory.h"
 #include "sched/lender.h"
+#include "sched/portions.h"
 
 #include <math.h>
 #include <sys/types.h>
@@ -31,6 +32,7 @@ struct odct_decoder {
     odct_lender lenders[ODCT_LENDERS];
     odct_backlog backlog, urgent_backlog;
     odct_host_memory host_memory;
+    odct_output_budget output_budget;
     odct_profiler profiler;
 
     pthread_mutex_t start_lock; /* Held to start a device or give it up. */
@@ -84,6 +86,9 @@ void odct_decoder_give_up(odct_decoder *decoder, const odct_error *why);
 uint64_t odct_decoder_begin_batch(odct_decoder *decoder);
 void odct_decoder_release_batch(odct_decoder *decoder);
 void odct_decoder_count_down(odct_decoder *decoder, atomic_size_t *remaining);
+
+/* Counts down what remains of a batch's portion, which leaves the batch in flight. */
+void odct_decoder_count_down_portion(odct_decoder *decoder, atomic_size_t *remaining);
 
 /* Puts a held batch in flight again. Returns false if the decoder has been closed. */
 bool odct_decoder_resume_batch(odct_decoder *decoder);

@@ -74,5 +74,7 @@ void odct_job_end(odct_job *job)
     const uint64_t weight = odct_job_weight(job);
     odct_job_conclude(job);
     odct_backlog_change(job->control->backlog, 0, weight);
+    if (job->control->portion)
+        odct_decoder_count_down_portion(job->decoder, &job->control->portion->remaining);
     odct_decoder_count_down(job->decoder, job->control->remaining);
 }

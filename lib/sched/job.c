@@ -126,15 +126,24 @@ odct_result odct_entry_result(const odct_entry *entry)
     return result;
 }
 
+void odct_entry_drop_output(odct_entry *entry)
+{
+    if (entry->allocated || entry->loan)
+        entry->output.place.bytes = NULL;
+    free(entry->allocated);
+    odct_block_release(entry->loan);
+    entry->allocated = NULL;
+    entry->loan = NULL;
+}
+
 void odct_job_clear(odct_job *job)
 {
     free(job->verdict.message);
     free(job->own_container);
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         free(entry->verdict.message);
-        free(entry->allocated);
         free(entry->own_settings);
         free(entry->own_steps);
-        odct_block_release(entry->loan);
+        odct_entry_drop_output(entry);
     }
 }

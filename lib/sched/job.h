@@ -67,6 +67,7 @@ typedef struct odct_control {
     const odct_entry *entries; /* Of all the jobs. */
     atomic_bool is_cancelled;
     atomic_size_t *remaining;
+    odct_portion *portion; /* NULL unless the batch was begun in portions. */
 } odct_control;
 
 typedef struct odct_job {
@@ -139,6 +140,9 @@ const char *odct_reason_text(odct_reason reason);
 
 odct_status odct_entry_status(const odct_entry *entry);
 odct_result odct_entry_result(const odct_entry *entry);
+
+/* Frees the memory that holds an entry's output, if the library has provided it. */
+void odct_entry_drop_output(odct_entry *entry);
 
 /* Frees its results. */
 void odct_job_clear(odct_job *job);

@@ -13,14 +13,13 @@ test_a_step_a_line() {
   color      100x200+32+264 of 640x480, ycbcr to rgb, swap red and blue
   resample   height 200 to 50, bicubic
   resample   width 100 to 20, bicubic
-  transpose  to 50x20
-  flip       left to right
+  turn       to 50x20, transposed, left to right
   output     50x20 bgr, 3000 bytes"
 }
 
 test_json() {
     expect 0 octodct info --plan --json a.jpg --color gray --scale 1/2 --mirror
-    json '.[0].plan | map(.step) == ["idct", "color", "flip", "output"]'
+    json '.[0].plan | map(.step) == ["idct", "color", "turn", "output"]'
     json '.[0] | .width == 67 and .plan[-1].detail == "34x23 gray, 782 bytes"'
     expect 0 octodct info --plan --json a.jpg --color ycbcr-planes
     json '.[0].plan | map(.step) == ["idct", "idct", "idct", "planes", "output"]'
