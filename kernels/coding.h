@@ -17,6 +17,9 @@ typedef struct odct_quantized {
     uint32_t h_shift, v_shift; /* The logarithms of the first component's sampling factors. */
     uint32_t mcus_wide, mcus;
     uint32_t blocks_wide, blocks_high; /* Of the first component, without the dummy blocks. */
+    /* The codebooks of all scans, which the kernel that makes the blocks has to zero. */
+    odct_offset counts;
+    uint32_t count_words;
 } odct_quantized;
 
 enum { ODCT_SHELF_BLOCKS = 32, ODCT_TOKEN_BYTES = 128 /* For a block. */ };
@@ -33,8 +36,6 @@ typedef struct odct_forward {
     uint32_t tile_mcus;   /* They have no more blocks than a group has work-items. */
     int32_t matrix[3][4]; /* Gives a component, times 65536, from three channels and 1. */
     odct_offset factors;  /* uint16_t[components][64], row by row */
-    odct_offset counts;   /* The codebooks of all scans, which it zeroes, */
-    uint32_t count_words; /* and their length. */
     uint32_t unused;
 } odct_forward;
 

@@ -275,8 +275,8 @@ kernel void odct_forward_dct(global uchar *arena, odct_offset tiles, global ucha
         ((local int *)reciprocals[i / 64])[odct_zigzag[i % 64]] =
             reciprocal_of(AT(ushort, job.factors)[i]);
 #pragma unroll 1
-    for (uint i = item; tile.number == 0 && i < job.count_words; i += items)
-        AT(uint, job.counts)[i] = 0;
+    for (uint i = item; tile.number == 0 && i < job.to.count_words; i += items)
+        AT(uint, job.to.counts)[i] = 0;
     for (uint patch = item; patch < 8 * mcus << job.to.h_shift; patch += items)
         sample_patch(job.from.external ? external : arena, &job, corner, mcus, patch,
                      (local uint *)room);

@@ -746,7 +746,7 @@ typedef struct odct_idct_params {
 #define ODCT_IDCT_PARAMS_INIT ODCT_INIT(odct_idct_params)
 
 /* Transforms `count` blocks of 64 coefficients, row by row as in a libjpeg JBLOCK, into as many
- * consecutive blocks of values. It runs on the device if the decoder has started one.
+ * consecutive blocks of values. They take the decoder's route, as an image does.
  *
  * The result is libjpeg-turbo's if every dequantised coefficient and every value after the first
  * pass (which is scaled by 4) lies in -16384..16383, and every result before clamping lies in

@@ -22,7 +22,7 @@ static const struct {
     {"huffman", add_huffman_tests, true},
     {"idct", add_idct_tests, true},
     {"pixels", add_pixel_tests, true},
-    {"transform", add_transform_tests, true},
+    {"idct_api", add_idct_api_tests, true},
     {"images", add_image_tests, true},
     {"encode", add_encode_tests, true},
     {"files", add_file_tests, false},

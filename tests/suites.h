@@ -50,7 +50,7 @@ void add_route_tests(TCase *tests);
 void add_hold_tests(TCase *tests);
 void add_portions_tests(TCase *tests);
 void add_step_tests(TCase *tests);
-void add_transform_tests(TCase *tests);
+void add_idct_api_tests(TCase *tests);
 void add_window_tests(TCase *tests);
 
 /* Runs all suites, or only those that a device's limits bear on, and returns the exit code.

@@ -4,7 +4,7 @@
 
 #include "sched/batch.h"
 
-/* Makes the entries and jobs of an empty batch that has room for them. */
+/* Makes the entries and jobs that the batch lacks of the first `count` requests. It has room. */
 void odct_accept_requests(odct_batch *batch, const odct_request *requests, size_t count);
 
 /* Takes anew from as many requests what the entries of a held batch are to make, and where. */

@@ -1,80 +1,98 @@
-/* The exported calls for the IDCT alone. */
-#include "device/idct.h"
-#include "sched/transform.h"
+/* The exported calls for the IDCT alone. They submit the blocks as grey images that are one block
+ * wide, whose planes therefore hold the values of one block after another. */
+#include "api/accept.h"
 #include "util/error.h"
+#include "util/numbers.h"
 #include "util/sized.h"
 
-static odct_status read_params(odct_plane *plane, const odct_idct_params *theirs, bool is_complete,
-                               size_t count, odct_error *error)
+#include <stdlib.h>
+
+enum { MAX_IMAGE_BLOCKS = ODCT_MAX_FILE_SIDE / 8 };
+
+/* Makes the job's source `count` of the blocks, from number `first` on. */
+static void set_source(odct_job *job, odct_picture blocks, size_t first, uint32_t count)
+{
+    job->header = (odct_header){
+        .frame = {8, 8 * count, .precision = 8, .components = 1, .component = {{.h = 1, .v = 1}}},
+        .exif.orientation = 1};
+    odct_frame_measure(&job->header.frame);
+    blocks.shape = odct_blocks_shape(&job->header.frame);
+    blocks.pitch = ODCT_BLOCK_SIZE;
+    if (blocks.bytes)
+        blocks.bytes += first * ODCT_BLOCK_SIZE;
+    else
+        blocks.offset = first * ODCT_BLOCK_SIZE;
+    job->picture = blocks;
+}
+
+static odct_status run(odct_decoder *decoder, uint32_t size, odct_picture blocks, size_t count,
+                       odct_place values, odct_error *error)
+{
+    const size_t each = (size_t)ODCT_CLAMP(decoder->params.max_pixels / 256, 1, MAX_IMAGE_BLOCKS);
+    const size_t images = ODCT_DIV_UP(count, each);
+    const size_t image_size = each * size * size * (blocks.gives_residuals ? 2 : 1);
+    const odct_options options = {sizeof options, ODCT_FORMAT_YCBCR_PLANES, .scale_num = size,
+                                  .scale_denom = 8};
+    odct_request *requests = calloc(images, sizeof *requests);
+    odct_batch *batch =
+        requests ? odct_batch_create(decoder, images, &(odct_batch_params){0}) : NULL;
+    for (size_t i = 0; batch && i < images; i++) {
+        requests[i] = (odct_request){.struct_size = sizeof *requests,
+                                     .options = &options,
+                                     .pixels = values.bytes ? values.bytes + i * image_size : NULL,
+                                     .capacity = image_size,
+                                     .buffer = values.buffer,
+                                     .offset = i * image_size};
+        odct_accept_requests(batch, requests, i + 1);
+        set_source(&batch->jobs[i], blocks, i * each, (uint32_t)ODCT_MIN(each, count - i * each));
+    }
+    free(requests);
+    if (!batch)
+        return ODCT_NO_MEMORY(error);
+    odct_batch_begin(batch);
+    const odct_status status = odct_batch_wait(batch);
+    odct_result result = ODCT_RESULT_INIT;
+    for (size_t i = 0; result.status != status; i++)
+        odct_batch_result(batch, i, &result);
+    odct_batch_release(batch);
+    return status == ODCT_OK ? status : ODCT_FAIL(error, status, "%s", result.message);
+}
+
+static odct_status transform(odct_decoder *decoder, const odct_idct_params *theirs,
+                             odct_picture blocks, size_t count, odct_place values,
+                             odct_error *error)
 {
     odct_idct_params params;
     const odct_status status =
         odct_sized_read(&params, sizeof params, theirs, "odct_idct_params", error);
     if (status != ODCT_OK)
         return status;
-    if (!is_complete || count > SIZE_MAX / 256)
+    const bool has_memory = (blocks.bytes && values.bytes) || (blocks.buffer && values.buffer);
+    if (!decoder || (count && !has_memory) || count > SIZE_MAX / 256)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give a decoder, blocks and room for the values");
     const uint32_t size = params.size ? params.size : 8;
     if (size > 16 || (params.residuals && size != 8))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "size %u: samples come in sizes 1 to 16, and residuals in size 8", size);
-
-    *plane = (odct_plane){.blocks_wide = 1, .source_count = 1, .size = size};
-    plane->residuals = params.residuals != 0;
-    plane->pitch = params.residuals ? 2 * size : size;
+    uint16_t factors[64];
     for (int i = 0; i < 64; i++)
-        plane->quantizer[i] = 1;
-    if (params.quantizer)
-        odct_set_quantizer(plane, params.quantizer);
-    return ODCT_OK;
+        factors[i] = params.quantizer ? params.quantizer[i] : 1;
+    blocks.quantizers = factors;
+    blocks.gives_residuals = params.residuals;
+    return count ? run(decoder, size, blocks, count, values, error) : ODCT_OK;
 }
 
 odct_status odct_idct(odct_decoder *decoder, const odct_idct_params *params, const int16_t *blocks,
                       size_t count, void *values, odct_error *error)
 {
-    odct_blocks from = {.terms = blocks};
-    const odct_status status =
-        read_params(&from.plane, params, decoder && (!count || (blocks && values)), count, error);
-    if (status != ODCT_OK || !count)
-        return status;
-    return odct_transform(decoder, &from, count, (odct_place){.bytes = values}, error);
-}
-
-static odct_status check_room(const odct_context *context, cl_mem buffer, odct_access access,
-                              size_t needed, odct_error *error)
-{
-    size_t size;
-    const odct_status status = odct_buffer_size(context, buffer, access, &size, error);
-    if (status == ODCT_OK && size < needed)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "a buffer has %zu bytes, but needs %zu", size,
-                         needed);
-    return status;
+    return transform(decoder, params, (odct_picture){.bytes = (const uint8_t *)blocks}, count,
+                     (odct_place){.bytes = values}, error);
 }
 
 odct_status odct_idct_cl(odct_decoder *decoder, const odct_idct_params *params, cl_mem blocks,
                          size_t count, cl_mem values, odct_error *error)
 {
-    odct_blocks from = {.buffer = blocks};
-    odct_engine *engine = NULL;
-    odct_status status =
-        read_params(&from.plane, params, decoder && (!count || (blocks && values)), count, error);
-    if (status == ODCT_OK)
-        status = odct_decoder_start(decoder, &engine, error);
-    if (status != ODCT_OK || !count)
-        return status;
-    const odct_context *context = odct_engine_context(engine);
-    status = check_room(context, blocks, ODCT_KERNELS_READ, count * ODCT_BLOCK_SIZE, error);
-    if (status == ODCT_OK)
-        status = check_room(context, values, ODCT_ALL_WRITE,
-                            count * from.plane.pitch * from.plane.size, error);
-    if (status != ODCT_OK)
-        return status;
-    odct_commands fence;
-    odct_commands_begin(&fence, context->application);
-    odct_commands_mark(&fence);
-    status = odct_commands_finish(&fence, error);
-    return status == ODCT_OK
-               ? odct_transform(decoder, &from, count, (odct_place){.buffer = values}, error)
-               : status;
+    return transform(decoder, params, (odct_picture){.buffer = blocks}, count,
+                     (odct_place){.buffer = values}, error);
 }

@@ -3,6 +3,7 @@
 #include "device/booking.h"
 
 #include "device/encoding.h"
+#include "device/forward.h"
 #include "device/idct.h"
 #include "device/operations.h"
 #include "device/prediction.h"
@@ -39,15 +40,17 @@ size_t odct_image_step_list_limit(const odct_image *image)
 struct _cl_mem *odct_image_external(const odct_image *image) /* NOLINT: OpenCL's name. */
 {
     for (const odct_output *output = image->outputs; output; output = output->next)
-        if (!odct_is_left_in_arena(output))
+        if (output->place.buffer)
             return output->place.buffer;
-    return image->picture ? image->picture->buffer : NULL;
+    return image->block_source == ODCT_FROM_PIXELS ? image->picture->buffer : NULL;
 }
 
-/* Pixels in a buffer are copied into the arena only if the kernels need another buffer. */
+/* Pixels in a buffer are copied into the arena only if the kernels need another buffer. Blocks
+ * always are. */
 static bool is_read_in_place(const odct_image *image)
 {
-    return image->picture->buffer && image->picture->buffer == odct_image_external(image);
+    return image->block_source == ODCT_FROM_PIXELS && image->picture->buffer &&
+           image->picture->buffer == odct_image_external(image);
 }
 
 bool odct_image_add_weights(const odct_image *image, odct_weights *weights)
@@ -64,10 +67,7 @@ bool odct_image_add_weights(const odct_image *image, odct_weights *weights)
 
 odct_bytes odct_image_input(const odct_image *image)
 {
-    if (image->block_source == ODCT_FROM_BLOCKS)
-        return (odct_bytes){(const uint8_t *)image->blocks->terms,
-                            (size_t)image->blocks->plane.blocks * ODCT_BLOCK_SIZE};
-    if (image->block_source == ODCT_FROM_PIXELS && !is_read_in_place(image))
+    if (image->picture && !is_read_in_place(image))
         return (odct_bytes){
             image->picture->bytes,
             (size_t)odct_shape_extent(&image->picture->shape, image->picture->pitch)};
@@ -85,11 +85,6 @@ void odct_image_prefetch(const odct_image *image)
     odct_prefetch(image->outputs, sizeof *image->outputs);
 }
 
-bool odct_is_left_in_arena(const odct_output *output)
-{
-    return !output->place.buffer || output->plan.start == ODCT_START_BLOCKS;
-}
-
 uint64_t odct_output_room(const odct_output *output)
 {
     return ODCT_ROUND_UP((uint64_t)(output->file ? sizeof(odct_receipt) : output->plan.shape.size),
@@ -98,7 +93,7 @@ uint64_t odct_output_room(const odct_output *output)
 
 static odct_target reserve_target(odct_booking *booking, const odct_output *output)
 {
-    if (odct_is_left_in_arena(output))
+    if (!output->place.buffer)
         return (odct_target){odct_reserve(booking, ODCT_PART_OUTPUT, odct_output_room(output)), 0,
                              false};
     return (odct_target){output->place.offset, output->place.pitch, true};
@@ -123,7 +118,10 @@ static void reserve_output(odct_booking *booking, const odct_output *output, con
         odct_reserve_operations(booking, plan, from, (odct_target){origin, pitch, false});
         pixels = odct_shape_surface(&plan->shape, 0, origin, pitch);
     }
-    odct_reserve_encoding(booking, plan, pixels, (odct_offset)target.origin, launch_sizes);
+    const odct_frame frame = odct_settings_frame(plan->settings, &plan->shape);
+    const odct_quantized blocks = odct_reserve_encoding(booking, plan->settings, &frame,
+                                                        (odct_offset)target.origin, launch_sizes);
+    odct_reserve_forward(booking, plan, pixels, blocks, launch_sizes.forward_group);
 }
 
 static void reserve_picture(odct_booking *booking, const odct_image *image,
@@ -166,6 +164,7 @@ static void reserve_outputs(odct_booking *booking, const odct_image *image,
         [ODCT_FROM_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
         [ODCT_FROM_PROGRESSIVE] = ODCT_STAGE_EXPAND_PROGRESSIVE,
         [ODCT_FROM_LIBJPEG] = ODCT_STAGE_IMPORT,
+        [ODCT_FROM_CALLER] = ODCT_STAGE_IMPORT,
     };
     for (const odct_output *output = image->outputs; output;) {
         odct_planes planes;
@@ -185,13 +184,6 @@ static void reserve_outputs(odct_booking *booking, const odct_image *image,
 void odct_image_reserve(odct_booking *booking, const odct_image *image,
                         odct_launch_sizes launch_sizes, odct_offset input)
 {
-    if (image->block_source == ODCT_FROM_BLOCKS) {
-        odct_plane plane = image->blocks->plane;
-        plane.source = input;
-        plane.samples = (odct_offset)reserve_target(booking, image->outputs).origin;
-        odct_reserve_plane(booking, &plane, ODCT_STAGE_IMPORT);
-        return;
-    }
     if (image->block_source == ODCT_FROM_PIXELS) {
         reserve_picture(booking, image, launch_sizes, input);
         return;
@@ -200,8 +192,12 @@ void odct_image_reserve(odct_booking *booking, const odct_image *image,
     const odct_frame *frame = &image->header->frame;
     if (has_scans(image))
         odct_reserve_scans(booking, image, launch_sizes, input, sources);
-    for (uint32_t c = 0; !has_scans(image) && c < frame->components; c++)
-        sources[c] = reserve_coefficients(booking, frame, c);
+    for (uint32_t c = 0; !has_scans(image) && c < frame->components; c++) {
+        const odct_component *each = &frame->component[c];
+        sources[c] = image->picture ? (odct_plane_source){input, each->blocks_wide}
+                                    : reserve_coefficients(booking, frame, c);
+        input += each->blocks_wide * each->blocks_high * ODCT_BLOCK_SIZE;
+    }
     reserve_outputs(booking, image, sources, launch_sizes);
 }
 
@@ -230,6 +226,9 @@ odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling)
     for (uint32_t c = 0; has_scans(image) && c < image->header->frame.components; c++)
         if (image->script->quantizer[c])
             odct_quantizer_factors(image->script->quantizer[c], filling->quantizers[c]);
+    if (image->block_source == ODCT_FROM_CALLER)
+        memcpy(filling->quantizers, image->picture->quantizers,
+               image->header->frame.components * sizeof *filling->quantizers);
 
     *(odct_flags *)(filling->staging + booking->flags) =
         (odct_flags){.irregular = outcome != ODCT_DONE};

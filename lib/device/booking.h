@@ -20,9 +20,8 @@ bool odct_image_add_weights(const odct_image *image, odct_weights *weights);
 /* The bytes that go to the device as they are. Their `data` is NULL if they are in a buffer. */
 odct_bytes odct_image_input(const odct_image *image);
 
-/* Whether the kernels leave an output in ODCT_PART_OUTPUT. Such outputs follow each other there,
- * and each takes odct_output_room(). Of an encoded file, that is only its receipt. */
-bool odct_is_left_in_arena(const odct_output *output);
+/* What an output that is not bound for a buffer takes of ODCT_PART_OUTPUT, where it follows the one
+ * before. Of an encoded file, that is only its receipt. */
 uint64_t odct_output_room(const odct_output *output);
 
 /* Starts loading what reserving and filling will read. */

@@ -171,14 +171,11 @@ static void download_all(odct_chunk *chunk)
             device_job->outcome == ODCT_DONE ? device_job->image.outputs : NULL;
         for (; output; output = output->next) {
             const odct_place *place = &output->place;
-            const uint64_t room = odct_is_left_in_arena(output) ? odct_output_room(output) : 0;
-            if (!place->buffer)
-                download(chunk, &pending,
-                         (transfer){from, room, place->pinned ? place->bytes : staging + staged});
-            else if (room)
-                odct_commands_copy(&chunk->commands, ODCT_ROW_DOWNLOAD,
-                                   (odct_at){place->buffer, place->offset},
-                                   (odct_at){chunk->lane->arena, from}, output->plan.shape.size);
+            if (place->buffer)
+                continue;
+            const uint64_t room = odct_output_room(output);
+            download(chunk, &pending,
+                     (transfer){from, room, place->pinned ? place->bytes : staging + staged});
             from += room;
             staged += odct_is_staged(output) ? room : 0;
         }
@@ -235,8 +232,7 @@ static void copy_out(void *argument, size_t i)
 {
     const odct_chunk *chunk = argument;
     const odct_device_job *device_job = chunk->device_jobs[i];
-    /* Of blocks that are out of range, the others are still wanted. */
-    if (device_job->outcome != ODCT_DONE && device_job->image.block_source != ODCT_FROM_BLOCKS)
+    if (device_job->outcome != ODCT_DONE)
         return;
     const double start = odct_profiler_start(chunk->profiler);
     const uint8_t *from = chunk->lane->staging.bytes + device_job->staged_at;

@@ -1,4 +1,5 @@
-/* Reserving the kernels that encode. kernels/coding.h describes what lies between them. */
+/* Reserving the kernels that make a file of blocks. kernels/coding.h describes what lies between
+ * them. */
 #include "device/encoding.h"
 
 #include "jpeg/segments.h"
@@ -6,22 +7,16 @@
 #include "util/numbers.h"
 
 #include <pthread.h>
-#include <string.h>
 
 /* The bytes of code for a block. Photos at quality 100 stay within the first, on average. The
  * second holds 63 terms of 26 bits, and all other symbols of six scans. */
 enum { USUAL_BLOCK_BYTES = 48, MOST_BLOCK_BYTES = 256 };
 
-/* The fixed-point weights of libjpeg-turbo, which rounds chroma's halves down. */
-static const int32_t from_rgb[3][4] = {{19595, 38470, 7471, 32768},
-                                       {-11059, -21709, 32768, (128 << 16) + 32767},
-                                       {32768, -27439, -5329, (128 << 16) + 32767}};
-
 /* One file, while it is being reserved. */
 typedef struct draft {
     odct_booking *booking;
     const odct_settings *settings;
-    odct_frame frame;
+    const odct_frame *frame;
     odct_launch_sizes launch_sizes;
     odct_quantized blocks;
     uint32_t mcu_blocks;
@@ -40,7 +35,7 @@ size_t odct_encoding_order_count(const odct_plan *plan)
 /* A lone component is never interleaved, so its sampling factors mean nothing. */
 static void reserve_blocks(draft *file)
 {
-    const odct_frame *frame = &file->frame;
+    const odct_frame *frame = file->frame;
     const odct_component *first = frame->component;
     const bool is_alone = frame->components == 1;
     const uint32_t wide = is_alone ? first->blocks_wide : frame->mcus_wide;
@@ -59,59 +54,6 @@ static void reserve_blocks(draft *file)
                                    ODCT_ROUND_UP(count, ODCT_SHELF_BLOCKS) * ODCT_TOKEN_BYTES);
 }
 
-static void fill_factors(const odct_order *order, const odct_filling *filling)
-{
-    const odct_plan *plan = order->subject;
-    const odct_settings *settings = plan->settings;
-    const odct_frame frame = odct_settings_frame(settings, &plan->shape);
-    uint16_t(*factors)[64] = (uint16_t(*)[64])(filling->staging + order->forward.factors);
-    for (uint32_t c = 0; c < frame.components; c++)
-        memcpy(factors[c], settings->quantizers[frame.component[c].quantizer_slot],
-               sizeof *factors);
-}
-
-static void set_matrix(odct_forward *job, odct_format format)
-{
-    const int red = format == ODCT_FORMAT_BGR || format == ODCT_FORMAT_BGRA ? 2 : 0;
-    for (int c = 0; c < 3; c++) {
-        if (format == ODCT_FORMAT_GRAY || format == ODCT_FORMAT_CMYK) {
-            job->matrix[c][c] = 1 << 16;
-        } else {
-            memcpy(job->matrix[c], from_rgb[c], sizeof *from_rgb);
-            job->matrix[c][red] = from_rgb[c][0];
-            job->matrix[c][2 - red] = from_rgb[c][2];
-        }
-    }
-}
-
-/* `codebooks` is room for the counts of all scans. */
-static void reserve_forward(draft *file, const odct_plan *plan, odct_surface from,
-                            uint32_t codebooks)
-{
-    odct_booking *booking = file->booking;
-    const uint32_t count_words = codebooks * ODCT_CODEBOOK_WORDS;
-    file->next_codebook = odct_reserve(booking, ODCT_PART_WORK, count_words * sizeof(uint32_t));
-    odct_order *order = odct_reserve_order(booking, sizeof(odct_forward));
-    order->forward = (odct_forward){
-        .from = from,
-        .end = from.origin + (plan->shape.height - 1) * from.y_step +
-               (plan->shape.width - 1) * from.x_step + (from.channels - 1) * from.channel_step + 1,
-        .to = file->blocks,
-        .width = plan->shape.width,
-        .height = plan->shape.height,
-        .tile_mcus = file->launch_sizes.forward_group / file->mcu_blocks,
-        .factors = odct_reserve(booking, ODCT_PART_UPLOAD,
-                                file->frame.components * sizeof *file->settings->quantizers),
-        .counts = file->next_codebook,
-        .count_words = count_words,
-    };
-    set_matrix(&order->forward, plan->shape.format);
-    order->fill = fill_factors;
-    order->subject = plan;
-    odct_reserve_tiles(booking, order, ODCT_STAGE_FORWARD,
-                       ODCT_DIV_UP(file->blocks.mcus, order->forward.tile_mcus));
-}
-
 static uint32_t codebooks_of(const odct_frame *frame, odct_pass pass)
 {
     if (pass.first)
@@ -122,15 +64,15 @@ static uint32_t codebooks_of(const odct_frame *frame, odct_pass pass)
 /* Cuts the scan into tiles, and returns their count. */
 static uint64_t divide_scan(draft *file, odct_pass pass, odct_coding *scan)
 {
-    const odct_component *component = &file->frame.component[pass.component];
+    const odct_component *component = &file->frame->component[pass.component];
     const uint32_t wide = pass.first ? component->blocks_wide : file->blocks.mcus_wide;
     const uint32_t interval = odct_settings_interval(file->settings, wide);
     scan->mcus = pass.first ? wide * component->blocks_high : file->blocks.mcus;
     scan->interval = interval ? interval : scan->mcus;
     scan->tile_mcus = file->launch_sizes.coding_group / (pass.first ? 1 : file->mcu_blocks);
     scan->interval_tiles = ODCT_DIV_UP(scan->interval, scan->tile_mcus);
-    scan->header_size = (uint32_t)odct_write_scan_header(&file->frame, pass, interval,
-                                                         file->interval, scan->header);
+    scan->header_size =
+        (uint32_t)odct_write_scan_header(file->frame, pass, interval, file->interval, scan->header);
     file->interval = interval;
     return (uint64_t)(scan->mcus / scan->interval) * scan->interval_tiles +
            ODCT_DIV_UP(scan->mcus % scan->interval, scan->tile_mcus);
@@ -143,7 +85,7 @@ static void reserve_optimizing(draft *file, odct_pass pass, odct_order *order, u
     scan->codebooks = file->next_codebook;
     file->next_codebook +=
         (odct_offset)sizeof(uint32_t) * ODCT_CODEBOOK_WORDS * scan->codebook_count;
-    scan->table_count = odct_list_tables(&file->frame, pass, scan->table_ids);
+    scan->table_count = odct_list_tables(file->frame, pass, scan->table_ids);
     scan->tables =
         odct_reserve(booking, ODCT_PART_WORK, (uint64_t)scan->table_count * ODCT_DHT_ROOM);
     odct_reserve_tiles(booking, order, ODCT_STAGE_TALLY, tiles);
@@ -170,7 +112,7 @@ static void reserve_scan(draft *file, odct_pass pass)
         .shift = pass.low,
         .first_strip = (uint32_t)file->strips,
         .codebooks = booking->depot + (odct_offset)offsetof(odct_depot, standard_codebooks),
-        .codebook_count = codebooks_of(&file->frame, pass),
+        .codebook_count = codebooks_of(file->frame, pass),
     };
     const uint64_t tiles = divide_scan(file, pass, scan);
     if (odct_settings_optimize(file->settings) && scan->codebook_count)
@@ -189,7 +131,7 @@ static void reserve_assembly(draft *file, odct_offset receipt)
     const uint64_t code_bytes = (uint64_t)file->blocks.mcus * file->mcu_blocks *
                                 (is_ample ? MOST_BLOCK_BYTES : USUAL_BLOCK_BYTES);
     const uint64_t words = code_bytes / 4 + file->strips * (ODCT_STRIP_WORDS + 1);
-    const size_t header_size = odct_write_file_header(file->settings, &file->frame, NULL);
+    const size_t header_size = odct_write_file_header(file->settings, file->frame, NULL);
     const size_t trailer_size = odct_write_file_trailer(NULL);
     const uint64_t room = header_size + file->marker_bytes + 4 * file->strips +
                           (is_ample ? 2 : 1) * code_bytes + trailer_size;
@@ -209,23 +151,23 @@ static void reserve_assembly(draft *file, odct_offset receipt)
     odct_reserve_tiles(booking, file->assembly, ODCT_STAGE_PLACE, 1);
 }
 
-void odct_reserve_encoding(odct_booking *booking, const odct_plan *plan, odct_surface from,
-                           odct_offset receipt, odct_launch_sizes launch_sizes)
+odct_quantized odct_reserve_encoding(odct_booking *booking, const odct_settings *settings,
+                                     const odct_frame *frame, odct_offset receipt,
+                                     odct_launch_sizes launch_sizes)
 {
-    draft file = {.booking = booking, .settings = plan->settings, .launch_sizes = launch_sizes};
-    file.frame = odct_settings_frame(file.settings, &plan->shape);
+    draft file = {booking, settings, frame, .launch_sizes = launch_sizes};
     odct_pass passes[ODCT_MAX_PASSES];
-    const uint32_t count = odct_list_passes(&file.frame, passes);
-    uint32_t codebooks = 0;
-    for (uint32_t i = 0; odct_settings_optimize(file.settings) && i < count; i++)
-        codebooks += codebooks_of(&file.frame, passes[i]);
-
+    const uint32_t count = odct_list_passes(frame, passes);
     reserve_blocks(&file);
-    reserve_forward(&file, plan, from, codebooks);
+    for (uint32_t i = 0; odct_settings_optimize(settings) && i < count; i++)
+        file.blocks.count_words += codebooks_of(frame, passes[i]) * ODCT_CODEBOOK_WORDS;
+    file.blocks.counts = file.next_codebook =
+        odct_reserve(booking, ODCT_PART_WORK, file.blocks.count_words * sizeof(uint32_t));
     file.assembly = odct_reserve_order(booking, sizeof(odct_assembly));
     for (uint32_t i = 0; i < count; i++)
         reserve_scan(&file, passes[i]);
     reserve_assembly(&file, receipt);
+    return file.blocks;
 }
 
 static odct_depot standard_depot;

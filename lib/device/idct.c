@@ -57,8 +57,8 @@ odct_samples odct_reserve_component(odct_booking *booking, const odct_planes *pl
 {
     const odct_rect blocks = planes->sampling[component].blocks;
     const uint32_t size = planes->sampling[component].idct_size;
-    const uint32_t sample_size = odct_sample_size(planes->precision);
-    const bool is_deep = sample_size == 2;
+    const uint32_t sample_size = planes->has_residuals ? 2 : odct_sample_size(planes->precision);
+    const bool is_deep = planes->precision > 8;
     /* A sample's address is aligned as its column in the whole plane is. */
     const uint32_t indent = blocks.left * size % 8 * sample_size;
     const uint32_t pitch =
@@ -75,6 +75,7 @@ odct_samples odct_reserve_component(odct_booking *booking, const odct_planes *pl
         .samples = odct_reserve_samples(booking, (uint64_t)pitch * blocks.height * size) + indent,
         .pitch = pitch,
         .size = size,
+        .residuals = planes->has_residuals,
     };
     reserve_passes(booking, &plane, producer, is_deep)->fill = fill_quantizer;
     return (odct_samples){.origin = plane.samples -

@@ -12,8 +12,8 @@ typedef enum odct_block_source {
     ODCT_FROM_SEQUENTIAL,  /* The device route, for a sequential or lossless file. */
     ODCT_FROM_PROGRESSIVE, /* The device route. */
     ODCT_FROM_LIBJPEG,     /* The hybrid route. */
-    ODCT_FROM_BLOCKS,      /* The caller of odct_idct(). */
-    ODCT_FROM_PIXELS,      /* There are none: the source is a picture. */
+    ODCT_FROM_CALLER,      /* The source is a picture of blocks. */
+    ODCT_FROM_PIXELS,      /* There are none: the source is a picture of pixels. */
     ODCT_BLOCK_SOURCES
 } odct_block_source;
 
@@ -32,22 +32,13 @@ typedef enum odct_outcome {
     ODCT_WITHDRAWN /* Before it was started. */
 } odct_outcome;
 
-/* Blocks for the IDCT alone. The plan of their one output has only its size set. */
-typedef struct odct_blocks {
-    odct_plane plane;       /* One block wide, so that they come out one after another. */
-    const int16_t *terms;   /* In host memory, */
-    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. Or else here, */
-    size_t offset;          /* from this byte on. */
-} odct_blocks;
-
 /* The executor only reads all of this, but for `consumed`. */
 typedef struct odct_image {
     odct_block_source block_source;
-    const odct_header *header; /* Or, for ODCT_FROM_BLOCKS, */
-    const odct_blocks *blocks; /* and for ODCT_FROM_PIXELS, */
-    const odct_picture *picture;
-    const odct_script *script; /* For the device route. */
-    const void *pinned;        /* Names the allocation that holds the file, if that is pinned. */
+    const odct_header *header;
+    const odct_picture *picture; /* Or NULL for a file. */
+    const odct_script *script;   /* For the device route. */
+    const void *pinned;          /* Names the allocation that holds the file, if that is pinned. */
     const odct_output *outputs;
     size_t *consumed; /* With a header, and ODCT_DONE: is given the bytes through EOI. */
     bool fuse;        /* The IDCT with the Huffman decoding, where that applies. */

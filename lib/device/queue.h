@@ -2,7 +2,7 @@
 #ifndef ODCT_DEVICE_QUEUE_H
 #define ODCT_DEVICE_QUEUE_H
 
-#include "device/device_job.h"
+#include "device/chunk.h"
 
 typedef struct odct_device_job_queue {
     odct_device_job *first, *last;
@@ -10,7 +10,19 @@ typedef struct odct_device_job_queue {
     uint64_t bytes;               /* Their `coded_size`. */
 } odct_device_job_queue;
 
+/* Such a chunk lasts as long as its slowest image, so it takes all that fits. The others stay small
+ * enough to overlap. */
+static inline bool odct_is_slow(odct_block_source block_source)
+{
+    return block_source == ODCT_FROM_PROGRESSIVE || block_source == ODCT_FROM_LIBJPEG;
+}
+
 void odct_queue_add(odct_device_job_queue *queue, odct_device_job *device_job);
+
+/* Gives a chunk that has its tuning as many of the first device jobs as make one within `share`.
+ * Urgent ones go with no others. They stay in the queue. Returns the bytes of their weights. */
+uint64_t odct_queue_offer(const odct_device_job_queue *queue, odct_footprint share,
+                          odct_chunk *chunk);
 
 /* Takes out the device jobs up to `last`, as a list that ends there. */
 void odct_queue_cut(odct_device_job_queue *queue, odct_device_job *last);

@@ -83,12 +83,6 @@ void odct_upload_place(odct_upload *upload, uint64_t start, bool is_urgent)
         upload->copied[i] = 0;
 }
 
-static odct_at source_in_buffer(const odct_image *image)
-{
-    return image->picture ? (odct_at){image->picture->buffer, image->picture->offset}
-                          : (odct_at){image->blocks->buffer, image->blocks->offset};
-}
-
 void odct_upload_send_direct(const odct_upload *upload)
 {
     for (size_t i = upload->copied_count; i < upload->count;) {
@@ -100,7 +94,8 @@ void odct_upload_send_direct(const odct_upload *upload)
             odct_commands_write(upload->commands, ODCT_ROW_UPLOAD, to, range.data, range.size);
         else if (range.size)
             odct_commands_copy(upload->commands, ODCT_ROW_UPLOAD, to,
-                               source_in_buffer(&head->image), range.size);
+                               (odct_at){head->image.picture->buffer, head->image.picture->offset},
+                               range.size);
     }
     if (upload->end > upload->copied_end)
         odct_commands_flush(upload->commands);

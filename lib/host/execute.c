@@ -2,6 +2,7 @@
 #include "host/execute.h"
 
 #include "host/convert.h"
+#include "host/idct.h"
 #include "host/pipeline.h"
 #include "host/planes.h"
 #include "host/slabs.h"
@@ -127,8 +128,9 @@ odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, od
     for (const odct_output *first = outputs, *end; first && status >= ODCT_OK; first = end) {
         const odct_plan *plan = &first->plan;
         end = first->next;
-        if (plan->start == ODCT_START_PIXELS) {
-            status = run_on_picture(job->picture, first, error);
+        if (job->picture) {
+            status = plan->start == ODCT_START_PIXELS ? run_on_picture(job->picture, first, error)
+                                                      : odct_host_idct(job->picture, first, error);
             continue;
         }
         for (int n = 1; end && n < MAX_SHARING && starts_alike(&end->plan, plan); n++)

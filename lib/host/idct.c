@@ -2,6 +2,7 @@
 #include "host/idct.h"
 
 #include "kernels/tables.h"
+#include "util/error.h"
 #include "util/numbers.h"
 
 static bool within(int32_t value, int32_t range)
@@ -60,16 +61,25 @@ bool odct_idct_columns_reference(const odct_plane *plane, const int16_t *halfway
     return in_range;
 }
 
-bool odct_host_transform(const odct_plane *plane, const int16_t *blocks, size_t count, void *values)
+odct_status odct_host_idct(const odct_picture *picture, const odct_output *output,
+                           odct_error *error)
 {
+    const int16_t *blocks = (const int16_t *)picture->bytes;
+    odct_plane plane = {.pitch = output->plan.shape.plane_width[0],
+                        .size = output->plan.planes.scale,
+                        .residuals = picture->gives_residuals};
+    for (size_t i = 0; i < 64; i++)
+        plane.quantizer[i] = picture->quantizers[i % 8 * 8 + i / 8];
     bool in_range = true;
-    for (size_t b = 0; b < count; b++) {
+    for (size_t b = 0; b < picture->shape.plane_height[0]; b++) {
         int16_t transposed[64], halfway[8 * 16];
         for (size_t i = 0; i < 64; i++)
             transposed[i] = blocks[64 * b + i % 8 * 8 + i / 8];
-        in_range &= odct_idct_rows_reference(plane, transposed, halfway);
-        in_range &= odct_idct_columns_reference(plane, halfway,
-                                                (uint8_t *)values + b * plane->pitch * plane->size);
+        in_range &= odct_idct_rows_reference(&plane, transposed, halfway);
+        in_range &= odct_idct_columns_reference(&plane, halfway,
+                                                output->place.bytes + b * plane.pitch * plane.size);
     }
-    return in_range;
+    return in_range
+               ? ODCT_OK
+               : ODCT_FAIL(error, ODCT_WARNING, "some blocks are outside the IDCT's exact range");
 }

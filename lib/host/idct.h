@@ -3,9 +3,7 @@
 #define ODCT_HOST_IDCT_H
 
 #include "kernels/planes.h"
-
-#include <stdbool.h>
-#include <stddef.h>
+#include "plan/output.h"
 
 /* The C reference of the row pass, for one transposed block: `halfway` gets 8 rows of
  * `plane->size`. Returns whether the block stayed in range, as the next does. */
@@ -14,8 +12,8 @@ bool odct_idct_rows_reference(const odct_plane *plane, const int16_t block[64], 
 /* The C reference of the column pass. `out` gets `plane->size` rows, `plane->pitch` bytes apart. */
 bool odct_idct_columns_reference(const odct_plane *plane, const int16_t *halfway, void *out);
 
-/* Both passes, for a plane that is one block wide and blocks that are not transposed. */
-bool odct_host_transform(const odct_plane *plane, const int16_t *blocks, size_t count,
-                         void *values);
+/* Makes the plane of a grey picture of blocks that is one block wide. Returns as odct_idct(). */
+odct_status odct_host_idct(const odct_picture *picture, const odct_output *output,
+                           odct_error *error);
 
 #endif

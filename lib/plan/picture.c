@@ -31,19 +31,28 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the pixels' pitch %zu must be from the %zu bytes of a row to 2^36",
                          pixels->pitch, row_size);
-    *picture = (odct_picture){shape,
-                              pixels->data,
-                              pixels->buffer,
-                              pixels->buffer ? pixels->offset : 0,
-                              pixels->pitch ? pixels->pitch : row_size,
-                              ODCT_MAX(pixels->orientation, 1)};
+    *picture = (odct_picture){.shape = shape,
+                              .bytes = pixels->data,
+                              .buffer = pixels->buffer,
+                              .offset = pixels->buffer ? pixels->offset : 0,
+                              .pitch = pixels->pitch ? pixels->pitch : row_size,
+                              .orientation = ODCT_MAX(pixels->orientation, 1)};
     return pixels->data ? odct_picture_check_room(picture, pixels->size, error) : ODCT_OK;
+}
+
+odct_shape odct_blocks_shape(const odct_frame *frame)
+{
+    return odct_pixel_shape(ODCT_FORMAT_GRAY, 64, (uint32_t)odct_frame_blocks(frame), 16);
 }
 
 odct_status odct_picture_check_room(const odct_picture *picture, size_t size, odct_error *error)
 {
     const size_t room = size - ODCT_MIN(size, picture->offset);
     const uint64_t extent = odct_shape_extent(&picture->shape, picture->pitch);
+    if (extent > room && picture->quantizers)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the source has %zu bytes, but its blocks need %" PRIu64, size,
+                         picture->offset + extent);
     if (extent > room)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the source has %zu bytes, but its %ux%u pixels need %" PRIu64, room,

@@ -1,4 +1,4 @@
-/* A picture: the caller's pixels as a source, in place of a file. */
+/* A picture: the caller's pixels or blocks as a source, in place of a file. */
 #ifndef ODCT_PLAN_PICTURE_H
 #define ODCT_PLAN_PICTURE_H
 
@@ -12,7 +12,15 @@ typedef struct odct_picture {
     size_t offset;          /* from this byte on. */
     size_t pitch;           /* Never 0. */
     uint32_t orientation;   /* From 1 to 8. */
+
+    /* If it is the blocks of a frame: the 64 factors of each component, row by row. Else NULL. */
+    const uint16_t *quantizers;
+    bool gives_residuals; /* The IDCT of its blocks is to give them, as for odct_idct(). */
 } odct_picture;
+
+/* The shape of a frame's blocks in memory, where each is a row of 64 terms. They are ordered by
+ * component and then row by row, and none only fills up an MCU. */
+odct_shape odct_blocks_shape(const odct_frame *frame);
 
 /* Checks all but the size of a buffer. */
 odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, odct_error *error);

@@ -12,7 +12,6 @@
 
 /* What comes before a plan's operations. */
 typedef enum odct_start {
-    ODCT_START_BLOCKS, /* The IDCT's own values are the output. There are no operations. */
     ODCT_START_PLANES, /* The planes are given out, as video.h says. There are no operations. */
     ODCT_START_COLOR,  /* A region of the planes is upsampled, and converted to pixels. */
     ODCT_START_PIXELS  /* A region of the caller's pixels is taken as it is. */
@@ -44,12 +43,13 @@ typedef struct odct_plan {
     bool stops_early;     /* Nothing below the region need be read. */
 } odct_plan;
 
-/* The image that a plan is made for. It has either a frame or a picture. */
+/* The image that a plan is made for. It has a frame, or else a picture of pixels. */
 typedef struct odct_subject {
     const odct_frame *frame;
     const odct_picture *picture;
     uint32_t orientation;      /* From 1 to 8. */
     bool ends_upright;         /* It is turned upright after the last step. */
+    bool gives_residuals;      /* Its planes hold them in place of samples. */
     unsigned skipped_rewrites; /* Of odct_rewrite. Tests compare with the list as written. */
 } odct_subject;
 

@@ -20,6 +20,7 @@ typedef struct odct_planes {
     bool is_lossless;
     bool smooth;
     bool keeps_subsampling; /* No plane gets a larger IDCT than the scale. */
+    bool has_residuals;     /* They have no level shift, and each counts as two 8-bit samples. */
     uint32_t count;         /* Of the components, those that the output needs. */
     odct_sampling sampling[ODCT_MAX_COMPONENTS];
 } odct_planes;

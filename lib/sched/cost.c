@@ -51,7 +51,7 @@ static double host_seconds(const odct_header *header, const odct_output *output)
         const odct_plan *plan = &output->plan;
         const double read = odct_plan_share_read(plan);
         most_read = ODCT_MAX(most_read, read);
-        if (header->file.size || plan->operation_count)
+        if (plan->start != ODCT_START_PIXELS || plan->operation_count)
             seconds += (resamples(plan) ? 15e-9 : 2.3e-9) * (double)plan->peak_pixels * read;
         if (output->file)
             seconds += encoding_seconds(plan->settings) * plan->shape.width * plan->shape.height;

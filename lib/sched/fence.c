@@ -33,7 +33,8 @@ void odct_fence_set(odct_fence *fence, odct_decoder *decoder, odct_entry *entrie
     for (odct_entry *entry = entries; entry < entries + count; entry++) {
         const odct_picture *picture = &entry->job->picture;
         if (picture->buffer && odct_entry_status(entry) >= ODCT_OK) {
-            if (look_at(&source, decoder, picture->buffer, ODCT_ALL_READ) != ODCT_OK)
+            const odct_access access = picture->quantizers ? ODCT_KERNELS_READ : ODCT_ALL_READ;
+            if (look_at(&source, decoder, picture->buffer, access) != ODCT_OK)
                 odct_verdict_set(&entry->verdict, source.status, &source.error);
             else
                 odct_verdict_set(&entry->verdict,

@@ -94,8 +94,8 @@ typedef struct odct_job {
      */
     uint8_t *completed;
 
-    odct_picture picture; /* For ODCT_SOURCE_PIXELS, which leaves the next two zero. */
-    odct_header header;
+    odct_picture picture; /* In place of a file. */
+    odct_header header;   /* Zero for pixels. Blocks have only a frame and an orientation. */
     odct_script script;
     odct_output *outputs; /* Of the entries that have not failed. */
     odct_load load;       /* Of its batch. */
@@ -122,6 +122,11 @@ bool odct_job_heed_cancel(odct_job *job);
 static inline bool odct_is_urgent(const odct_control *control)
 {
     return control->params.priority == ODCT_PRIORITY_URGENT;
+}
+
+static inline bool odct_has_picture(const odct_job *job)
+{
+    return job->picture.pitch != 0;
 }
 
 /* Lists the outputs anew, after an entry has failed or not. A job without any is refused. */

@@ -84,7 +84,7 @@ static odct_status run_on_picture(const odct_job *job, odct_error *error)
     odct_commands commands;
     odct_commands_begin(&commands, odct_engine_context(job->decoder->engine)->transfer);
     odct_commands_read_rows(&commands, stop, (odct_at){picture.buffer, picture.offset},
-                            picture.pitch, row_size, (size_t)shape->planes * shape->height);
+                            picture.pitch, row_size, shape->size / row_size);
     odct_status status = odct_commands_finish(&commands, error);
     picture.bytes = stop;
     picture.pitch = row_size;
@@ -161,7 +161,7 @@ void odct_job_run_on_host(odct_job *job)
 {
     odct_error error;
     odct_status status =
-        job->source == ODCT_SOURCE_PIXELS ? run_on_picture(job, &error) : decode_file(job, &error);
+        odct_has_picture(job) ? run_on_picture(job, &error) : decode_file(job, &error);
     if (status != ODCT_OK && job->unread)
         status = decode_whole_file(job, &error);
     odct_job_judge(job, status, &error);

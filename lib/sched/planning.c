@@ -42,6 +42,7 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     odct_subject subject = job->source == ODCT_SOURCE_PIXELS ? odct_picture_subject(&job->picture)
                                                              : odct_file_subject(&job->header);
     subject.ends_upright = entry->settings && entry->settings->encoding.keep == ODCT_KEEP_NONE;
+    subject.gives_residuals = job->picture.gives_residuals;
     odct_plan *plan = &entry->output.plan;
     odct_plan_clear(plan);
     const odct_status status = odct_plan_make(subject, &entry->options, plan, error);
@@ -162,7 +163,7 @@ void odct_job_parse(odct_job *job, odct_loan_group *memory)
     if (odct_job_heed_cancel(job) || job->state != ODCT_JOB_ACCEPTED)
         return;
     job->state = ODCT_JOB_PARSED;
-    if (job->source == ODCT_SOURCE_PIXELS)
+    if (odct_has_picture(job))
         return;
     odct_profiler *profiler = &job->decoder->profiler;
     odct_error error;

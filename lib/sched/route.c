@@ -27,7 +27,7 @@ static const odct_reason outcome_reasons[] = {
 /* Whether only the kernels can decode its file. */
 static bool needs_device(const odct_job *job)
 {
-    return job->source != ODCT_SOURCE_PIXELS && !odct_libjpeg_knows(&job->header.frame);
+    return !odct_has_picture(job) && !odct_libjpeg_knows(&job->header.frame);
 }
 
 /* Whether the job may go to the host for no other reason than speed or a missing device. */
@@ -86,7 +86,7 @@ static odct_reason admit(odct_job *job, odct_block_source block_source)
     job->block_source = block_source;
     const odct_image image = {.block_source = block_source,
                               .header = &job->header,
-                              .picture = block_source == ODCT_FROM_PIXELS ? &job->picture : NULL,
+                              .picture = odct_has_picture(job) ? &job->picture : NULL,
                               .script = &job->script,
                               .pinned = block_source == ODCT_FROM_LIBJPEG ? NULL : job->pinned,
                               .outputs = job->outputs,
@@ -147,11 +147,12 @@ static void try_hybrid(odct_job *job, odct_reason why_not_higher)
 static void route_picture(odct_job *job)
 {
     const odct_decoder *decoder = job->decoder;
+    const bool has_blocks = job->picture.quantizers;
     odct_reason reason = ODCT_REASON_PIXELS;
     if (decoder->automatic && !odct_decoder_has_gpu(decoder))
         reason = ODCT_REASON_NO_GPU;
-    else if (decoder->params.route != ODCT_ROUTE_HYBRID)
-        reason = admit(job, ODCT_FROM_PIXELS);
+    else if (has_blocks || decoder->params.route != ODCT_ROUTE_HYBRID)
+        reason = admit(job, has_blocks ? ODCT_FROM_CALLER : ODCT_FROM_PIXELS);
     set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_DEVICE, reason);
 }
 
@@ -161,7 +162,7 @@ void odct_route_choose(odct_job *job)
     odct_reason reason = highest == ODCT_ROUTE_HOST ? ODCT_REASON_NONE : why_not_opencl(job);
     if (reason || highest == ODCT_ROUTE_HOST)
         set_route(job, ODCT_ROUTE_HOST, reason);
-    else if (job->source == ODCT_SOURCE_PIXELS)
+    else if (odct_has_picture(job))
         route_picture(job);
     else if (highest == ODCT_ROUTE_HYBRID || (reason = why_not_device(job)))
         try_hybrid(job, reason);

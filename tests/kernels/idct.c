@@ -5,7 +5,7 @@
 #include "tests/suites.h"
 #include "tests/support/rig.h"
 
-static const odct_image no_file = {.block_source = ODCT_FROM_BLOCKS};
+static const odct_image no_file = {.block_source = ODCT_FROM_PIXELS};
 
 /* The plane is a window of its source, which has `source_count` blocks to a row. */
 static size_t source_blocks(const odct_plane *plane)

@@ -68,7 +68,7 @@ static rig open_scene(scene *work, const image_spec *spec, const odct_options *o
     const uint32_t orientation = options->orient ? ODCT_MAX(spec->orientation, 1) : 1;
     odct_error error;
     *work = (scene){0};
-    const odct_image image = {.block_source = ODCT_FROM_BLOCKS, .outputs = &work->output};
+    const odct_image image = {.block_source = ODCT_FROM_PIXELS, .outputs = &work->output};
     odct_plan *plan = &work->output.plan;
     EXPECT_OK(odct_plan_make((odct_subject){.frame = &frame, .orientation = orientation}, options,
                              plan, &error));
@@ -199,7 +199,7 @@ START_TEST(resampling_reaches_the_last_of_more_than_2_to_the_32_pixels)
     odct_error error;
     EXPECT_OK(odct_plan_make((odct_subject){.frame = &frame, .orientation = 1}, &options,
                              &work.output.plan, &error));
-    const odct_image image = {.block_source = ODCT_FROM_BLOCKS, .outputs = &work.output};
+    const odct_image image = {.block_source = ODCT_FROM_PIXELS, .outputs = &work.output};
     rig bench = rig_open(reserve_giant, &work, &image, "a giant");
     memset(bench.arena + work.input.samples[0].origin, GRAY, 64);
     rig_run(&bench, ODCT_STAGE_COLOR, ODCT_STAGE_RESAMPLE);

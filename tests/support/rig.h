@@ -41,7 +41,7 @@ typedef struct rig_file {
 const odct_program *rig_program(void);
 
 /* Calls `reserve` twice, to measure and then to place, and fills its orders. All else is FILL.
- * `image` is what the orders draw on. One without a file has ODCT_FROM_BLOCKS. */
+ * `image` is what the orders draw on. One without a file has ODCT_FROM_PIXELS. */
 rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argument,
              const odct_image *image, const char *label);
 

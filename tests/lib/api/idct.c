@@ -53,6 +53,7 @@ static void check_strip(const strip *test, way how, size_t repeats, bool in_buff
         memcpy(blocks + 64 * i, test->blocks.terms + 64 * (i % STRIP_BLOCKS), BLOCK_BYTES);
     uint8_t *values;
     odct_error error;
+    odct_decoder_take_profile(decoder);
     if (in_buffers) {
         cl_mem in = filled_buffer(decoder, count * BLOCK_BYTES);
         cl_mem out = filled_buffer(decoder, size + GUARD_BYTES);
@@ -68,6 +69,7 @@ static void check_strip(const strip *test, way how, size_t repeats, bool in_buff
         values = filled_memory(size + GUARD_BYTES);
         EXPECT_OK(odct_idct(decoder, &test->params, blocks, count, values, &error));
     }
+    ck_assert_int_eq(odct_decoder_take_profile(decoder).chunks > 0, how != WAY_HOST);
     for (size_t i = 0; i < repeats; i++)
         expect_bytes(values + i * strip_size, test->expected.pixels, strip_size, "samples");
     expect_filled(values + size, GUARD_BYTES, "after the samples");
@@ -79,7 +81,7 @@ START_TEST(every_size_equals_libjpeg_turbo)
 {
     strip test;
     open_strip(&test, (uint32_t)_i);
-    const size_t repeats = _i == 3 ? 120 : 1; /* More than go through the device at once. */
+    const size_t repeats = _i == 3 ? 120 : 1; /* More than one image holds. */
     check_strip(&test, WAY_FUSED, repeats, false);
     check_strip(&test, WAY_FUSED, repeats, true);
     check_strip(&test, WAY_HOST, repeats, false);
@@ -119,6 +121,20 @@ START_TEST(a_block_out_of_range_warns_and_spoils_no_other)
     memcpy(values + 64 * WILD, test.expected.pixels + 64 * WILD, 64);
     expect_bytes(values, test.expected.pixels, test.expected.shape.size, "the other blocks");
     free(values);
+
+    odct_decoder *decoder = shared_decoder(ways[_i]);
+    const size_t size = (size_t)STRIP_BLOCKS * BLOCK_BYTES;
+    cl_mem in = filled_buffer(decoder, size), out = filled_buffer(decoder, size);
+    EXPECT_CL(clEnqueueWriteBuffer(queue_of(decoder), in, CL_TRUE, 0, size, test.blocks.terms, 0,
+                                   NULL, NULL));
+    ck_assert_int_eq(odct_idct_cl(decoder, &test.params, in, STRIP_BLOCKS, out, &error),
+                     ODCT_WARNING);
+    values = read_buffer(decoder, out);
+    memcpy(values + 64 * WILD, test.expected.pixels + 64 * WILD, 64);
+    expect_bytes(values, test.expected.pixels, test.expected.shape.size, "those in a buffer");
+    free(values);
+    EXPECT_CL(clReleaseMemObject(in));
+    EXPECT_CL(clReleaseMemObject(out));
     close_strip(&test);
 }
 END_TEST
@@ -142,9 +158,9 @@ START_TEST(bad_arguments_are_named)
 
     cl_mem small = filled_buffer(decoder, 63), large = filled_buffer(decoder, BLOCK_BYTES);
     ck_assert_int_eq(odct_idct_cl(decoder, NULL, small, 1, large, &error), ODCT_ERR_ARGUMENT);
-    EXPECT_TEXT(error.message, "63 bytes, but needs 128");
+    EXPECT_TEXT(error.message, "63 bytes, but its blocks need 128");
     ck_assert_int_eq(odct_idct_cl(decoder, NULL, large, 1, small, &error), ODCT_ERR_ARGUMENT);
-    EXPECT_TEXT(error.message, "63 bytes, but needs 64");
+    EXPECT_TEXT(error.message, "63 bytes, but the image needs 64");
     EXPECT_CL(clReleaseMemObject(small));
     EXPECT_CL(clReleaseMemObject(large));
 }
@@ -251,7 +267,7 @@ START_TEST(a_call_leaves_no_batch_unreleased)
 }
 END_TEST
 
-void add_transform_tests(TCase *tests)
+void add_idct_api_tests(TCase *tests)
 {
     tcase_add_test(tests, a_call_leaves_no_batch_unreleased);
     tcase_add_loop_test(tests, every_size_equals_libjpeg_turbo, 1, 17);
