@@ -14,7 +14,7 @@ int check_main(int argc, char **argv)
                     "  octodct check shard.tar --json\n",
         .groups = CLI_STRICT | CLI_CONTAINER,
     };
-    task asked = {.verb = "checking"};
+    task asked = {.verb = "checking", .sought = CLI_SEEK_JPEG};
     task_parse(&asked, command, TASK_FRAMES, argc, argv);
 
     /* Every scan is read whole however little is wanted of it, and this is the least. */

@@ -25,6 +25,7 @@ int decode_main(int argc, char **argv)
         .groups = CLI_IMAGE | CLI_CONTAINER,
     };
     task asked = {.verb = "decoding",
+                  .sought = CLI_SEEK_JPEG,
                   .usual_format = "png",
                   .usual_keep = ODCT_KEEP_ICC | ODCT_KEEP_EXIF | ODCT_KEEP_DENSITY};
     task_parse(&asked, command, TASK_WRITES | TASK_FORMATS | TASK_FRAMES, argc, argv);

@@ -12,7 +12,6 @@
 #include "read.h"
 #include "subcommands.h"
 #include "text.h"
-#include "values.h"
 
 enum { SAMPLING_TEXT = 32 };
 
@@ -173,10 +172,9 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
 
 int info_main(int argc, char **argv)
 {
-    const char *max_file_size = NULL, *plan = NULL;
+    const char *plan = NULL;
     const cli_flag flags[] = {
         {"plan", NULL, "also show the steps that the image options lead to", &plan, 0},
-        {"max-file-size", "SIZE", "refuse larger files (default: 1G)", &max_file_size, 0},
         {0},
     };
     const cli_command command = {
@@ -188,13 +186,11 @@ int info_main(int argc, char **argv)
                     "  octodct info --plan photo.jpg --orient --fit 256x256\n"
                     "  octodct info --json photos | jq -r 'select(.orientation > 1).file'\n",
         .flags = flags,
-        .groups = CLI_IMAGE | CLI_CONTAINER,
+        .groups = CLI_IMAGE | CLI_CONTAINER | CLI_FILE_SIZE,
     };
-    cli_settings settings = cli_parse(&command, argc, argv);
+    const cli_settings settings = cli_parse(&command, argc, argv);
     if (!plan && settings.given_groups & CLI_IMAGE)
         cli_fail("info takes image options only with --plan");
-    if (max_file_size)
-        settings.params.max_file_size = cli_bytes("max-file-size", max_file_size);
     signal(SIGPIPE, SIG_IGN);
 
     bool failed = false;

@@ -102,7 +102,7 @@ static bool step_search(cli_walk *walk, cli_input *input)
     }
     const bool is_empty = !walk->operand.has_given;
     if (is_empty) {
-        char *problem = cli_nothing_found(&walk->operand.passed_over, walk->search.pixels);
+        char *problem = cli_nothing_found(&walk->operand.passed_over, walk->search.sought);
         give_operand(walk, input, cli_format("%s%c%s", walk->operand.path, '\0', problem), 0);
         input->problem = input->path + strlen(input->path) + 1;
         free(problem);
@@ -139,7 +139,7 @@ static bool step_operand(cli_walk *walk, cli_input *input)
         return give_operand(walk, input, path, errno);
 
     if (S_ISDIR(status.st_mode)) {
-        const cli_folder_rules rules = {.pixels = walk->search.pixels,
+        const cli_folder_rules rules = {.sought = walk->search.sought,
                                         .excluded = &walk->excluded,
                                         .passed_over = &walk->operand.passed_over,
                                         .started = walk->started};
@@ -147,9 +147,10 @@ static bool step_operand(cli_walk *walk, cli_input *input)
         if (!walk->operand.folder)
             return give_operand(walk, input, path, errno);
     } else if (S_ISREG(status.st_mode) && cli_names_tar(path)) {
-        const cli_archive_rules rules = {.pixels = walk->search.pixels,
+        const cli_archive_rules rules = {.sought = walk->search.sought,
                                          .passed_over = &walk->operand.passed_over,
-                                         .strays = walk->search.companions ? &walk->strays : NULL};
+                                         .strays = walk->search.strays ? &walk->strays : NULL,
+                                         .companions = walk->search.companions};
         walk->operand.archive = cli_archive_open(path, &rules);
     } else {
         give_operand(walk, input, path, 0);
@@ -170,7 +171,8 @@ cli_walk *cli_walk_search(const cli_search *search)
 
 cli_walk *cli_walk_open(char *const *operands, size_t count)
 {
-    return cli_walk_search(&(cli_search){.operands = operands, .count = count});
+    return cli_walk_search(
+        &(cli_search){.operands = operands, .count = count, .sought = CLI_SEEK_JPEG});
 }
 
 void cli_walk_exclude(cli_walk *walk, const char *folder_path)
@@ -217,13 +219,6 @@ uint64_t cli_walk_count(cli_walk *walk, uint64_t most)
     uint64_t total = 0;
     for (; total < most && cli_walk_next(walk, &input); total++)
         free(input.path);
-    return total;
-}
-
-uint64_t cli_count_inputs(char *const *operands, size_t count)
-{
-    cli_walk *walk = cli_walk_open(operands, count);
-    const uint64_t total = cli_walk_count(walk, UINT64_MAX);
     cli_walk_close(walk);
     return total;
 }

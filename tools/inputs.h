@@ -34,14 +34,18 @@ typedef struct cli_input {
     size_t companion_count;
 } cli_input;
 
+/* The kinds of image that a search can take, to be combined. A bitmap is a PNG or PNM file. */
+enum { CLI_SEEK_JPEG = 1, CLI_SEEK_BITMAPS = 2 };
+
 /* What to search. All that it points to must outlast the walk. */
 typedef struct cli_search {
     char *const *operands;
     size_t count;
     const cli_spool *listed; /* More operands, from cli_read_list(). May be NULL. */
-    bool pixels;             /* Seek PNG and PNM files instead of JPEG files. */
-    bool parents;            /* `relative` is all of the path that it can be. */
-    bool companions;         /* Give all members of archives, as companions or as strays. */
+    unsigned sought;
+    bool parents;    /* `relative` is all of the path that it can be. */
+    bool strays;     /* Give the members of archives that are no inputs too. */
+    bool companions; /* With `strays`: give those that belong to an image with it. */
 } cli_search;
 
 typedef struct cli_walk cli_walk;
@@ -64,7 +68,7 @@ void cli_walk_exclude(cli_walk *walk, const char *folder_path);
 bool cli_walk_next(cli_walk *walk, cli_input *input);
 
 /* Gives the next member of the archives searched so far that belongs to no image, or returns false.
- * There are some only if the search asks for companions. They come in the archives' order, so copy
+ * There are some only if the search asks for them. They come in the archives' order, so copy
  * them after the last image. The caller frees `path`. */
 bool cli_walk_next_stray(cli_walk *walk, cli_input *stray);
 
@@ -73,21 +77,17 @@ bool cli_walk_next_stray(cli_walk *walk, cli_input *stray);
  * malloc(), or NULL if there were none. */
 char *cli_walk_passed_over(const cli_walk *walk);
 
-/* Runs a walk to its end or for `most` inputs, and returns their number. */
+/* Counts the inputs that a walk gives, up to `most`, and closes it. */
 uint64_t cli_walk_count(cli_walk *walk, uint64_t most);
 
 void cli_walk_close(cli_walk *walk);
-
-/* Counts the inputs that a walk would give, for a progress bar. */
-uint64_t cli_count_inputs(char *const *operands, size_t count);
 
 /* Reads the names in a file or "-", each ended by `separator`, which is a newline or zero. It fails
  * on a list that cannot be read or is in UTF-16, before any name is used. */
 void cli_read_list(const char *path, char separator, cli_spool *listed);
 
-/* The dot of the name's extension if it is one of JPEG, or of PNG or PNM, and otherwise NULL. */
-const char *cli_jpeg_extension(const char *name);
-const char *cli_pixels_extension(const char *name);
+/* The dot of the name's extension if that is of a sought kind, and otherwise NULL. */
+const char *cli_extension(const char *name, unsigned sought);
 
 /* Whether a path stands for standard input or output. */
 bool cli_is_dash(const char *path);

@@ -86,6 +86,14 @@ char *cli_ledger_find(const cli_ledger *book, const char *key)
     return value;
 }
 
+int cli_ledger_peek(const cli_ledger *book, const char *key)
+{
+    char *value = cli_ledger_find(book, key);
+    const int first = value ? (unsigned char)*value : -1;
+    free(value);
+    return first;
+}
+
 cli_identity cli_identify(const struct stat *status)
 {
     cli_identity key;

@@ -20,6 +20,9 @@ void cli_ledger_add(cli_ledger *book, const char *key, const char *value);
 /* Returns the value, from malloc(), or NULL for a new key. */
 char *cli_ledger_find(const cli_ledger *book, const char *key);
 
+/* Returns the first character of the value, which is 0 if that is empty, or -1 for a new key. */
+int cli_ledger_peek(const cli_ledger *book, const char *key);
+
 /* These continue the hash `seed`, which may be 0, over more bytes, or a text with its end. */
 uint64_t cli_hash(uint64_t seed, const void *bytes, size_t size);
 uint64_t cli_hash_text(uint64_t seed, const char *text);

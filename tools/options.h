@@ -7,24 +7,24 @@
 
 #include <octodct.h>
 
-/* The groups of shared options. Every subcommand takes --json and --help. */
-enum {
-    CLI_DEVICE = 1,     /* --device */
-    CLI_DECODER = 2,    /* --route, --idct, --threads and the limits */
-    CLI_IMAGE = 4,      /* --color, --scale and the rest of odct_options */
-    CLI_RESIZING = 8,   /* Of those, --filter and --pillow, */
-    CLI_STRICT = 16,    /* and --strict. */
-    CLI_CONTAINER = 32, /* --tables, --colorspace and --plain-cmyk */
-};
+#include "flags.h"
 
-/* An option of one subcommand. Convert its value with the functions of values.h. */
-typedef struct cli_flag {
-    const char *name;     /* Without the dashes. NULL ends a list. */
-    const char *argument; /* What --help calls its value. NULL: it takes none. */
-    const char *help;
-    const char **value; /* Receives the value, or "" if it takes none. Untouched if not given. */
-    char letter;        /* Its short form, or 0. */
-} cli_flag;
+/* A subcommand takes the options of its groups, and those of no group. */
+enum {
+    CLI_DEVICE = 1 << 0,      /* --device */
+    CLI_DECODER = 1 << 1,     /* --route, --idct, --threads and the limits */
+    CLI_FILE_SIZE = 1 << 2,   /* --max-file-size */
+    CLI_SAMPLES = 1 << 3,     /* --color, --scale and --no-smooth */
+    CLI_GEOMETRY = 1 << 4,    /* --orient, --crop, --resize, --fit, --mirror and --bottom-up */
+    CLI_FILTER = 1 << 5,      /* --filter and --pillow */
+    CLI_STRICT = 1 << 6,      /* --strict */
+    CLI_CONTAINER = 1 << 7,   /* --tables, --colorspace and --plain-cmyk */
+    CLI_MORE_INPUTS = 1 << 8, /* An option that can stand in for the operands. */
+    CLI_IMAGE = CLI_SAMPLES | CLI_GEOMETRY | CLI_FILTER | CLI_STRICT,
+    /* This is no group. It marks an option that cannot change an output's bytes, so that --update
+     * counts any new option unless it is told otherwise. */
+    CLI_NEUTRAL = 1 << 9
+};
 
 typedef struct cli_command {
     const char *name;
@@ -32,17 +32,17 @@ typedef struct cli_command {
     const char *summary;   /* For --help: whole lines. */
     const char *examples;  /* Likewise, indented by two spaces. */
     const cli_flag *flags; /* May be NULL. */
+    const cli_flag *task_flags; /* Those that driver/task.c adds, or NULL. */
     unsigned groups;
-    odct_route route;        /* The default of --route. */
-    const char *const *list; /* An option's value that can stand in for the operands, or NULL. */
-    bool rgb_is_default;     /* The default of --color is "rgb" instead of "auto". */
+    odct_route route;    /* The default of --route. */
+    bool rgb_is_default; /* The default of --color is "rgb" instead of "auto". */
 } cli_command;
 
 typedef struct cli_settings {
     odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
     unsigned given_groups; /* Those of which an option was given. */
-    uint64_t image_hash;   /* Of the image and container options that were given. */
+    uint64_t hash;         /* Of the options that were given, but for the neutral ones. */
     bool json;
     char **inputs; /* The operands, inside argv. */
     size_t input_count;

@@ -5,11 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "text.h"
 
 enum { PIPE_START = 1 << 16, HEAD_SIZE = 1 << 18, READ_STEP = 1 << 30 };
 
@@ -69,52 +70,51 @@ static int read_open(int fd, uint64_t limit, cli_head_test *suffices, cli_file *
     return error == 0 && file->size > limit ? EFBIG : error;
 }
 
-static int read_path(const char *path, uint64_t limit, cli_head_test *suffices, cli_file *file)
+static int read_member(int fd, const cli_input *input, uint64_t limit, cli_file *file)
 {
-    if (cli_is_dash(path))
-        return read_open(STDIN_FILENO, limit, suffices, file);
-    const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    if (input->size > limit)
+        return EFBIG;
+    const int error =
+        lseek(fd, (off_t)input->offset, SEEK_SET) < 0 ? errno : read_up_to(fd, input->size, file);
+    return error == 0 && file->size < input->size ? EIO : error;
+}
+
+static int read_input(const cli_input *input, uint64_t limit, cli_head_test *suffices,
+                      cli_file *file)
+{
+    const int fd = cli_open_input(input);
     if (fd < 0)
         return errno;
-    const int error = read_open(fd, limit, suffices, file);
+    const int error =
+        input->archive ? read_member(fd, input, limit, file) : read_open(fd, limit, suffices, file);
     close(fd);
     return error;
 }
 
-static int read_member(const cli_input *input, uint64_t limit, cli_file *file)
+int cli_open_input(const cli_input *input)
 {
-    if (input->size > limit)
-        return EFBIG;
-    const int fd = open(input->archive, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (fd < 0)
-        return errno;
-    const int error =
-        lseek(fd, (off_t)input->offset, SEEK_SET) < 0 ? errno : read_up_to(fd, input->size, file);
-    close(fd);
-    return error == 0 && file->size < input->size ? EIO : error;
+    return cli_is_dash(input->path) ? dup(STDIN_FILENO)
+                                    : open(cli_holder(input), O_RDONLY | O_CLOEXEC | O_NOCTTY);
 }
 
-bool cli_read_failure(const cli_input *input, int code, uint64_t limit, odct_error *error)
+bool cli_check_read(const cli_input *input, int code, uint64_t limit, odct_error *error)
 {
     if (input->problem)
-        snprintf(error->message, sizeof error->message, "%s", input->problem);
-    else if (code == EFBIG)
-        snprintf(error->message, sizeof error->message,
-                 "the file is larger than the limit of %" PRIu64 " bytes (--max-file-size)", limit);
-    else if (code != 0)
-        snprintf(error->message, sizeof error->message, "cannot read: %s", strerror(code));
-    return input->problem || code != 0;
+        return cli_refuse(error, "%s", input->problem);
+    if (code == EFBIG)
+        return cli_refuse(
+            error, "the file is larger than the limit of %" PRIu64 " bytes (--max-file-size)",
+            limit);
+    return code == 0 || cli_refuse(error, "cannot read: %s", strerror(code));
 }
 
 bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices, cli_file *file,
                    odct_error *error)
 {
     file->size = 0;
-    int code = input->error;
-    if (!input->problem && code == 0)
-        code = input->archive ? read_member(input, limit, file)
-                              : read_path(input->path, limit, suffices, file);
-    return !cli_read_failure(input, code, limit, error);
+    const int code =
+        input->problem || input->error ? input->error : read_input(input, limit, suffices, file);
+    return cli_check_read(input, code, limit, error);
 }
 
 bool cli_read(const cli_input *input, uint64_t limit, cli_file *file, odct_error *error)

@@ -22,8 +22,11 @@ typedef bool cli_head_test(const cli_file *head);
 bool cli_read_head(const cli_input *input, uint64_t limit, cli_head_test *suffices, cli_file *file,
                    odct_error *error);
 
-/* Puts the input's problem into words, or else the errno value `code`, in which EFBIG stands for
- * the limit. Returns false if there is neither. */
-bool cli_read_failure(const cli_input *input, int code, uint64_t limit, odct_error *error);
+/* Returns a new descriptor of the file that holds an input, or -1 with errno. */
+int cli_open_input(const cli_input *input);
+
+/* Returns false with a message if the input has a problem, or if `code` is an errno value, in which
+ * EFBIG stands for the limit. */
+bool cli_check_read(const cli_input *input, int code, uint64_t limit, odct_error *error);
 
 #endif

@@ -102,6 +102,15 @@ void cli_fail(const char *format, ...)
     exit(CLI_EXIT_FAILURE);
 }
 
+bool cli_refuse(odct_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
 bool cli_flush(void)
 {
     static bool failed;

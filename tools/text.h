@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
+#include <octodct.h>
+
 #define CLI_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 /* The exit codes, which are djpeg's. */
@@ -29,6 +31,9 @@ void cli_complain_lines(const char *message);
 
 /* Complains, then exits with CLI_EXIT_FAILURE. */
 _Noreturn void cli_fail(const char *format, ...) CLI_PRINTF(1, 2);
+
+/* Puts a message into `error`, and returns false. */
+bool cli_refuse(odct_error *error, const char *format, ...) CLI_PRINTF(2, 3);
 
 /* Flushes standard output. Returns false if any write to it has failed, and complains once,
  * unless its reader has left, as head(1) does. */

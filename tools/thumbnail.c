@@ -6,8 +6,6 @@
 #include "text.h"
 #include "values.h"
 
-enum { MAX_SIDE = 65500 };
-
 static variant parse_size(const char *text, int length, odct_options options)
 {
     variant made = {.options = options};
@@ -17,9 +15,9 @@ static variant parse_size(const char *text, int length, odct_options options)
         size[1] = size[0];
     else if (!is_short || !cli_split_numbers(made.folder, "x", size))
         size[0] = 0;
-    if (size[0] - 1 >= MAX_SIDE || size[1] - 1 >= MAX_SIDE)
+    if (size[0] - 1 >= MAX_JPEG_SIDE || size[1] - 1 >= MAX_JPEG_SIDE)
         cli_fail("--size '%.*s': expected N or WxH from 1 to %d, such as 256 or 640x480", length,
-                 text, MAX_SIDE);
+                 text, MAX_JPEG_SIDE);
     made.folder[length] = '/';
     made.options.width = size[0];
     made.options.height = size[1];
@@ -51,8 +49,10 @@ static void parse_sizes(const char *text, odct_options options, task *asked)
 int thumbnail_main(int argc, char **argv)
 {
     const char *sizes = NULL, *cover = NULL;
+    /* Adding a size changes nothing about the others, so each output's stamp has its own. */
     const cli_flag flags[] = {
-        {"size", "N|WxH,...", "the box to fit in; with several, each goes to DIR/SIZE", &sizes, 0},
+        {"size", "N|WxH,...", "the box to fit in; with several, each goes to DIR/SIZE", &sizes,
+         CLI_NEUTRAL},
         {"cover", NULL, "fill the box, and cut out the centre", &cover, 0},
         {0},
     };
@@ -68,9 +68,10 @@ int thumbnail_main(int argc, char **argv)
             "  octodct thumbnail photos -o site --size 320,1920x1080 --progressive --update\n"
             "  octodct thumbnail shard.tar -o squares.tar --size 128 --cover\n",
         .flags = flags,
-        .groups = CLI_RESIZING | CLI_STRICT,
+        .groups = CLI_FILTER | CLI_STRICT,
     };
     task asked = {.verb = "shrinking",
+                  .sought = CLI_SEEK_JPEG,
                   .usual_format = "jpeg",
                   .usual_keep = ODCT_KEEP_ICC,
                   .needs_folder = true};

@@ -67,8 +67,53 @@ test_a_png_keeps_its_orientation_and_density() {
         expect 0 octodct decode b.jpg -o - --format pnm --orient
         cjpeg -quality 90 stdout | cmp - none.jpg
     done
+    expect 0 octodct encode b.png -o turned.jpg --orient
+    expect 0 octodct encode b.png -o small.jpg --fit 12x12
+    expect 0 octodct info turned.jpg small.jpg --json
+    json 'map([.orientation, .x_density, .width]) == [[1, 150, 16], [8, 1, 12]]'
     expect 0 octodct encode b.png -o all.jpg --keep all
     equal "$(grep -la hello usual.jpg all.jpg)" all.jpg
+}
+
+test_the_steps_are_those_of_decode() {
+    make-jpeg 2 61x43 6 >b.jpg
+    expect 0 octodct decode b.jpg -o b.png
+    expect 0 octodct decode b.jpg -o gray.png --color gray
+    local line steps route
+    for line in '--crop 30x20+7+9' '--resize 25x50 --filter lanczos' '--orient --fit 20x20 --mirror' \
+        '--orient --crop 40x50+1+2 --resize 9x9 --bottom-up --pillow 12.1' '--mirror' \
+        '--keep none --crop 30x20+7+9 --mirror'; do
+        read -ra steps <<<"$line"
+        expect 0 octodct decode b.jpg -o color.jpg --route host --keep density "${steps[@]}"
+        expect 0 octodct decode b.jpg -o gray.jpg --route host --keep density --color gray "${steps[@]}"
+        for route in device host; do
+            expect 0 octodct encode b.png gray.png -o out --route $route --json --keep density "${steps[@]}"
+            json "all(.route == \"$route\")"
+            cmp out/b.jpg color.jpg
+            cmp out/gray.jpg gray.jpg
+        done
+    done
+    expect 1 octodct encode b.png -o c.jpg --crop 62x1+0+0
+    says 'inside the 61x43 image'
+    expect 1 octodct encode b.png -o c.jpg --scale 1/2
+    says "unknown option '--scale'"
+}
+
+test_large_images_among_small_ones_come_out_in_order() {
+    mkdir in
+    local i
+    djpeg -scale 1/8 a.jpg >small.ppm
+    for i in {100..199}; do
+        ln small.ppm "in/$i.ppm"
+    done
+    for i in 170 171 190; do
+        { echo "P5 4200 4$i 255" && head -c $((4200 * 4$i)) /dev/zero; } >"in/$i.pgm"
+        rm "in/$i.ppm"
+    done
+    expect 0 octodct encode in -o out --threads 2 --route host --json
+    json 'length == 100 and ([.[70, 71, 72, 90].height] == [4170, 4171, 6, 4190])'
+    cjpeg -quality 90 in/171.pgm | cmp - out/171.jpg
+    cjpeg -quality 90 small.ppm | cmp - out/172.jpg
 }
 
 # chunk TYPE_AND_DATA: writes a PNG chunk of under 256 bytes. gzip's trailer has the CRC, reversed.
@@ -105,7 +150,7 @@ test_bad_files_name_the_cause() {
     says '2.ppm: bad PNM file: it ends early'
     says '3.pgm: bad PNM file: a sample is above'
     says '4.ppm: bad PNM file: it ends early'
-    says '5.png: 70000x1 is too large for jpeg'
+    says '5.png: 70000x1 is too large'
     says 'a.jpg: not a PNG or PNM file'
     holds out good.jpg
     expect 1 octodct encode good.png -o b.jpg --max-pixels 100

@@ -311,7 +311,7 @@ test_a_sample_travels_whole() {
     expect 0 octodct thumbnail in.tar -o sizes.tar --size 8,9
     equal "$(tar -tf sizes.tar | head -n 6 | xargs)" "$(echo {8,9}/a.{jpg,cls,json})"
     expect 0 octodct decode in.tar -o frames.tar --frames
-    equal "$(tar -xOf frames.tar a.cls a.json b.v2.cls README | xargs)" '3 {} 7 notes'
+    equal "$(tar -xOf frames.tar a.cls a.json b.v2.cls README | xargs)" 'notes 3 {} 7' # In the order of the input.
 }
 
 test_two_members_never_share_a_name() {

@@ -6,6 +6,7 @@
 #undef odct_decoder_create
 #undef odct_decoder_notice
 #undef odct_submit
+#undef odct_submit_with
 #undef odct_batch_result
 
 #include <stdio.h>
@@ -22,6 +23,9 @@ odct_status faulty_decoder_create(const odct_decoder_params *params, odct_decode
 const char *faulty_decoder_notice(odct_decoder *decoder);
 odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                           odct_batch **batch, odct_error *error);
+odct_status faulty_submit_with(odct_decoder *decoder, const odct_request *requests, size_t count,
+                               const odct_batch_params *params, odct_batch **batch,
+                               odct_error *error);
 odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result);
 
 static enum {
@@ -65,6 +69,13 @@ static int tuning_has_changed(odct_decoder *decoder)
 odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, size_t count,
                           odct_batch **batch, odct_error *error)
 {
+    return faulty_submit_with(decoder, requests, count, NULL, batch, error);
+}
+
+odct_status faulty_submit_with(odct_decoder *decoder, const odct_request *requests, size_t count,
+                               const odct_batch_params *params, odct_batch **batch,
+                               odct_error *error)
+{
     odct_request *changed = cli_need(calloc(count, sizeof *changed));
     memcpy(changed, requests, count * sizeof *changed);
     const odct_options *given = requests[count - 1].options;
@@ -72,7 +83,7 @@ odct_status faulty_submit(odct_decoder *decoder, const odct_request *requests, s
     if (fault == MIRRORED || (fault == MIRRORED_TUNED && tuning_has_changed(decoder)))
         options.mirror = !options.mirror;
     changed[count - 1].options = &options;
-    const odct_status status = odct_submit(decoder, changed, count, batch, error);
+    const odct_status status = odct_submit_with(decoder, changed, count, params, batch, error);
     free(changed);
     return status;
 }

@@ -14,7 +14,8 @@
 #include "tools/read.h"
 #include "tools/text.h"
 
-/* Files are verified in groups, so memory does not grow with their number. */
+/* Files are verified in groups, so memory does not grow with their number. The bytes bound
+ * both the files of a group and the outputs of a portion. */
 enum { GROUP_FILES = 256, GROUP_BYTES = 256 << 20 };
 
 typedef struct entry {
@@ -31,6 +32,7 @@ typedef struct verifier {
     odct_decoder *decoder;
     entry entries[GROUP_FILES];
     odct_request requests[GROUP_FILES];
+    size_t first;                            /* The entry at which the current portion starts. */
     uint64_t identical[ODCT_ROUTE_HOST + 1]; /* By route. */
     uint64_t refused, failed, total;
 } verifier;
@@ -77,10 +79,7 @@ static size_t read_group(verifier *job, cli_walk *walk)
         request->size = item->file.size;
         request->options = &job->settings.options;
         request->encoding = job->encoding;
-        odct_info info = ODCT_INFO_INIT;
         bytes += request->size;
-        if (odct_probe(request->data, request->size, request->options, &info, NULL) >= 0)
-            bytes += info.shape.size;
     }
     return count;
 }
@@ -95,6 +94,7 @@ static bool is_comparable(odct_status status)
 static void compare_entry(void *context, size_t index)
 {
     verifier *job = context;
+    index += job->first;
     entry *item = &job->entries[index];
     if (!item->was_read)
         return;
@@ -143,10 +143,14 @@ static void verify_group(verifier *job, size_t count)
 {
     odct_batch *batch = NULL;
     odct_error error;
-    need_ok(odct_submit(job->decoder, job->requests, count, &batch, &error), &error);
-    for (size_t i = 0; i < count; i++)
-        odct_batch_result(batch, i, &job->entries[i].result);
-    parallel_for(cli_threads(&job->settings), count, compare_entry, job);
+    const odct_batch_params params = {.struct_size = sizeof params, .portion_size = GROUP_BYTES};
+    need_ok(odct_submit_with(job->decoder, job->requests, count, &params, &batch, &error), &error);
+    for (size_t done = 0; done < count;) {
+        job->first = done;
+        for (const size_t end = odct_batch_next_portion(batch); done < end; done++)
+            odct_batch_result(batch, done, &job->entries[done].result);
+        parallel_for(cli_threads(&job->settings), done - job->first, compare_entry, job);
+    }
     odct_batch_release(batch);
 
     for (size_t i = 0; i < count; i++) {
@@ -187,7 +191,9 @@ int verify_main(int argc, char **argv)
 
     const bool show_progress = !settings->json && cli_progress_visible();
     const uint64_t expected =
-        show_progress ? cli_count_inputs(settings->inputs, settings->input_count) : 0;
+        show_progress
+            ? cli_walk_count(cli_walk_open(settings->inputs, settings->input_count), UINT64_MAX)
+            : 0;
     cli_walk *walk = cli_walk_open(settings->inputs, settings->input_count);
     for (size_t count = read_group(job, walk); count > 0; count = read_group(job, walk)) {
         if (show_progress)

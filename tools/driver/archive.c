@@ -24,7 +24,8 @@ new_archive *archive_start(plan *outline, const char *path)
 {
     static char buffer[1 << 20];
     struct stat status = {0};
-    const char *problem = stat(path, &status) == 0 ? plan_protect_archive(outline, &status) : NULL;
+    const char *problem =
+        stat(path, &status) == 0 ? guard_protect_archive(&outline->keeper, &status) : NULL;
     if (problem)
         cli_fail("%s", problem);
 
@@ -104,7 +105,7 @@ int archive_add_sample(new_archive *out, const product *made, const void *bytes,
 {
     const task *asked = out->outline->asked;
     const cli_input *image = &made->owner->input;
-    const char *folder = asked->variants[made - made->owner->products].folder;
+    const char *folder = made->wanted->folder;
     const char *name = made->path + strlen(asked->target) + 1;
     char *refusal = admit_sample(out, folder, name, image);
     if (refusal) {
@@ -123,8 +124,8 @@ int archive_add_sample(new_archive *out, const product *made, const void *bytes,
 static void add_strays(new_archive *out, report *tally)
 {
     const task *asked = out->outline->asked;
-    for (cli_input stray; out->error == 0 && plan_next_stray(out->outline, &stray);) {
-        job *copying = job_create(stray, asked->variant_count);
+    for (cli_input stray; out->error == 0 && cli_walk_next_stray(out->outline->walk, &stray);) {
+        job *copying = job_create(asked, stray);
         char *refusal = NULL;
         for (size_t i = 0; i < asked->variant_count && !refusal; i++) {
             refusal = admit_member(out, asked->variants[i].folder, &stray);
@@ -155,7 +156,7 @@ bool archive_finish(new_archive *out, bool is_complete, report *tally)
     const char *name = out->outline->asked->target;
     error = draft_close(&out->file, error);
     if (error == 0 && out->file.temporary)
-        record_add(out->outline->written, name, out->file.temporary, (origin){0});
+        record_add(out->outline->keeper.written, name, out->file.temporary, (origin){0});
     error = draft_publish(&out->file, out->path, error);
 
     if (error != 0 && error != ECANCELED)

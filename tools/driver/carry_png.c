@@ -2,13 +2,15 @@
  * put into such a header, and the same rules hold for both formats. */
 #include "carry_png.h"
 
+#include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "png_chunks.h"
+#include "tools/text.h"
 
-enum { APP1 = 0xE1, APP2 = 0xE2, COM = 0xFE, DQT = 0xDB, SOF0 = 0xC0, SOS = 0xDA };
+enum { APP0 = 0xE0, APP1 = 0xE1, APP2 = 0xE2, COM = 0xFE, DQT = 0xDB, SOF0 = 0xC0, SOS = 0xDA };
 enum { MAX_BODY = 65533 };
 
 static const char exif_label[] = "Exif\0", xmp_label[] = "http://ns.adobe.com/xap/1.0/";
@@ -49,10 +51,20 @@ static void put_profile(FILE *header, metadata_block icc)
     }
 }
 
-/* That of a file with one grey pixel, up to its scan. */
-static void put_header(FILE *header, const found_metadata *found)
+static void put_pair(uint8_t *at, uint32_t first, uint32_t second)
 {
+    memcpy(at, (uint16_t[]){htons((uint16_t)first), htons((uint16_t)second)}, 4);
+}
+
+/* That of a grey file of the same size, up to its scan. */
+static void put_header(FILE *header, const found_metadata *found, const odct_pixels *pixels)
+{
+    uint8_t jfif[9] = {1, 1, (uint8_t)found->density_unit}, frame[9] = {8, [5] = 1, 1, 0x11, 0};
+    put_pair(jfif + 3, found->x_density, found->y_density);
+    put_pair(frame + 1, pixels->height, pixels->width);
     fwrite("\xFF\xD8", 1, 2, header);
+    if (found->x_density)
+        put_segment(header, APP0, "JFIF", sizeof "JFIF", jfif, sizeof jfif);
     put_block(header, APP1, exif_label, sizeof exif_label, found->exif);
     if (found->xmp.size) /* The start of one that is too long may still tell the orientation. */
         put_segment(header, APP1, xmp_label, sizeof xmp_label, found->xmp.data, found->xmp.size);
@@ -61,48 +73,50 @@ static void put_header(FILE *header, const found_metadata *found)
     uint8_t factors[64];
     memset(factors, 1, sizeof factors);
     put_segment(header, DQT, "\0", 1, factors, sizeof factors);
-    put_segment(header, SOF0, "", 0, (uint8_t[]){8, 0, 1, 0, 1, 1, 1, 0x11, 0}, 9);
+    put_segment(header, SOF0, "", 0, frame, sizeof frame);
     put_segment(header, SOS, "", 0, (uint8_t[]){1, 1, 0, 0, 63, 0}, 6);
 }
 
-static bool carry_found(const found_metadata *found, odct_format format, odct_encoding *encoding,
-                        void **memory, uint32_t *orientation, odct_error *error)
+static bool carry_header(const void *header, size_t size, job *next, odct_error *error)
 {
-    if (encoding->keep & ODCT_KEEP_XMP && found->xmp.size > MAX_BODY - sizeof xmp_label) {
-        snprintf(error->message, sizeof error->message,
-                 "the XMP packet has %zu bytes, but a JPEG file has room for %zu", found->xmp.size,
-                 MAX_BODY - sizeof xmp_label);
-        return false;
+    odct_info info = ODCT_INFO_INIT;
+    bool is_carried = odct_probe(header, size, NULL, &info, error) >= ODCT_OK;
+    next->pixels.orientation = info.orientation;
+    /* With ODCT_KEEP_NONE, the task's own encoding has the library turn the pixels. */
+    for (size_t i = 0; next->asked->encoding.keep != ODCT_KEEP_NONE && i < next->product_count;
+         i++) {
+        product *made = &next->products[i];
+        odct_options options = made->wanted->options;
+        options.format = next->pixels.format;
+        made->carried = next->asked->encoding;
+        is_carried = is_carried && odct_read_metadata(header, size, &options, &made->carried,
+                                                      &made->storage, error) >= ODCT_OK;
     }
-    encoding->density_unit = found->density_unit;
-    encoding->x_density = found->x_density;
-    encoding->y_density = found->y_density;
+    return is_carried;
+}
 
-    snprintf(error->message, sizeof error->message, "out of host memory");
+static bool carry_found(const found_metadata *found, job *next, odct_error *error)
+{
+    if (next->asked->encoding.keep & ODCT_KEEP_XMP && found->xmp.size > MAX_BODY - sizeof xmp_label)
+        return cli_refuse(error, "the XMP packet has %zu bytes, but a JPEG file has room for %zu",
+                          found->xmp.size, MAX_BODY - sizeof xmp_label);
     char *data = NULL;
     size_t size = 0;
-    FILE *header = open_memstream(&data, &size);
-    if (!header)
-        return false;
-    put_header(header, found);
+    FILE *header = cli_need(open_memstream(&data, &size));
+    put_header(header, found, &next->pixels);
     const bool is_whole = !ferror(header);
-    const odct_options options = {.struct_size = sizeof options, .format = format};
-    odct_info info = ODCT_INFO_INIT;
-    const bool is_carried =
-        fclose(header) == 0 && is_whole &&
-        odct_probe(data, size, &options, &info, error) >= ODCT_OK &&
-        odct_read_metadata(data, size, &options, encoding, memory, error) >= ODCT_OK;
-    *orientation = info.orientation;
+    const bool is_carried = fclose(header) == 0 && is_whole
+                                ? carry_header(data, size, next, error)
+                                : cli_refuse(error, "out of host memory");
     free(data);
     return is_carried;
 }
 
-bool carry_png_metadata(const cli_file *file, odct_format format, odct_encoding *encoding,
-                        void **memory, uint32_t *orientation, odct_error *error)
+bool carry_png_metadata(const cli_file *file, job *next, odct_error *error)
 {
     found_metadata found;
-    const bool is_carried = find_png_metadata(file, encoding->keep, &found, error) &&
-                            carry_found(&found, format, encoding, memory, orientation, error);
+    const bool is_carried = find_png_metadata(file, next->asked->encoding.keep, &found, error) &&
+                            carry_found(&found, next, error);
     free_found_metadata(&found);
     return is_carried;
 }

@@ -1,4 +1,4 @@
-/* Lists and checks the options of the encoders, and --keep. */
+/* Checks the options of the encoders, and --keep. */
 #include "encoding.h"
 
 #include <string.h>
@@ -8,27 +8,6 @@
 #include "tools/values.h"
 
 enum { DEFAULT_PNG_LEVEL = 1 };
-
-cli_flag *encoding_list_flags(encoding_options *given, bool writes_png, cli_flag *flags)
-{
-    const cli_flag common[] = {
-        {"keep", "LIST",
-         "the metadata to carry over: all, or some of icc,\nexif, gps, serial, xmp, iptc, comment "
-         "and density;\nnone turns the pixels upright and keeps nothing",
-         &given->keep, 0},
-        {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &given->quality, 0},
-        {"subsampling", "NAME", "444, 422, 420 (default), 440 or 411", &given->subsampling, 0},
-        {"optimize", NULL, "make Huffman tables for each image", &given->optimize, 0},
-        {"progressive", NULL, "write progressive JPEG", &given->progressive, 0},
-        {"restart", "ROWS", "a restart marker every so many rows of MCUs", &given->restart, 0},
-    };
-    if (writes_png)
-        *flags++ = (cli_flag){"png-level", "N", "0 to 9, from fastest to smallest (default: 1)",
-                              &given->png_level, 0};
-    for (size_t i = 0; i < sizeof common / sizeof *common; i++)
-        *flags++ = common[i];
-    return flags;
-}
 
 /* Whether an option was given. Fails if it is for another format than the output's. */
 static bool is_for(const char *format, const char *flag, const char *value, const task *asked)
@@ -87,4 +66,11 @@ void encoding_choose(task *asked, const encoding_options *given)
     if (!format->has_metadata)
         encoding.keep = 0;
     asked->encoding = encoding;
+
+    /* The library turns the pixels of a JPEG file by itself. */
+    static const odct_step upright = {.kind = ODCT_STEP_ORIENT};
+    if (encoding.keep == ODCT_KEEP_NONE && !format->is_encoded) {
+        asked->settings.options.steps = &upright;
+        asked->settings.options.step_count = 1;
+    }
 }

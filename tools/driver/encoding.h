@@ -9,9 +9,6 @@ typedef struct encoding_options {
     const char *png_level, *keep, *quality, *subsampling, *optimize, *progressive, *restart;
 } encoding_options;
 
-/* Appends the flags that store into `given`, and returns the new end of the list. */
-cli_flag *encoding_list_flags(encoding_options *given, bool writes_png, cli_flag *flags);
-
 /* Sets the task's `encoding` and `png_level` to suit its format, or fails. */
 void encoding_choose(task *asked, const encoding_options *given);
 

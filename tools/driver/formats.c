@@ -85,8 +85,8 @@ static const file_format formats[FORMAT_COUNT] = {
     [PNM] = {"pnm", ".pnm", PLAIN, "rgb or gray", UINT32_MAX, .write = write_pnm},
     [RAW] = {"raw", ".raw", ~0U, "any", UINT32_MAX, .write = write_raw},
     [NPY] = {"npy", ".npy", ~0U, "any", UINT32_MAX, .write = write_npy},
-    [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", 65500, .has_metadata = true,
-              .is_encoded = true, .write = write_raw},
+    [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", MAX_JPEG_SIDE,
+              .has_metadata = true, .is_encoded = true, .write = write_raw},
 };
 
 const file_format *format_named(const char *name)
@@ -106,7 +106,7 @@ const file_format *format_of_path(const char *path)
     const char *dot = strrchr(path, '.');
     if (!dot)
         return NULL;
-    if (cli_jpeg_extension(dot))
+    if (cli_extension(dot, CLI_SEEK_JPEG))
         return &formats[JPEG];
     if (strcasecmp(dot, ".ppm") == 0 || strcasecmp(dot, ".pgm") == 0)
         return &formats[PNM];

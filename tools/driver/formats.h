@@ -9,6 +9,8 @@
 
 #include <octodct.h>
 
+enum { MAX_JPEG_SIDE = 65500 };
+
 typedef struct picture {
     const uint8_t *pixels; /* Without gaps between the rows, or else the JPEG file. */
     size_t size;

@@ -2,7 +2,6 @@
 #include "frames.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,9 +35,7 @@ frames *frames_open(cli_input whole, uint64_t limit)
     if (whole.error || whole.problem)
         return from;
     struct stat status;
-    from->descriptor = cli_is_dash(whole.path)
-                           ? dup(STDIN_FILENO)
-                           : open(cli_holder(&whole), O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    from->descriptor = cli_open_input(&whole);
     if (from->descriptor < 0 || fstat(from->descriptor, &status) != 0 ||
         (whole.archive && lseek(from->descriptor, (off_t)whole.offset, SEEK_SET) < 0)) {
         from->error = errno;

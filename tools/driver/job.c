@@ -5,13 +5,16 @@
 
 #include "tools/text.h"
 
-job *job_create(cli_input input, size_t product_count)
+job *job_create(const task *asked, cli_input input)
 {
-    job *next = cli_need(calloc(1, sizeof *next + product_count * sizeof(product)));
+    job *next = cli_need(calloc(1, sizeof *next + asked->variant_count * sizeof(product)));
+    next->asked = asked;
     next->input = input;
-    next->product_count = product_count;
-    for (size_t i = 0; i < product_count; i++)
+    next->product_count = asked->variant_count;
+    for (size_t i = 0; i < next->product_count; i++) {
         next->products[i].owner = next;
+        next->products[i].wanted = &asked->variants[i];
+    }
     return next;
 }
 
@@ -24,12 +27,9 @@ void job_fail(job *failed, char *message)
 
 void job_unload(job *done)
 {
-    free((void *)done->pixels.data);
-    done->pixels.data = NULL;
-    for (product *each = done->products; each < done->products + done->product_count; each++) {
-        free(each->storage);
-        each->storage = NULL;
-    }
+    free(done->frame.data);
+    for (size_t i = 0; i < done->product_count; i++)
+        free(done->products[i].storage);
 }
 
 void job_destroy(job *done)

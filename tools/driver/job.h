@@ -4,8 +4,7 @@
 
 #include <sys/types.h>
 
-#include <octodct.h>
-
+#include "task.h"
 #include "tools/read.h"
 
 typedef enum job_outcome { JOB_PENDING, JOB_OK, JOB_WARNING, JOB_FAILED, JOB_SKIPPED } job_outcome;
@@ -13,6 +12,7 @@ typedef enum job_outcome { JOB_PENDING, JOB_OK, JOB_WARNING, JOB_FAILED, JOB_SKI
 /* What a job makes for one variant of its task. */
 typedef struct product {
     struct job *owner;
+    const variant *wanted;
     char *path;      /* From malloc(), or NULL if nothing is written. */
     char *claim;     /* From malloc(): the path without links, in a folder or archive. Or NULL. */
     char *rival;     /* From malloc(): an earlier input with the same claim, or NULL. */
@@ -20,26 +20,23 @@ typedef struct product {
     bool is_kept;    /* What is at `path` stays. */
     bool is_skipped; /* It is kept, and the input need not be decoded to repeat a warning. */
     bool is_written;
-    uint64_t need;         /* Bytes for its image and metadata. */
+    size_t request;        /* Its index in the library's batch. */
     odct_encoding carried; /* With the metadata that comes from a PNG file or goes into one. */
-    void *storage;         /* From malloc(): that metadata, or else the turned pixels. */
-    uint32_t turn;         /* The orientation that is still to be applied for a PNG file, or 0. */
+    void *storage;         /* From malloc(): that metadata. */
     odct_shape shape;
 } product;
 
 typedef struct job {
+    const task *asked;
     uint64_t number; /* Its place among the inputs, from 0. */
     cli_input input;
-    uint64_t input_hash; /* Kept by plan_stamp(), or 0. */
-    const struct batch_setting *shared;
-
-    uint64_t need;      /* That of its products, or 0 until its header has been read. */
-    uint64_t reserved;  /* What it holds of the queue's budget. */
-    bool is_put_off;    /* Its need did not fit the budget, so it must be submitted again. */
-    cli_file copy;      /* The file of a stream that has been put off. */
-    odct_pixels pixels; /* Of a PNG or PNM file. The data is from malloc(). */
+    uint64_t input_hash; /* Kept by guard_stamp(), or 0. */
+    cli_file frame;      /* The input's bytes, if it is a frame of a stream. */
+    bool is_bitmap;      /* The command reads the input, and the library gets its pixels. */
+    odct_pixels pixels;
+    uint64_t bytes; /* About the memory that its images have taken. */
     uint64_t stored_pixels;
-    uint32_t precision; /* Of a JPEG file. */
+    uint32_t precision;
 
     job_outcome outcome;
     char *message;      /* From malloc(), or NULL. */
@@ -50,12 +47,12 @@ typedef struct job {
 } job;
 
 /* Takes over the input's path. */
-job *job_create(cli_input input, size_t product_count);
+job *job_create(const task *asked, cli_input input);
 
 /* Takes over `message`, which is from malloc(). */
 void job_fail(job *failed, char *message);
 
-/* Frees the pixels and metadata. */
+/* Frees the frame and the metadata, which its report does not need. */
 void job_unload(job *done);
 
 void job_destroy(job *done);

@@ -30,10 +30,8 @@ static bool has_folder(const cli_ledger *folders, const char *path, size_t lengt
 {
     struct stat status;
     char *folder = cli_format("%.*s/", (int)length, path);
-    char *value =
-        stat(folder, &status) == 0 ? cli_ledger_find(folders, cli_identify(&status).text) : NULL;
-    const bool is_there = value;
-    free(value);
+    const bool is_there =
+        stat(folder, &status) == 0 && cli_ledger_peek(folders, cli_identify(&status).text) >= 0;
     free(folder);
     return is_there;
 }
@@ -76,11 +74,9 @@ static bool stat_through_link(originals *known, const char *path, struct stat *s
 /* This search enters the output folders too, since a link may make one a part of an input tree. */
 static void list_inputs(originals *known)
 {
-    const task *asked = known->asked;
-    cli_walk *walk = cli_walk_search(&(cli_search){.operands = asked->settings.inputs,
-                                                   .count = asked->settings.input_count,
-                                                   .listed = &asked->listed,
-                                                   .pixels = asked->reads_pixels});
+    cli_search search = task_search(known->asked);
+    search.parents = false;
+    cli_walk *walk = cli_walk_search(&search);
     cli_input noted = {0}; /* The last input whose folders were added. */
     bool is_searched = true;
     struct stat status, last = {0};
@@ -123,12 +119,11 @@ static bool has_input_folder_along(originals *known, const char *path)
     bool is_inside = false;
     for (const char *end = path;; end += 1 + strcspn(end + 1, "/")) {
         char *part = cli_format("%.*s", (int)(end - path), path);
-        char *answer = cli_ledger_find(&known->answers, part);
+        const int answer = cli_ledger_peek(&known->answers, part);
         const bool is_input =
-            answer ? *answer == 'y' : has_folder(&known->folders, part, strlen(part));
-        if (!answer)
+            answer < 0 ? has_folder(&known->folders, part, strlen(part)) : answer == 'y';
+        if (answer < 0)
             cli_ledger_add(&known->answers, part, is_input ? "y" : "n");
-        free(answer);
         free(part);
         is_inside |= is_input;
         if (!*end)

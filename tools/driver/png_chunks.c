@@ -4,12 +4,13 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include <png.h>
 #include <zlib.h>
+
+#include "tools/text.h"
 
 enum { SIGNATURE_SIZE = 8, FRAME_SIZE = 12, MAX_UNPACKED = 255 * 65519 };
 
@@ -61,14 +62,12 @@ static bool unpack(chunk each, metadata_block *block, odct_error *error)
         status = uncompress(block->data, &size, at, stored);
     else if (block->data)
         memcpy(block->data, at, stored);
-    if (status == Z_MEM_ERROR)
-        snprintf(error->message, sizeof error->message, "out of host memory");
     if (status == Z_BUF_ERROR)
-        snprintf(error->message, sizeof error->message,
-                 "its %.4s chunk has more than the %d bytes that a JPEG file has room for",
-                 each.type, MAX_UNPACKED);
+        return cli_refuse(error,
+                          "its %.4s chunk has more than the %d bytes that a JPEG file has room for",
+                          each.type, MAX_UNPACKED);
     if (status != Z_OK)
-        return status == Z_DATA_ERROR;
+        return status == Z_DATA_ERROR || cli_refuse(error, "out of host memory");
     block->size = size;
     block->data[size] = 0;
     return true;

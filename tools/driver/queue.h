@@ -1,12 +1,13 @@
-/* Hands jobs to the threads, bounds the memory that they hold together, and reports
- * the jobs in the order of the inputs, whatever the order in which they finish. */
+/* Hands jobs to the threads, and reports them in the order of the inputs, whatever the order in
+ * which they finish. */
 #ifndef CLI_DRIVER_QUEUE_H
 #define CLI_DRIVER_QUEUE_H
 
 #include "plan.h"
 #include "report.h"
 
-enum { QUEUE_MAX_TAKE = 256 };
+/* A thread takes up to so many jobs at once, whose images are likely to have so many bytes. */
+enum { SHARE_JOBS = 256, SHARE_BYTES = 16 << 20 };
 
 typedef struct queue queue;
 
@@ -15,23 +16,16 @@ queue *queue_create(plan *outline, report *tally, unsigned threads);
 /* Returns false if the run was stopped before its last input. */
 bool queue_destroy(queue *line);
 
-/* Gives up to QUEUE_MAX_TAKE consecutive jobs and returns their number, or 0 at the end. `more`
- * says whether any are left for another thread. */
-size_t queue_take(queue *line, job **jobs, bool *more);
-
-/* Likewise for a thread that still has jobs, with room already reserved. It never waits for other
- * jobs, and gives none unless the run is long and there is room. */
-size_t queue_take_ahead(queue *line, job **jobs);
-
-/* Waits until there is room for the first jobs, by their need or else by that of recent ones.
- * Returns how many have got it, which is at least one. */
-size_t queue_reserve(queue *line, job **jobs, size_t count);
-
-/* Changes a job's room to its need, if that is possible without waiting. */
-bool queue_adjust(queue *line, job *measured);
-
-/* Frees room that jobs had reserved. */
-void queue_release(queue *line, uint64_t bytes);
+/* Gives up to SHARE_JOBS consecutive jobs and returns their number, or 0 at the end. Either all of
+ * them are bitmaps or none is. `more` says whether any are left for another thread.
+ *
+ * A thread that still has jobs sets `is_ahead`. It then never waits for other jobs, and gets none
+ * unless the run is long and its images are small.
+ *
+ * The library favours the oldest batch, which must therefore be the one that is to be written
+ * first. So no thread gets more jobs until these have been followed by queue_note_submitted(). */
+size_t queue_take(queue *line, job **jobs, bool is_ahead, bool *more);
+void queue_note_submitted(queue *line);
 
 /* Waits until every earlier job is reported. Returns false if the run has been stopped. */
 bool queue_await_turn(queue *line, const job *waiting);

@@ -1,9 +1,9 @@
 /* Reads PBM, PGM and PPM, in text or binary. Samples are scaled to eight bits as cjpeg does. */
 #include <ctype.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "read_pixels.h"
+#include "tools/text.h"
 
 typedef struct cursor {
     const uint8_t *at, *end;
@@ -75,9 +75,7 @@ bool read_pnm(const cli_file *file, odct_pixels *pixels, uint8_t *data, odct_err
         memcpy(data, in.at, pixels->size);
     else if (data && !in.problem)
         read_samples(&in, kind, most, pixels, data);
-    if (in.problem)
-        snprintf(error->message, sizeof error->message, "bad PNM file: %s", in.problem);
-    return !in.problem;
+    return !in.problem || cli_refuse(error, "bad PNM file: %s", in.problem);
 }
 
 pixels_reader *reader_of(const cli_file *file)

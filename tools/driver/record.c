@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -15,8 +14,8 @@
 #include <unistd.h>
 
 #include "draft.h"
+#include "entries.h"
 #include "tools/inputs.h"
-#include "tools/ledger.h"
 #include "tools/text.h"
 
 /* The header is this text, 16 hexadecimal digits and a NUL byte. */
@@ -26,27 +25,10 @@ enum { HEADER_SIZE = sizeof SIGNATURE + 16 };
 /* The log is compacted once it has doubled since the last time, and grown by this many bytes. */
 enum { MIN_GROWTH = 1 << 16 };
 
-/* Room for an entry. The name is a path, and the fields before it are numbers. */
-enum { ENTRY_SIZE = PATH_MAX + 96 };
-
-/* An entry that has been read. It points into the entry's text. */
-typedef struct entry {
-    origin made;
-    const char *key; /* The size, the time and the name, which identify one version of a file. */
-    struct timespec modified;
-    const char *name;
-} entry;
-
-/* The entries of the log so far, in a form that can be searched. */
-typedef struct reader {
-    FILE *stream;
-    cli_ledger by_key, by_name; /* Each leads to the text of the latest such entry. */
-} reader;
-
 struct record {
     char *folder, *path;
     bool may_create;
-    reader known; /* For record_find(). */
+    entries known; /* For record_find(). */
 
     pthread_mutex_t opening;
     atomic_bool has_tried_opening, has_complained;
@@ -60,34 +42,6 @@ struct record {
 };
 
 /* ---- The format ------------------------------------------------------------------------------ */
-
-/* Returns the size with the NUL byte, or 0 if the name is too long to be a path. */
-static size_t format_entry(char *text, const char *name, const struct stat *status, origin made)
-{
-    const int length = snprintf(text, ENTRY_SIZE, "%016" PRIx64 " %d %jd %jd.%09ld %s", made.stamp,
-                                made.had_warning, (intmax_t)status->st_size,
-                                (intmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec, name);
-    return length < ENTRY_SIZE ? (size_t)length + 1 : 0;
-}
-
-static bool parse_entry(const char *text, entry *parsed)
-{
-    char *end;
-    parsed->made.stamp = strtoull(text, &end, 16);
-    if (end != text + 16 || *end != ' ' || !end[1] || end[2] != ' ')
-        return false;
-    parsed->made.had_warning = end[1] == '1';
-    parsed->key = end + 3;
-    const char *after_size = strchr(parsed->key, ' ');
-    if (!after_size)
-        return false;
-    parsed->modified.tv_sec = (time_t)strtoll(after_size, &end, 10);
-    if (*end != '.')
-        return false;
-    parsed->modified.tv_nsec = strtol(end + 1, &end, 10);
-    parsed->name = end + 1;
-    return *end == ' ';
-}
 
 static void format_header(char *text, off_t compacted_size)
 {
@@ -113,7 +67,7 @@ static int open_log(const record *book, int flags)
 
 /* ---- Reading --------------------------------------------------------------------------------- */
 
-static bool open_reader(const record *book, reader *from)
+static bool open_entries(const record *book, entries *from)
 {
     uint64_t compacted_size;
     const int fd = open_log(book, O_RDONLY);
@@ -124,131 +78,24 @@ static bool open_reader(const record *book, reader *from)
     return from->stream;
 }
 
-static void close_reader(reader *from)
-{
-    if (from->stream)
-        fclose(from->stream);
-    cli_ledger_clear(&from->by_key);
-    cli_ledger_clear(&from->by_name);
-}
-
-/* Reads the entries that have been added since the last call. Returns whether there were any. */
-static bool read_new_entries(reader *from)
-{
-    char *text = NULL;
-    size_t capacity = 0;
-    ssize_t size;
-    bool has_read = false;
-    clearerr(from->stream);
-    while ((size = getdelim(&text, &capacity, '\0', from->stream)) > 0 && !text[size - 1]) {
-        entry parsed;
-        if (!parse_entry(text, &parsed))
-            continue;
-        cli_ledger_add(&from->by_key, parsed.key, text);
-        cli_ledger_add(&from->by_name, parsed.name, text);
-        has_read = true;
-    }
-    free(text);
-    /* Another run may be in the middle of writing the last entry. */
-    if (size > 0)
-        fseeko(from->stream, -size, SEEK_CUR);
-    return has_read;
-}
-
-/* These return an entry's text, from malloc(), or NULL. */
-
-static char *find_unchanged(const reader *from, const char *name, const struct stat *status)
-{
-    char text[ENTRY_SIZE];
-    entry wanted;
-    if (!format_entry(text, name, status, (origin){0}) || !parse_entry(text, &wanted))
-        return NULL;
-    return cli_ledger_find(&from->by_key, wanted.key);
-}
-
-/* A file that is older than the entry is no edit of it: a killed run failed to replace that file.
- */
-static char *find_edited(const reader *from, const char *name, const struct stat *status)
-{
-    char *text = cli_ledger_find(&from->by_name, name);
-    entry latest;
-    if (text && parse_entry(text, &latest) && !is_earlier(status->st_mtim, latest.modified))
-        return text;
-    free(text);
-    return NULL;
-}
-
 record_match record_find(record *book, const char *path, const struct stat *status, origin *made)
 {
-    reader *from = &book->known;
-    if (!S_ISREG(status->st_mode) || !(from->stream || open_reader(book, from)))
+    if (!S_ISREG(status->st_mode) || !(book->known.stream || open_entries(book, &book->known)))
         return RECORD_UNKNOWN;
-
-    const char *name = path + strlen(book->folder);
-    char *text = find_unchanged(from, name, status);
-    if (!text && read_new_entries(from))
-        text = find_unchanged(from, name, status);
-    const record_match match = text ? RECORD_UNCHANGED : RECORD_EDITED;
-    if (!text)
-        text = find_edited(from, name, status);
-
-    entry found;
-    const bool is_found = text && parse_entry(text, &found);
-    if (is_found)
-        *made = found.made;
-    free(text);
-    return is_found ? match : RECORD_UNKNOWN;
+    return entries_find(&book->known, path + strlen(book->folder), status, made);
 }
 
 /* ---- Compacting ------------------------------------------------------------------------------ */
 
-/* Whether an entry is the one that record_find() would give for the file of its name. */
-static bool is_current(const record *book, const reader *from, const char *text)
-{
-    entry parsed;
-    if (!parse_entry(text, &parsed))
-        return false;
-    struct stat status;
-    char *path = cli_format("%s%s", book->folder, parsed.name);
-    const int error = stat(path, &status) == 0 ? 0 : errno;
-    free(path);
-    if (error != 0)
-        return error != ENOENT && error != ENOTDIR;
-
-    char *found = find_unchanged(from, parsed.name, &status);
-    if (!found)
-        found = find_edited(from, parsed.name, &status);
-    const bool is_same = found && strcmp(found, text) == 0;
-    free(found);
-    return is_same;
-}
-
-/* Returns 0 or an errno value. */
-static int copy_current_entries(const record *book, reader *from, FILE *to)
-{
-    read_new_entries(from);
-    if (ferror(from->stream) || fseeko(from->stream, 0, SEEK_SET) != 0 ||
-        fseeko(to, HEADER_SIZE, SEEK_SET) != 0)
-        return EIO;
-    char *text = NULL;
-    size_t capacity = 0;
-    off_t done = 0;
-    for (ssize_t size; done < book->old_size; done += size) {
-        size = getdelim(&text, &capacity, '\0', from->stream);
-        if (size <= 0 || (is_current(book, from, text) && fwrite(text, (size_t)size, 1, to) != 1))
-            break;
-    }
-    free(text);
-    return done == book->old_size ? 0 : EIO;
-}
-
 static void *compact(void *context)
 {
     record *book = context;
-    reader from = {0};
-    book->compactor_error =
-        open_reader(book, &from) ? copy_current_entries(book, &from, book->compacted.stream) : EIO;
-    close_reader(&from);
+    entries from = {0};
+    FILE *to = book->compacted.stream;
+    book->compactor_error = open_entries(book, &from) && fseeko(to, HEADER_SIZE, SEEK_SET) == 0
+                                ? entries_copy_current(&from, book->folder, book->old_size, to)
+                                : EIO;
+    entries_close(&from);
     return NULL;
 }
 
@@ -314,7 +161,7 @@ static const char *append_entry(const record *book, const char *name, const char
     char text[ENTRY_SIZE];
     if (stat(file, &status) != 0)
         return strerror(errno);
-    return append(book, text, format_entry(text, name, &status, made));
+    return append(book, text, entry_format(text, name, &status, made));
 }
 
 /* Gives a new log its header, and readies an old one for more entries. */
@@ -403,7 +250,7 @@ void record_close(record *book)
         finish_compacting(book);
     if (book->log >= 0)
         close(book->log);
-    close_reader(&book->known);
+    entries_close(&book->known);
     pthread_mutex_destroy(&book->opening);
     free(book->folder);
     free(book->path);

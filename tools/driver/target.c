@@ -69,7 +69,7 @@ static void open_stream(target *out, plan *outline)
         cli_fail("cannot write %s: %s", path, strerror(errno));
     if (isatty(fileno(out->stream)))
         cli_fail("not writing an image to a terminal; redirect it, or give -o FILE");
-    const char *refusal = plan_protect_inputs(outline, path, &status);
+    const char *refusal = guard_protect_inputs(&outline->keeper, path, &status);
     if (refusal)
         cli_fail("%s", refusal);
 }
@@ -119,8 +119,9 @@ static int write_file(const target *out, const product *made, const picture *ima
         setvbuf(file.stream, NULL, _IONBF, 0);
     error = draft_close(&file, format->write(file.stream, image));
     if (error == 0 && file.temporary)
-        record_add(out->outline->written, made->path, file.temporary,
-                   (origin){plan_stamp(out->outline, made), made->owner->message != NULL});
+        record_add(
+            out->outline->keeper.written, made->path, file.temporary,
+            (origin){guard_stamp(&out->outline->keeper, made), made->owner->message != NULL});
     return draft_publish(&file, path, error);
 }
 

@@ -8,55 +8,11 @@
 #include "tools/ledger.h"
 #include "tools/text.h"
 
-enum { MAX_OWN_FLAGS = 32 };
-
 typedef struct given_options {
     const char *output, *format, *skip_existing, *update, *overwrite, *parents, *files_from, *null,
         *quiet, *frames;
     encoding_options encoding;
 } given_options;
-
-static void list_flags(const cli_flag *own, unsigned groups, given_options *given, cli_flag *flags)
-{
-    const struct {
-        unsigned group;
-        cli_flag flag;
-    } all[] = {
-        {TASK_WRITES,
-         {"output", "PATH", "a file, a folder, a .tar, or - for standard output", &given->output,
-          'o'}},
-        {TASK_FORMATS, {"format", "NAME", "png, pnm, raw, npy or jpeg", &given->format, 0}},
-        {TASK_WRITES,
-         {"skip-existing", NULL, "keep outputs that exist, to resume a run", &given->skip_existing,
-          0}},
-        {TASK_WRITES,
-         {"update", NULL, "keep only those whose input and options are unchanged", &given->update,
-          0}},
-        {TASK_WRITES,
-         {"overwrite", NULL,
-          "in an input folder, also replace files that octodct\ndid not write, or that were "
-          "changed since",
-          &given->overwrite, 0}},
-        {TASK_WRITES,
-         {"parents", NULL, "keep the inputs' paths in the output folder", &given->parents, 0}},
-        {TASK_FRAMES,
-         {"frames", NULL, "take every image of an MJPEG stream or MPO file", &given->frames, 0}},
-        {0,
-         {"files-from", "FILE", "more inputs, one a line; - is standard input", &given->files_from,
-          0}},
-        {0, {"null", NULL, "they end with NUL bytes, as from find -print0", &given->null, '0'}},
-        {0, {"quiet", NULL, "say only what went wrong", &given->quiet, 0}},
-    };
-    for (; own && own->name; own++)
-        *flags++ = *own;
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
-        if (!all[i].group || (all[i].group & groups))
-            *flags++ = all[i].flag;
-    }
-    if (groups & TASK_WRITES)
-        flags = encoding_list_flags(&given->encoding, groups & TASK_FORMATS, flags);
-    *flags = (cli_flag){0};
-}
 
 /* The dot of a hidden name starts no extension. */
 static bool has_extension(const char *path)
@@ -105,44 +61,75 @@ static void choose_output(task *asked, const given_options *given, bool has_choi
     encoding_choose(asked, &given->encoding);
 }
 
-/* An option counts unless it is listed here, so that --update cannot overlook a new one. The sizes
- * are left to the variants, since adding one changes nothing about the others. */
-static uint64_t hash_options(const task *asked, const cli_command *command)
-{
-    static const char *const neutral[] = {"output",    "format",  "skip-existing", "update",
-                                          "overwrite", "parents", "files-from",    "null",
-                                          "quiet",     "size"};
-    uint64_t hash = cli_hash_text(asked->settings.image_hash, odct_version());
-    hash = cli_hash_text(cli_hash_text(hash, command->name), asked->format->name);
-    for (const cli_flag *flag = command->flags; flag->name; flag++) {
-        bool counts = *flag->value;
-        for (size_t i = 0; i < sizeof neutral / sizeof *neutral; i++)
-            counts &= strcmp(flag->name, neutral[i]) != 0;
-        if (counts)
-            hash = cli_hash_text(cli_hash_text(hash, flag->name), *flag->value);
-    }
-    return hash;
-}
-
 void task_parse(task *asked, cli_command command, unsigned groups, int argc, char **argv)
 {
+    enum { PLACES = TASK_WRITES | CLI_NEUTRAL };
     given_options given = {0};
-    cli_flag flags[MAX_OWN_FLAGS];
-    list_flags(command.flags, groups, &given, flags);
-    command.flags = flags;
-    command.list = &given.files_from;
-    command.groups |= CLI_DEVICE | CLI_DECODER;
+    encoding_options *coding = &given.encoding;
+    const cli_flag flags[] = {
+        {"output", "PATH", "a file, a folder, a .tar, or - for standard output", &given.output,
+         PLACES},
+        {"format", "NAME", "png, pnm, raw, npy or jpeg", &given.format, TASK_FORMATS | CLI_NEUTRAL},
+        {"skip-existing", NULL, "keep outputs that exist, to resume a run", &given.skip_existing,
+         PLACES},
+        {"update", NULL, "keep only those whose input and options are unchanged", &given.update,
+         PLACES},
+        {"overwrite", NULL,
+         "in an input folder, also replace files that octodct\n"
+         "did not write, or that were changed since",
+         &given.overwrite, PLACES},
+        {"parents", NULL, "keep the inputs' paths in the output folder", &given.parents, PLACES},
+        {"frames", NULL, "take every image of an MJPEG stream or MPO file", &given.frames,
+         TASK_FRAMES},
+        {"files-from", "FILE", "more inputs, one a line; - is standard input", &given.files_from,
+         CLI_MORE_INPUTS | CLI_NEUTRAL},
+        {"null", NULL, "they end with NUL bytes, as from find -print0", &given.null, CLI_NEUTRAL},
+        {"quiet", NULL, "say only what went wrong", &given.quiet, CLI_NEUTRAL},
+        {"png-level", "N", "0 to 9, from fastest to smallest (default: 1)", &coding->png_level,
+         TASK_FORMATS},
+        {"keep", "LIST",
+         "the metadata to carry over: all, or some of icc,\n"
+         "exif, gps, serial, xmp, iptc, comment and density;\n"
+         "none turns the pixels upright and keeps nothing",
+         &coding->keep, TASK_WRITES},
+        {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &coding->quality, TASK_WRITES},
+        {"subsampling", "NAME", "444, 422, 420 (default), 440 or 411", &coding->subsampling,
+         TASK_WRITES},
+        {"optimize", NULL, "make Huffman tables for each image", &coding->optimize, TASK_WRITES},
+        {"progressive", NULL, "write progressive JPEG", &coding->progressive, TASK_WRITES},
+        {"restart", "ROWS", "a restart marker every so many rows of MCUs", &coding->restart,
+         TASK_WRITES},
+        {0},
+    };
+    command.task_flags = flags;
+    command.groups |= groups | CLI_DEVICE | CLI_DECODER | CLI_MORE_INPUTS;
     asked->settings = cli_parse(&command, argc, argv);
-    asked->variant_count = 1;
-    asked->variants[0].options = asked->settings.options;
     asked->quiet = given.quiet;
     asked->frames = given.frames;
     if (groups & TASK_WRITES) {
         choose_output(asked, &given, groups & TASK_FORMATS);
-        asked->options_hash = hash_options(asked, &command);
+        const uint64_t hash = cli_hash_text(asked->settings.hash, odct_version());
+        asked->options_hash = cli_hash_text(cli_hash_text(hash, command.name), asked->format->name);
     }
+    asked->variant_count = 1;
+    asked->variants[0].options = asked->settings.options;
     if (given.null && !given.files_from)
         cli_fail("-0 is for --files-from");
     if (given.files_from)
         cli_read_list(given.files_from, given.null ? '\0' : '\n', &asked->listed);
+}
+
+cli_search task_search(const task *asked)
+{
+    return (cli_search){.operands = asked->settings.inputs,
+                        .count = asked->settings.input_count,
+                        .listed = &asked->listed,
+                        .sought = asked->sought,
+                        .parents = asked->parents};
+}
+
+char *task_path(const task *asked, const char *folder)
+{
+    const bool has_slash = asked->target[strlen(asked->target) - 1] == '/';
+    return cli_format("%s%s%s", asked->target, has_slash ? "" : "/", folder);
 }

@@ -11,9 +11,9 @@ enum { MAX_VARIANTS = 16 };
 
 /* The groups of options that a subcommand takes, besides those for finding inputs. */
 enum {
-    TASK_WRITES = 1,  /* -o, the encoder's options and so on. */
-    TASK_FORMATS = 2, /* --format and --png-level */
-    TASK_FRAMES = 4   /* --frames */
+    TASK_WRITES = CLI_NEUTRAL << 1,  /* -o, the encoder's options and so on. */
+    TASK_FORMATS = CLI_NEUTRAL << 2, /* --format and --png-level */
+    TASK_FRAMES = CLI_NEUTRAL << 3   /* --frames */
 };
 
 /* One of the images that are made of each input. */
@@ -35,7 +35,7 @@ typedef struct task {
     const char *verb;         /* For the progress bar. */
     const char *usual_format; /* Unless an option or the target's name says otherwise. */
     uint64_t usual_keep;      /* Unless there is a --keep. */
-    bool reads_pixels;        /* The inputs are PNG and PNM files. */
+    unsigned sought;          /* The kinds of input, as in cli_search. */
     bool needs_folder;        /* A new target is one, even for a single input. */
 
     cli_settings settings;
@@ -55,6 +55,13 @@ typedef struct task {
 
 /* Parses a subcommand's own options and those of `groups`, or fails. Nothing is created yet. */
 void task_parse(task *asked, cli_command command, unsigned groups, int argc, char **argv);
+
+/* The search for its inputs, without the other members of archives. */
+cli_search task_search(const task *asked);
+
+/* Returns the path of a folder below the target, from malloc(). `folder` ends in a slash or is "".
+ */
+char *task_path(const task *asked, const char *folder);
 
 /* Returns the exit code. */
 int task_run(task *asked);

@@ -9,81 +9,49 @@
 #include "batch.h"
 
 typedef struct crew {
-    batch_setting shared;
+    odct_decoder *decoder;
+    uint64_t known_jobs; /* The run has at least so many. */
+    queue *line;
     target *out;
     atomic_int unstarted; /* Workers that may yet start. */
 } crew;
 
-/* The jobs that a worker has taken at once. */
-typedef struct share {
-    job *jobs[QUEUE_MAX_TAKE];
-    size_t count;
-    batch current; /* Of those that come next. */
-} share;
+/* Bitmaps are submitted later and out of turn, since loading them takes long. Returns whether any
+ * jobs are left for another worker. */
+static bool take(const crew *team, batch *own, bool is_ahead)
+{
+    bool more = false;
+    *own = (batch){.decoder = team->decoder, .known_jobs = team->known_jobs};
+    own->count = queue_take(team->line, own->jobs, is_ahead, &more);
+    if (own->count > 0 && !own->jobs[0]->is_bitmap)
+        batch_submit(own);
+    if (own->count > 0)
+        queue_note_submitted(team->line);
+    return more;
+}
 
 /* A job stays pending if the run has been stopped. */
-static void deliver(const crew *team, batch *decoded, size_t index)
+static void deliver(const crew *team, batch *own, job *done)
 {
-    job *done = decoded->jobs[index];
     for (product *made = done->products; made < done->products + done->product_count; made++) {
         odct_result result = ODCT_RESULT_INIT;
-        if (!made->is_skipped && !(batch_result(decoded, index, made, &result) &&
-                                   target_write(team->out, team->shared.line, made, &result)))
+        if (!made->is_skipped && !(batch_result(own, made, &result) &&
+                                   target_write(team->out, team->line, made, &result)))
             return;
     }
     done->outcome = done->message ? JOB_WARNING : JOB_OK;
 }
 
-/* Finishes a batch's jobs in order, up to the first that has been put off. Returns how many. */
-static size_t finish_batch(const crew *team, batch *decoded)
+static void finish(const crew *team, batch *own)
 {
-    const uint64_t bytes = batch_wait(decoded);
-    size_t done = 0;
-    for (; done < decoded->count && !decoded->jobs[done]->is_put_off; done++) {
-        if (decoded->jobs[done]->outcome == JOB_PENDING)
-            deliver(team, decoded, done);
-        queue_finish(team->shared.line, decoded->jobs[done]);
+    for (size_t i = 0; i < own->count; i++) {
+        if (i == own->started)
+            batch_submit(own);
+        if (own->jobs[i]->outcome == JOB_PENDING)
+            deliver(team, own, own->jobs[i]);
+        queue_finish(team->line, own->jobs[i]);
     }
-    batch_release(decoded, done);
-    queue_release(team->shared.line, bytes);
-    return done;
-}
-
-static void reserve_and_submit(const crew *team, share *own, size_t first)
-{
-    job **jobs = own->jobs + first;
-    batch_submit(&own->current, &team->shared, jobs,
-                 queue_reserve(team->shared.line, jobs, own->count - first));
-}
-
-static void finish_share(const crew *team, share *own)
-{
-    size_t done = finish_batch(team, &own->current);
-    while (done < own->count) {
-        reserve_and_submit(team, own, done);
-        done += finish_batch(team, &own->current);
-    }
-}
-
-/* Works until the queue is empty, starting with a share that has been taken. */
-static void run_shares(const crew *team, share *own)
-{
-    share spare, *next = &spare;
-    bool more, is_submitted = false;
-    while (own->count > 0) {
-        if (!is_submitted)
-            reserve_and_submit(team, own, 0);
-        next->count = queue_take_ahead(team->shared.line, next->jobs);
-        is_submitted = next->count > 0;
-        if (is_submitted)
-            batch_submit(&next->current, &team->shared, next->jobs, next->count);
-        finish_share(team, own);
-        if (!is_submitted)
-            next->count = queue_take(team->shared.line, next->jobs, &more);
-        share *finished = own;
-        own = next;
-        next = finished;
-    }
+    odct_batch_release(own->submitted);
 }
 
 /* Each worker starts the next one, if there is work for it, and outlives it. A thread that cannot
@@ -91,14 +59,16 @@ static void run_shares(const crew *team, share *own)
 static void *work(void *context)
 {
     crew *team = context;
-    share first;
-    bool more;
-    first.count = queue_take(team->shared.line, first.jobs, &more);
-
+    batch both[2];
     pthread_t colleague;
-    const bool has_colleague =
-        more && team->unstarted-- > 0 && pthread_create(&colleague, NULL, work, team) == 0;
-    run_shares(team, &first);
+    const bool has_colleague = take(team, both, false) && team->unstarted-- > 0 &&
+                               pthread_create(&colleague, NULL, work, team) == 0;
+    for (int now = 0; both[now].count > 0; now = !now) {
+        take(team, &both[!now], true);
+        finish(team, &both[now]);
+        if (both[!now].count == 0)
+            take(team, &both[!now], false);
+    }
     if (has_colleague)
         pthread_join(colleague, NULL);
     return NULL;
@@ -106,7 +76,7 @@ static void *work(void *context)
 
 /* Looks no further than is likely to repay the start of a GPU, and not at all if the inputs have
  * been counted for the progress line. Inputs that may be skipped say nothing about that. */
-static uint64_t count_ahead(const plan *outline, uint64_t counted, unsigned threads)
+static uint64_t count_ahead(plan *outline, uint64_t counted, unsigned threads)
 {
     const uint64_t most = 512 * (uint64_t)threads;
     if (outline->asked->skip_existing || outline->asked->update)
@@ -119,10 +89,11 @@ static uint64_t count_ahead(const plan *outline, uint64_t counted, unsigned thre
 bool run_workers(odct_decoder *decoder, task *asked, plan *outline, target *out, report *tally)
 {
     const unsigned threads = cli_threads(&asked->settings);
-    const uint64_t known_jobs = count_ahead(outline, tally->total, threads);
-    crew team = {.shared = {decoder, asked, queue_create(outline, tally, threads), known_jobs},
+    crew team = {.decoder = decoder,
+                 .known_jobs = count_ahead(outline, tally->total, threads),
                  .out = out,
                  .unstarted = (int)threads - 1};
+    team.line = queue_create(outline, tally, threads);
     work(&team);
-    return queue_destroy(team.shared.line);
+    return queue_destroy(team.line);
 }

@@ -1,6 +1,6 @@
 /* Turns members into inputs. Their bytes are not read here: the library's threads read them from
  * their places in the archive. Members are given as they are listed, until a link or a search for
- * companions calls for the whole catalog. */
+ * strays calls for the whole catalog. */
 #include "archive.h"
 
 #include <stdalign.h>
@@ -15,7 +15,7 @@ struct cli_archive_search {
     cli_archive_rules rules;
     cli_tar_reader *reader; /* NULL once the catalog has taken its place. */
     cli_catalog catalog;
-    cli_role *roles; /* NULL unless companions are sought. */
+    cli_role *roles; /* NULL unless strays are sought. */
     size_t next;     /* The position of the next member. */
 };
 
@@ -114,7 +114,7 @@ static cli_role role_of(const cli_archive_search *search, const cli_member *memb
         (member->type == CLI_MEMBER_FILE &&
          cli_is_apple_double(member->name, search->path, member->offset)))
         role.kind = CLI_ROLE_NONE;
-    else if (cli_is_sought(cli_kind_of(member->name), search->rules.pixels))
+    else if (cli_is_sought(cli_kind_of(member->name), search->rules.sought))
         role.kind = CLI_ROLE_IMAGE;
     return role;
 }
@@ -171,7 +171,8 @@ cli_archive_search *cli_archive_open(const char *path, const cli_archive_rules *
         const cli_member member = cli_catalog_resolve(&search->catalog, i);
         search->roles[i] = role_of(search, &member);
     }
-    cli_group_samples(&search->catalog, search->roles);
+    if (rules->companions)
+        cli_group_samples(&search->catalog, search->roles);
     return search;
 }
 

@@ -14,9 +14,10 @@ typedef struct cli_strays {
 
 /* All that it points to must outlast the search. */
 typedef struct cli_archive_rules {
-    bool pixels;             /* Seek PNG and PNM files instead of JPEG files. */
+    unsigned sought;         /* As in cli_search. */
     cli_census *passed_over; /* Counts the images of other kinds. */
     cli_strays *strays;      /* If it is NULL, neither strays nor companions are sought. */
+    bool companions;         /* Otherwise all other members are strays. */
 } cli_archive_rules;
 
 typedef struct cli_archive_search cli_archive_search;

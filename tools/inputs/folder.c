@@ -108,7 +108,7 @@ static int read_window(const cli_folder_search *search, folder *listed)
         const bool is_file = found->d_type == DT_REG;
         const bool is_dots = strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
         const cli_kind kind = cli_kind_of(name);
-        if (is_file ? cli_is_sought(kind, search->rules.pixels) : !is_dots) {
+        if (is_file ? cli_is_sought(kind, search->rules.sought) : !is_dots) {
             listed->entries[listed->count++] =
                 (entry){cli_need(strdup(name)), is_file, found->d_type == DT_DIR};
         } else if (kind != CLI_KIND_OTHER) {
@@ -123,10 +123,7 @@ static int read_window(const cli_folder_search *search, folder *listed)
 
 static bool is_in(const cli_ledger *book, const struct stat *status)
 {
-    char *value = cli_ledger_find(book, cli_identify(status).text);
-    const bool is_there = value;
-    free(value);
-    return is_there;
+    return cli_ledger_peek(book, cli_identify(status).text) >= 0;
 }
 
 /* Whether a path is a link to somewhere in the searched tree, or else to somewhere outside. */
@@ -174,7 +171,7 @@ static bool step_entry(cli_folder_search *search, cli_input *input)
     char *path = path_in(parent, next.name);
     free(next.name);
     const bool is_image =
-        cli_is_sought(cli_kind_of(path + search->root_length), search->rules.pixels);
+        cli_is_sought(cli_kind_of(path + search->root_length), search->rules.sought);
 
     struct stat status = {.st_mode = S_IFREG};
     if (!next.is_file && stat(path, &status) != 0) {

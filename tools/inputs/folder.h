@@ -10,7 +10,7 @@
 
 /* All that it points to must outlast the search. */
 typedef struct cli_folder_rules {
-    bool pixels;                /* Seek PNG and PNM files instead of JPEG files. */
+    unsigned sought;            /* As in cli_search. */
     const cli_ledger *excluded; /* The identities of folders to leave out. */
     cli_census *passed_over;    /* Counts the images of other kinds. */
     struct timespec started;    /* Newer files are not counted: they may be the run's outputs. */

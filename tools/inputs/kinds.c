@@ -49,19 +49,15 @@ static cli_kind kind_by_extension(const char *name)
     return CLI_KIND_OTHER;
 }
 
-bool cli_is_sought(cli_kind kind, bool pixels)
+bool cli_is_sought(cli_kind kind, unsigned sought)
 {
-    return pixels ? kind == CLI_KIND_PNG || kind == CLI_KIND_PNM : kind == CLI_KIND_JPEG;
+    const bool is_bitmap = kind == CLI_KIND_PNG || kind == CLI_KIND_PNM;
+    return sought & (kind == CLI_KIND_JPEG ? CLI_SEEK_JPEG : is_bitmap ? CLI_SEEK_BITMAPS : 0);
 }
 
-const char *cli_jpeg_extension(const char *name)
+const char *cli_extension(const char *name, unsigned sought)
 {
-    return cli_is_sought(kind_by_extension(name), false) ? strrchr(name, '.') : NULL;
-}
-
-const char *cli_pixels_extension(const char *name)
-{
-    return cli_is_sought(kind_by_extension(name), true) ? strrchr(name, '.') : NULL;
+    return cli_is_sought(kind_by_extension(name), sought) ? strrchr(name, '.') : NULL;
 }
 
 static bool is_named_from(const char *path, const char *start)
@@ -132,13 +128,13 @@ char *cli_census_words(const cli_census *census)
     return words;
 }
 
-char *cli_nothing_found(const cli_census *passed_over, bool pixels)
+char *cli_nothing_found(const cli_census *passed_over, unsigned sought)
 {
-    const char *sought =
-        pixels ? ".png, .pnm, .ppm, .pgm or .pbm" : ".jpg, .jpeg, .jpe, .jfif or .mpo";
+    const char *wanted = sought == CLI_SEEK_BITMAPS ? ".png, .pnm, .ppm, .pgm or .pbm"
+                                                    : ".jpg, .jpeg, .jpe, .jfif or .mpo";
     char *others = cli_census_words(passed_over);
     char *problem =
-        cli_format("no %s file in it%s%s", sought, others ? ", only " : "", others ? others : "");
+        cli_format("no %s file in it%s%s", wanted, others ? ", only " : "", others ? others : "");
     free(others);
     return problem;
 }

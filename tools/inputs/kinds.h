@@ -28,8 +28,8 @@ typedef enum cli_kind {
 /* `path` starts below the folder or archive that is searched. */
 cli_kind cli_kind_of(const char *path);
 
-/* Whether a search for PNG and PNM files, or else one for JPEG files, takes this kind. */
-bool cli_is_sought(cli_kind kind, bool pixels);
+/* Here and below, `sought` is as in cli_search. */
+bool cli_is_sought(cli_kind kind, unsigned sought);
 
 /* Whether `name` is no image but holds the macOS attributes of one. `file` is where its bytes lie,
  * from `offset` on. */
@@ -46,6 +46,6 @@ void cli_census_add(cli_census *total, const cli_census *part);
 char *cli_census_words(const cli_census *census);
 
 /* Returns the problem of a folder or archive that held no input but these, from malloc(). */
-char *cli_nothing_found(const cli_census *passed_over, bool pixels);
+char *cli_nothing_found(const cli_census *passed_over, unsigned sought);
 
 #endif
