@@ -285,6 +285,8 @@ static void launch(odct_batch *batch)
         odct_decoder_count_down(batch->decoder, &batch->remaining);
     else if (batch->reads && !batch->is_held)
         await_fence(batch, await_wave);
+    else if (batch->is_held && !batch->reads && batch->job_count <= QUICK_GRAIN)
+        parse_all(batch); /* A few headers take less time than waking a thread does. */
     else
         odct_pool_post(batch->decoder->pool, &batch->task,
                        batch->reads ? batch->control.backlog->rank : rank);

@@ -20,9 +20,7 @@ static int show_loan(PyObject *object, Py_buffer *view, int flags)
 /* It may hold the last reference to a decoder. */
 static void end_loan(PyObject *object)
 {
-    PyThreadState *thread = PyEval_SaveThread();
-    odct_give_back(((loan *)object)->memory);
-    PyEval_RestoreThread(thread);
+    WITHOUT_GIL(odct_give_back(((loan *)object)->memory));
     PyObject_Free(object);
     Py_DECREF((PyObject *)loan_type);
 }
@@ -62,9 +60,8 @@ PyObject *core_borrow(PyObject *Py_UNUSED(module), PyObject *args)
     loan *own = (loan *)object;
     own->size = size;
     odct_error error;
-    PyThreadState *thread = PyEval_SaveThread();
-    const odct_status status = odct_borrow(decoder, (size_t)size, &own->memory, &error);
-    PyEval_RestoreThread(thread);
+    odct_status status;
+    WITHOUT_GIL(status = odct_borrow(decoder, (size_t)size, &own->memory, &error));
     PyObject *view =
         status == ODCT_OK ? PyMemoryView_FromObject(object) : raise_failure(status, &error);
     Py_DECREF(object);

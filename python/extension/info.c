@@ -3,6 +3,30 @@
 
 #include <stdlib.h>
 
+/* An array's shape as a tuple, or for YCbCr planes a list with the shape of each, or None. */
+static PyObject *build_shape(const odct_shape *shape)
+{
+    if (!shape->size)
+        Py_RETURN_NONE;
+    const uint32_t *heights = shape->plane_height;
+    const uint32_t *widths = shape->plane_width;
+
+    const int is_as_stored =
+        shape->format == ODCT_FORMAT_YCBCR_PLANES || shape->format == ODCT_FORMAT_YCBCR_SUBSAMPLED;
+    if (is_as_stored && shape->planes == 1)
+        return Py_BuildValue("[(II)]", heights[0], widths[0]);
+    if (shape->format == ODCT_FORMAT_NV12)
+        return Py_BuildValue("[(II)(III)]", heights[0], widths[0], heights[1], widths[1] / 2, 2);
+    if (is_as_stored || shape->format == ODCT_FORMAT_I420)
+        return Py_BuildValue("[(II)(II)(II)]", heights[0], widths[0], heights[1], widths[1],
+                             heights[2], widths[2]);
+    if (shape->planes > 1)
+        return Py_BuildValue("III", shape->planes, shape->height, shape->width);
+    if (shape->channels > 1)
+        return Py_BuildValue("III", shape->height, shape->width, shape->channels);
+    return Py_BuildValue("II", shape->height, shape->width);
+}
+
 static PyObject *build_icc(const Py_buffer *file, size_t size)
 {
     if (size == 0)
@@ -33,43 +57,46 @@ static PyObject *build_exif(const Py_buffer *file, const odct_container *contain
     return block;
 }
 
-static PyObject *build_info(const Py_buffer *file, const odct_container *container,
-                            const odct_info *info)
-{
-    const Py_ssize_t components = info->components < 4 ? info->components : 4;
-    return Py_BuildValue("(II)N(y#y#)iiiII(III)NN(II)", info->width, info->height,
-                         build_shape(&info->shape), info->h_sampling, components, info->v_sampling,
-                         components, (int)info->colorspace, (int)info->process, info->arithmetic,
-                         info->restart_interval, info->orientation, info->density_unit,
-                         info->x_density, info->y_density, build_exif(file, container, info),
-                         build_icc(file, info->icc_size), info->precision, info->predictor);
-}
-
 PyObject *core_probe(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    Py_buffer file;
-    const char *packed;
-    Py_ssize_t packed_size;
-    if (!PyArg_ParseTuple(args, "y*y#", &file, &packed, &packed_size))
+    Py_buffer file, packed, filled;
+    if (!PyArg_ParseTuple(args, "y*y*w*", &file, &packed, &filled))
         return NULL;
-    if (packed_size != sizeof(packed_options)) {
-        PyBuffer_Release(&file);
-        return PyErr_Format(PyExc_ValueError, "the packed options have the wrong size");
-    }
-
-    const odct_container container = unpack_container(packed);
-    odct_options options = unpack_options(packed);
-    options.container = &container;
-    odct_info info = ODCT_INFO_INIT;
+    const odct_options *options = packed.buf;
+    odct_info *info = filled.buf;
     odct_error error;
     error.message[0] = '\0';
-    const odct_status status = odct_probe(file.buf, (size_t)file.len, &options, &info, &error);
-
-    PyObject *fields = status < 0 ? Py_NewRef(Py_None) : build_info(&file, &container, &info);
+    const odct_status status = odct_probe(file.buf, (size_t)file.len, options, info, &error);
+    PyObject *outcome = Py_BuildValue(
+        "iNNNN", (int)status, build_text(error.message), build_shape(&info->shape),
+        build_exif(&file, options->container, info), build_icc(&file, info->icc_size));
     PyBuffer_Release(&file);
-    if (!fields)
+    PyBuffer_Release(&packed);
+    PyBuffer_Release(&filled);
+    return outcome;
+}
+
+/* An image beyond the limit gets no shape, so that no header can make Python allocate for it. */
+PyObject *core_measure(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    Py_buffer options, infos;
+    Py_ssize_t count;
+    unsigned long long max_pixels;
+    if (!PyArg_ParseTuple(args, "y*w*nK", &options, &infos, &count, &max_pixels))
         return NULL;
-    return Py_BuildValue("iNN", (int)status, build_text(error.message), fields);
+    PyObject *shapes = PyList_New(0);
+    for (Py_ssize_t i = 0; shapes && i < count; i++) {
+        odct_info *info = (void *)((char *)infos.buf + infos.len / count * i);
+        odct_measure((const void *)((char *)options.buf + options.len / count * i), info, NULL);
+        if ((uint64_t)info->width * info->height > max_pixels ||
+            (uint64_t)info->shape.width * info->shape.height > max_pixels)
+            info->shape = (odct_shape){0};
+        if (append_new(shapes, build_shape(&info->shape)) < 0)
+            Py_CLEAR(shapes);
+    }
+    PyBuffer_Release(&options);
+    PyBuffer_Release(&infos);
+    return shapes;
 }
 
 PyObject *core_frames(PyObject *Py_UNUSED(module), PyObject *args)
@@ -79,12 +106,9 @@ PyObject *core_frames(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     PyObject *spans = PyList_New(0);
     for (size_t start = 0, length = 0;
-         spans && odct_next_image(file.buf, (size_t)file.len, &start, &length);) {
-        PyObject *span = Py_BuildValue("nn", (Py_ssize_t)start, (Py_ssize_t)(start + length));
-        if (!span || PyList_Append(spans, span) < 0)
+         spans && odct_next_image(file.buf, (size_t)file.len, &start, &length);)
+        if (append_new(spans, Py_BuildValue("nn", (Py_ssize_t)start, (Py_ssize_t)length)) < 0)
             Py_CLEAR(spans);
-        Py_XDECREF(span);
-    }
     PyBuffer_Release(&file);
     return spans;
 }
@@ -97,9 +121,8 @@ PyObject *core_describe(PyObject *Py_UNUSED(module), PyObject *args)
 
     odct_device_info info = ODCT_DEVICE_INFO_INIT;
     odct_error error;
-    PyThreadState *thread = PyEval_SaveThread();
-    const odct_status status = odct_device_describe(index, &info, &error);
-    PyEval_RestoreThread(thread);
+    odct_status status;
+    WITHOUT_GIL(status = odct_device_describe(index, &info, &error));
     if (status == ODCT_ERR_NO_DEVICE)
         return build_text(error.message);
     if (status != ODCT_OK)

@@ -1,6 +1,6 @@
-/* A batch in three steps: prepare() sizes the images, submit() starts them, wait() collects the
- * results. The job holds its inputs and outputs for as long as the library may touch them, and the
- * library only ever waits with the GIL released. */
+/* A batch in the library. The job holds its inputs and outputs for as long as the library may touch
+ * them, and the library only ever waits with the GIL released. Each image has `views` requests in a
+ * row, which share one reading of its source. */
 #include "core.h"
 
 #include <stdatomic.h>
@@ -10,40 +10,32 @@
 #define JOB_CAPSULE "octodct.job"
 
 typedef struct batch_job {
-    Py_ssize_t count;
+    Py_ssize_t count, views;
+    odct_batch_params params;
     odct_batch *batch;
-    PyObject *owner;   /* Of the output buffer on the device. */
-    PyObject *files;   /* The list that receives them, if the job encodes. */
+    int encodes;
+    PyObject *owner;   /* Of the outputs, and of all that the options point to. */
     PyObject *outcome; /* Kept because Ctrl-C during wait() discards what it returns. */
     pid_t process;
 
     /* If it is watched: each image that has ended, from 1, and negative for a failure. */
     _Atomic Py_ssize_t *ended;
     _Atomic Py_ssize_t ended_count;
-    Py_ssize_t told, room; /* Of those, how many Python has had, and how many there will be. */
-    int bell;              /* A pipe that never blocks. */
+    Py_ssize_t told; /* How many of those Python has had. */
+    int bell;        /* The writing end of a pipe that never blocks. */
 
-    job_image images[];
+    job_source sources[];
 } batch_job;
 
-/* Waits for the library, then lets go of everything. */
+/* Waits for the library, then lets go of everything. It can be repeated. */
 static void end_job(batch_job *job)
 {
     odct_batch *batch = job->batch;
     job->batch = NULL;
-    /* In a forked child, the threads that would finish the batch do not exist. */
-    if (batch && job->process == getpid()) {
-        PyThreadState *thread = PyEval_SaveThread();
-        odct_batch_release(batch);
-        PyEval_RestoreThread(thread);
-    }
-    for (Py_ssize_t i = 0; i < job->count; i++) {
-        clear_source(&job->images[i]);
-        PyBuffer_Release(&job->images[i].output);
-    }
-    job->count = 0;
+    WITHOUT_GIL(odct_batch_release(batch));
+    for (Py_ssize_t i = 0; i < job->count; i++)
+        clear_source(&job->sources[i]);
     Py_CLEAR(job->owner);
-    Py_CLEAR(job->files);
 }
 
 static void destroy_job(PyObject *capsule)
@@ -55,98 +47,16 @@ static void destroy_job(PyObject *capsule)
     free(job);
 }
 
-/* Stores `item`, which may be the NULL of a failed call, in a new list. */
-static int fill(PyObject *list, Py_ssize_t index, PyObject *item)
+/* Converts a capsule for PyArg_Parse(). A forked child lacks the threads that would end the job. */
+static int as_job(PyObject *capsule, batch_job **job)
 {
-    return item ? PyList_SetItem(list, index, item) : -1;
+    *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
+    if (*job && (*job)->process != getpid())
+        PyErr_SetString(PyExc_RuntimeError, "this batch belongs to the parent process");
+    return !PyErr_Occurred();
 }
 
-PyObject *core_prepare(PyObject *Py_UNUSED(module), PyObject *args)
-{
-    PyObject *files, *reader = Py_None;
-    const char *packed;
-    Py_ssize_t packed_size;
-    unsigned long long max_pixels;
-    if (!PyArg_ParseTuple(args, "O!y#K|O", &PyList_Type, &files, &packed, &packed_size, &max_pixels,
-                          &reader))
-        return NULL;
-    odct_decoder *decoder =
-        reader == Py_None ? NULL : PyCapsule_GetPointer(reader, DECODER_CAPSULE);
-    if (PyErr_Occurred())
-        return NULL;
-    const Py_ssize_t count = PyList_Size(files);
-    const Py_ssize_t stride = sizeof(packed_options);
-    if (packed_size != count * stride)
-        return PyErr_Format(PyExc_ValueError, "the packed options have the wrong size");
-
-    batch_job *job = calloc(1, sizeof *job + (size_t)count * sizeof(job_image));
-    if (!job)
-        return PyErr_NoMemory();
-    job->count = count;
-    job->process = getpid();
-    PyObject *capsule = PyCapsule_New(job, JOB_CAPSULE, destroy_job);
-    if (!capsule) {
-        free(job);
-        return NULL;
-    }
-    PyObject *shapes = PyList_New(count);
-    PyObject *sizes = PyList_New(count);
-    PyObject *notes = PyList_New(0);
-    if (!shapes || !sizes || !notes)
-        goto fail;
-
-    for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject *file = PyList_GetItem(files, i);
-        if (!file || take_source(&job->images[i], file) < 0)
-            goto fail;
-        take_options(&job->images[i], packed + i * stride, i ? &job->images[i - 1] : NULL);
-    }
-
-    PyThreadState *thread = PyEval_SaveThread();
-    for (Py_ssize_t i = 0; i < count; i++)
-        measure_source(&job->images[i], max_pixels);
-    PyEval_RestoreThread(thread);
-    if (decoder && fetch_sources(decoder, job->images, count, notes) < 0)
-        goto fail;
-
-    for (Py_ssize_t i = 0; i < count; i++) {
-        const odct_shape *shape = &job->images[i].shape;
-        if (fill(shapes, i, shape->size ? build_shape(shape) : Py_NewRef(Py_None)) < 0 ||
-            fill(sizes, i, PyLong_FromSize_t(shape->size)) < 0)
-            goto fail;
-    }
-    return Py_BuildValue("NNNN", capsule, shapes, sizes, notes);
-
-fail:
-    Py_XDECREF(notes);
-    Py_XDECREF(sizes);
-    Py_XDECREF(shapes);
-    Py_DECREF(capsule);
-    return NULL;
-}
-
-/* `place` is an offset in `buffer`, or without one a writable object. A file in memory with no
- * shape is submitted with no destination, so that its error is the library's own. */
-static int write_request(odct_request *request, job_image *image, PyObject *place, void *buffer,
-                         const odct_encoding *encoding)
-{
-    *request = request_of(image);
-    request->encoding = encoding;
-    if (encoding || (image->shape.size == 0 && request->source == ODCT_SOURCE_MEMORY))
-        return 0;
-    if (buffer) {
-        request->buffer = buffer;
-        request->offset = PyLong_AsSize_t(place);
-        return PyErr_Occurred() ? -1 : 0;
-    }
-    if (PyObject_GetBuffer(place, &image->output, PyBUF_WRITABLE) < 0)
-        return -1;
-    request->pixels = image->output.buf;
-    request->capacity = (size_t)image->output.len;
-    return 0;
-}
-
-/* On a thread of the library. A pipe that is full will wake its reader anyway. */
+/* It runs on a thread of the library. A pipe that is full will wake its reader anyway. */
 static void note_ending(void *context, size_t index, const odct_result *result)
 {
     batch_job *job = context;
@@ -156,102 +66,187 @@ static void note_ending(void *context, size_t index, const odct_result *result)
     (void)written;
 }
 
-PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
+PyObject *core_job(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *job_capsule, *decoder_capsule, *places, *address, *owner, *packed = Py_None;
-    int is_urgent = 0, bell = -1;
-    if (!PyArg_ParseTuple(args, "OOO!OO|Opi", &job_capsule, &decoder_capsule, &PyList_Type, &places,
-                          &address, &owner, &packed, &is_urgent, &bell))
+    PyObject *files;
+    Py_ssize_t views;
+    int are_pixels, is_urgent, bell;
+    if (!PyArg_ParseTuple(args, "O!pnpi", &PyList_Type, &files, &are_pixels, &views, &is_urgent,
+                          &bell))
         return NULL;
-    odct_encoding settings, *encoding = packed == Py_None ? NULL : &settings;
-    if (encoding && take_encoding(packed, encoding) < 0)
-        return NULL;
-    batch_job *job = PyCapsule_GetPointer(job_capsule, JOB_CAPSULE);
-    odct_decoder *decoder = PyCapsule_GetPointer(decoder_capsule, DECODER_CAPSULE);
-    void *buffer = PyLong_AsVoidPtr(address);
-    if (PyErr_Occurred())
-        return NULL;
-    if (job->count == 0)
-        Py_RETURN_NONE;
-
-    odct_batch_params params = ODCT_BATCH_PARAMS_INIT;
-    params.priority = is_urgent ? ODCT_PRIORITY_URGENT : ODCT_PRIORITY_NORMAL;
-    if (bell >= 0) {
-        job->ended = calloc((size_t)job->count, sizeof *job->ended);
-        if (!job->ended)
-            return PyErr_NoMemory();
-        job->room = job->count;
-        job->bell = bell;
-        params.finished = note_ending;
-        params.context = job;
-    }
-    odct_request *requests = calloc((size_t)job->count, sizeof *requests);
-    if (!requests)
+    const Py_ssize_t count = PyList_Size(files);
+    batch_job *job = calloc(1, sizeof *job + (size_t)count * sizeof(job_source));
+    PyObject *capsule = job ? PyCapsule_New(job, JOB_CAPSULE, destroy_job) : NULL;
+    if (!capsule) {
+        free(job);
         return PyErr_NoMemory();
+    }
+    *job = (batch_job){.count = count, .views = views, .process = getpid(), .bell = bell};
+    job->params = (odct_batch_params){
+        .struct_size = sizeof job->params,
+        .finished = bell >= 0 ? note_ending : NULL,
+        .context = job,
+        .priority = is_urgent ? ODCT_PRIORITY_URGENT : ODCT_PRIORITY_NORMAL,
+    };
+    /* The spare entry stays zero, and so ends the list. */
+    if (bell >= 0 && !(job->ended = calloc((size_t)(count * views) + 1, sizeof *job->ended))) {
+        Py_DECREF(capsule);
+        return PyErr_NoMemory();
+    }
+    for (Py_ssize_t i = 0; capsule && i < count; i++) {
+        PyObject *file = PyList_GetItem(files, i);
+        if (!file || take_source(&job->sources[i], file, are_pixels) < 0)
+            Py_CLEAR(capsule);
+    }
+    return capsule;
+}
+
+/* The arguments of submit() that make the requests. */
+typedef struct job_outputs {
+    const char *options, *places, *encoding;
+    Py_ssize_t options_size, places_size, encoding_size;
+    void *buffer;
+} job_outputs;
+
+/* An image without room still gets a destination, so that the library allocates nothing for it. */
+static void set_place(odct_request *request, uint64_t start, uint64_t room, void *buffer)
+{
+    static char nowhere;
+    request->capacity = (size_t)room;
+    request->buffer = room ? buffer : NULL;
+    if (request->buffer)
+        request->offset = (size_t)start;
+    else
+        request->pixels = room ? (void *)(uintptr_t)start : &nowhere; /* NOLINT */
+}
+
+static void write_requests(const batch_job *job, const job_outputs *outputs, odct_request *request)
+{
+    const Py_ssize_t total = job->count * job->views;
+    const uint64_t *starts = (const void *)outputs->places;
     for (Py_ssize_t i = 0; i < job->count; i++) {
-        PyObject *place = PyList_GetItem(places, i);
-        if (!place || write_request(&requests[i], &job->images[i], place, buffer, encoding) < 0) {
-            free(requests);
-            return NULL;
+        for (Py_ssize_t at = i; at < total; at += job->count, request++) {
+            const odct_request previous = {sizeof previous, .source = ODCT_SOURCE_PREVIOUS};
+            *request = at == i ? job->sources[i].request : previous;
+            request->options =
+                (const void *)(outputs->options + outputs->options_size / total * at);
+            request->encoding = (const void *)outputs->encoding;
+            if (starts)
+                set_place(request, starts[at], starts[total + at], outputs->buffer);
         }
     }
+}
+
+PyObject *core_submit(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    batch_job *job;
+    PyObject *handle, *owner, *address;
+    job_outputs outputs;
+    if (!PyArg_ParseTuple(args, "O&Oy#z#Oz#O", as_job, &job, &handle, &outputs.options,
+                          &outputs.options_size, &outputs.places, &outputs.places_size, &address,
+                          &outputs.encoding, &outputs.encoding_size, &owner))
+        return NULL;
+    odct_decoder *decoder = PyCapsule_GetPointer(handle, DECODER_CAPSULE);
+    outputs.buffer = PyLong_AsVoidPtr(address);
+    if (PyErr_Occurred())
+        return NULL;
+    const size_t total = (size_t)(job->count * job->views);
+    odct_request *requests = malloc((total + 1) * sizeof *requests);
+    if (!requests)
+        return PyErr_NoMemory();
+    write_requests(job, &outputs, requests);
+    job->params.hold = !outputs.places && !outputs.encoding;
+    job->encodes = outputs.encoding != NULL;
+    Py_XDECREF(job->owner);
     job->owner = Py_NewRef(owner);
-    job->files = encoding ? Py_NewRef(places) : NULL;
 
     odct_error error;
-    PyThreadState *thread = PyEval_SaveThread();
-    const odct_status status =
-        odct_submit_with(decoder, requests, (size_t)job->count, &params, &job->batch, &error);
-    PyEval_RestoreThread(thread);
+    odct_status status;
+    WITHOUT_GIL(status = job->batch ? odct_batch_resume(job->batch, requests, &error)
+                                    : odct_submit_with(decoder, requests, total, &job->params,
+                                                       &job->batch, &error));
     free(requests);
-    if (status != ODCT_OK)
-        return raise_failure(status, &error);
-    Py_RETURN_NONE;
+    return status == ODCT_OK ? Py_NewRef(Py_None) : raise_failure(status, &error);
+}
+
+/* Fills `result` for a request, and adds a note if it has a warning or has failed. */
+static int take_result(const batch_job *job, Py_ssize_t index, odct_result *result, PyObject *notes)
+{
+    result->struct_size = sizeof *result;
+    if (odct_batch_result(job->batch, (size_t)index, result) == ODCT_OK)
+        return 0;
+    return append_new(notes, Py_BuildValue("niNi", index / job->views, (int)result->status,
+                                           build_text(result->message), result->error_number));
+}
+
+PyObject *core_headers(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    batch_job *job;
+    Py_buffer infos;
+    if (!PyArg_ParseTuple(args, "O&w*", as_job, &job, &infos))
+        return NULL;
+    WITHOUT_GIL(odct_batch_wait(job->batch));
+    PyObject *notes = PyList_New(0);
+    for (Py_ssize_t i = 0; notes && i < job->count; i++) {
+        odct_info *info = (void *)((char *)infos.buf + infos.len / job->count * i);
+        info->struct_size = (size_t)(infos.len / job->count);
+        odct_result result;
+        if (odct_batch_info(job->batch, (size_t)(i * job->views), info) < ODCT_OK &&
+            take_result(job, i * job->views, &result, notes) < 0)
+            Py_CLEAR(notes);
+    }
+    PyBuffer_Release(&infos);
+    return notes;
+}
+
+static int add_reason(PyObject *reasons, Py_ssize_t index, const char *reason)
+{
+    PyObject *key = PyLong_FromSsize_t(index), *text = key ? build_text(reason) : NULL;
+    const int outcome = text ? PyDict_SetItem(reasons, key, text) : -1;
+    Py_XDECREF(key);
+    Py_XDECREF(text);
+    return outcome;
+}
+
+static PyObject *build_outcome(const batch_job *job)
+{
+    PyObject *notes, *reasons, *consumed, *files;
+    PyObject *routes = PyBytes_FromStringAndSize(NULL, job->count);
+    PyObject *outcome = Py_BuildValue("N[]{}[][]", routes);
+    int is_sound =
+        outcome && PyArg_ParseTuple(outcome, "OOOOO", &routes, &notes, &reasons, &consumed, &files);
+    for (Py_ssize_t i = 0; is_sound && i < job->count; i++) {
+        odct_result result = {0};
+        for (Py_ssize_t view = 0; is_sound && view < job->views; view++)
+            is_sound = take_result(job, i * job->views + view, &result, notes) == 0;
+        PyBytes_AsString(routes)[i] = (char)result.route;
+        is_sound = is_sound && append_new(consumed, PyLong_FromSize_t(result.consumed)) == 0;
+        if (is_sound && result.reason && result.reason[0])
+            is_sound = add_reason(reasons, i, result.reason) == 0;
+        if (is_sound && job->encodes)
+            is_sound =
+                append_new(files, Py_BuildValue("y#", result.pixels, (Py_ssize_t)result.size)) == 0;
+    }
+    if (!is_sound)
+        Py_CLEAR(outcome);
+    return outcome;
 }
 
 PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
-    batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
-    if (!job)
+    batch_job *job;
+    if (!as_job(capsule, &job))
         return NULL;
-    if (job->process != getpid())
-        return PyErr_Format(PyExc_RuntimeError, "this batch belongs to the parent process");
-    if (job->outcome)
-        return Py_NewRef(job->outcome);
-    if (job->batch) {
-        PyThreadState *thread = PyEval_SaveThread();
-        odct_batch_wait(job->batch);
-        PyEval_RestoreThread(thread);
+    if (!job->outcome) {
+        WITHOUT_GIL(odct_batch_wait(job->batch));
+        job->outcome = build_outcome(job);
+        if (job->outcome)
+            end_job(job);
     }
-
-    PyObject *routes = PyBytes_FromStringAndSize(NULL, job->count);
-    PyObject *consumed = PyList_New(job->count);
-    PyObject *notes = PyList_New(0);
-    if (!routes || !consumed || !notes)
-        goto done;
-    char *route = PyBytes_AsString(routes);
-    for (Py_ssize_t i = 0; i < job->count; i++) {
-        odct_result result = ODCT_RESULT_INIT;
-        const odct_status status = odct_batch_result(job->batch, (size_t)i, &result);
-        route[i] = (char)result.route;
-        if (fill(consumed, i, PyLong_FromSize_t(result.consumed)) < 0)
-            goto done;
-        if ((status != ODCT_OK || result.reason[0]) && append_note(notes, i, &result) < 0)
-            goto done;
-        if (job->files && store_file(job->files, i, &result) < 0)
-            goto done;
-    }
-    job->outcome = PyTuple_Pack(3, routes, notes, consumed);
-    if (job->outcome)
-        end_job(job);
-
-done:
-    Py_XDECREF(notes);
-    Py_XDECREF(consumed);
-    Py_XDECREF(routes);
     return Py_XNewRef(job->outcome);
 }
 
+/* A mere look keeps the GIL, so that no other thread releases the batch meanwhile. */
 PyObject *core_poll(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *capsule;
@@ -268,7 +263,7 @@ PyObject *core_poll(PyObject *Py_UNUSED(module), PyObject *args)
     return PyBool_FromLong(status != ODCT_ERR_TIMEOUT);
 }
 
-/* It keeps the GIL, so that no other thread releases the batch meanwhile. */
+/* It keeps the GIL for the same reason. */
 PyObject *core_cancel(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     const batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
@@ -282,11 +277,8 @@ PyObject *core_finished(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     batch_job *job = PyCapsule_GetPointer(capsule, JOB_CAPSULE);
     PyObject *news = job ? PyList_New(0) : NULL;
-    for (; news && job->told < job->room && job->ended[job->told]; job->told++) {
-        PyObject *number = PyLong_FromSsize_t(job->ended[job->told]);
-        if (!number || PyList_Append(news, number) < 0)
+    for (; news && job->ended && job->ended[job->told]; job->told++)
+        if (append_new(news, PyLong_FromSsize_t(job->ended[job->told])) < 0)
             Py_CLEAR(news);
-        Py_XDECREF(number);
-    }
     return news;
 }

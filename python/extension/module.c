@@ -6,32 +6,19 @@
 static void destroy_decoder(PyObject *capsule)
 {
     odct_decoder *decoder = PyCapsule_GetPointer(capsule, DECODER_CAPSULE);
-    PyThreadState *thread = PyEval_SaveThread();
-    odct_decoder_destroy(decoder);
-    PyEval_RestoreThread(thread);
+    WITHOUT_GIL(odct_decoder_destroy(decoder));
 }
 
 static PyObject *core_create(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    odct_decoder_params params = ODCT_DECODER_PARAMS_INIT;
-    int route, idct;
-    unsigned long long device_memory, pinned_memory, max_pixels, max_file_size;
-    if (!PyArg_ParseTuple(args, "ziiIIKKKK", &params.device, &route, &idct, &params.threads,
-                          &params.max_scans, &device_memory, &pinned_memory, &max_pixels,
-                          &max_file_size))
+    const char *params;
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(args, "y#", &params, &size))
         return NULL;
-    params.route = (odct_route)route;
-    params.idct = (odct_idct_mode)idct;
-    params.device_memory = device_memory;
-    params.pinned_memory = pinned_memory;
-    params.max_pixels = max_pixels;
-    params.max_file_size = max_file_size;
-
     odct_decoder *decoder;
     odct_error error;
-    PyThreadState *thread = PyEval_SaveThread();
-    const odct_status status = odct_decoder_create(&params, &decoder, &error);
-    PyEval_RestoreThread(thread);
+    odct_status status;
+    WITHOUT_GIL(status = odct_decoder_create((const void *)params, &decoder, &error));
     if (status != ODCT_OK)
         return raise_failure(status, &error);
 
@@ -49,9 +36,8 @@ static PyObject *core_queue(PyObject *Py_UNUSED(module), PyObject *capsule)
 
     cl_command_queue queue;
     odct_error error;
-    PyThreadState *thread = PyEval_SaveThread();
-    const odct_status status = odct_decoder_queue(decoder, &queue, &error);
-    PyEval_RestoreThread(thread);
+    odct_status status;
+    WITHOUT_GIL(status = odct_decoder_queue(decoder, &queue, &error));
     return status == ODCT_OK ? PyLong_FromVoidPtr(queue) : raise_failure(status, &error);
 }
 
@@ -75,14 +61,12 @@ static PyMethodDef functions[] = {
     {"create", core_create, METH_VARARGS, NULL},
     {"queue", core_queue, METH_O, NULL},
     {"notice", core_notice, METH_O, NULL},
-    {"prepare", core_prepare, METH_VARARGS, NULL},
+    {"measure", core_measure, METH_VARARGS, NULL},
+    {"addresses", core_addresses, METH_O, NULL},
+    {"job", core_job, METH_VARARGS, NULL},
     {"submit", core_submit, METH_VARARGS, NULL},
+    {"headers", core_headers, METH_VARARGS, NULL},
     {"wait", core_wait, METH_O, NULL},
-    {"fetch", core_fetch, METH_VARARGS, NULL},
-    {"sizes", core_sizes, METH_O, NULL},
-    {"shapes", core_shapes, METH_VARARGS, NULL},
-    {"launch", core_launch, METH_VARARGS, NULL},
-    {"collect", core_collect, METH_O, NULL},
     {"dlpack", core_dlpack, METH_VARARGS, NULL},
     {"borrow", core_borrow, METH_VARARGS, NULL},
     {"poll", core_poll, METH_VARARGS, NULL},

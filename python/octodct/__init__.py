@@ -7,12 +7,13 @@ from . import _icd  # noqa: F401  # isort: skip
 from . import _core, steps
 from ._batch import Batch, Pending
 from ._core import DeviceError
-from ._decoder import Decoder, decode, encode
+from ._decoder import Decoder
 from ._encoding import Encoding
 from ._errors import DecodeError, DecodeWarning
 from ._info import Device, Info, devices, frames, probe
 from ._options import Options
 from ._outputs import CudaArray
+from ._single import decode, encode
 from ._sources import FilePart
 
 __version__ = _core.VERSION

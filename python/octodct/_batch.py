@@ -5,24 +5,14 @@ from __future__ import annotations
 import copy
 import threading
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from . import _core
 from ._core import DeviceError
-from ._encoding import FileOutput
-from ._errors import (
-    DEVICE_FAILURES,
-    WARNING,
-    DecodeError,
-    DecodeWarning,
-    label,
-    warn,
-)
+from ._errors import DecodeError, DecodeWarning, label, warn
+from ._job import Job
 from ._options import ROUTES
-from ._outputs import CudaOutput, HostOutput
-from ._sources import Files
 from ._stamps import confirm_shards
 from ._watch import Watch
 
@@ -48,57 +38,13 @@ class Batch:
     consumed: list[int] = field(default_factory=list)
 
 
-@dataclass(eq=False, kw_only=True)
-class Work:
-    """What a submitted batch needs until it has been waited for."""
-
-    job: object
-    output: HostOutput | CudaOutput | FileOutput
-    files: Files
-    report_notice: Callable[[], None]
-
-    def finish(self) -> tuple[Batch | DeviceError, list[str]]:
-        """Wait, and return the outcome with the warnings that it calls for. It can be repeated."""
-        routes, notes, consumed = _core.wait(self.job)
-        errors: dict[int, DecodeError | OSError] = {}
-        reasons, damage, warnings = {}, {}, []
-        for note in notes:
-            at, status, message, reason, _ = note
-            index, path = self.files.indices[at], self.files.paths.get(at)
-            if reason:
-                reasons[at] = reason
-            if status == WARNING:
-                damage[at] = message
-                warnings.append(f"{label(index, path)}: {message}")
-            elif at in self.files.errors:
-                errors[at] = self.files.errors[at]
-            elif status in DEVICE_FAILURES:
-                # It is not the image's fault, so nobody should skip the image and carry on.
-                return DeviceError(message), []
-            elif status < 0:
-                errors[at] = self.files.error_of(note)
-        try:
-            images = self.output.finish(errors)
-        except DeviceError as error:
-            return error, []
-        names = [ROUTES[route] for route in routes]
-        batch = Batch(
-            images=images,
-            errors=errors,
-            routes=names,
-            reasons=reasons,
-            warnings=damage,
-            consumed=consumed,
-        )
-        return batch, warnings
-
-
 class Pending:
     """A batch that Decoder.submit() has started. Dropping it waits for the work in flight."""
 
-    def __init__(self, work: Work, raises: bool, watch: Watch | None = None) -> None:
-        self._job, self._watch, self._paths = work.job, watch, work.files.paths
-        self._state: Work | Batch | DeviceError = work
+    def __init__(self, job: Job, is_stack: bool, raises: bool, watch: Watch | None = None) -> None:
+        self._job, self._watch, self._paths = job.handle, watch, job.files.paths
+        self._state: Job | Batch | DeviceError = job
+        self._output, self._is_stack = job.output, is_stack
         self._raises = raises
         self._lock = threading.Lock()
 
@@ -116,9 +62,11 @@ class Pending:
 
     def take_ready(self) -> dict[int, Any]:
         """With `watch`: the images that have ended since the last call, with None for a failure."""
-        ready = self._watched().take(self._job)
-        confirm_shards(map(self._paths.get, ready))
-        return ready
+        ended = self._watched().take(self._job)
+        confirm_shards(map(self._paths.get, ended))
+        output: Any = self._output
+        image = output.image(0).__getitem__ if self._is_stack else output.image
+        return {at: image(at) if is_good else None for at, is_good in ended.items()}
 
     def _watched(self) -> Watch:
         if self._watch is None:
@@ -136,18 +84,40 @@ class Pending:
         if not is_through:
             raise TimeoutError(f"the batch is not through after {timeout} s")
 
+    def _finish(self, job: Job) -> None:
+        """Replace the job by its outcome. If Ctrl-C strikes before that, it can be repeated."""
+        files = job.files
+        try:
+            routes, reasons, consumed, images = job.wait()
+            confirm_shards(self._paths.values())
+            if self._output:
+                images = self._output.finish(files.errors if self._is_stack else ())
+        except DeviceError as error:
+            self._state = error.with_traceback(None)
+            return
+        for at in () if self._is_stack else files.errors:
+            images[at] = None
+        damage = {at: text for at, text in job.warnings.items() if at not in files.errors}
+        self._state = Batch(
+            images=images[0] if self._is_stack else images,
+            errors=dict(sorted(files.errors.items())),
+            routes=[ROUTES[route] for route in routes],
+            reasons=reasons,
+            warnings=damage,
+            consumed=consumed,
+        )
+        self._output = self._output if self._watch else None
+        job.decoder._report_notice()
+        for at, message in damage.items():
+            warn(f"{label(files.indices[at], files.paths.get(at))}: {message}", DecodeWarning)
+
     def result(self, timeout: float | None = None) -> Batch:
         """Wait for the batch, with the GIL released, and return it, or raise TimeoutError."""
         if timeout is not None:
             self._wait(timeout)
         with self._lock:
-            if isinstance(work := self._state, Work):
-                _core.wait(work.job)
-                confirm_shards(self._paths.values())
-                self._state, warnings = work.finish()
-                work.report_notice()
-                for message in warnings:
-                    warn(message, DecodeWarning)
+            if isinstance(job := self._state, Job):
+                self._finish(job)
             outcome = self._state
         if isinstance(outcome, DeviceError):
             raise outcome

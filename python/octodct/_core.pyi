@@ -7,34 +7,24 @@ Shape: TypeAlias = tuple[int, ...] | list[tuple[int, ...]] | None
 
 # A file for the library to read: its path or descriptor, an offset, and a size or -1 for the rest.
 Unread: TypeAlias = tuple[bytes | str | int, int, int]
-# Pixels to encode: an array or an offset, 0 or a cl_mem, a format, a width and a height.
-Pixels: TypeAlias = tuple[Any, int, int, int, int]
-# An image's position, status, message, reason, and errno if its file could not be read.
-Note: TypeAlias = tuple[int, int, str, str, int]
+# An image's position, its status and message, and the errno if its file could not be read.
+Note: TypeAlias = tuple[int, int, str, int]
 
 VERSION: str
 MAX_FILE_SIZE: int
 
 class DeviceError(RuntimeError): ...
 
-def probe(file: bytes | memoryview, options: bytes, /) -> tuple[int, str, Any]:
-    """Return the status, the message and, unless it failed, the header's fields."""
+def probe(file: bytes | memoryview, options: Any, info: Any, /) -> tuple[int, str, Any, Any, Any]:
+    """Fill an odct_info. Return the status, the message, the Shape, the EXIF and the profile."""
+
+def measure(options: Any, infos: Any, count: int, max_pixels: int, /) -> list[Shape]:
+    """Call odct_measure() for each row of two arrays."""
 
 def describe(index: int, /) -> tuple[Any, ...] | str:
     """Return a device's fields, or the library's message past the last device."""
 
-def create(
-    device: str | None,
-    route: int,
-    idct: int,
-    threads: int,
-    max_scans: int,
-    device_memory: int,
-    pinned_memory: int,
-    max_pixels: int,
-    max_file_size: int,
-    /,
-) -> object:
+def create(params: bytes, /) -> object:
     """Return a decoder, which is destroyed with its last reference."""
 
 def threads() -> int:
@@ -49,60 +39,41 @@ def notice(decoder: object, /) -> str:
 def borrow(decoder: object, size: int, /) -> memoryview:
     """Return writable memory, which goes back with its last reference."""
 
-def prepare(
-    files: list[bytes | memoryview | Unread] | list[Pixels],
-    options: bytes,
-    max_pixels: int,
-    reader: object = None,
-    /,
-) -> tuple[object, list[Shape], list[int], list[Note]]:
-    """Return a job, each image's shape and size in bytes, and the failures of reading.
+def addresses(buffers: list[Any], /) -> list[int]:
+    """Return where each of these starts."""
 
-    Unread files have no shape, unless the decoder `reader` is given to read them now.
+def job(sources: list[Any], are_pixels: bool, views: int, urgent: bool, bell: int, /) -> object:
+    """Return a job for buffers and Unread files, or else for odct_pixels.
+
+    Unless `bell` is -1, a byte is written to that descriptor whenever an image has ended.
     """
 
 def submit(
     job: object,
     decoder: object,
-    places: list[Any],
+    options: bytes,
+    places: bytes | None,
     buffer: int,
+    encoding: bytes | None,
     owner: object,
-    encoding: tuple[Any, ...] | None = None,
-    urgent: bool = False,
-    bell: int = -1,
     /,
 ) -> None:
-    """Start a job, once.
+    """Start a job, or resume a held one. With neither places nor an odct_encoding, it is held.
 
-    The places are offsets in the cl_mem `buffer`, which `owner` keeps alive, or writable objects
-    if `buffer` is 0. With an encoding, wait() puts the files there.
+    options: An odct_options for each image of the first view, then of the second, and so on.
+    places: In that order and as uint64, where each result starts, and then the room of each. A
+        start is an offset in the cl_mem `buffer`, or an address if that is 0.
+    owner: It is kept for as long as the library works.
     """
 
-def wait(job: object, /) -> tuple[bytes, list[Note], list[int]]:
-    """End a job. Return all routes, a note where there is news, and the bytes that each took.
+def headers(job: object, infos: Any, /) -> list[Note]:
+    """Wait until a held job has been read, fill each odct_info, and return the failures."""
+
+def wait(job: object, /) -> tuple[bytes, list[Note], dict[int, str], list[int], list[Any]]:
+    """End a job. Return the routes, notes, reasons, bytes consumed, and any encoded files.
 
     Every further call returns the same.
     """
-
-def fetch(decoder: object, files: list[bytes | memoryview | Unread], options: bytes, /) -> object:
-    """Start reading a loader's batch, under one image's options. The next four take it in turn."""
-
-def sizes(batch: object, /) -> tuple[bytes, list[Note]]:
-    """Wait, and return each image's width, height and orientation as uint32, and the failures."""
-
-def shapes(batch: object, options: bytes, max_pixels: int, /) -> list[Shape]:
-    """Return each image's shape under its own options."""
-
-def launch(
-    batch: object, views: list[tuple[bytes, int, int]], buffer: int, owner: object, /
-) -> None:
-    """Start decoding. A view is all images' options, where the first goes, and the room of each.
-
-    That is an offset in the cl_mem `buffer`, or an address if `buffer` is 0.
-    """
-
-def collect(batch: object, /) -> tuple[bytes, list[Note]]:
-    """Wait, and return all routes, and the failures and warnings."""
 
 def stale_reads() -> int:
     """Return how often the library's threads have found a shard's stamp out of date."""
@@ -117,7 +88,7 @@ def finished(job: object, /) -> list[int]:
     """Of a job with a `bell`: the images that have newly ended, from 1, negative if they failed."""
 
 def frames(file: bytes | memoryview, /) -> list[tuple[int, int]]:
-    """Return where each image starts and ends."""
+    """Return where each image starts, and its length."""
 
 def dlpack(
     owner: object,

@@ -1,44 +1,36 @@
-"""The decoder, for batches and streams, and the calls that take one image."""
+"""The decoder, for batches and streams."""
 
 from __future__ import annotations
 
-import functools
 import math
+import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast, overload
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from . import _core
-from ._batch import Batch, Pending, Work
+from ._batch import Batch, Pending
 from ._checks import check_count, choose
 from ._cuda import ordinal_of
-from ._encoding import Encoding, Extras, FileOutput, Subsampling, pack_encoding
-from ._errors import DecodeError, warn
-from ._options import (
-    IDCTS,
-    ROUTES,
-    ArrayFormat,
-    ArrayOptions,
-    Options,
-    blank_shape,
-    dtype_of,
-    fixed_shape,
-    pack,
-    upright_by_default,
-)
-from ._outputs import CudaOutput, HostOutput, stacked_shape
-from ._pixels import cuda_ordinal, describe
+from ._encoding import Encoding, pack_encoding
+from ._errors import warn
+from ._files import PARTS, PARTS_AND_PATHS, Files, read_all
+from ._job import Job
+from ._options import IDCTS, ROUTES, ArrayFormat, Options
+from ._outputs import Output, make_output, make_stacks, stacked_shape
+from ._packing import pack
+from ._pixels import describe, pack_steps
 from ._pool import Pool, opencl_index
-from ._sources import PARTS, PARTS_AND_PATHS, Files, Source, is_one_source, is_settled, read_all
+from ._rows import Rows, measure
+from ._sources import Source, is_one_source, is_settled
+from ._structs import DecoderParams
 from ._tables import item_size
 from ._watch import Watch
+from .steps import Step
 
 if TYPE_CHECKING:
-    from numpy.typing import NDArray
     from typing_extensions import Self, Unpack
 
     from ._core import Shape
@@ -84,6 +76,17 @@ def _overrides(per_image: Iterable[Options] | None) -> Iterator[Options] | None:
     return None if per_image is None else iter(per_image)
 
 
+def _per_image(common: Options, per_image: Iterable[Options] | None, count: int) -> list[Options]:
+    """Return the options of each image, or one dictionary for all."""
+    if (overrides := _overrides(per_image)) is None:
+        return [common]
+    each = [common | own for own in islice(overrides, count + 1)]
+    if len(each) != count:
+        found = f"over {count}" if len(each) > count else len(each)
+        raise ValueError(f"per_image has {found} entries for {count} images")
+    return each
+
+
 class Decoder:
     """Decodes and encodes batches of JPEG files. Any number of threads may share one decoder.
 
@@ -112,23 +115,26 @@ class Decoder:
     ) -> None:
         self._max_pixels = check_count("max_pixels", max_pixels, 1, 64)
         self._max_file_size = check_count("max_file_size", max_file_size, 1, 64)
-        settings = (
-            choose("route", route, ROUTES),
-            choose("idct", idct, IDCTS),
-            check_count("threads", threads or 0, 0),
-            check_count("max_scans", max_scans, 1),
-            check_count("device_memory", device_memory or 0, 0, 64),
-            check_count("pinned_memory", pinned_memory or 0, 0, 64),
-            self._max_pixels,
-            self._max_file_size,
+        params = DecoderParams(
+            route=choose("route", route, ROUTES),
+            idct=choose("idct", idct, IDCTS),
+            threads=check_count("threads", threads or 0, 0),
+            max_scans=check_count("max_scans", max_scans, 1),
+            device_memory=check_count("device_memory", device_memory or 0, 0, 64),
+            pinned_memory=check_count("pinned_memory", pinned_memory or 0, 0, 64),
+            max_pixels=self._max_pixels,
+            max_file_size=self._max_file_size,
         )
         name = None if device is None else str(device)
         ordinal = ordinal_of(name)
         index = None if ordinal is None else opencl_index(ordinal)
         if ordinal is not None:
             name = None if index is None else str(index)
+        if name is not None and "\0" in name:
+            raise ValueError(f"device is {name!r}, which has a null character")
+        params.device = None if name is None else os.fsencode(name)
 
-        self._handle: object | None = _core.create(name, *settings)
+        self._handle: object | None = _core.create(bytes(params))
         self._pool: Pool | None = None
         self._noticed = False
         if ordinal is not None:
@@ -167,8 +173,9 @@ class Decoder:
         errors: "raise" raises the first failure; "report" lists them all in Batch.errors.
         encode: Give JPEG files with these settings, as bytes. The default format is then "auto".
         """
-        files = self._gather(sources)
-        return self._start(files, _overrides(per_image), stack, errors, options, encode).result()
+        return self._start(
+            self._gather(sources), per_image, stack, errors, options, encode
+        ).result()
 
     def submit(
         self,
@@ -191,10 +198,8 @@ class Decoder:
             raise ValueError("watch is for NumPy arrays; use done() for CUDA memory or files")
         files = self._gather(sources)
         # The caller is free to remove a plain path's file once this returns.
-        reads_first = files.has_unread_paths
-        return self._start(
-            files, _overrides(per_image), stack, errors, options, encode, reads_first, urgent, watch
-        )
+        holds = files.has_unread_paths
+        return self._start(files, per_image, stack, errors, options, encode, holds, urgent, watch)
 
     def stream(
         self,
@@ -236,6 +241,8 @@ class Decoder:
         images: Iterable[Any],
         *,
         format: ArrayFormat | None = None,
+        steps: Sequence[Step] = (),
+        per_image: Iterable[Options] | None = None,
         errors: Errors = "raise",
         **settings: Unpack[Encoding],
     ) -> Batch:
@@ -246,30 +253,31 @@ class Decoder:
 
         format: By default "gray", "rgb", "rgba" or "rgb-planar", as each image's shape suggests.
             In "cmyk", 0 is no ink, as in Pillow.
+        steps, per_image: As in decode(), but `steps` is the only option that pixels take.
         """
-        pool, handle = self._pool, self._handle
-        if handle is None:
-            raise ValueError("the decoder is closed")
         choose("errors", errors, ("raise", "report"))
         if "keep" in settings:
             raise TypeError("keep is for decode(encode=...), since pixels have no metadata")
         encoding = pack_encoding(**settings)
-        pixels, lease = describe(images, format, pool, settings)
+        self._open_handle()
+        pixels = describe(images, format, self._pool, settings)
         length = len(pixels)
-        job = _core.prepare(pixels, pack() * length, self._max_pixels)[0]
-        files = Files(range(length), self._max_file_size, [b""] * length)
-        return self._launch(
-            handle, job, files, FileOutput(length, lease), errors, encoding
-        ).result()
+        rows = Rows(pack_steps(pixels, _per_image({"steps": steps}, per_image, length)), length)
+        job = Job(self, Files(range(length), 0, pixels, are_pixels=True))
+        job.start([rows], encoding)
+        return Pending(job, False, errors == "raise").result()
 
     def borrow(self, size: int) -> memoryview:
         """Return writable memory to receive files in, whose slices are uploaded with no copy.
 
         It is pinned once the decoder has started a device, and goes back with its last reference.
         """
+        return _core.borrow(self._open_handle(), check_count("size", size, 0, 63))
+
+    def _open_handle(self) -> object:
         if (handle := self._handle) is None:
             raise ValueError("the decoder is closed")
-        return _core.borrow(handle, check_count("size", size, 0, 63))
+        return handle
 
     def _gather(self, sources: Iterable[Source]) -> Files:
         every, limit, leave = range(sys.maxsize), self._max_file_size, _left_unread(sources)
@@ -283,185 +291,55 @@ class Decoder:
         errors: Errors,
         options: Options,
         encode: Encoding | None = None,
-        reads_first: bool = False,
+        holds: bool = False,
         urgent: bool = False,
         watch: bool = False,
     ) -> Pending:
-        pool, handle = self._pool, self._handle  # close() clears these in the opposite order.
-        if handle is None:
-            raise ValueError("the decoder is closed")
+        """With `holds`, every file has been read when this returns."""
         choose("errors", errors, ("raise", "report"))
         if encode is not None:
             if stack:
                 raise ValueError("JPEG files cannot be stacked")
             options = {"format": "auto", **options}
-        length, is_encoded = len(files.contents), encode is not None
-        if per_image is None:
-            first = pack(is_encoded, **options)
-            packed = [first] * length
-            upright = pack(is_encoded, **upright_by_default(options)) if files.upright else first
-            for at in files.upright:
-                packed[at] = upright
-        else:
-            each = [options | own for own in islice(per_image, length + 1)]
-            for at in files.upright if len(each) == length else ():
-                each[at] = upright_by_default(each[at])
-            packed = [pack(is_encoded, **own) for own in each]
-            first = packed[0] if packed else pack()
-        if len(packed) != length:
-            found = f"over {length}" if len(packed) > length else len(packed)
-            raise ValueError(f"per_image has {found} entries for {length} images")
+        length = len(files.contents)
+        each = _per_image(options, per_image, length)
+        rows = Rows([pack(encode is not None, **own) for own in each], length, files.upright)
+        encoding = None if encode is None else pack_encoding(**encode)
 
-        if encode is not None:
-            encoding = pack_encoding(**encode)
-            job = self._read(files, packed, handle if reads_first else None)[0]
-            return self._launch(
-                handle, job, files, FileOutput(length), errors, encoding, packed, urgent
-            )
+        watcher = Watch() if watch else None
+        job = Job(self, files, urgent=urgent, bell=watcher.bell if watcher else -1)
+        job.kept = watcher
+        if holds or rows.needs_precisions():
+            job.headers(rows)
+        output = encoding or self._make_output(job, rows, stack)
+        job.start([rows], output)
+        return Pending(job, stack, errors == "raise", watcher)
 
+    def _make_output(self, job: Job, rows: Rows, stack: bool) -> Output:
+        """Wait for the headers only if the options do not tell the shapes."""
+        files, pool, limit = job.files, self._pool, self._max_pixels
         # On a GPU, room for images that may yet fail is too dear, unless a stack has it anyway.
-        may_defer = not reads_first and (stack or not pool)
-        job, shapes, sizes = self._measure(handle, files, packed, may_defer)
-        whole = None
+        fixed = rows.fixed_shape(limit) if stack or not pool else None
+        length = len(files.contents)
+        if fixed and stack:
+            return make_stacks(pool, [(length, *fixed)], rows.dtype)
+        shapes: list[Shape] = [fixed] * length
+        if fixed:
+            sizes = [math.prod(fixed) * item_size(rows.dtype)] * length
+        else:
+            shapes = measure(rows.array, infos := job.headers(rows), limit)
+            sizes = infos["shape"]["size"].tolist()
         if stack:
-            whole = stacked_shape(shapes, files.indices, blank_shape(first, self._max_pixels))
-        layout = shapes, sizes, whole, dtype_of(packed)
-        output = CudaOutput(pool, *layout) if pool else HostOutput(*layout)
+            whole = stacked_shape(shapes, files.indices, rows.blank_shape(limit))
+            return make_stacks(pool, [whole], rows.dtype)
+        output = make_output(pool, shapes, sizes, rows.dtype)
         for at in output.refused:
             message = f"there is no memory for the image's {sizes[at]} bytes"
-            files.errors[at] = DecodeError(
-                "memory", message, files.indices[at], files.paths.get(at)
-            )
-        return self._launch(
-            handle, job, files, output, errors, packed=packed, urgent=urgent, watch=watch
-        )
-
-    def _launch(
-        self,
-        handle: object,
-        job: object,
-        files: Files,
-        output: HostOutput | CudaOutput | FileOutput,
-        errors: Errors,
-        encoding: tuple[Any, ...] | None = None,
-        packed: Sequence[bytes] = (),
-        urgent: bool = False,
-        watch: bool = False,
-    ) -> Pending:
-        watcher = Watch(output) if watch and isinstance(output, HostOutput) else None
-        bell, kept = watcher.bell if watcher else -1, (output, packed, watcher)
-        _core.submit(job, handle, output.places, output.buffer, kept, encoding, urgent, bell)
-        work = Work(job=job, output=output, files=files, report_notice=self._report_notice)
-        return Pending(work, raises=errors == "raise", watch=watcher)
-
-    def _measure(
-        self, handle: object, files: Files, packed: Sequence[bytes], may_defer: bool
-    ) -> tuple[object, list[Shape], list[int]]:
-        """Make a job. Unread files stay so if the options tell their shape, and else are read."""
-        fixed = None
-        if files.unread and may_defer:
-            found = {fixed_shape(each, self._max_pixels) for each in set(packed)}
-            fixed = found.pop() if len(found) == 1 else None
-        reader = handle if files.unread and not fixed else None
-        job, shapes, sizes = self._read(files, packed, reader)
-        if fixed:
-            size = math.prod(fixed) * item_size(dtype_of(packed))
-            for at in files.unread:
-                shapes[at], sizes[at] = fixed, size
-        return job, shapes, sizes
-
-    def _read(
-        self, files: Files, packed: Sequence[bytes], reader: object
-    ) -> tuple[object, list[Shape], list[int]]:
-        job, shapes, sizes, failures = _core.prepare(
-            files.contents, b"".join(packed), self._max_pixels, reader
-        )
-        for note in failures:
-            files.errors[note[0]] = files.error_of(note)
-        return job, shapes, sizes
+            files.errors[at] = files.error(at, "memory", message)
+        return output
 
     def _report_notice(self) -> None:
         handle = self._handle
         if handle is not None and not self._noticed and (notice := _core.notice(handle)):
             self._noticed = True
             warn(f"decoding on the host: {notice}", RuntimeWarning)
-
-
-@functools.cache
-def _shared_decoder(device: str | None, route: Route) -> Decoder:
-    return Decoder(device, route=route)
-
-
-@overload
-def decode(
-    source: Source,
-    *,
-    device: None = None,
-    route: Route = "auto",
-    format: ArrayFormat = "rgb",
-    **options: Unpack[ArrayOptions],
-) -> NDArray[np.uint8]: ...
-
-
-@overload
-def decode(
-    source: Source,
-    *,
-    device: str | int | None = None,
-    route: Route = "auto",
-    encode: Encoding | None = None,
-    **options: Unpack[Options],
-) -> Any: ...
-
-
-def decode(
-    source: Source,
-    *,
-    device: str | int | None = None,
-    route: Route = "auto",
-    encode: Encoding | None = None,
-    **options: Any,
-) -> Any:
-    """Decode one image from bytes, a buffer, a path, a FilePart or a binary file object.
-
-    Returns a NumPy array, a CudaArray for a CUDA device, or bytes with `encode`. Decoder explains
-    `device` and `route`, and Options the rest. Raises DecodeError for a bad image.
-    """
-    if source is None:  # Only among others is it a missing cell.
-        raise TypeError("the image is of type NoneType; expected bytes, a path or a binary file")
-    name = None if device is None else str(device)
-    if name == "cuda":
-        name = f"cuda:{ordinal_of(name)}"
-    # As keywords, the options could include a batch's arguments, such as `errors`.
-    own = cast(Options, options)
-    return _shared_decoder(name, route).decode([source], per_image=[own], encode=encode).images[0]
-
-
-def encode(
-    array: Any,
-    quality: int | None = None,
-    subsampling: Subsampling | None = None,
-    optimize: bool = False,
-    progressive: bool = False,
-    *,
-    format: ArrayFormat | None = None,
-    device: str | int | None = None,
-    route: Route = "auto",
-    **extras: Unpack[Extras],
-) -> bytes:
-    """Encode one uint8 array, CUDA tensor or Pillow image, by default at quality 90 and 4:2:0.
-
-    Encoding explains the settings, Decoder.encode the pixels, and Decoder the other arguments.
-    """
-    if device is None and (ordinal := cuda_ordinal(array)) is not None:
-        device = f"cuda:{ordinal}"
-    batch = _shared_decoder(None if device is None else str(device), route).encode(
-        [array],
-        format=format,
-        quality=quality,
-        subsampling=subsampling,
-        optimize=optimize,
-        progressive=progressive,
-        **extras,
-    )
-    return cast(bytes, batch.images[0])

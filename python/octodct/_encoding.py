@@ -1,4 +1,4 @@
-"""The settings of the encoder, and their packed form for the extension."""
+"""The settings of the encoder, and their packed form for the library."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any, Literal, TypedDict
 
 import numpy as np
 
+from . import _structs
 from ._checks import check_count, choose
 
 Subsampling = Literal["4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1"]
@@ -71,55 +72,33 @@ def _pack_keep(keep: str | Collection[str]) -> int:
     return sum(1 << choose("keep", kind, _KINDS) for kind in set(keep))
 
 
-def pack_encoding(
-    *,
-    quality: int | None = None,
-    quantizers: Sequence[Sequence[int]] | None = None,
-    subsampling: Subsampling | None = None,
-    optimize: bool = False,
-    progressive: bool = False,
-    restart_rows: int = 0,
-    dpi: tuple[int, int] | None = None,
-    icc: bytes | None = None,
-    exif: bytes | None = None,
-    xmp: bytes | None = None,
-    comment: bytes | str | None = None,
-    keep: str | Collection[str] = (),
-    **unknown: object,
-) -> tuple[Any, ...]:
-    """Check the settings, and put them in the order of take_encoding() in extension/encode.c."""
-    for name in unknown:
+def pack_encoding(**settings: Any) -> _structs.Encoding:
+    """Check an Encoding, and return it as the library takes it."""
+    for name in settings.keys() - Encoding.__annotations__.keys():
         raise TypeError(f"{name!r} is no setting; there are {', '.join(Encoding.__annotations__)}")
-    if quality is not None and quality not in range(1, 101):
-        raise ValueError(f"quality is {quality!r}; allowed are 1 to 100")
-    if quality is not None and quantizers is not None:
+    given = {name: value for name, value in settings.items() if value is not None}
+    if given.get("quality", 1) not in range(1, 101):
+        raise ValueError(f"quality is {given['quality']!r}; allowed are 1 to 100")
+    if "quality" in given and "quantizers" in given:
         raise ValueError("give either a quality or quantizers, not both")
-    density = 0, 0, 0
-    if dpi is not None:
-        x, y = (check_count("dpi", each, 1, _MOST_IN_A_FIELD) for each in dpi)
-        density = 1, x, y
-    text = comment.encode() if isinstance(comment, str) else comment
-    return (
-        int(quality or 0),
-        b"" if quantizers is None else _pack_quantizers(quantizers),
-        0 if subsampling is None else 1 + choose("subsampling", subsampling, _SUBSAMPLINGS),
-        check_count("restart_rows", restart_rows, 0, _MOST_IN_A_FIELD),
-        optimize,
-        progressive,
-        density,
-        _pack_keep(keep),
-        *(b"" if each is None else bytes(memoryview(each)) for each in (icc, exif, xmp, text)),
+    packed = _structs.Encoding(
+        quality=int(given.get("quality", 0)),
+        restart_rows=check_count("restart_rows", given.get("restart_rows", 0), 0, _MOST_IN_A_FIELD),
+        optimize=bool(given.get("optimize")),
+        progressive=bool(given.get("progressive")),
+        keep=_pack_keep(given.get("keep", ())),
     )
-
-
-class FileOutput:
-    """The files of a batch, which the extension puts into `places` when it is waited for."""
-
-    buffer = 0
-
-    def __init__(self, count: int, source: object = None) -> None:
-        self.places: list[Any] = [None] * count
-        self._source = source  # What must outlive the work.
-
-    def finish(self, failed: Collection[int]) -> Any:
-        return self.places
+    if "quantizers" in given:
+        packed.quantizers = _pack_quantizers(given["quantizers"])
+        packed.quantizer_count = len(given["quantizers"])
+    if "subsampling" in given:
+        packed.subsampling = 1 + choose("subsampling", given["subsampling"], _SUBSAMPLINGS)
+    if "dpi" in given:
+        x, y = (check_count("dpi", each, 1, _MOST_IN_A_FIELD) for each in given["dpi"])
+        packed.density_unit, packed.x_density, packed.y_density = 1, x, y
+    if isinstance(given.get("comment"), str):
+        given["comment"] = given["comment"].encode()
+    for name in given.keys() & ("icc", "exif", "xmp", "comment"):
+        contents = bytes(memoryview(given[name]))
+        setattr(packed, name, _structs.Block(contents, len(contents)))
+    return packed

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from . import _core
+from . import _core, _structs
 from ._errors import STATUS_NAMES, WARNING, DecodeError, DecodeWarning, label, warn
-from ._options import COLORSPACES, Options, pack, upright_by_default
-from ._sources import Source, _open_cell, path_of, read
+from ._files import read
+from ._options import COLORSPACES, Options
+from ._packing import pack
+from ._sources import Source, open_cell, path_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,38 +62,38 @@ class Device:
 
 def probe(source: Source, **options: Unpack[Options]) -> Info:
     """Read a file's header, with no device. Raises DecodeError if the header is refused."""
-    source, is_upright = _open_cell(source)
-    packed = pack(**upright_by_default(options) if is_upright else options)
-    status, message, fields = _core.probe(read(source, 0, _core.MAX_FILE_SIZE), packed)
+    source, is_upright = open_cell(source)
+    packed, info = pack(**options), _structs.Info()
+    packed.orient |= is_upright and packed.may_orient
+    file = read(source, 0, _core.MAX_FILE_SIZE)
+    status, message, shape, exif, icc = _core.probe(file, packed, info)
     if status < 0:
         raise DecodeError(STATUS_NAMES[status], message, 0, path_of(source))
     if status == WARNING:
         warn(f"{label(0, path_of(source))}: {message}", DecodeWarning)
-    size, shape, factors, space, process, arithmetic, restart, turn, density, *rest = fields
-    exif, icc, (precision, predictor) = rest
     return Info(
-        width=size[0],
-        height=size[1],
+        width=info.width,
+        height=info.height,
         shape=tuple(shape),
-        sampling=tuple(zip(*factors, strict=True)),
-        colorspace=COLORSPACES[space],
-        process=_PROCESSES[process],
-        arithmetic=bool(arithmetic),
-        restart_interval=restart,
-        orientation=turn,
-        density=density[1:],
-        density_unit=_DENSITY_UNITS.get(density[0]),
+        sampling=tuple(zip(info.h_sampling, info.v_sampling, strict=True))[: info.components],
+        colorspace=COLORSPACES[info.colorspace],
+        process=_PROCESSES[info.process],
+        arithmetic=bool(info.arithmetic),
+        restart_interval=info.restart_interval,
+        orientation=info.orientation,
+        density=(info.x_density, info.y_density),
+        density_unit=_DENSITY_UNITS.get(info.density_unit),
         exif=exif,
         icc=icc,
-        precision=precision,
-        predictor=predictor,
+        precision=info.precision,
+        predictor=info.predictor,
     )
 
 
 def frames(source: Source) -> list[memoryview]:
     """Return the images of an MJPEG stream or an MPO file, as views of its bytes."""
     whole = memoryview(read(source, 0, sys.maxsize)).cast("B")
-    return [whole[start:end] for start, end in _core.frames(whole)]
+    return [whole[start : start + length] for start, length in _core.frames(whole)]
 
 
 def survey() -> tuple[list[Device], list[str]]:

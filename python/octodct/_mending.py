@@ -6,8 +6,8 @@ import copy
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ._details import Decoded
 from ._errors import DecodeError, DecodeWarning, label, warn
-from ._steps import Made
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +16,7 @@ class Mender:
     skipped: dict[int, DecodeError | OSError]
     keeps_every_batch: bool  # Other ranks would wait for one that was dropped.
 
-    def mend_each(self, batches: Iterable[Made], start: int) -> Iterator[tuple[int, Made]]:
+    def mend_each(self, batches: Iterable[Decoded], start: int) -> Iterator[tuple[int, Decoded]]:
         """Yield batches of good samples, numbered from `start`.
 
         A batch that has none is dropped, or else made of the nearest good sample.
@@ -47,7 +47,7 @@ class Mender:
         if first_error and not has_good and (start == 0 or waiting):
             raise _nothing_decodes(first_error)
 
-    def _report(self, batch: Made) -> None:
+    def _report(self, batch: Decoded) -> None:
         for at, error in batch.errors.items():
             if self.errors == "raise":
                 raise copy.copy(error)

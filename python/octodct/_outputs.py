@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 from collections.abc import Collection, Iterator, Sequence
 from itertools import accumulate
@@ -14,6 +15,8 @@ from ._pool import Lease, Pool
 from ._tables import NUMPY_TYPES, item_size
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from ._core import Shape
 
 _DLPACK_CUDA = 2
@@ -97,125 +100,124 @@ def _planes(shapes: list[tuple[int, ...]]) -> Iterator[tuple[int, tuple[int, ...
     return zip(accumulate(map(math.prod, shapes), initial=0), shapes, strict=False)
 
 
-class HostOutput:
-    """Ordinary NumPy arrays, so that keeping one image keeps no other, and fork() is harmless.
+class Output:
+    """Memory for arrays of these shapes and sizes in bytes.
 
-    `refused` lists the images for which there is no memory. Their places are too small.
+    `places` has the start and the room of each result, as submit() in the extension takes them.
+    `refused` lists the arrays for which there is no memory. They have no room.
     """
 
     buffer = 0
+    places: NDArray[np.int64]
 
-    def __init__(
-        self, shapes: list[Shape], sizes: list[int], stack: tuple[int, ...] | None, dtype: str
-    ) -> None:
-        self._shapes = shapes
-        self._type = NUMPY_TYPES[dtype]
-        self._stacked = None if stack is None else np.empty(stack, self._type)
+    def __init__(self, shapes: list[Shape], sizes: list[int], dtype: str) -> None:
+        self._shapes, self._rooms, self._dtype = shapes, list(sizes), dtype
         self.refused: list[int] = []
-        self.places: list[Any]
-        if self._stacked is not None:
-            self.places = list(self._stacked)
-        else:
-            self.places = [
-                self._allocate(at, shape if isinstance(shape, tuple) else sizes[at])
-                for at, shape in enumerate(shapes)
-            ]
+        self.places = np.array([self._allocate(), self._rooms], np.int64)[:, None]
 
-    def _allocate(self, at: int, shape: tuple[int, ...] | int) -> Any:
-        try:
-            return np.empty(shape, self._type)
-        except MemoryError:
-            self.refused.append(at)
-            return np.empty(0, self._type)
+    def _allocate(self) -> list[int]:
+        """Return the start of each array."""
+        raise NotImplementedError
 
-    def finish(self, failed: Collection[int]) -> Any:
-        if self._stacked is not None:
-            self._stacked[list(failed)] = 0
-            return self._stacked
-        images = self.places.copy()
-        for index, shape in enumerate(self._shapes):
-            if index in failed:
-                images[index] = None
-            elif isinstance(shape, list):
-                images[index] = self.image(index)
-        return images
+    def _array(self, at: int, offset: int, shape: tuple[int, ...]) -> Any:
+        raise NotImplementedError
 
-    def image(self, index: int) -> Any:
-        shape, place = self._shapes[index], self.places[index]
-        if not isinstance(shape, list):
-            return place
-        return tuple(np.ndarray(plane, np.uint8, place, offset) for offset, plane in _planes(shape))
+    def _refuse(self, at: int) -> None:
+        self.refused.append(at)
+        self._rooms[at] = 0
+
+    def _complete(self, blanks: list[list[int]]) -> None:
+        """Make the results ready for their consumer, with zeros at each (start, size)."""
+        for start, size in blanks:
+            ctypes.memset(start, 0, size)
+
+    def image(self, at: int) -> Any:
+        """Return an array, a tuple of planes, or None if it has no shape."""
+        shape = self._shapes[at]
+        if isinstance(shape, list):
+            return tuple(self._array(at, offset, plane) for offset, plane in _planes(shape))
+        return None if shape is None else self._array(at, 0, shape)
+
+    def finish(self, blank: Collection[int] = ()) -> list[Any]:
+        """Return the arrays, once the library is through. The results `blank` become zeros."""
+        self._complete(self.places[:, 0, list(blank)].T.tolist() if blank else [])
+        return [None if at in self.refused else self.image(at) for at in range(len(self._shapes))]
 
 
-class CudaOutput:
+class HostOutput(Output):
+    """Ordinary NumPy arrays, so that keeping one image keeps no other, and fork() is harmless."""
+
+    def _allocate(self) -> list[int]:
+        self._arrays = []
+        for at, shape in enumerate(self._shapes):
+            try:
+                extent = shape if isinstance(shape, tuple) else self._rooms[at]
+                self._arrays.append(np.empty(extent, NUMPY_TYPES[self._dtype]))
+            except MemoryError:
+                self._refuse(at)
+                self._arrays.append(np.empty(0))
+        return _core.addresses(self._arrays)
+
+    def _array(self, at: int, offset: int, shape: tuple[int, ...]) -> Any:
+        array = self._arrays[at]
+        return array if array.shape == shape else np.ndarray(shape, np.uint8, array, offset)
+
+
+class CudaOutput(Output):
     """One block for the whole batch, which OpenCL writes directly if it can."""
 
-    def __init__(
-        self,
-        pool: Pool,
-        shapes: list[Shape],
-        sizes: list[int],
-        stack: tuple[int, ...] | None,
-        dtype: str,
-    ) -> None:
-        self._shapes = shapes
-        self._stack = stack
-        self._dtype = dtype
-        self.refused: list[int] = []
-        if stack is None:
-            steps = [size + -size % ALIGNMENT for size in sizes]
-        else:
-            steps = [math.prod(stack[1:]) * item_size(dtype)] * len(sizes)
-        self._lease = self._take(pool, steps)
-        self._offsets = list(accumulate(steps, initial=0))
-        self.buffer = self._lease.block.buffer
-        self.places: list[Any] = self._offsets
-        if not self.buffer:
-            self._staging = np.empty(self._offsets[-1], np.uint8)
-            self.places = np.split(self._staging, self._offsets[1:])
-        elif self.refused:
-            beyond = self._lease.block.size
-            self.places = [
-                beyond if at in self.refused else to for at, to in enumerate(self.places)
-            ]
+    def __init__(self, pool: Pool, shapes: list[Shape], sizes: list[int], dtype: str) -> None:
+        self._pool = pool
+        super().__init__(shapes, sizes, dtype)
 
-    def _take(self, pool: Pool, steps: list[int]) -> Lease:
-        """Give up the largest images until the others fit."""
+    def _allocate(self) -> list[int]:
+        """Give up the largest arrays until the others fit."""
         while True:
+            padded = (room + -room % ALIGNMENT for room in self._rooms)
+            *self._offsets, size = accumulate(padded, initial=0)
             try:
-                return pool.take(sum(steps))
+                self._lease = self._pool.take(size)
+                break
             except MemoryError:
-                if self._stack is not None or not any(steps):
+                if not size:
                     raise
-            self.refused.append(steps.index(max(steps)))
-            steps[self.refused[-1]] = 0
+                self._refuse(self._rooms.index(max(self._rooms)))
+        self.buffer = self._lease.block.buffer
+        if self.buffer:
+            return self._offsets
+        self._staging = np.empty(size, np.uint8)
+        return [self._staging.ctypes.data + offset for offset in self._offsets]
 
-    def finish(self, failed: Collection[int]) -> Any:
-        lease, offsets = self._lease, self._offsets
-        context, base = lease.pool.context, lease.block.address
-        lease.block.hand_over()
-        if not self.buffer and offsets[-1]:
-            with context.current():
-                context.upload(base, self._staging.ctypes.data, offsets[-1])
+    def _array(self, at: int, offset: int, shape: tuple[int, ...]) -> Any:
+        address = self._lease.block.address + self._offsets[at] + offset
+        return CudaArray(self._lease, address, shape, self._dtype)
 
-        if self._stack is not None:
-            for index in failed if offsets[-1] else ():
+    def _complete(self, blanks: list[list[int]]) -> None:
+        context, block = self._pool.context, self._lease.block
+        block.hand_over()
+        if self.buffer:
+            for start, size in blanks:
                 with context.current():
-                    context.clear(base + offsets[index], offsets[1])
-            return CudaArray(lease, base, self._stack, self._dtype)
+                    context.clear(block.address + start, size)
+        elif self._staging.size:
+            super()._complete(blanks)
+            with context.current():
+                context.upload(block.address, self._staging.ctypes.data, self._staging.size)
 
-        images: list[Any] = []
-        for index, shape in enumerate(self._shapes):
-            address = base + offsets[index]
-            if shape is None or index in failed:
-                images.append(None)
-            elif isinstance(shape, tuple):
-                images.append(CudaArray(lease, address, shape, self._dtype))
-            else:
-                images.append(
-                    tuple(
-                        CudaArray(lease, address + at, plane, "uint8")
-                        for at, plane in _planes(shape)
-                    )
-                )
-        return images
+
+def make_output(pool: Pool | None, shapes: list[Shape], sizes: list[int], dtype: str) -> Output:
+    return CudaOutput(pool, shapes, sizes, dtype) if pool else HostOutput(shapes, sizes, dtype)
+
+
+def make_stacks(pool: Pool | None, stacks: list[tuple[int, ...]], dtype: str) -> Output:
+    """Return an array for each view, whose `places` are those of the images in them."""
+    sizes = [math.prod(stack) * item_size(dtype) for stack in stacks]
+    output = make_output(pool, list(stacks), sizes, dtype)
+    if output.refused:
+        raise MemoryError(f"there is no memory for a batch of {sum(sizes)} bytes")
+    count = stacks[0][0]
+    starts, rooms = output.places[:, 0, :, None]
+    output.places = np.empty((2, len(stacks), count), np.int64)
+    output.places[1] = rooms = rooms // max(count, 1)
+    output.places[0] = starts + rooms * np.arange(count)
+    return output

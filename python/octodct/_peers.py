@@ -6,7 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ._options import Options, pack
+from ._options import Options
+from ._packing import pack
 
 # Pillow's numbers.
 _FILTERS = {1: "lanczos", 2: "bilinear", 3: "bicubic", 4: "box"}

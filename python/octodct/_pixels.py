@@ -3,26 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from ._checks import choose
-from ._options import FORMATS
-from ._outputs import CudaArray
-from ._pool import Lease, Pool
+from ._options import FORMATS, Options, channels_of
+from ._outputs import ALIGNMENT, CudaArray
+from ._packing import Packed, checked_steps, on_ink, pack
+from ._pool import Pool
 from ._sources import is_settled
+from ._structs import Pixels
+from .steps import Invert
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from ._core import Pixels
     from ._encoding import Encoding
 
 _DLPACK_CUDA = 2
-_ALIGNMENT = 256
-_CHANNELS = {"rgb": 3, "bgr": 3, "rgba": 4, "bgra": 4, "gray": 1, "cmyk": 4, "rgb-planar": 3}
+_FORMATS = FORMATS[: FORMATS.index("rgb-planar") + 1]  # Those that the library takes as pixels.
 
 
 class _Layout(NamedTuple):
@@ -54,7 +56,7 @@ def _layout(shape: tuple[int, ...], name: str | None, index: int) -> _Layout:
         found = _Layout("gray" if shape[0] == 1 else "rgb-planar", shape[2], shape[1])
     elif len(shape) == 3 and shape[2] == 2:
         found = _Layout("gray", shape[1], shape[0], has_alpha=True)
-    if not found or (name and _CHANNELS[name] != _CHANNELS[found.format]):
+    if not found or (name and channels_of(name) != channels_of(found.format)):
         raise ValueError(
             f"image {index} has the shape {shape}, which is not that of {name or 'an image'}: "
             "expected (height, width), (height, width, channels) or (3, height, width)"
@@ -63,12 +65,8 @@ def _layout(shape: tuple[int, ...], name: str | None, index: int) -> _Layout:
     return found._replace(format=name, has_alpha=found.has_alpha or name in ("rgba", "bgra"))
 
 
-def _as_stored(array: NDArray[np.uint8], layout: _Layout) -> NDArray[np.uint8]:
-    """Return the samples that show in a JPEG file as the array shows in Pillow."""
-    if layout.format == "cmyk":
-        return ~array
-    if not layout.has_alpha:
-        return array
+def _on_white(array: NDArray[np.uint8], layout: _Layout) -> NDArray[np.uint8]:
+    """Return the samples that show in a JPEG file as an array with alpha shows on white."""
     if not (array[..., -1] == 255).all():
         # The sum is at most 255 * 255 + 127. The command rounds in the same way.
         alpha = array[..., -1:].astype(np.uint16)
@@ -110,21 +108,40 @@ def _download(source: _OnDevice, pool: Pool) -> NDArray[np.uint8]:
     return array
 
 
-def _bring(arrays: list[_OnDevice], pool: Pool) -> tuple[Lease, list[tuple[Any, int]]]:
-    """Copy into one block, or to the host if OpenCL cannot read it.
+def describe_array(array: NDArray[np.uint8], format: str, width: int, height: int) -> Pixels:
+    """Return the odct_pixels of a contiguous array, which they keep alive."""
+    sides = {"width": min(width, 1 << 31), "height": min(height, 1 << 31)}
+    pixels = Pixels(format=FORMATS.index(format), data=array.ctypes.data, size=array.size, **sides)
+    pixels.kept = array
+    return pixels
 
-    Return each one's offset with the block's buffer, or else its bytes with 0.
-    """
-    copies, end = [], 0
-    for each in arrays:
+
+def _bring(images: list[tuple[_OnDevice, _Layout]], pool: Pool) -> Iterator[Pixels]:
+    """Copy into one block, and on to the host if OpenCL cannot read that."""
+    copies: list[tuple[int, int, int]] = []
+    spans, end, previous = [], 0, None
+    for each, _ in images:
         size = math.prod(each.shape)
-        copies.append((end, each.address, size))
-        end += size + -size % _ALIGNMENT
+        if each.array is previous and copies[-1][1] + copies[-1][2] == each.address:
+            # The images of a stack take one copy.
+            start, address, before = copies.pop()
+            copies.append((start, address, before + size))
+        else:
+            end += -end % ALIGNMENT
+            copies.append((end, each.address, size))
+        spans.append((end, end + size))
+        end, previous = end + size, each.array
     lease = pool.take(end, copies)
-    if buffer := lease.block.buffer:
-        return lease, [(offset, buffer) for offset, _, _ in copies]
-    staging = _download(_OnDevice(lease, lease.block.address, (end,)), pool)
-    return lease, [(staging[offset : offset + size], 0) for offset, _, size in copies]
+    buffer = lease.block.buffer
+    staging = None if buffer else _download(_OnDevice(lease, lease.block.address, (end,)), pool)
+    for (start, end), (_, (format, width, height, _)) in zip(spans, images, strict=True):
+        if staging is not None:
+            yield describe_array(staging[start:end], format, width, height)
+            continue
+        sides = {"width": min(width, 1 << 31), "height": min(height, 1 << 31)}
+        pixels = Pixels(format=FORMATS.index(format), buffer=buffer, offset=start, **sides)
+        pixels.kept = lease
+        yield pixels
 
 
 def _own_copy(image: Any) -> Any:
@@ -147,25 +164,25 @@ def _take(
     if not isinstance(image, _OnDevice):
         image = _on_host(image, index)
     layout = _layout(image.shape, name, index)
+    if not layout.has_alpha:
+        return image, layout
     if isinstance(image, _OnDevice):
-        if not layout.has_alpha and layout.format != "cmyk":
-            return image, layout
         assert pool
-        image = _download(image, pool)  # The library takes no steps on pixels that it encodes.
-    return _as_stored(image, layout), layout
+        image = _download(image, pool)  # The library has no step that lays an image on white.
+    return _on_white(image, layout), layout
 
 
 def describe(
     images: Iterable[Any], name: str | None, pool: Pool | None, settings: Encoding
-) -> tuple[list[Pixels], Lease | None]:
-    """Return each image's pixels, and what holds those that are on a device."""
+) -> list[Pixels]:
+    """Return the odct_pixels of each image of a list or a stack."""
     if name is not None:
-        choose("format", name, tuple(_CHANNELS))
+        choose("format", name, _FORMATS)
     shape = tuple(getattr(images, "shape", ()))
     if len(shape) == 3 and shape[2] in (3, 4) and name != "gray":
         raise TypeError("expected several images; for one, use octodct.encode()")
-    stack = None if cuda_ordinal(images) is None else _on_device(images, pool)
-    if stack:
+    if cuda_ordinal(images) is not None:
+        stack = _on_device(images, pool)
         size = math.prod(stack.shape[1:])
         images = [
             _OnDevice(stack.array, stack.address + index * size, stack.shape[1:])
@@ -174,20 +191,21 @@ def describe(
     elif not is_settled(images):
         images = map(_own_copy, images)
     taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
-    on_device = [array for array, _ in taken if isinstance(array, _OnDevice)]
+    on_device = [(array, layout) for array, layout in taken if isinstance(array, _OnDevice)]
+    brought = _bring(on_device, pool) if pool and on_device else iter(())
+    return [
+        next(brought) if isinstance(array, _OnDevice) else describe_array(array, *layout[:3])
+        for array, layout in taken
+    ]
 
-    lease = None
-    places: list[tuple[Any, int]] = []
-    if pool and on_device:
-        lease, places = _bring([stack] if stack else on_device, pool)
-    if stack and places:  # It was copied as one piece.
-        (place, buffer), starts = places[0], [index * size for index in range(len(taken))]
-        places = [(at if buffer else place[at : at + size], buffer) for at in starts]
 
-    described: list[Pixels] = []
-    remaining = iter(places)
-    for array, (format, width, height, _) in taken:
-        place, buffer = next(remaining) if isinstance(array, _OnDevice) else (array, 0)
-        sides = min(width, 1 << 31), min(height, 1 << 31)
-        described.append((place, buffer, FORMATS.index(format), *sides))
-    return described, lease
+def pack_steps(images: list[Pixels], each: list[Options]) -> list[Packed]:
+    """Pack one dictionary for all images, or one for each. A file has 255 where there is no ink."""
+    for name in {name for options in each for name in options} - {"steps"}:
+        raise TypeError(f"{name!r} is no option for pixels; they take only steps")
+    is_cmyk = [FORMATS[pixels.format] == "cmyk" for pixels in images]
+    lists = [checked_steps(options["steps"]) for options in each]
+    if any(is_cmyk):
+        pairs = zip(cycle(lists), is_cmyk)
+        lists = [(*on_ink(steps), Invert()) if inverts else steps for steps, inverts in pairs]
+    return [pack(format="auto", steps=steps) for steps in lists]

@@ -15,17 +15,9 @@ import torch
 from torch.utils.data import Dataset, IterableDataset, Subset, get_worker_info
 
 from ._errors import DecodeError
+from ._files import PARTS, PARTS_AND_PATHS, Files, read_all
 from ._shards import TarShards
-from ._sources import (
-    IMAGE_KEYS,
-    PARTS,
-    PARTS_AND_PATHS,
-    Files,
-    Source,
-    is_one_source,
-    read_all,
-    unwrap,
-)
+from ._sources import IMAGE_KEYS, Source, is_one_source, unwrap
 from ._stamps import confirm_shards
 
 Unpacker = Callable[[Any], tuple[Source, Any]]
@@ -48,7 +40,7 @@ class Samples:
 
     def join(self) -> None:
         """Move the contents into shared memory, which reaches the main process without a pipe."""
-        contents: list[Any] = self.files.contents  # All of them have been read.
+        contents = self.files.contents  # All of them have been read.
         pieces = [memoryview(piece).cast("B") if len(piece) else b"" for piece in contents]
         offsets = list(accumulate(map(len, pieces), initial=0))
         tensor = torch.empty(offsets[-1], dtype=torch.uint8).share_memory_()  # type: ignore[no-untyped-call]

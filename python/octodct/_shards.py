@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._errors import DecodeError, warn
-from ._sources import FilePart, read
+from ._files import read
+from ._sources import FilePart
 from ._stamps import STAMP, ShardPath, confirm_shards, digest_of, stamp_of
 from ._tar import CLASS, COLUMNS, OFFSET, SIZE, TARGET_OFFSET, TARGET_SIZE, Layout, name_at, scan
 

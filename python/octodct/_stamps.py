@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from ._sources import Files
+    from ._files import Files
 
 # A file's size, and the times in nanoseconds when its contents and its status last changed.
 STAMP = struct.Struct("=3q")

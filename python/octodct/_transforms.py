@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import math
+import sys
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
-from ._geometry import exact_scale, geometry_of
-from ._options import Options, pack
+from ._options import Options
+from ._packing import pack
 from ._randomness import Randomness
+from ._rows import Rows, measure_up_to, sides_of
 from .steps import Filter
 
 if TYPE_CHECKING:
@@ -137,13 +139,17 @@ class PadBatch:
         return padded(self.options, sizes)
 
 
-def padded(options: Options, sizes: NDArray[np.int64]) -> Options:
+def padded(options: Options, sizes: NDArray[np.int64], max_pixels: int = sys.maxsize) -> Options:
     """Add the window that holds the largest of the images with these sizes."""
     if options.get("center") or options.get("window"):
         raise ValueError("PadBatch makes the window itself, so it takes no center or window")
-    resized = [geometry_of(options, *size).resized for size in sizes.tolist()]
-    width, height = map(max, zip((1, 1), *resized, strict=True))
-    return {"fill": "zeros", **options, "window": (0, 0, width, height)}
+    if options.get("steps") or options.get("thumbnail_cover"):
+        raise ValueError("PadBatch takes no steps or thumbnail_cover")
+    padding: Options = {"fill": "zeros", **options, "window": (0, 0, 1, 1)}
+    rows = Rows([pack(**padding)], len(sizes))
+    resized = sides_of(measure_up_to("window", rows.array, sizes, max_pixels)["shape"])
+    width, height = resized.max(axis=0, initial=1).tolist()
+    return {**padding, "window": (0, 0, width, height)}
 
 
 def combine(common: Options, own: Any) -> Any:
@@ -211,8 +217,8 @@ def choose_for(
     if isinstance(transform, dict):
         return transform
     if _is_plain(transform, RandomResizedCrop):
-        if "scale" in common:
-            sizes = np.ceil(sizes * exact_scale(common)).astype(np.int64)
+        if "scale" in common:  # The decoder scales by eighths, and rounds up.
+            sizes = -(-sizes * math.ceil(common["scale"] * 8) // 8)
         return transform._arrays(sizes, randomness.rows(len(sizes), _DRAWS))
     if _is_plain(transform, CenterCrop):
         return transform._options()

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import io
 import re
-from typing import Any
 
-from ._decoder import decode
 from ._errors import DecodeError
+from ._files import Files
 from ._info import probe
-from ._sources import FilePart, Files, read
+from ._single import decode
 
 _EOI = 0xD9
 # The next marker that has a length, or EOI. Stuffed bytes, TEM, RSTn and SOI are passed over.
@@ -22,18 +21,11 @@ def truncation_error(files: Files, at: int) -> DecodeError | OSError | None:
     The warning's text cannot tell, since it is only the first of several. A file that the library
     has read is read again.
     """
-    source: Any = files.contents[at]
-    index, path = files.indices[at], files.paths.get(at)
-    if isinstance(source, tuple):
-        name, offset, size = source
-        source = FilePart(path or name, offset, None if size < 0 else size)
     try:
-        contents = read(source, index, files.max_file_size)
+        contents = files.read_again(at)
     except (DecodeError, OSError) as error:
         return error.with_traceback(None)
-    if is_truncated(contents):
-        return DecodeError("truncated", "the file is truncated", index, path)
-    return None
+    return files.error(at, "truncated", "the file is truncated") if is_truncated(contents) else None
 
 
 def is_truncated(file: bytes | memoryview) -> bool:

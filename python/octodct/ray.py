@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import os
-import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -16,10 +15,12 @@ from ._core import DeviceError
 from ._decoder import Decoder
 from ._encoding import Encoding, pack_encoding
 from ._errors import DecodeError
+from ._files import PARTS_AND_PATHS, read_all
 from ._info import devices
-from ._options import FORMATS, PLANE_FORMATS, Options, blank_shape, dtype_of, pack
+from ._options import FORMATS, PLANE_FORMATS, Options
+from ._packing import pack
 from ._pool import opencl_index
-from ._sources import PARTS_AND_PATHS, read_all
+from ._rows import blank_shape
 from ._tables import NUMPY_TYPES
 from ._truncation import truncation_error
 
@@ -61,8 +62,8 @@ class Decode:
         self._encode = encode
         self._column = column
         self._options = options
-        self._blank = blank_shape(packed, sys.maxsize)
-        self._type = NUMPY_TYPES[dtype_of([packed])]
+        self._blank = blank_shape(packed)
+        self._type = NUMPY_TYPES[packed.dtype]
 
         settings = dict(decoder or {})
         if str(settings.get("device")).startswith("cuda"):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Siz
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -24,9 +25,11 @@ from torch.utils.data._utils.pin_memory import pin_memory
 
 from . import _core
 from ._checks import check_count, choose
-from ._decoder import Decoder, ahead
+from ._decoder import Decoder
+from ._details import Decoded, Details
 from ._epochs import Epochs, Pass, Position
 from ._errors import DecodeError
+from ._flight import Recipe, fly, tensors
 from ._mending import Mender
 from ._options import Options
 from ._peers import processor_options, timm_options
@@ -46,7 +49,6 @@ from ._reading import (
 from ._sampling import EpochRelay, RelayedSampler, RemainingBatches
 from ._shards import TarShards
 from ._state import State
-from ._steps import Details, Made, Recipe, Step, tensors
 from ._tar import JPEG_EXTENSIONS
 from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform, check_transforms
 
@@ -64,7 +66,6 @@ __all__ = [
     "timm_options",
 ]
 
-_READ_AHEAD = 2  # Batches, besides those that are being decoded.
 _CUDA_THREADS = 10  # More only wait for one another, at the cost of the job's other ranks.
 _OF_WORKERS = ("num_workers", "multiprocessing_context", "persistent_workers", "prefetch_factor")
 # Arguments for work that the loader does itself.
@@ -201,8 +202,7 @@ class Loader(DataLoader[Any]):
             decoder=self.decoder or _open_decoder(self.device),
             transforms=transforms,
             options=options,
-            fallback=bool(self.fallback),
-            asks_pillow=self.fallback == "doubtful",
+            fallback=self.fallback,
         )
 
     def _read_by_index(
@@ -252,10 +252,9 @@ class Loader(DataLoader[Any]):
         if self.details:
             raise ValueError(f"details need the samples' indices, {NO_INDICES}")
         limit = self._recipe.decoder._max_file_size
-        step = Step(self._recipe, gather_unnumbered(samples, self.unpack, limit))
-        step.plan(EpochNumbers(int(torch.randint(1 << 62, ())), 0, rank_of(self.sampler)), 0)
-        step.launch()
-        made = step.finish()
+        drawn = gather_unnumbered(samples, self.unpack, limit)
+        numbers = EpochNumbers(int(torch.randint(1 << 62, ())), 0, rank_of(self.sampler))
+        (made,) = fly(self._recipe, [drawn], numbers, [0], 0)
         errors = self.errors if len(made.errors) < len(samples) else "raise"
         mender = Mender(errors=errors, skipped={}, keeps_every_batch=False)
         ((_, batch),) = mender.mend_each([made], 0)
@@ -332,7 +331,9 @@ class Loader(DataLoader[Any]):
         epochs = self._epochs
         this = epochs.begin(_length(self))
         try:
-            made = map(Step.finish, ahead(self._launch_each(this), self.prefetch))
+            numbers = EpochNumbers(self.seed, this.epoch, rank_of(self.sampler))
+            positions = count(this.start * self.batch_size, self.batch_size)
+            made = fly(self._recipe, self._draw(this), numbers, positions, self.prefetch)
             for number, batch in mender.mend_each(made, this.start):
                 presented, reached = self._present(batch), Position(this.epoch, number + 1)
                 # No call comes between these lines, so neither can an error or Ctrl-C.
@@ -354,21 +355,7 @@ class Loader(DataLoader[Any]):
         self._batches.replay = self._replay(Position(this.epoch, this.start))
         return self._reader
 
-    def _launch_each(self, this: Pass) -> Iterator[Step]:
-        numbers = EpochNumbers(self.seed, this.epoch, rank_of(self.sampler))
-        steps = ahead((Step(self._recipe, samples) for samples in self._draw(this)), _READ_AHEAD)
-        # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
-        burst = self.prefetch - 1 if self._recipe.decoder._pool else 1
-        planned: list[Step] = []
-        for number, step in enumerate(steps, this.start):
-            step.plan(numbers, number * self.batch_size)
-            planned.append(step)
-            if len(planned) >= burst:
-                _launch(planned)
-            yield step
-        _launch(planned)
-
-    def _present(self, batch: Made) -> tuple[Any, ...]:
+    def _present(self, batch: Decoded) -> tuple[Any, ...]:
         if self.channels_last:
             batch = replace(batch, images=[each.permute(0, 3, 1, 2) for each in batch.images])
         images, targets = batch.images, self._collate_targets(list(batch.targets))
@@ -376,8 +363,9 @@ class Loader(DataLoader[Any]):
             images = [each if each.is_cuda else each.pin_memory() for each in images]
             targets = pin_memory(targets)  # type: ignore[no-untyped-call]
         which: Any = slice(None) if isinstance(self.transform, Sequence) else 0
-        pair = images[which], targets
-        return (*pair, batch.details()[which]) if self.details else pair
+        if self.details:
+            return images[which], targets, list(map(batch.details, batch.views))[which]
+        return images[which], targets
 
 
 def _length(items: object) -> int | None:
@@ -386,11 +374,6 @@ def _length(items: object) -> int | None:
         if isinstance(items, Sized):
             return len(items)
     return None
-
-
-def _launch(planned: list[Step]) -> None:
-    while planned:
-        planned.pop(0).launch()
 
 
 def _collate(targets: list[Any]) -> Any:

@@ -7,7 +7,7 @@ import pytest
 from pictures import FILTERS, assert_identical, jpeg, pillow, random_jpeg
 from PIL import ImageOps
 
-from octodct import _options
+from octodct import _packing
 
 CASES = 150
 
@@ -86,7 +86,7 @@ def test_without_pillow_the_newest_release_is_followed(host, monkeypatch):
 
     file = jpeg(40, 71)
     monkeypatch.setattr(importlib.metadata, "version", not_installed)
-    monkeypatch.setattr(_options, "pillow_code", _options.pillow_code.__wrapped__)
+    monkeypatch.setattr(_packing, "pillow_code", _packing.pillow_code.__wrapped__)
     [image] = host.decode([file], resize=(20, 30)).images
     assert_identical(image, pillow(file).resize((40, 30)).resize((20, 30)))
 

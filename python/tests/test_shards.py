@@ -13,8 +13,8 @@ import pytest
 from pictures import jpeg
 
 import octodct
+from octodct._files import read
 from octodct._shards import TarShards
-from octodct._sources import read
 
 # Release 1.1.0 wrote this for a shard "0.tar" of OLD_MEMBERS, last modified at OLD_TIME. It lacks
 # the sample "b.1".

@@ -48,7 +48,7 @@ def shard(tmp_path):
 
 @EITHER_WAY
 def test_python_opens_no_path_of_a_list(decoder, route, paths, resize, monkeypatch):
-    monkeypatch.delattr(octodct._sources, "_read_part")
+    monkeypatch.delattr(octodct._files, "_read_part")
     sources = [*paths[:3], FILES[3], str(paths[4])]
     for batch in (
         decoder.decode(sources, resize=resize),

@@ -100,10 +100,23 @@ def test_steps_come_after_the_options_and_before_normalize():
 
 
 def test_cmyk_steps_count_ink():
-    file, options = jpeg(mode="CMYK"), {"format": "cmyk", "steps": [Crop(-3, 0, 30, 20, fill=0)]}
-    expected = pillow(file, "CMYK").crop((-3, 0, 27, 20))
-    assert_identical(octodct.decode(file, **options), expected)
-    assert octodct.decode(file, encode={}, **options) == saved(expected)
+    file, chosen = jpeg(mode="CMYK"), [Crop(-3, 0, 30, 20, fill=0), Resize(15, 10, filter="box")]
+    expected = pillow(file, "CMYK").crop((-3, 0, 27, 20)).resize((15, 10), FILTERS["box"])
+    assert_identical(octodct.decode(file, format="cmyk", steps=chosen), expected)
+    assert octodct.decode(file, format="cmyk", steps=chosen, encode={}) == saved(expected)
+    assert octodct.encode(pillow(file, "CMYK"), steps=chosen) == saved(expected)
+
+
+def test_pixels_take_the_same_steps(decoder, route):
+    rng = random.Random(2)
+    images = [pillow(jpeg(40, 30, seed), "RGB" if seed % 3 else "L") for seed in range(12)]
+    cases = [random_list(rng, image) for image in images]
+    batch = decoder.encode(images, per_image=[{"steps": chosen} for chosen, _ in cases])
+    assert batch.images == [saved(expected) for _, expected in cases]
+    assert set(batch.routes) == {"host" if route == "hybrid" else route}
+    assert decoder.encode(images[:1], steps=cases[0][0]).images == batch.images[:1]
+    with pytest.raises(TypeError, match="only steps"):
+        decoder.encode(images[:1], per_image=[{"mirror": True}])
 
 
 def test_wrong_steps_are_named():

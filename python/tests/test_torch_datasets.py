@@ -197,7 +197,7 @@ def test_the_sampler_keeps_its_epoch_during_a_pass():
 
 def test_a_batch_that_was_held_back_is_launched_when_it_is_needed(monkeypatch):
     expected = run(PAIRS, batch_size=1, prefetch=0)
-    monkeypatch.setattr(octodct._steps.Step, "launch", lambda step: None)
+    monkeypatch.setattr(octodct._flight, "_launch", lambda planned: None)
     assert run(PAIRS, batch_size=1) == expected
 
 

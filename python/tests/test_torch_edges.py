@@ -76,5 +76,5 @@ def test_pillows_images_are_turned_bottom_up_too():
 
 
 def test_details_refuse_what_they_cannot_describe():
-    with pytest.raises(ValueError, match="bottom_up"):
-        list(Loader(FILES[:1], SMALL, details=True, bottom_up=True))
+    with pytest.raises(ValueError, match="thumbnail_cover"):
+        list(Loader(FILES[:1], {"thumbnail_cover": (4, 4)}, details=True))

@@ -197,7 +197,7 @@ def test_bad_files_are_skipped_with_a_report(tmp_path, num_workers):
 @pytest.mark.filterwarnings("ignore::octodct.DecodeWarning")
 def test_a_transform_that_suits_no_image_is_an_error():
     loader = Loader(NUMBERED, CenterCrop(32, resize=16), errors="skip")
-    with pytest.raises(octodct.DecodeError, match="centre crop 32x32.* must lie inside"):
+    with pytest.raises(octodct.DecodeError, match=r"centre crop 32x32.* must lie inside"):
         list(loader)
 
 

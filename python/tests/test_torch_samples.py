@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 import torch
 from pictures import PNG, assert_identical, jpeg, pillow, saved, truncated, write_shard
-from PIL import Image
+from PIL import Image, ImageOps
 from torch.utils.data import ConcatDataset, Subset
 
 import octodct
+from octodct.steps import TURN_90, Crop, Equalize
 from octodct.torch import CenterCrop, Loader, PadBatch, RandomResizedCrop, TarShards
 
 FILE = jpeg(48, 32)
@@ -141,7 +142,7 @@ def test_tables_may_be_a_writable_view():
 def test_padding_ignores_images_that_are_skipped(bad, settings):
     good = [jpeg(40, 20), jpeg(50, 20)]
     transform = PadBatch({"shorter_side": 30, "longer_side": 50})
-    settings = {"details": "bottom_up" not in settings, "errors": "skip", **settings}
+    settings = {"details": True, "errors": "skip", **settings}
     images, _, *details = batch([bad, *good], transform, **settings)
     expected, _, *expected_details = batch(good, transform, **settings)
     assert torch.equal(images, expected) and images.stride() == expected.stride()
@@ -193,3 +194,28 @@ def test_a_stream_may_reuse_its_buffer():
             yield buffer[: len(file)]
 
     assert torch.equal(batch(stream())[0], batch(files)[0])
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG"])
+def test_the_matrix_leads_to_each_pixel_through_options_and_steps(decoder, format):
+    file, steps = turned(6, format), [TURN_90, Crop(1, 2, 15, 10)]
+    options = {"orient": True, "crop": (3, 4, 20, 30), "bottom_up": True, "steps": steps}
+    settings = {"details": True, "fallback": True, "decoder": decoder, "errors": "skip"}
+    (image,), _, details = batch([b"", file], options, **settings)
+    assert details.steps == [steps]
+    upright = np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(file))))
+    rows, columns = np.indices((10, 15)).reshape(2, -1)
+    matrix = np.vstack([details.matrices[0], [0, 0, 1]])
+    x, y, _ = np.linalg.solve(matrix, [columns + 0.5, rows + 0.5, np.ones(150)]).astype(int)
+    assert_identical(image[:, rows, columns].T, upright[y, x])
+
+
+def test_other_formats_take_steps_and_normalize(decoder):
+    options = {"steps": [Equalize()], "normalize": (0.5, 0.2), "thumbnail": (40, 40)}
+    images, _ = batch([turned(1, "PNG"), FILE], options, fallback=True, decoder=decoder)
+    assert torch.equal(images[0], images[1])
+
+
+def test_a_transform_may_be_strict():
+    damaged = FILE[:-2] + b"junk" * 9 + FILE[-2:]
+    assert batch([damaged, FILE], SMALL | {"strict": True}, errors="skip")[1].tolist() == [1]

@@ -5,7 +5,7 @@ import warnings
 import pytest
 from pictures import jpeg, lossless, pillow, samples
 
-from octodct._sources import PARTS_AND_PATHS, read_all
+from octodct._files import PARTS_AND_PATHS, read_all
 from octodct._truncation import is_truncated, truncation_error
 
 

@@ -1,0 +1,189 @@
+"""One batch's way through the loader: reading, choosing options, decoding, and Pillow's part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.dlpack import from_dlpack
+
+from ._decoder import Decoder, ahead
+from ._details import Decoded, upright_sizes
+from ._job import Job
+from ._options import Options
+from ._outputs import CudaArray, Output, make_stacks, stacked_shape
+from ._packing import Packed, pack
+from ._randomness import EpochNumbers, Randomness
+from ._reading import Samples
+from ._rows import Rows, dtype_of, measure, sides_of
+from ._stamps import ShardCheck
+from ._tables import holds_bfloat16
+from ._transforms import CONTAINER_FACTS, choose_for, combine, fixed_options, padded, pads_batch
+from ._truncation import truncation_error
+
+_READ_AHEAD = 2  # Batches, besides those that are being decoded.
+_OTHER_KINDS = ("not-jpeg", "unsupported")
+_DOUBTFUL = (*_OTHER_KINDS, "corrupt", "truncated")
+
+
+def tensors(images: Any) -> Any:
+    """Turn Batch.images, or one image, into tensors on the same memory. None stays None."""
+    if isinstance(images, CudaArray):
+        # The pixels are complete, so the costly agreement on a stream can be left out.
+        return from_dlpack(images.__dlpack__())
+    if isinstance(images, list | tuple):
+        return type(images)(map(tensors, images))
+    if images is not None and holds_bfloat16(images):
+        return torch.from_numpy(images.view(np.int16)).view(torch.bfloat16)
+    return None if images is None else torch.from_numpy(images)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """What all of a loader's batches share."""
+
+    decoder: Decoder
+    transforms: list[Any]
+    options: Options
+    fallback: bool | str
+
+    @cached_property
+    def reading(self) -> Packed:
+        """The options that count when a file is read, which is before any transform runs."""
+        return pack(**{name: self.options.get(name) for name in (*CONTAINER_FACTS, "strict")})
+
+
+class Flight:
+    """A batch in flight. Making it starts the reading; then come plan(), launch() and finish()."""
+
+    def __init__(self, recipe: Recipe, samples: Samples) -> None:
+        self._files = files = samples.split()
+        self._recipe, self._targets = recipe, samples.targets
+        self._shards = ShardCheck()
+        self._job = Job(recipe.decoder, files, len(recipe.transforms))
+        self._job.asked.update(files.errors)  # Pillow has no say on what could not be read.
+        self._job.hold(Rows([recipe.reading], len(files.contents)))
+        self._is_launched = False
+
+    def plan(self, numbers: EpochNumbers, position: int) -> None:
+        """Choose the options. `position` is that of the batch's first sample in the epoch."""
+        self._infos = self._job.headers()
+        self._job.ask_pillow(self._refused())
+        self._views = [
+            self._choose(transform, Randomness(numbers, position, view))
+            for view, transform in enumerate(self._recipe.transforms)
+        ]
+        stacks = list(map(self._stack_of, self._views))
+        self._output: Output = make_stacks(
+            self._recipe.decoder._pool, stacks, dtype_of(self._views)
+        )
+
+    def _choose(self, transform: Any, randomness: Randomness) -> Rows:
+        common, upright, count = self._recipe.options, self._files.upright, len(self._infos)
+        fixed = common | fixed_options(transform)
+        is_oriented = np.full(count, bool(fixed.get("orient")))
+        is_oriented[upright] = fixed.get("orient", True)
+        sizes = upright_sizes(self._infos, is_oriented)
+        if pads_batch(transform):
+            good = np.delete(sizes, list(self._files.errors), axis=0)
+            chosen = padded(fixed, good, self._recipe.decoder._max_pixels)
+        else:
+            chosen = choose_for(transform, sizes, common, randomness)
+        if isinstance(chosen, dict):
+            return Rows.of_columns(combine(common, chosen), count, upright)
+        packed = [pack(**combine(common, own)) for own in islice(chosen, count + 1)]
+        if len(packed) != count:
+            raise ValueError(f"the transform gave {len(packed)} options for {count} images")
+        return Rows(packed, count, upright)
+
+    def _stack_of(self, rows: Rows) -> tuple[int, ...]:
+        limit = self._recipe.decoder._max_pixels
+        if shape := rows.fixed_shape(limit):
+            return (len(self._infos), *shape)
+        shapes = measure(rows.array, self._infos, limit)
+        return stacked_shape(shapes, self._files.indices, rows.blank_shape(limit))
+
+    def launch(self) -> None:
+        """Start decoding, unless that has been done."""
+        if not self._is_launched:
+            self._is_launched = True
+            self._job.start(self._views, self._output)
+
+    def finish(self) -> Decoded:
+        self.launch()
+        job, files = self._job, self._files
+        routes = job.wait().routes
+        self._judge_damage()
+        doubtful = self._refused()
+        if self._recipe.fallback == "doubtful":
+            from ._fallback import is_large
+
+            large = np.flatnonzero(is_large(sides_of(self._infos))).tolist()
+            doubtful |= {*job.warnings, *large}
+        if doubtful:
+            job.ask_pillow(doubtful)
+            job.wait()
+        self._shards.confirm(files, [*job.asked, *job.warnings])
+        self._recipe.decoder._report_notice()
+        return Decoded(
+            images=tensors(self._output.finish()),
+            views=self._views,
+            padded=[at for at, each in enumerate(self._recipe.transforms) if pads_batch(each)],
+            targets=self._targets,
+            indices=files.indices,
+            infos=self._infos,
+            routes=routes,
+            paths=files.paths,
+            errors=dict(sorted(files.errors.items())),
+            warnings={at: text for at, text in job.warnings.items() if at not in files.errors},
+        )
+
+    def _judge_damage(self) -> None:
+        """Refuse the damaged files that are truncated, or for which a transform is strict."""
+        files = self._files
+        for at in self._job.warnings.keys() - files.errors.keys():
+            if error := truncation_error(files, at):
+                files.errors[at] = error
+            elif any(rows.array["strict"][at] for rows in self._views):
+                files.errors[at] = files.error(at, "corrupt", self._job.warnings[at])
+
+    def _refused(self) -> set[int]:
+        """Return the failures on which Pillow has a say."""
+        kinds = _DOUBTFUL if self._recipe.fallback == "doubtful" else _OTHER_KINDS
+        errors = self._files.errors.items() if self._recipe.fallback else ()
+        return {at for at, error in errors if getattr(error, "status", None) in kinds}
+
+
+def fly(
+    recipe: Recipe,
+    drawn: Iterable[Samples],
+    numbers: EpochNumbers,
+    positions: Iterable[int],
+    prefetch: int,
+) -> Iterator[Decoded]:
+    """Decode batches in order, `prefetch` ahead. Each has the next of the epoch's `positions`."""
+
+    def launch_each() -> Iterator[Flight]:
+        reading = ahead((Flight(recipe, samples) for samples in drawn), _READ_AHEAD)
+        # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
+        burst = prefetch - 1 if recipe.decoder._pool else 1
+        planned: list[Flight] = []
+        for flight, position in zip(reading, positions, strict=False):
+            flight.plan(numbers, position)
+            planned.append(flight)
+            if len(planned) >= burst:
+                _launch(planned)
+            yield flight
+        _launch(planned)
+
+    return map(Flight.finish, ahead(launch_each(), prefetch))
+
+
+def _launch(planned: list[Flight]) -> None:
+    while planned:
+        planned.pop(0).launch()

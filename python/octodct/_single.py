@@ -1,0 +1,102 @@
+"""The calls that take one image, on decoders that the whole process shares."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, cast, overload
+
+from ._cuda import ordinal_of
+from ._decoder import Decoder, Route
+from ._encoding import Encoding, Extras, Subsampling
+from ._options import ArrayFormat, ArrayOptions, Options
+from ._pixels import cuda_ordinal
+from ._sources import Source
+from .steps import Step
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+    from typing_extensions import Unpack
+
+
+@functools.cache
+def _shared_decoder(device: str | None, route: Route) -> Decoder:
+    return Decoder(device, route=route)
+
+
+@overload
+def decode(
+    source: Source,
+    *,
+    device: None = None,
+    route: Route = "auto",
+    format: ArrayFormat = "rgb",
+    **options: Unpack[ArrayOptions],
+) -> NDArray[np.uint8]: ...
+
+
+@overload
+def decode(
+    source: Source,
+    *,
+    device: str | int | None = None,
+    route: Route = "auto",
+    encode: Encoding | None = None,
+    **options: Unpack[Options],
+) -> Any: ...
+
+
+def decode(
+    source: Source,
+    *,
+    device: str | int | None = None,
+    route: Route = "auto",
+    encode: Encoding | None = None,
+    **options: Any,
+) -> Any:
+    """Decode one image from bytes, a buffer, a path, a FilePart or a binary file object.
+
+    Returns a NumPy array, a CudaArray for a CUDA device, or bytes with `encode`. Decoder explains
+    `device` and `route`, and Options the rest. Raises DecodeError for a bad image.
+    """
+    if source is None:  # Only among others is it a missing cell.
+        raise TypeError("the image is of type NoneType; expected bytes, a path or a binary file")
+    name = None if device is None else str(device)
+    if name == "cuda":
+        name = f"cuda:{ordinal_of(name)}"
+    # As keywords, the options could include a batch's arguments, such as `errors`.
+    own = cast(Options, options)
+    return _shared_decoder(name, route).decode([source], per_image=[own], encode=encode).images[0]
+
+
+def encode(
+    array: Any,
+    quality: int | None = None,
+    subsampling: Subsampling | None = None,
+    optimize: bool = False,
+    progressive: bool = False,
+    *,
+    format: ArrayFormat | None = None,
+    steps: Sequence[Step] = (),
+    device: str | int | None = None,
+    route: Route = "auto",
+    **extras: Unpack[Extras],
+) -> bytes:
+    """Encode one uint8 array, CUDA tensor or Pillow image, by default at quality 90 and 4:2:0.
+
+    Encoding explains the settings, Decoder.encode the pixels, and Decoder the other arguments.
+    """
+    if device is None and (ordinal := cuda_ordinal(array)) is not None:
+        device = f"cuda:{ordinal}"
+    batch = _shared_decoder(None if device is None else str(device), route).encode(
+        [array],
+        format=format,
+        steps=steps,
+        quality=quality,
+        subsampling=subsampling,
+        optimize=optimize,
+        progressive=progressive,
+        **extras,
+    )
+    return cast(bytes, batch.images[0])
