@@ -3,7 +3,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
-	-I$(srcdir)/lib -I$(srcdir) $(OPENCL_CFLAGS) $(JPEG_CFLAGS) $(EXPAT_CFLAGS)
+	-I$(srcdir)/lib -I$(srcdir) $(OPENCL_CFLAGS) $(JPEG_CFLAGS) $(EXPAT_CFLAGS) $(LCMS_CFLAGS)
 # Resize weights equal Pillow's only if no multiplication and addition are fused.
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNING_CFLAGS)
 
@@ -19,6 +19,7 @@ EXTRA_DIST = LICENSE docs
 
 include lib/local.am
 include lib/cl/local.am
+include lib/icc/local.am
 include lib/jpeg/local.am
 include tools/local.am
 include tools/inputs/local.am

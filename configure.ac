@@ -14,6 +14,7 @@ LT_INIT
 AC_SEARCH_LIBS([dlopen], [dl])
 PKG_CHECK_MODULES([JPEG], [libjpeg >= 2.1])
 PKG_CHECK_MODULES([EXPAT], [expat >= 2.4])
+PKG_CHECK_MODULES([LCMS], [lcms2 >= 2.12])
 PKG_CHECK_MODULES([PNG], [libpng >= 1.6])
 PKG_CHECK_MODULES([ARCHIVE], [libarchive >= 3.2],
     [AC_DEFINE([HAVE_LIBARCHIVE], [1], [The command reads and writes tar archives.])],

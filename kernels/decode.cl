@@ -8,6 +8,7 @@
 #include "kernels/pointwise.cl"
 #include "kernels/reduce.cl"
 #include "kernels/resample.cl"
+#include "kernels/srgb.cl"
 #include "kernels/synchronize.cl"
 #include "kernels/trace.cl"
 #include "kernels/transpose.cl"

@@ -147,8 +147,14 @@ typedef enum odct_step_kind {
     ODCT_STEP_ORIENT = 4,
     ODCT_STEP_LOOKUP = 5,
     /* The others take no values. They need samples of 8 bits, and leave alpha as it is. */
-    ODCT_STEP_INVERT = 6,  /* As Pillow's ImageOps.invert. */
-    ODCT_STEP_EQUALIZE = 7 /* As Pillow's ImageOps.equalize. */
+    ODCT_STEP_INVERT = 6,   /* As Pillow's ImageOps.invert. */
+    ODCT_STEP_EQUALIZE = 7, /* As Pillow's ImageOps.equalize. */
+    /* Converts from the image's ICC profile, or from the Adobe RGB that its EXIF states, to the
+     * bytes of Pillow's ImageCms.profileToProfile. Without either, the image is sRGB already. A
+     * broken or unsuitable profile gives ODCT_WARNING, and is ignored. ODCT_FORMAT_CMYK becomes
+     * ODCT_FORMAT_RGB, and other formats stay. If those have other colours than the file, as RGB
+     * from CMYK has, it comes no later than the first step that does more than move pixels. */
+    ODCT_STEP_SRGB = 8
 } odct_step_kind;
 
 /* A rectangle of the image. */
@@ -208,7 +214,8 @@ typedef enum odct_changes {
     ODCT_CHANGE_SCALE = 1,
     ODCT_CHANGE_CROP = 2, /* It has been cut or padded. */
     ODCT_CHANGE_TURN = 4,
-    ODCT_CHANGE_COLORS = 8
+    ODCT_CHANGE_COLORS = 8,
+    ODCT_CHANGE_SRGB = 16 /* It has been converted from another colour space. */
 } odct_changes;
 
 /* Where the steps put the image, so that boxes, masks and metadata can follow it. */
@@ -301,6 +308,9 @@ typedef struct odct_options {
      * tables of lookups. Any that `prepare` sets must last until the request has its result. */
     const odct_step *steps;
     size_t step_count;
+    /* Do ODCT_STEP_SRGB before all other steps, but after a thumbnail that is the first. */
+    int srgb;
+    int reserved_2; /* Leave it 0. */
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
@@ -333,7 +343,9 @@ typedef enum odct_subsampling {
 /* Kinds of metadata, to be combined. The orientation is none of them: it is always carried over, if
  * need be in an EXIF block of its own, unless ODCT_KEEP_NONE turns the pixels instead. */
 typedef enum odct_keep {
-    ODCT_KEEP_ICC = 1, /* If the profile suits the output's format. */
+    /* The colour profile, which is made if EXIF only implies it. Where it is not kept, or does not
+     * suit the output's format, the pixels are converted to sRGB: see odct_needs_srgb(). */
+    ODCT_KEEP_ICC = 1,
     /* Without the location and the serial numbers. The maker note needs those two kinds too. */
     ODCT_KEEP_EXIF = 2,
     ODCT_KEEP_GPS = 4, /* The location in EXIF. Without it, that also goes from XMP and IPTC. */
@@ -346,7 +358,9 @@ typedef enum odct_keep {
     ODCT_KEEP_ALL = 255,
     /* Not even the orientation: the pixels are turned upright, after all that the options do. It
      * cannot be combined with a kind. */
-    ODCT_KEEP_NONE = 256
+    ODCT_KEEP_NONE = 256,
+    /* The creator and the rights in EXIF, XMP and IPTC, even where the rest of those goes. */
+    ODCT_KEEP_COPYRIGHT = 512
 } odct_keep;
 
 /* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
@@ -378,7 +392,7 @@ typedef struct odct_encoding {
     size_t iptc_size;
     /* Of odct_keep: the kinds to take over from the source file, where none is given above. They
      * are made true of the output: its size, its orientation, and no preview of anything else.
-     * With 0, only the orientation is taken over, and not even that beside an `exif`. */
+     * 0 stands for ODCT_KEEP_ICC. Beside an `exif`, the orientation is not taken over. */
     uint64_t keep;
 } odct_encoding;
 #define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)
@@ -439,10 +453,32 @@ ODCT_API size_t odct_read_icc(const void *data, size_t size, void *profile, size
 /* Does what `encoding->keep` asks for now, for a caller who writes the image in another format: it
  * fills the metadata and the density, and clears `keep`. They point into `*memory`, which comes
  * from malloc() or is NULL, and which the caller frees. Extended XMP is merged into `xmp`. With
- * ODCT_KEEP_NONE it gives nothing, and turning the pixels is up to the caller. Returns as
- * odct_probe() does. */
+ * ODCT_KEEP_NONE it gives nothing, and turning the pixels is up to the caller. So is converting
+ * them: first set the options' `srgb` if odct_needs_srgb() says so. Returns as odct_probe() does.
+ */
 ODCT_API odct_status odct_read_metadata(const void *data, size_t size, const odct_options *options,
                                         odct_encoding *encoding, void **memory, odct_error *error);
+
+/* Returns 1 if a request with this encoding would convert the image to sRGB unasked, and otherwise
+ * 0, or ODCT_ERR_MEMORY. It converts 8-bit pixels whose profile the file cannot take over, unless
+ * the encoding has an `icc`, the format is CMYK, or the format is grey and the image RGB. */
+ODCT_API int odct_needs_srgb(const void *data, size_t size, const odct_options *options,
+                             const odct_encoding *encoding);
+
+/* A colour space as PNG's gAMA and cHRM describe it. What is left zero is as in sRGB. */
+typedef struct odct_colorimetry {
+    size_t struct_size;
+    double gamma; /* Light is the sample to this power, such as 2.2: the inverse of gAMA. */
+    double white[2], red[2], green[2], blue[2]; /* CIE x and y. Give all or none. */
+    int gray;                                   /* It is for grey pixels, so only `gamma` counts. */
+    int reserved;                               /* Leave it 0. */
+} odct_colorimetry;
+#define ODCT_COLORIMETRY_INIT ODCT_INIT(odct_colorimetry)
+
+/* Makes the ICC profile of a colour space. It has no date. `*icc` comes from malloc(), and the
+ * caller frees it. Returns ODCT_OK, ODCT_ERR_ARGUMENT or ODCT_ERR_MEMORY. */
+ODCT_API odct_status odct_make_icc(const odct_colorimetry *space, void **icc, size_t *size,
+                                   odct_error *error);
 
 /* ---- Devices --------------------------------------------------------------------------------- */
 
@@ -568,6 +604,9 @@ typedef struct odct_pixels {
     size_t offset;          /* Where in `buffer` the image starts. */
     uint32_t orientation;   /* As in EXIF, for `orient`. 0: upright. */
     uint32_t reserved;      /* Leave it 0. */
+    /* Their ICC profile, or NULL. It counts as a file's does, and like `data` it is not copied. */
+    const void *icc;
+    size_t icc_size;
 } odct_pixels;
 #define ODCT_PIXELS_INIT ODCT_INIT(odct_pixels)
 

@@ -28,6 +28,8 @@ static const struct {
     {"files", add_file_tests, false},
     {"windows", add_window_tests, true},
     {"steps", add_step_tests, true},
+    {"srgb", add_srgb_tests, true},
+    {"color-files", add_color_file_tests, false},
     {"hold", add_hold_tests, false},
     {"portions", add_portions_tests, false},
     {"video", add_video_tests, true},

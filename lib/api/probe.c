@@ -1,6 +1,7 @@
 /* The exported calls that look at a file without decoding it. */
+#include "icc/make.h"
 #include "jpeg/carry.h"
-#include "plan/plan.h"
+#include "plan/srgb.h"
 #include "util/error.h"
 #include "util/numbers.h"
 #include "util/sized.h"
@@ -38,6 +39,8 @@ static odct_status survey_file(odct_bytes file, const odct_options *theirs, surv
     found->has_header = checked == ODCT_OK;
     if (made != ODCT_OK)
         return made;
+    if (found->has_header && status == ODCT_OK && found->plan.warning)
+        return ODCT_FAIL(error, ODCT_WARNING, "%s", found->plan.warning);
     return found->has_header ? status : checked;
 }
 
@@ -138,6 +141,38 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
         return ODCT_NO_MEMORY(error);
     odct_sized_write(encoding, &filled, sizeof filled);
     return status;
+}
+
+int odct_needs_srgb(const void *data, size_t size, const odct_options *options,
+                    const odct_encoding *encoding)
+{
+    odct_encoding own;
+    survey found;
+    odct_status status = odct_sized_read(&own, sizeof own, encoding, "odct_encoding", NULL);
+    if (status == ODCT_OK)
+        status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, NULL);
+    bool is_needed = false;
+    if (status >= ODCT_OK) {
+        odct_subject subject = odct_file_subject(&found.header);
+        subject.encoding = &own;
+        status = odct_srgb_is_needed(subject, found.plan.shape.format, &is_needed, NULL);
+    }
+    return status == ODCT_ERR_MEMORY ? ODCT_ERR_MEMORY : is_needed;
+}
+
+odct_status odct_make_icc(const odct_colorimetry *space, void **icc, size_t *size,
+                          odct_error *error)
+{
+    if (!icc || !size)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "give `icc` and `size` for the profile");
+    *icc = NULL;
+    odct_colorimetry own;
+    const odct_status status = odct_sized_read(&own, sizeof own, space, "odct_colorimetry", error);
+    if (status == ODCT_OK && own.reserved)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "odct_colorimetry sets a field that needs a newer version of octodct");
+    return status == ODCT_OK ? odct_icc_make(&own, own.gray ? "Gray" : "RGB", icc, size, error)
+                             : status;
 }
 
 size_t odct_read_icc(const void *data, size_t size, void *profile, size_t capacity)

@@ -8,6 +8,7 @@
 #include "kernels/pixels.h"
 #include "kernels/planes.h"
 #include "kernels/scans.h"
+#include "kernels/srgb.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -55,6 +56,7 @@ typedef enum odct_stage {
      */
     ODCT_STAGE_REDUCE,
     ODCT_STAGE_RESAMPLE,
+    ODCT_STAGE_SRGB,
     ODCT_STAGE_TRANSPOSE,
     ODCT_STAGE_HISTOGRAM,
     ODCT_STAGE_HISTOGRAM_TABLE,
@@ -135,6 +137,7 @@ typedef struct odct_order {
         odct_coloring coloring;
         odct_reduction reduction;
         odct_resampling resampling;
+        odct_srgb_conversion srgb;
         odct_transposition transposition;
         odct_copying copying;
         odct_histogram histogram;

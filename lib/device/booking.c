@@ -57,10 +57,14 @@ bool odct_image_add_weights(const odct_image *image, odct_weights *weights)
 {
     for (const odct_output *output = image->outputs; output; output = output->next) {
         const odct_operation *each = odct_plan_operations(&output->plan);
-        for (uint32_t i = 0; i < output->plan.operation_count; i++, each++)
+        for (uint32_t i = 0; i < output->plan.operation_count; i++, each++) {
             if (each->type == &odct_resample_type &&
-                !odct_weights_add(weights, &each->resample.axis))
+                !odct_weights_add(weights, odct_axis_weights_key(&each->resample.axis)))
                 return false;
+            if (each->type == &odct_srgb_type && each->srgb.icc &&
+                !odct_weights_add(weights, odct_icc_weights_key(each->srgb.icc)))
+                return false;
+        }
     }
     return true;
 }

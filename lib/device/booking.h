@@ -14,7 +14,7 @@ size_t odct_image_step_list_limit(const odct_image *image);
 /* The application's buffer that its kernels use, or NULL. It has at most one. */
 struct _cl_mem *odct_image_external(const odct_image *image); /* NOLINT: OpenCL's name. */
 
-/* Gives the weights of its resizes a place. Returns false without memory. */
+/* Gives the weights of its resizes and profiles a place. Returns false without memory. */
 bool odct_image_add_weights(const odct_image *image, odct_weights *weights);
 
 /* The bytes that go to the device as they are. Their `data` is NULL if they are in a buffer. */

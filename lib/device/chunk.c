@@ -28,7 +28,7 @@ static bool place_weights(odct_chunk *chunk)
     if (weights->size + chunk->footprint.device > lane->arena_size ||
         weights->size + chunk->footprint.pinned > lane->staging.size)
         odct_weights_clear(weights);
-    chunk->kept_axes = weights->count;
+    chunk->kept_weights = weights->count;
     for (size_t i = 0; i < chunk->count; i++) {
         if (chunk->device_jobs[i]->needs.weights &&
             !odct_image_add_weights(&chunk->device_jobs[i]->image, weights)) {
@@ -118,9 +118,9 @@ static size_t device_jobs_a_step(const odct_chunk *chunk)
     return chunk->alone ? JOBS_A_STEP / 4 : JOBS_A_STEP;
 }
 
-static size_t new_axes(const odct_chunk *chunk)
+static size_t new_weights(const odct_chunk *chunk)
 {
-    return chunk->lane->weights.count - chunk->kept_axes;
+    return chunk->lane->weights.count - chunk->kept_weights;
 }
 
 /* The steps are the segments of input, the new weights, and the images. */
@@ -132,11 +132,11 @@ static void fill_step(void *argument, size_t step)
     const double start = odct_profiler_start(chunk->profiler);
     if (step < segments) {
         odct_upload_copy(&chunk->upload, step);
-    } else if (step - segments < new_axes(chunk)) {
-        odct_weights_fill(&lane->weights.axes[chunk->kept_axes + step - segments],
+    } else if (step - segments < new_weights(chunk)) {
+        odct_weights_fill(&lane->weights.sets[chunk->kept_weights + step - segments],
                           lane->staging.bytes);
     } else {
-        const size_t first = (step - segments - new_axes(chunk)) * each;
+        const size_t first = (step - segments - new_weights(chunk)) * each;
         fill_images(chunk, first, ODCT_MIN(first + each, chunk->count));
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_FILL, start);
@@ -193,14 +193,15 @@ bool odct_chunk_start(odct_chunk *chunk)
     chunk->commands.timer_context = chunk->profiler;
     place_images(chunk);
     odct_upload_send_direct(&chunk->upload);
-    const size_t steps = chunk->upload.segments + new_axes(chunk) +
+    const size_t steps = chunk->upload.segments + new_weights(chunk) +
                          ODCT_DIV_UP(chunk->count, device_jobs_a_step(chunk));
     const bool is_slow = device_jobs_a_step(chunk) == 1;
     /* Waking a thread costs as much as a few steps. */
     odct_pool_for(chunk->pool, steps, is_slow ? 1 : chunk->alone ? 4 : 8, fill_step, chunk);
 
     const double start = odct_profiler_start(chunk->profiler);
-    const uint64_t filled = new_axes(chunk) ? weights->axes[chunk->kept_axes].at : chunk->flags;
+    const uint64_t filled =
+        new_weights(chunk) ? weights->sets[chunk->kept_weights].at : chunk->flags;
     odct_upload_finish(&chunk->upload, filled);
     odct_launch_chunk(chunk);
     download_all(chunk);

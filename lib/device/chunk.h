@@ -23,7 +23,7 @@ typedef struct odct_chunk {
 
     /* The rest is set as it starts. */
     odct_layout total, end;
-    uint32_t kept_axes; /* Weights that earlier chunks have left. */
+    uint32_t kept_weights; /* Weights that earlier chunks have left. */
     uint64_t flags, depot, staged, downloaded;
     odct_commands commands;
     odct_upload upload;

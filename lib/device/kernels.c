@@ -102,6 +102,8 @@ static const struct {
                            ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_RESAMPLE] = {"resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                              ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_SRGB] = {"to sRGB", "odct_to_srgb", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                         ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                               ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_HISTOGRAM] = {"histogram", "odct_histogram_count", ODCT_KNOB_PIXEL_GROUP, NOTHING,

@@ -5,7 +5,7 @@
 
 bool odct_host_converts(const odct_plan *plan)
 {
-    return (plan->planes.count == 4 && plan->shape.format != ODCT_FORMAT_CMYK) ||
+    return (plan->planes.count == 4 && plan->format != ODCT_FORMAT_CMYK) ||
            (plan->planes.is_lossless && plan->planes.count == 1 && plan->form.channels > 1);
 }
 
@@ -15,7 +15,7 @@ odct_format odct_libjpeg_format(const odct_plan *plan)
         return ODCT_FORMAT_YCBCR_PLANES;
     if (odct_host_converts(plan))
         return plan->planes.count == 1 ? ODCT_FORMAT_GRAY : ODCT_FORMAT_CMYK;
-    return plan->shape.format == ODCT_FORMAT_RGB_PLANAR ? ODCT_FORMAT_RGB : plan->shape.format;
+    return plan->format == ODCT_FORMAT_RGB_PLANAR ? ODCT_FORMAT_RGB : plan->format;
 }
 
 static inline uint32_t load(const void *row, size_t i, bool is_deep)

@@ -66,8 +66,11 @@ void odct_pipeline_close(odct_pipeline *pipeline)
         return;
     if (pipeline->output->plan.settings)
         odct_compressor_destroy(last_of(pipeline)->state);
-    for (odct_element *each = pipeline->elements; each <= last_of(pipeline); each++)
+    for (odct_element *each = pipeline->elements; each <= last_of(pipeline); each++) {
+        if (each->operation && each->operation->type->close)
+            each->operation->type->close(each);
         for (uint32_t i = 0; i < each->allocation_count; i++)
             free(each->allocations[i]);
+    }
     free(pipeline->elements);
 }

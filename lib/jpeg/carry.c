@@ -3,6 +3,7 @@
 
 #include "jpeg/edit.h"
 #include "jpeg/extended_xmp.h"
+#include "jpeg/stated_icc.h"
 #include "util/numbers.h"
 
 #include <stdlib.h>
@@ -23,21 +24,6 @@ static void carry_density(const odct_frame *frame, const odct_change *change,
     encoding->y_density = change->is_transposed ? frame->x_density : frame->y_density;
 }
 
-/* The length that a profile declares, or 0 if it is cut short or describes other samples than
- * these, as the profile of a CMYK file does after the conversion to RGB (ICC.1, clause 7.2). */
-static size_t fitting_size(const uint8_t *icc, size_t size, odct_format format)
-{
-    enum { SPACE = 16, SMALLEST = 132 };
-    if (size < SMALLEST)
-        return 0;
-    const char *space = format == ODCT_FORMAT_GRAY   ? "GRAY"
-                        : format == ODCT_FORMAT_CMYK ? "CMYK"
-                                                     : "RGB ";
-    const size_t declared = odct_big_endian32(icc);
-    return declared >= SMALLEST && declared <= size && !memcmp(icc + SPACE, space, 4) ? declared
-                                                                                      : 0;
-}
-
 /* Points one kind at `size` bytes from `*next` on, if there are any. */
 static void take(const void **data, size_t *stated, uint8_t **next, size_t size)
 {
@@ -56,7 +42,11 @@ static uint64_t wanted_kinds(const odct_encoding *encoding)
         (encoding->xmp_size ? ODCT_KEEP_XMP : 0) | (encoding->iptc_size ? ODCT_KEEP_IPTC : 0) |
         (encoding->comment_size ? ODCT_KEEP_COMMENT : 0) |
         (encoding->x_density ? ODCT_KEEP_DENSITY : 0);
-    return encoding->keep & ODCT_KEEP_ALL & ~given;
+    const uint64_t keep = encoding->keep;
+    const uint64_t for_credits =
+        keep & ODCT_KEEP_COPYRIGHT ? ODCT_KEEP_EXIF | ODCT_KEEP_XMP | ODCT_KEEP_IPTC : 0;
+    return (keep | for_credits | (odct_keeps_icc(keep) ? ODCT_KEEP_ICC : 0)) & ODCT_KEEP_ALL &
+           ~given;
 }
 
 /* The orientation goes into an EXIF block even if nothing else does. */
@@ -99,13 +89,14 @@ static bool carry_xmp(odct_bytes packet, odct_bytes extension, const odct_edit *
     return true;
 }
 
-/* `extension` is the file's extended XMP. See carry_xmp() for `apart`. */
-static bool carry_blocks(const odct_header *header, odct_bytes extension, const odct_edit *edit,
-                         odct_encoding *encoding, odct_extended_xmp *apart, void **memory)
+/* `icc` is the profile to take over, and `extension` the file's extended XMP. See carry_xmp() for
+ * `apart`. */
+static bool carry_blocks(const odct_header *header, odct_bytes icc, odct_bytes extension,
+                         const odct_edit *edit, odct_encoding *encoding, odct_extended_xmp *apart,
+                         void **memory)
 {
     const odct_bytes file = header->file;
     const uint64_t wanted = wanted_kinds(encoding);
-    const size_t icc = wanted & ODCT_KEEP_ICC && header->has_icc ? odct_icc_join(file, NULL, 0) : 0;
     const size_t exif = wanted & EXIF_KINDS ? odct_join(file, ODCT_JOIN_EXIF, NULL) : 0;
     const size_t xmp = wanted & ODCT_KEEP_XMP ? header->xmp.size + extension.size : 0;
     const size_t iptc = wanted & ODCT_KEEP_IPTC ? odct_join(file, ODCT_JOIN_PHOTOSHOP, NULL) : 0;
@@ -113,7 +104,7 @@ static bool carry_blocks(const odct_header *header, odct_bytes extension, const 
         wanted & ODCT_KEEP_COMMENT ? odct_join(file, ODCT_JOIN_COMMENTS, NULL) : 0;
     const size_t exif_room =
         exif || states_orientation(encoding, &edit->change) ? odct_exif_room(exif) : 0;
-    const size_t room = exif_room + icc + xmp + iptc + comment;
+    const size_t room = exif_room + icc.size + xmp + iptc + comment;
     *memory = room ? calloc(room + ODCT_MAX(ODCT_MAX(exif, iptc), xmp), 1) : NULL;
     if (!*memory)
         return !room;
@@ -126,9 +117,10 @@ static bool carry_blocks(const odct_header *header, odct_bytes extension, const 
             return false;
         take(&encoding->exif, &encoding->exif_size, &next, size);
     }
-    if (icc)
-        take(&encoding->icc, &encoding->icc_size, &next,
-             fitting_size(next, odct_icc_join(file, next, icc), edit->change.format));
+    if (icc.size) {
+        memcpy(next, icc.data, icc.size);
+        take(&encoding->icc, &encoding->icc_size, &next, icc.size);
+    }
     if (xmp && !carry_xmp(header->xmp, extension, edit, encoding, apart, &next, scratch))
         return false;
     if (iptc) {
@@ -141,8 +133,8 @@ static bool carry_blocks(const odct_header *header, odct_bytes extension, const 
     return true;
 }
 
-static bool carry(const odct_header *header, const odct_change *change, odct_encoding *encoding,
-                  odct_extended_xmp *apart, void **memory)
+static bool carry(const odct_header *header, odct_bytes given_icc, const odct_change *change,
+                  odct_encoding *encoding, odct_extended_xmp *apart, void **memory)
 {
     const odct_edit edit = {encoding->keep, *change};
     const uint64_t wanted = wanted_kinds(encoding);
@@ -151,10 +143,18 @@ static bool carry(const odct_header *header, const odct_change *change, odct_enc
     *memory = NULL;
     uint8_t *extension = NULL;
     size_t size = 0;
+    odct_stated_icc icc = {0};
+    if (wanted & ODCT_KEEP_ICC && !change->is_converted &&
+        !odct_read_stated_icc(header, given_icc, &icc))
+        return false;
+    if (icc.colors != odct_format_colors(change->format))
+        icc.bytes.size = 0;
     const bool is_carried =
         (!(wanted & ODCT_KEEP_XMP) || odct_extended_xmp_join(header, &extension, &size)) &&
-        carry_blocks(header, (odct_bytes){extension, size}, &edit, encoding, apart, memory);
+        carry_blocks(header, icc.bytes, (odct_bytes){extension, size}, &edit, encoding, apart,
+                     memory);
     free(extension);
+    free(icc.memory);
     encoding->keep = 0;
     return is_carried;
 }
@@ -162,18 +162,20 @@ static bool carry(const odct_header *header, const odct_change *change, odct_enc
 bool odct_carry_metadata(const odct_header *header, const odct_change *change,
                          odct_encoding *encoding, void **memory)
 {
-    return carry(header, change, encoding, NULL, memory);
+    return carry(header, (odct_bytes){0}, change, encoding, NULL, memory);
 }
 
-bool odct_carry_settings(const odct_header *header, const odct_change *change,
+bool odct_carry_settings(const odct_header *header, odct_bytes given_icc, const odct_change *change,
                          const odct_settings *asked, odct_settings **own)
 {
     *own = NULL;
-    if (!wanted_kinds(&asked->encoding) && !states_orientation(&asked->encoding, change))
+    const bool has_icc = !change->is_converted && odct_states_icc(header, given_icc);
+    const uint64_t wanted = wanted_kinds(&asked->encoding) & ~(has_icc ? 0u : ODCT_KEEP_ICC);
+    if (!wanted && !states_orientation(&asked->encoding, change))
         return true;
     odct_settings carried = *asked;
     void *memory;
-    if (carry(header, change, &carried.encoding, &carried.extended_xmp, &memory))
+    if (carry(header, given_icc, change, &carried.encoding, &carried.extended_xmp, &memory))
         *own = odct_settings_copy(&carried);
     free(memory);
     return *own != NULL;

@@ -14,6 +14,7 @@ typedef struct odct_change {
     bool is_turned;       /* The pixels have been turned or mirrored in any way. */
     bool is_transposed;   /* Rows have become columns. */
     bool is_recolored;    /* A step has changed the samples' values. */
+    bool is_converted;    /* It has been converted to sRGB from another colour space. */
 } odct_change;
 
 static inline odct_change odct_change_of(const odct_frame *frame, const odct_shape *shape,
@@ -29,7 +30,8 @@ static inline odct_change odct_change_of(const odct_frame *frame, const odct_sha
                          .is_cropped = geometry->changes & ODCT_CHANGE_CROP,
                          .is_turned = geometry->changes & ODCT_CHANGE_TURN,
                          .is_transposed = geometry->matrix[0] == 0,
-                         .is_recolored = geometry->changes & ODCT_CHANGE_COLORS};
+                         .is_recolored = geometry->changes & ODCT_CHANGE_COLORS,
+                         .is_converted = geometry->changes & ODCT_CHANGE_SRGB};
 }
 
 /* Previews no longer match such an output. */

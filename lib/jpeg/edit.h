@@ -9,6 +9,12 @@ typedef struct odct_edit {
     odct_change change;
 } odct_edit;
 
+/* Whether of this kind of block only the creator and the rights are kept. */
+static inline bool odct_keeps_only_credits(const odct_edit *edit, odct_keep kind)
+{
+    return edit->keep & ODCT_KEEP_COPYRIGHT && !(edit->keep & kind);
+}
+
 /* Each of these writes the edited block to `to`, and returns its size, or 0 if nothing is left. The
  * first two return SIZE_MAX without memory. */
 

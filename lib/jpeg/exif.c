@@ -15,8 +15,9 @@ enum { MAKER_NOTE = 0x927C, PREVIEW_START = 0x0201, PREVIEW_SIZE = 0x0202, TYPE_
 static const struct {
     kind parent;
     uint32_t tag;
-} pointers[PREVIEW] = {
-    [PHOTO] = {MAIN, 0x8769}, [GPS] = {MAIN, 0x8825}, [INTEROP] = {PHOTO, 0xA005}};
+} pointers[PREVIEW] = {[PHOTO] = {MAIN, ODCT_TIFF_PHOTO},
+                       [GPS] = {MAIN, 0x8825},
+                       [INTEROP] = {PHOTO, ODCT_TIFF_INTEROP}};
 
 typedef struct entry {
     uint32_t tag, type, count;
@@ -107,6 +108,12 @@ static bool is_serial_number(uint32_t tag)
     return tag == 0xA431 || tag == 0xA435 || tag == 0xC62F || tag == 0xFDE9;
 }
 
+static bool is_credit(uint32_t tag)
+{
+    /* Artist, Copyright, and Windows' author. */
+    return tag == 0x013B || tag == 0x8298 || tag == 0x9C9D;
+}
+
 /* The tag of the resolution across is just before that of the resolution down. */
 static void swap_axes(const odct_change *change, entry *each, uint32_t across)
 {
@@ -124,7 +131,7 @@ static bool stays(editor *e, kind which, entry *each)
     if (is_serial_number(each->tag))
         return keep & ODCT_KEEP_SERIAL;
     if (!(keep & ODCT_KEEP_EXIF))
-        return false;
+        return keep & ODCT_KEEP_COPYRIGHT && is_credit(each->tag);
 
     const bool keeps_focal_plane = !change->is_scaled && !change->is_cropped;
     switch (each->tag) {
@@ -165,6 +172,19 @@ static bool stays(editor *e, kind which, entry *each)
     case 0x9214: /* SubjectArea */
     case 0xA214: /* SubjectLocation */
         return !odct_moves_pixels(change);
+    case ODCT_TIFF_COLOR_SPACE:
+        if (change->is_converted)
+            set_number(e, each, ODCT_TIFF_SRGB);
+        return true;
+    case ODCT_TIFF_INTEROP_INDEX:
+    case 0x012D: /* TransferFunction */
+    case 0x013E: /* WhitePoint */
+    case 0x013F: /* PrimaryChromaticities */
+    case 0x0106: /* PhotometricInterpretation */
+    case 0x0115: /* SamplesPerPixel */
+    case 0x0102: /* BitsPerSample */
+    case 0xA500: /* Gamma */
+        return !change->is_converted;
     case MAKER_NOTE:
         return note_stays(e, &e->directories[which], each);
     case 0xC634: /* DNGPrivateData, which is a copy of the maker note. */
@@ -182,9 +202,9 @@ static bool stays(editor *e, kind which, entry *each)
     case 0x014A:
     case PREVIEW_START:
     case PREVIEW_SIZE:
-    case 0x8769:
+    case ODCT_TIFF_PHOTO:
     case 0x8825:
-    case 0xA005:
+    case ODCT_TIFF_INTEROP:
         return false;
     default:
         return each->type != TYPE_IFD;
@@ -362,7 +382,8 @@ size_t odct_edit_exif(odct_bytes tiff, const odct_edit *edit, uint8_t *to)
     const uint64_t whole = ODCT_KEEP_EXIF | ODCT_KEEP_GPS | ODCT_KEEP_SERIAL;
     editor e = {.tiff = odct_is_tiff(tiff) ? tiff : (odct_bytes){(const uint8_t *)"II*", 4},
                 .edit = edit,
-                .differs = (edit->keep & whole) != whole || odct_moves_pixels(&edit->change),
+                .differs = (edit->keep & whole) != whole || odct_moves_pixels(&edit->change) ||
+                           edit->change.is_converted,
                 .to = to,
                 .room = odct_exif_room(tiff.size)};
     size_t size = SIZE_MAX;

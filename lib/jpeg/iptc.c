@@ -23,11 +23,29 @@ static odct_bytes find_data_sets(odct_bytes all)
     return (odct_bytes){0};
 }
 
+enum { ENVELOPE = 1, APPLICATION = 2 };
+
+static bool is_credit(uint8_t record, uint8_t number)
+{
+    enum { BY_LINE = 80, COPYRIGHT_NOTICE = 116 };
+    return record == APPLICATION && (number == BY_LINE || number == COPYRIGHT_NOTICE);
+}
+
+/* Whether it tells how to read the others. */
+static bool is_preamble(uint8_t record, uint8_t number)
+{
+    enum { RECORD_VERSION = 0, CHARACTER_SET = 90 };
+    return (record == ENVELOPE && number == CHARACTER_SET) ||
+           (record == APPLICATION && number == RECORD_VERSION);
+}
+
 static bool stays(const odct_edit *edit, uint8_t record, uint8_t number)
 {
     /* The content's location, the city, sublocation, state and country. */
     static const uint8_t places[] = {26, 27, 90, 92, 95, 100, 101};
-    enum { APPLICATION = 2, FIRST_OF_PREVIEW = 200, LAST_OF_PREVIEW = 202 };
+    enum { FIRST_OF_PREVIEW = 200, LAST_OF_PREVIEW = 202 };
+    if (odct_keeps_only_credits(edit, ODCT_KEEP_IPTC))
+        return is_credit(record, number) || is_preamble(record, number);
     if (record != APPLICATION)
         return record < APPLICATION;
     if (number >= FIRST_OF_PREVIEW && number <= LAST_OF_PREVIEW)
@@ -58,12 +76,14 @@ size_t odct_edit_iptc(odct_bytes resources, const odct_edit *edit, uint8_t *to)
 {
     odct_bytes sets = find_data_sets(resources);
     size_t used = 0;
+    bool has_credit = false;
     for (size_t size; sets.data && (size = data_set_size(sets.data, sets.size));) {
+        has_credit |= is_credit(sets.data[1], sets.data[2]);
         if (stays(edit, sets.data[1], sets.data[2])) {
             memcpy(to + used, sets.data, size);
             used += size;
         }
         sets = (odct_bytes){sets.data + size, sets.size - size};
     }
-    return used;
+    return has_credit || !odct_keeps_only_credits(edit, ODCT_KEEP_IPTC) ? used : 0;
 }

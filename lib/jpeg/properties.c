@@ -19,6 +19,7 @@ enum {
     TRANSPOSED = 64,
     NEW_SIZE = 128,
     ENLARGED = 256,
+    CONVERTED = 512,
     REARRANGED = CROPPED | TURNED,
     MOVED = SCALED | REARRANGED
 };
@@ -75,7 +76,41 @@ static const struct {
     {DJI, "Calibrated", MOVED},
     {DJI, "DewarpData", MOVED},
     {PANORAMA, "", REARRANGED | ENLARGED},
+
+    /* What tells of the colour space. */
+    {ADOBE "photoshop/", "ICCProfile", CONVERTED},
+    {ADOBE "photoshop/", "ColorMode", CONVERTED},
+    {ADOBE "exif/", "ColorSpace", CONVERTED},
+    {ADOBE "exif/", "Gamma", CONVERTED},
+    {ADOBE "tiff/", "BitsPerSample", CONVERTED},
+    {ADOBE "tiff/", "PhotometricInterpretation", CONVERTED},
+    {ADOBE "tiff/", "PrimaryChromaticities", CONVERTED},
+    {ADOBE "tiff/", "SamplesPerPixel", CONVERTED},
+    {ADOBE "tiff/", "TransferFunction", CONVERTED},
+    {ADOBE "tiff/", "WhitePoint", CONVERTED},
+    {"http://cipa.jp/exif/", "Gamma", CONVERTED},
+    {"http://cipa.jp/exif/", "InteroperabilityIndex", CONVERTED},
 };
+
+#define RDF "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+#define DUBLIN_CORE "http://purl.org/dc/elements/1.1/"
+
+/* A name as odct_xml_walk() gives it, or only the start of all the names of a namespace. */
+#define NAME(uri, local) uri ODCT_XML_SEPARATOR local
+
+/* The creator and the rights. */
+static const char *const credits[] = {NAME(DUBLIN_CORE, "creator"),
+                                      NAME(DUBLIN_CORE, "rights"),
+                                      NAME(ADOBE "xap/1.0/rights/", ""),
+                                      NAME(ADOBE "tiff/1.0/", "Artist"),
+                                      NAME(ADOBE "tiff/1.0/", "Copyright"),
+                                      ODCT_XMP_EXTENSION_GUID,
+                                      NULL};
+
+/* What holds properties and their values together. */
+static const char *const frames[] = {NAME("adobe:ns:meta/", "xmpmeta"),
+                                     NAME("adobe:ns:meta/", "xapmeta"), NAME(RDF, ""),
+                                     NAME("http://www.w3.org/XML/1998/namespace", "lang"), NULL};
 
 /* In the namespaces of these publishers, a name with one of `place_words` names a place. */
 static const char *const publishers[] = {ADOBE,
@@ -116,7 +151,7 @@ static unsigned reasons_of(const odct_edit *edit)
            (edit->keep & ODCT_KEEP_SERIAL ? 0 : NO_SERIAL) | (change->is_scaled ? SCALED : 0) |
            (change->is_cropped ? CROPPED : 0) | (change->is_turned ? TURNED : 0) |
            (change->is_transposed ? TRANSPOSED : 0) | (odct_has_new_size(change) ? NEW_SIZE : 0) |
-           (is_enlarged ? ENLARGED : 0);
+           (is_enlarged ? ENLARGED : 0) | (change->is_converted ? CONVERTED : 0);
 }
 
 static bool is_under(odct_bytes uri, const char *start)
@@ -189,8 +224,38 @@ static odct_fate fate_in_scaled_panorama(const char *name)
     return ODCT_FATE_STAYS;
 }
 
+static bool is_among(const char *name, const char *const *names)
+{
+    for (; *names; names++) {
+        const size_t length = strlen(*names);
+        const bool is_namespace = (*names)[length - 1] == ODCT_XML_SEPARATOR[0];
+        if (!strncmp(name, *names, length + !is_namespace))
+            return true;
+    }
+    return false;
+}
+
+static bool has_name_in(odct_bytes uri, const char *const *names)
+{
+    for (; *names; names++)
+        if (strcspn(*names, ODCT_XML_SEPARATOR) == uri.size && !memcmp(*names, uri.data, uri.size))
+            return true;
+    return false;
+}
+
+bool odct_is_credit(const char *name)
+{
+    return is_among(name, credits) && strcmp(name, ODCT_XMP_EXTENSION_GUID) != 0;
+}
+
 odct_fate odct_property_fate(const char *name, const odct_edit *edit)
 {
+    if (odct_keeps_only_credits(edit, ODCT_KEEP_XMP)) {
+        if (!strcmp(name, NAME(RDF, "about")))
+            return ODCT_FATE_EMPTY; /* It may hold the document's identifier. */
+        if (!is_among(name, credits) && !is_among(name, frames))
+            return ODCT_FATE_GOES;
+    }
     if (!strcmp(name, ODCT_XMP_ORIENTATION))
         return ODCT_FATE_ORIENTATION;
     if (!strcmp(name, ODCT_XMP_EXTENSION_GUID))
@@ -209,5 +274,7 @@ odct_fate odct_property_fate(const char *name, const odct_edit *edit)
 
 bool odct_namespace_goes(odct_bytes uri, const odct_edit *edit)
 {
+    if (odct_keeps_only_credits(edit, ODCT_KEEP_XMP))
+        return !has_name_in(uri, credits) && !has_name_in(uri, frames);
     return goes_by_rule(uri, "", reasons_of(edit));
 }

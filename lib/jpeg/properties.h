@@ -12,6 +12,7 @@ typedef enum odct_fate {
     ODCT_FATE_STAYS,
     ODCT_FATE_GOES,
     /* The others stay with a new value. */
+    ODCT_FATE_EMPTY,
     ODCT_FATE_ORIENTATION,
     ODCT_FATE_GUID,
     ODCT_FATE_SCALED_ACROSS, /* A count of pixels, which follows the width. */
@@ -20,6 +21,9 @@ typedef enum odct_fate {
 
 /* Takes a name as odct_xml_walk() gives it. */
 odct_fate odct_property_fate(const char *name, const odct_edit *edit);
+
+/* Whether it names the creator or the rights. */
+bool odct_is_credit(const char *name);
 
 /* Whether every property of this namespace goes. */
 bool odct_namespace_goes(odct_bytes uri, const odct_edit *edit);

@@ -22,6 +22,8 @@ enum {
     ODCT_ICC_CHUNK_SIZE = ODCT_MAX_SEGMENT - sizeof ODCT_ICC_LABEL - 2
 };
 
+#define ODCT_MAX_ICC (255 * (size_t)ODCT_ICC_CHUNK_SIZE)
+
 /* Each of these returns the bytes that it writes to `to`. With NULL, it only counts them. */
 
 /* EXIF, XMP and its extension, the ICC profile, IPTC and the comment. */

@@ -66,7 +66,8 @@ static odct_status check_numbers(const odct_encoding *encoding, odct_error *erro
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "restarts every %u rows and %u MCUs: give only one, of at most %d",
                          encoding->restart_rows, encoding->restart_interval, MAX_WORD);
-    if (encoding->keep > ODCT_KEEP_NONE)
+    if (encoding->keep != ODCT_KEEP_NONE &&
+        encoding->keep & ~(uint64_t)(ODCT_KEEP_ALL | ODCT_KEEP_COPYRIGHT))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "`keep` has a bit that is not in odct_keep, or ODCT_KEEP_NONE and a kind");
     if (encoding->density_unit > 2 || (encoding->x_density | encoding->y_density) > MAX_WORD ||
@@ -124,7 +125,7 @@ odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **re
         ours.exif_size -= sizeof ODCT_EXIF_LABEL;
     }
     const attachment all[] = {
-        {"ICC profile", ours.icc, ours.icc_size, 255 * (size_t)ODCT_ICC_CHUNK_SIZE},
+        {"ICC profile", ours.icc, ours.icc_size, ODCT_MAX_ICC},
         {"EXIF block", ours.exif, ours.exif_size, ODCT_MAX_EXIF},
         {"XMP packet", ours.xmp, ours.xmp_size, ODCT_MAX_SEGMENT - sizeof ODCT_XMP_LABEL},
         {"IPTC block", ours.iptc, ours.iptc_size, ODCT_MAX_IPTC},

@@ -7,6 +7,9 @@
 #include <string.h>
 
 enum { ODCT_TIFF_HEADER_SIZE = 8, ODCT_TIFF_ENTRY_SIZE = 12, ODCT_TIFF_ORIENTATION = 0x0112 };
+/* The tags that point to EXIF's two directories, and those in them that tell the colour space. */
+enum { ODCT_TIFF_PHOTO = 0x8769, ODCT_TIFF_INTEROP = 0xA005 };
+enum { ODCT_TIFF_COLOR_SPACE = 0xA001, ODCT_TIFF_SRGB = 1, ODCT_TIFF_INTEROP_INDEX = 1 };
 enum { ODCT_TIFF_SHORT = 3, ODCT_TIFF_LONG = 4, ODCT_TIFF_SSHORT = 8, ODCT_TIFF_SLONG = 9 };
 
 static inline bool odct_is_tiff(odct_bytes tiff)

@@ -13,9 +13,10 @@ typedef struct editor {
     const odct_edit *edit;
     const char *guid;
     const uint8_t *copied; /* The packet has been dealt with up to here. */
+    const uint8_t *end;
     uint8_t *to;
     size_t depth;
-    bool has_lost_root;
+    bool has_lost_root, has_credit;
 
     /* An element that does not stay as it is gets edited when it ends. */
     struct {
@@ -52,6 +53,9 @@ static bool update(const editor *e, odct_fate fate, odct_xml_value *value)
 {
     const odct_change *change = &e->edit->change;
     switch (fate) {
+    case ODCT_FATE_EMPTY:
+        value->text[0] = '\0';
+        return true;
     case ODCT_FATE_ORIENTATION:
         snprintf(value->text, sizeof value->text, "%" PRIu32, change->orientation);
         return true;
@@ -93,8 +97,16 @@ static void edit_attributes(editor *e, const char **attributes, odct_bytes tag)
                                (odct_bytes){(const uint8_t *)attributes[1], strlen(attributes[1])});
             edit_property(e, fate, each.whole, each.value, value);
         }
+        e->has_credit |= odct_is_credit(attributes[0]);
         attributes += 2;
     }
+}
+
+/* Whether all around the root element goes. Beside a few credits, the wrapper and its padding would
+ * be most of the packet. */
+static bool is_bare(const editor *e)
+{
+    return odct_keeps_only_credits(e->edit, ODCT_KEEP_XMP);
 }
 
 static void on_start(void *context, const char *name, const char **attributes, odct_bytes tag)
@@ -103,8 +115,11 @@ static void on_start(void *context, const char *name, const char **attributes, o
     e->depth++;
     if (e->pending.depth)
         return;
+    if (e->depth == 1 && is_bare(e))
+        replace(e, odct_bytes_between(e->copied, tag.data), "");
     const odct_fate fate = odct_property_fate(name, e->edit);
     if (fate == ODCT_FATE_STAYS) {
+        e->has_credit |= odct_is_credit(name);
         edit_attributes(e, attributes, tag);
         return;
     }
@@ -119,6 +134,8 @@ static void on_end(void *context, const char *name, odct_bytes tag)
 {
     (void)name;
     editor *e = context;
+    if (e->depth == 1 && !e->pending.depth && is_bare(e))
+        replace(e, odct_bytes_between(tag.data + tag.size, e->end), "");
     if (e->pending.depth != e->depth--)
         return;
     const odct_bytes first = e->pending.tag;
@@ -138,7 +155,7 @@ static void on_text(void *context, odct_bytes text)
 static void on_remark(void *context, odct_bytes source)
 {
     editor *e = context;
-    if (!e->pending.depth)
+    if (!e->pending.depth && (e->depth || !is_bare(e)))
         replace(e, source, "");
 }
 
@@ -146,10 +163,16 @@ size_t odct_edit_xmp(odct_bytes packet, const odct_edit *edit, const char *guid,
 {
     static const odct_xml_visitor visitor = {on_start, on_end, on_text, on_remark};
     packet = odct_xml_trim(packet);
-    editor e = {.edit = edit, .guid = guid, .copied = packet.data, .to = to};
+    editor e = {.edit = edit,
+                .guid = guid,
+                .copied = packet.data,
+                .end = packet.data + packet.size,
+                .to = to};
     const odct_status status = odct_xml_walk(packet, &visitor, &e);
     if (status != ODCT_OK || e.has_lost_root)
         return status == ODCT_ERR_MEMORY ? SIZE_MAX : 0;
-    replace(&e, (odct_bytes){packet.data + packet.size, 0}, "");
+    if (odct_keeps_only_credits(edit, ODCT_KEEP_XMP) && !e.has_credit && !guid)
+        return 0;
+    replace(&e, (odct_bytes){e.end, 0}, "");
     return (size_t)(e.to - to);
 }

@@ -22,7 +22,7 @@ static odct_status check(const odct_options *options, odct_error *error)
 {
     const bool is_center = options->resize == ODCT_RESIZE_CENTER;
     const uint32_t *fill = options->fill;
-    if (options->reserved)
+    if (options->reserved || options->reserved_2)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_options sets a field that needs a newer version of octodct");
     if (options->step_count > ODCT_MAX_STEPS || (options->step_count && !options->steps))
@@ -118,7 +118,8 @@ odct_status odct_lower_options(const odct_options *options, uint32_t orientation
     else if (options->bottom_up)
         add(lowered, ODCT_STEP_TURN)->as.turn = ODCT_TURN_FLIP;
 
-    if (odct_format_is_ycbcr(options->format) && (lowered->count || options->step_count))
+    if (odct_format_is_ycbcr(options->format) &&
+        (lowered->count || options->step_count || options->srgb))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "YCbCr planes take a scale, but no orientation, crop, resize, window, "
                          "mirror, bottom-up, lookup or other step");

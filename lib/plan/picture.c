@@ -1,6 +1,7 @@
 /* Checking the caller's pixels. */
 #include "plan/picture.h"
 
+#include "jpeg/segments.h"
 #include "jpeg/settings.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -24,6 +25,10 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the pixels' orientation %u must be from 0 to 8, and `reserved` 0",
                          pixels->orientation);
+    if (pixels->icc_size && (!pixels->icc || pixels->icc_size > ODCT_MAX_ICC))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the pixels' icc_size is %zu: give an `icc` with it, of at most %zu bytes",
+                         pixels->icc_size, ODCT_MAX_ICC);
 
     const odct_shape shape = odct_pixel_shape(pixels->format, pixels->width, pixels->height, 8);
     const size_t row_size = odct_shape_row_size(&shape, 0);
@@ -36,7 +41,8 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
                               .buffer = pixels->buffer,
                               .offset = pixels->buffer ? pixels->offset : 0,
                               .pitch = pixels->pitch ? pixels->pitch : row_size,
-                              .orientation = ODCT_MAX(pixels->orientation, 1)};
+                              .orientation = ODCT_MAX(pixels->orientation, 1),
+                              .icc = {pixels->icc, pixels->icc_size}};
     return pixels->data ? odct_picture_check_room(picture, pixels->size, error) : ODCT_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct odct_picture {
     size_t offset;          /* from this byte on. */
     size_t pitch;           /* Never 0. */
     uint32_t orientation;   /* From 1 to 8. */
+    odct_bytes icc;         /* Empty if there is none. */
 
     /* If it is the blocks of a frame: the 64 factors of each component, row by row. Else NULL. */
     const uint16_t *quantizers;

@@ -6,6 +6,7 @@
 #include "plan/lower.h"
 #include "plan/precision.h"
 #include "plan/rewrite.h"
+#include "plan/srgb.h"
 #include "plan/video.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -29,11 +30,14 @@ static odct_options choose_scale(const odct_frame *frame, const odct_options *op
     return scaled;
 }
 
-static odct_status start_from_frame(const odct_frame *frame, const odct_options *options,
+static odct_status start_from_frame(odct_subject subject, const odct_options *options,
                                     const odct_step *first, odct_plan *plan, odct_draft *draft,
                                     odct_error *error)
 {
+    const odct_frame *frame = subject.frame;
     odct_status status = odct_choose_format(frame, options, &draft->format, error);
+    if (status == ODCT_OK)
+        status = odct_srgb_prepare(subject, options, plan, draft, error);
     if (status != ODCT_OK)
         return status;
     const odct_options scaled = choose_scale(frame, options, first, draft);
@@ -58,23 +62,38 @@ static odct_status start_from_frame(const odct_frame *frame, const odct_options 
     return ODCT_OK;
 }
 
-static odct_status start_from_picture(const odct_picture *picture, const odct_options *options,
+static odct_status start_from_picture(odct_subject subject, const odct_options *options,
                                       odct_plan *plan, odct_draft *draft, odct_error *error)
 {
+    const odct_picture *picture = subject.picture;
     plan->start = ODCT_START_PIXELS;
     draft->form = (odct_form){picture->shape.width, picture->shape.height,
                               (uint16_t)odct_format_channels(picture->shape.format), 1};
     draft->precision = 8;
     draft->levels = 256;
-    return odct_picture_choose_format(picture, options, &draft->format, error);
+    const odct_status status = odct_picture_choose_format(picture, options, &draft->format, error);
+    return status == ODCT_OK ? odct_srgb_prepare(subject, options, plan, draft, error) : status;
 }
 
-static odct_status append_steps(odct_draft *draft, const odct_step *steps, size_t count,
-                                odct_error *error)
+/* The options' own steps come first, and then the caller's. Past the last, it returns NULL. */
+static const odct_step *step_at(const odct_lowered *own, const odct_options *options, size_t index)
+{
+    if (index < own->count)
+        return &own->steps[index];
+    return index - own->count < options->step_count ? &options->steps[index - own->count] : NULL;
+}
+
+static odct_status append_steps(odct_draft *draft, const odct_lowered *own,
+                                const odct_options *options, odct_error *error)
 {
     odct_status status = ODCT_OK;
-    for (size_t i = 0; i < count && status == ODCT_OK; i++)
-        status = odct_append_step(draft, &steps[i], error);
+    for (size_t i = 0; i <= own->count + options->step_count && status == ODCT_OK; i++) {
+        const odct_step *step = step_at(own, options, i);
+        if (odct_srgb_is_due(draft, step, i))
+            status = odct_append_step(draft, &(odct_step){.kind = ODCT_STEP_SRGB}, error);
+        if (step && status == ODCT_OK)
+            status = odct_append_step(draft, step, error);
+    }
     return status;
 }
 
@@ -106,15 +125,14 @@ static odct_status fill_plan(odct_subject subject, const odct_options *options, 
     list.count = 0;
     odct_draft draft = {
         .geometry = {{1, 0, 0, 0, 1, 0}, subject.orientation, 0}, .shrunk_by = 1, .list = &list};
-    const odct_step *first = own.count ? own.steps : options->step_count ? options->steps : NULL;
-    status = subject.picture ? start_from_picture(subject.picture, options, plan, &draft, error)
-                             : start_from_frame(subject.frame, options, first, plan, &draft, error);
+    const odct_step *first = step_at(&own, options, 0);
+    status = subject.picture ? start_from_picture(subject, options, plan, &draft, error)
+                             : start_from_frame(subject, options, first, plan, &draft, error);
     const odct_form whole = draft.form;
+    plan->format = draft.format;
     if (status == ODCT_OK)
-        status = append_steps(&draft, own.steps, own.count, error);
-    if (status == ODCT_OK)
-        status = append_steps(&draft, options->steps, options->step_count, error);
-    if (status == ODCT_OK && subject.ends_upright)
+        status = append_steps(&draft, &own, options, error);
+    if (status == ODCT_OK && subject.encoding && subject.encoding->keep == ODCT_KEEP_NONE)
         status = odct_append_step(&draft, &(odct_step){.kind = ODCT_STEP_ORIENT}, error);
     if (status != ODCT_OK)
         return status;
@@ -143,15 +161,19 @@ odct_status odct_plan_make(odct_subject subject, const odct_options *options, od
 {
     *plan = (odct_plan){0};
     const odct_status status = fill_plan(subject, options, plan, error);
-    if (status != ODCT_OK)
+    if (status != ODCT_OK) {
+        odct_plan_clear(plan);
         *plan = (odct_plan){0};
+    }
     return status;
 }
 
 void odct_plan_clear(odct_plan *plan)
 {
     free(plan->many);
+    odct_icc_release(plan->icc);
     plan->many = NULL;
+    plan->icc = NULL;
     plan->operation_count = 0;
 }
 

@@ -25,6 +25,7 @@ typedef struct odct_plan {
     odct_planes planes;  /* What the IDCT makes. */
     odct_rect region;    /* The part of the scaled image that the output depends on. */
     odct_form form;      /* Of the pixels in that region. */
+    odct_format format;  /* Theirs too. */
     uint32_t conversion; /* Of ODCT_START_COLOR: ODCT_YCC_TO_RGB and so on. */
     struct {
         uint32_t first;            /* The component that the first plane starts with. */
@@ -34,6 +35,9 @@ typedef struct odct_plan {
     uint32_t operation_count;
     odct_operation *many; /* From malloc(), if there are more than `usual` holds. */
     odct_operation usual[ODCT_USUAL_OPERATIONS];
+
+    odct_icc *icc;       /* The profile that it converts from, or NULL. */
+    const char *warning; /* Why it ignores the profile, as a static sentence, or NULL. */
 
     const odct_settings *settings; /* If the pixels are encoded. They outlive the plan. */
     odct_shape shape;              /* Of the output, or of the pixels in its file. */
@@ -47,15 +51,18 @@ typedef struct odct_plan {
 typedef struct odct_subject {
     const odct_frame *frame;
     const odct_picture *picture;
+    const odct_header *header; /* That the frame is of, or NULL. */
     uint32_t orientation;      /* From 1 to 8. */
-    bool ends_upright;         /* It is turned upright after the last step. */
+    /* If the output is a file: what that does not keep must be done to the pixels. */
+    const odct_encoding *encoding;
     bool gives_residuals;      /* Its planes hold them in place of samples. */
     unsigned skipped_rewrites; /* Of odct_rewrite. Tests compare with the list as written. */
 } odct_subject;
 
 static inline odct_subject odct_file_subject(const odct_header *header)
 {
-    return (odct_subject){.frame = &header->frame, .orientation = header->exif.orientation};
+    return (odct_subject){
+        .frame = &header->frame, .header = header, .orientation = header->exif.orientation};
 }
 
 static inline odct_subject odct_picture_subject(const odct_picture *picture)
@@ -68,7 +75,7 @@ static inline odct_subject odct_picture_subject(const odct_picture *picture)
 odct_status odct_plan_make(odct_subject subject, const odct_options *options, odct_plan *plan,
                            odct_error *error);
 
-/* Frees its operations, and leaves all else. Accepts a plan that is zero. */
+/* Frees its operations and its profile, and leaves all else. Accepts a plan that is zero. */
 void odct_plan_clear(odct_plan *plan);
 
 /* Has the plan's pixels encoded. */

@@ -21,6 +21,8 @@ static const char *const reasons[] = {
     [ODCT_REASON_DAMAGED] = "damaged file",
     [ODCT_REASON_INCOMPLETE] = "incomplete scans",
     [ODCT_REASON_OUT_OF_RANGE] = "coefficients outside the exact range",
+    [ODCT_REASON_UNMATCHED_PROFILE] = "a colour profile that the kernels cannot match",
+    [ODCT_REASON_MANY_PROFILES] = "too many distinct colour profiles at once",
     [ODCT_REASON_TOO_LARGE] = "too large for the working set",
     [ODCT_REASON_NOT_STARTED] = "too little work so far to repay starting a device",
     [ODCT_REASON_HELD_BACK] = "the process's limits leave no room for a device",
@@ -96,7 +98,8 @@ static const odct_verdict *verdict_of(const odct_entry *entry)
 
 odct_status odct_entry_status(const odct_entry *entry)
 {
-    return verdict_of(entry)->status;
+    const odct_status status = verdict_of(entry)->status;
+    return status == ODCT_OK && entry->output.plan.warning ? ODCT_WARNING : status;
 }
 
 odct_result odct_entry_result(const odct_entry *entry)
@@ -104,7 +107,7 @@ odct_result odct_entry_result(const odct_entry *entry)
     const odct_job *job = entry->job;
     const odct_verdict *verdict = verdict_of(entry);
     odct_result result = {.struct_size = sizeof result,
-                          .status = verdict->status,
+                          .status = odct_entry_status(entry),
                           .route = ODCT_ROUTE_HOST,
                           .reason = ""};
     if (verdict == &job->verdict) {
@@ -123,6 +126,8 @@ odct_result odct_entry_result(const odct_entry *entry)
         snprintf(result.message, sizeof result.message, "%s",
                  verdict->message ? verdict->message
                                   : "(the message was lost: out of host memory)");
+    else if (result.status == ODCT_WARNING)
+        snprintf(result.message, sizeof result.message, "%s", entry->output.plan.warning);
     return result;
 }
 

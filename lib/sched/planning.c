@@ -41,7 +41,7 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     const odct_frame *frame = &job->header.frame;
     odct_subject subject = job->source == ODCT_SOURCE_PIXELS ? odct_picture_subject(&job->picture)
                                                              : odct_file_subject(&job->header);
-    subject.ends_upright = entry->settings && entry->settings->encoding.keep == ODCT_KEEP_NONE;
+    subject.encoding = entry->settings ? &entry->settings->encoding : NULL;
     subject.gives_residuals = job->picture.gives_residuals;
     odct_plan *plan = &entry->output.plan;
     odct_plan_clear(plan);
@@ -90,7 +90,7 @@ static odct_status carry_metadata(odct_entry *entry, odct_error *error)
     const odct_plan *plan = &entry->output.plan;
     const odct_change change = odct_change_of(&header->frame, &plan->shape, &plan->geometry);
     odct_settings *own;
-    if (!odct_carry_settings(header, &change, entry->settings, &own))
+    if (!odct_carry_settings(header, entry->job->picture.icc, &change, entry->settings, &own))
         return ODCT_NO_MEMORY(error);
     if (own)
         entry->settings = entry->carrying_settings = own;

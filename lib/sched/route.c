@@ -52,11 +52,25 @@ static odct_reason why_no_device(odct_decoder *decoder)
                                                                  : ODCT_REASON_UNAVAILABLE;
 }
 
+static odct_reason why_no_tables(const odct_job *job)
+{
+    for (const odct_output *output = job->outputs; output; output = output->next) {
+        const odct_icc *icc = output->plan.icc;
+        if (icc && icc->state != ODCT_ICC_HAS_TABLES)
+            return icc->state == ODCT_ICC_CROWDED ? ODCT_REASON_MANY_PROFILES
+                                                  : ODCT_REASON_UNMATCHED_PROFILE;
+    }
+    return ODCT_REASON_NONE;
+}
+
 static odct_reason why_not_opencl(const odct_job *job)
 {
     const odct_decoder *decoder = job->decoder;
     if (job->verdict.status == ODCT_WARNING)
         return ODCT_REASON_DAMAGED;
+    const odct_reason for_profile = why_no_tables(job);
+    if (for_profile)
+        return for_profile;
     if (job->unread)
         return ODCT_REASON_FASTER_ON_HOST;
     if (needs_device(job))

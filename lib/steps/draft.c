@@ -17,6 +17,7 @@ static odct_step_appender *const kinds[] = {
     [ODCT_STEP_TURN] = odct_append_turn,
     [ODCT_STEP_ORIENT] = odct_append_orient,
     [ODCT_STEP_LOOKUP] = odct_append_lookup,
+    [ODCT_STEP_SRGB] = odct_append_srgb,
     ODCT_POINTWISE_STEPS(POINTWISE_ROW)
 };
 /* clang-format on */

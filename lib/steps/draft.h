@@ -31,6 +31,12 @@ typedef struct odct_draft {
      * this size. Otherwise the factor is 1. */
     uint32_t shrunk_by, stored[2];
 
+    /* For the conversion to sRGB. */
+    const odct_icc *icc;      /* The profile to convert from, or NULL. */
+    odct_format srgb_format;  /* The format that it leaves. */
+    bool converts_first;      /* It is wanted without being in the list of steps. */
+    bool has_borrowed_format; /* Until then, the pixels are not in the format that was asked for. */
+
     odct_operation_list *list;
 } odct_draft;
 
@@ -40,7 +46,7 @@ typedef odct_status odct_step_appender(odct_draft *draft, const odct_step *step,
 /* This one takes a step of any kind, and calls one of the others. */
 odct_step_appender odct_append_step;
 odct_step_appender odct_append_crop, odct_append_lookup, odct_append_orient, odct_append_pointwise,
-    odct_append_resize, odct_append_thumbnail, odct_append_turn;
+    odct_append_resize, odct_append_srgb, odct_append_thumbnail, odct_append_turn;
 
 /* Appends an operation that makes pixels of this form, and returns it for the rest to be set. */
 odct_operation *odct_draft_add(odct_draft *draft, const odct_operation_type *type, odct_form out);

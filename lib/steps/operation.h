@@ -5,6 +5,7 @@
 #define ODCT_STEPS_OPERATION_H
 
 #include "arena/layout.h"
+#include "icc/cache.h"
 #include "jpeg/frame.h"
 #include "steps/axis.h"
 
@@ -43,6 +44,10 @@ typedef struct odct_operation {
             bool vertical;
         } resample;
         odct_symmetry turn;
+        struct {
+            const odct_icc *icc; /* The plan's. NULL: it is CMYK without a profile. */
+            odct_srgb_recipe recipe;
+        } srgb;
         /* Lookups and pointwise operations both map each sample to another. */
         struct {
             const void *table; /* The caller's table, or NULL. */
@@ -81,6 +86,8 @@ typedef struct odct_operation_type {
      */
     bool (*open)(struct odct_element *element);
     void (*take)(struct odct_element *element, const uint8_t *row);
+    /* Ends what `open` has made other than by odct_element_allocate(). It may be NULL. */
+    void (*close)(struct odct_element *element);
 
     /* On the device, `can_add` says whether a group that starts with this type can also do the
      * operation after its last. It may be NULL. `reserve` orders the group's kernels. */
@@ -89,6 +96,6 @@ typedef struct odct_operation_type {
 } odct_operation_type;
 
 extern const odct_operation_type odct_crop_type, odct_lookup_type, odct_pointwise_type,
-    odct_reduce_type, odct_resample_type, odct_turn_type;
+    odct_reduce_type, odct_resample_type, odct_srgb_type, odct_turn_type;
 
 #endif

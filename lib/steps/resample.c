@@ -176,7 +176,7 @@ static void take_row(odct_element *element, const uint8_t *row)
 static void fill(const odct_order *order, const odct_filling *filling)
 {
     ((odct_resampling *)(filling->staging + order->at))->weights =
-        odct_weights_find(filling->weights, order->subject);
+        odct_weights_find(filling->weights, odct_axis_weights_key(order->subject));
 }
 
 static void reserve(odct_booking *booking, const odct_launch_group *group)
@@ -204,7 +204,7 @@ static void reserve(odct_booking *booking, const odct_launch_group *group)
     };
     order->fill = fill;
     order->subject = axis;
-    booking->layout.weights += odct_weights_size(axis);
+    booking->layout.weights += odct_weights_size(odct_axis_weights_key(axis));
     odct_reserve_tiles(booking, order, ODCT_STAGE_RESAMPLE,
                        order->resampling.tiles_wide * ODCT_DIV_UP((uint64_t)high, tile_height));
 }

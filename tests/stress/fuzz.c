@@ -163,7 +163,8 @@ static void fuzz_carrying(const odct_header *header, const odct_geometry *geomet
     void *memory;
     odct_settings *settings;
     const bool is_carried = odct_carry_metadata(header, &change, &kept, &memory);
-    const bool has_settings = odct_carry_settings(header, &change, &asked, &settings);
+    const bool has_settings =
+        odct_carry_settings(header, (odct_bytes){0}, &change, &asked, &settings);
     assert(is_carried && has_settings);
     free(settings);
 

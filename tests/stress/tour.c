@@ -7,6 +7,7 @@
 #include "launches.h"
 #include "runner.h"
 #include "tools/diagnostics/encode_case.h"
+#include "tools/diagnostics/selftest_srgb.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
 
@@ -292,6 +293,14 @@ static void visit_encoder(void)
     odct_decoder_destroy(decoder);
 }
 
+static void visit_profiles(void)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    const char *problem = check_srgb(decoder, 13);
+    REQUIRE(!problem, "%s", problem);
+    odct_decoder_destroy(decoder);
+}
+
 static void test_tour(void)
 {
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
@@ -299,6 +308,7 @@ static void test_tour(void)
     visit_options(ODCT_ROUTE_HYBRID, ODCT_IDCT_AUTO, CODING_BASELINE);
     visit_tables();
     visit_thumbnails();
+    visit_profiles();
     visit_video();
     visit_seams();
     visit_damage();
@@ -312,6 +322,7 @@ int main(int argc, char **argv)
     static const stress_case cases[] = {{"tour", test_tour, false},
                                         {"encoder", visit_encoder, true},
                                         {"deep", visit_deep, true},
+                                        {"profiles", visit_profiles, true},
                                         {0}};
     return run_cases(cases, argc, argv);
 }

@@ -62,7 +62,7 @@ rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argum
     bench.arena = filled_memory(bench.size);
     bench.expected = filled_memory(bench.size);
     for (uint32_t i = 0; i < weights.count; i++)
-        odct_weights_fill(&weights.axes[i], bench.arena);
+        odct_weights_fill(&weights.sets[i], bench.arena);
     odct_filling filling = {.staging = bench.arena, .image = image, .weights = &weights};
     ck_assert_int_eq(odct_image_fill(&placed, &filling), ODCT_DONE);
     const size_t input = (size_t)bench.start.part[ODCT_PART_INPUT];

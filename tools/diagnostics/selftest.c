@@ -7,6 +7,7 @@
 #include "selftest_decode.h"
 #include "selftest_encode.h"
 #include "selftest_idct.h"
+#include "selftest_srgb.h"
 #include "support.h"
 #include "tools/json.h"
 #include "tools/options.h"
@@ -124,6 +125,7 @@ int selftest_main(int argc, char **argv)
     for (size_t i = 0; decoding_check_name(i); i++)
         failures += !report(decoding_check_name(i), check_decoding(decoders, i), settings.json);
     failures += !report("the IDCT alone", check_idct_alone(decoders[0]), settings.json);
+    failures += !report("conversion to sRGB", check_srgb(decoders[0], 255), settings.json);
     static const char *const encodings[] = {"encoding, baseline", "encoding, optimised",
                                             "encoding, progressive"};
     for (encode_check kind = ENCODE_BASELINE; kind <= ENCODE_PROGRESSIVE; kind++)

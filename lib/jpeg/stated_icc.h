@@ -1,0 +1,37 @@
+/* The colour profile that an image states: an embedded one, or else the one that its EXIF implies.
+ */
+#ifndef ODCT_JPEG_STATED_ICC_H
+#define ODCT_JPEG_STATED_ICC_H
+
+#include "jpeg/header.h"
+
+typedef struct odct_stated_icc {
+    odct_bytes bytes; /* As long as it declares. Empty if it is cut short or lacks a chunk. */
+    uint32_t colors;  /* As odct_icc_colors() gives them. */
+    void *memory;     /* For the caller to free. */
+} odct_stated_icc;
+
+/* In both, `given` is the profile of pixels that come from no file, and `header` may be NULL. */
+
+/* Whether there is one, even a broken one. */
+bool odct_states_icc(const odct_header *header, odct_bytes given);
+
+/* Returns false without memory. */
+bool odct_read_stated_icc(const odct_header *header, odct_bytes given, odct_stated_icc *stated);
+
+/* The colours that a profile must describe to go with pixels of this format. */
+static inline uint32_t odct_format_colors(odct_format format)
+{
+    return format == ODCT_FORMAT_GRAY          ? 1
+           : format == ODCT_FORMAT_TWO_CHANNEL ? 2
+           : format == ODCT_FORMAT_CMYK        ? 4
+                                               : 3;
+}
+
+/* Whether an output with this `keep` takes over a profile that suits it. */
+static inline bool odct_keeps_icc(uint64_t keep)
+{
+    return !keep || keep & ODCT_KEEP_ICC;
+}
+
+#endif
