@@ -5,7 +5,6 @@
 #include "kernels/idct.cl"
 #include "kernels/locate.cl"
 #include "kernels/lookup.cl"
-#include "kernels/pointwise.cl"
 #include "kernels/reduce.cl"
 #include "kernels/resample.cl"
 #include "kernels/srgb.cl"

@@ -120,33 +120,4 @@ typedef struct odct_copying {
     uint32_t tiles_wide;
 } odct_copying;
 
-/* The pixels of a tile. */
-enum { ODCT_POINTWISE_TILE = 2048, ODCT_HISTOGRAM_TILE = 16384 };
-
-typedef struct odct_histogram {
-    odct_raster from;
-    uint32_t channels;
-    uint32_t function;  /* The row of steps/table.h that makes a table of the counts. */
-    odct_offset counts; /* uint32_t[channels][256], which start as zero. */
-    odct_offset table;  /* uint8_t[channels][256] */
-} odct_histogram;
-
-typedef struct odct_instruction {
-    uint32_t function; /* A row of steps/table.h. */
-    uint32_t alpha;    /* The bits of a pixel that stay as they are. */
-    odct_offset table; /* If it is not 0, 256 samples for each channel replace the function. */
-} odct_instruction;
-
-enum { ODCT_MAX_INSTRUCTIONS = 8 };
-
-typedef struct odct_mapping {
-    odct_surface to;
-    odct_raster from;
-    odct_offset flags;
-    uint32_t channels;
-    uint32_t to_size; /* The bytes of a sample. */
-    uint32_t count;
-    odct_instruction program[ODCT_MAX_INSTRUCTIONS];
-} odct_mapping;
-
 #endif

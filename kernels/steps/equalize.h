@@ -1,17 +1,11 @@
 /* The step that flattens each channel's histogram, as Pillow's ImageOps.equalize. */
-#include "kernels/arena.h"
+#include "kernels/steps/histogram.h"
 
-static inline void odct_equalize(ODCT_GLOBAL const uint32_t *counts, ODCT_GLOBAL uint8_t *table)
+static inline uint32_t odct_equalize(uint32_t level, odct_histogram histogram, float amount)
 {
-    uint32_t below_greatest = 0, total = 0;
-    for (uint32_t level = 0; level < 256; level++) {
-        below_greatest = counts[level] ? total : below_greatest;
-        total += counts[level];
-    }
+    (void)amount;
     /* An image with too few pixels below its greatest level stays as it is. */
-    const uint32_t each = below_greatest / 255;
-    for (uint32_t level = 0, below = 0; level < 256; below += counts[level++]) {
-        const uint32_t spread = each ? below / each + (below % each + each / 2) / each : level;
-        table[level] = (uint8_t)(spread < 255 ? spread : 255);
-    }
+    const uint32_t each = histogram.below[histogram.greatest] / 255, below = histogram.below[level];
+    const uint32_t spread = each ? below / each + (below % each + each / 2) / each : level;
+    return spread < 255 ? spread : 255;
 }

@@ -9,6 +9,7 @@
 #include "kernels/planes.h"
 #include "kernels/scans.h"
 #include "kernels/srgb.h"
+#include "kernels/steps.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -56,11 +57,17 @@ typedef enum odct_stage {
      */
     ODCT_STAGE_REDUCE,
     ODCT_STAGE_RESAMPLE,
+    ODCT_STAGE_OPENCV,
+    ODCT_STAGE_GATHER,
     ODCT_STAGE_SRGB,
     ODCT_STAGE_TRANSPOSE,
+    ODCT_STAGE_AFFINE,
+    ODCT_STAGE_SHARPEN,
     ODCT_STAGE_HISTOGRAM,
     ODCT_STAGE_HISTOGRAM_TABLE,
     ODCT_STAGE_POINTWISE,
+    ODCT_STAGE_BLUR,
+    ODCT_STAGE_BOX_FILTER,
     ODCT_STAGE_COPY,
     ODCT_STAGE_COUNT
 } odct_stage;
@@ -140,8 +147,13 @@ typedef struct odct_order {
         odct_srgb_conversion srgb;
         odct_transposition transposition;
         odct_copying copying;
-        odct_histogram histogram;
+        odct_raster_pass pass; /* The start of the next six. */
         odct_mapping mapping;
+        odct_sharpening sharpening;
+        odct_blurring blurring;
+        odct_gathering gathering;
+        odct_warping warping;
+        odct_opencv_resizing opencv_resizing;
         odct_forward forward;
         odct_assembly assembly;
         odct_coding coding;

@@ -16,9 +16,15 @@ odct_status odct_queue_create(const odct_context *context, cl_command_queue_prop
 
 static odct_status complete(odct_context *context, odct_error *error)
 {
-    const odct_status status = odct_cl_describe(context->device, &context->info, error);
+    cl_uint double_width = 0; /* A device without double precision must say 0. */
+    odct_status status = odct_cl_describe(context->device, &context->info, error);
+    if (status == ODCT_OK)
+        status =
+            ODCT_CL(error, clGetDeviceInfo, context->device, CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE,
+                    sizeof double_width, &double_width, NULL);
     if (status != ODCT_OK)
         return status;
+    context->has_doubles = double_width > 0;
     context->capacity = odct_device_capacity(&context->info);
     return odct_queue_create(context, 0, &context->transfer, error);
 }

@@ -13,6 +13,7 @@ typedef struct odct_context {
     cl_command_queue transfer;    /* For maps and single writes, from any thread. */
     odct_device_info info;
     uint64_t capacity; /* About how many work-items it takes to keep the device busy. */
+    bool has_doubles;
 } odct_context;
 
 /* Host memory that the device reads and writes at the full speed of the bus. */

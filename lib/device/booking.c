@@ -33,7 +33,7 @@ size_t odct_image_step_list_limit(const odct_image *image)
 {
     size_t count = 0;
     for (const odct_output *output = image->outputs; output; output = output->next)
-        count += 2 * odct_operations_order_count(&output->plan);
+        count += 3 * odct_operations_order_count(&output->plan);
     return count;
 }
 

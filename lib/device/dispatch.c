@@ -180,15 +180,27 @@ static odct_status add_kernels(odct_running_lane *mine, odct_lazy_program *lazy,
                              : status;
 }
 
+static bool needs_steps_program(const odct_device_job *device_job)
+{
+    for (uint32_t i = 0; i < device_job->step_list_count; i++)
+        if (odct_stage_program(odct_stage_of_launch(device_job->step_lists[i].launch)) ==
+            ODCT_STEPS_PROGRAM)
+            return true;
+    return false;
+}
+
 static odct_status prepare_lazy_programs(odct_running_lane *mine, odct_error *error)
 {
     odct_engine *engine = mine->engine;
-    bool is_deep = false, has_files = false;
+    bool is_deep = false, has_files = false, has_steps = false;
     for (size_t i = 0; i < mine->chunk.count; i++) {
         is_deep |= mine->chunk.device_jobs[i]->launch_sizes.deep_group != 0;
         has_files |= mine->chunk.device_jobs[i]->needs.part[ODCT_PART_FILES] != 0;
+        has_steps = has_steps || needs_steps_program(mine->chunk.device_jobs[i]);
     }
-    const odct_status status = is_deep ? add_kernels(mine, &engine->deep, error) : ODCT_OK;
+    odct_status status = is_deep ? add_kernels(mine, &engine->deep, error) : ODCT_OK;
+    if (status == ODCT_OK && has_steps)
+        status = add_kernels(mine, &engine->steps, error);
     return status == ODCT_OK && has_files ? add_kernels(mine, &engine->encoder, error) : status;
 }
 

@@ -35,9 +35,21 @@ static bool encodes(const odct_output *output)
     return output;
 }
 
+static bool needs_doubles(const odct_output *output)
+{
+    for (; output; output = output->next)
+        for (uint32_t i = 0; i < output->plan.operation_count; i++)
+            if (odct_needs_doubles(&odct_plan_operations(&output->plan)[i]))
+                return true;
+    return false;
+}
+
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
                                odct_device_job **device_job)
 {
+    *device_job = NULL;
+    if (!engine->context.has_doubles && needs_doubles(image->outputs))
+        return ODCT_NO_DOUBLES;
     odct_launch_sizes launch_sizes = choose_launch_sizes(engine, batch_bytes);
     if (!image->picture && !odct_is_8_bit_dct(&image->header->frame))
         launch_sizes.deep_group = odct_lazy_fit(&engine->deep, &engine->context, engine->tuning)
@@ -71,6 +83,8 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
         (odct_lazy_program){.kind = ODCT_DEEP_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
     engine->encoder =
         (odct_lazy_program){.kind = ODCT_ENCODER_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
+    engine->steps =
+        (odct_lazy_program){.kind = ODCT_STEPS_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
     engine->files = params->files;
     engine->pool = params->pool;
     engine->profiler = params->profiler;
@@ -83,6 +97,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
         each->chunk.programs[ODCT_DECODER_PROGRAM] = &engine->program;
         each->chunk.programs[ODCT_DEEP_PROGRAM] = &engine->deep.program;
         each->chunk.programs[ODCT_ENCODER_PROGRAM] = &engine->encoder.program;
+        each->chunk.programs[ODCT_STEPS_PROGRAM] = &engine->steps.program;
         each->chunk.pool = engine->pool;
         each->chunk.profiler = engine->profiler;
     }
@@ -115,6 +130,7 @@ void odct_engine_destroy(odct_engine *engine)
     odct_program_destroy(&engine->program);
     odct_program_destroy(&engine->deep.program);
     odct_program_destroy(&engine->encoder.program);
+    odct_program_destroy(&engine->steps.program);
     odct_context_close(&engine->context);
     free(engine);
 }
@@ -129,11 +145,11 @@ const odct_program *odct_engine_program(const odct_engine *engine)
     return &engine->program;
 }
 
-const odct_program *odct_engine_deep_program(odct_engine *engine, odct_error *error)
+const odct_program *odct_engine_lazy_program(odct_engine *engine, odct_program_kind kind,
+                                             odct_error *error)
 {
-    return odct_lazy_build(&engine->deep, &engine->context, error) == ODCT_OK
-               ? &engine->deep.program
-               : NULL;
+    odct_lazy_program *lazy = kind == ODCT_DEEP_PROGRAM ? &engine->deep : &engine->steps;
+    return odct_lazy_build(lazy, &engine->context, error) == ODCT_OK ? &lazy->program : NULL;
 }
 
 odct_footprint odct_engine_budget(const odct_engine *engine)

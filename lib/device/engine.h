@@ -31,8 +31,9 @@ const odct_context *odct_engine_context(const odct_engine *engine);
 const odct_program *odct_engine_program(const odct_engine *engine);
 odct_footprint odct_engine_budget(const odct_engine *engine);
 
-/* Builds it if need be. Returns NULL if that fails. */
-const odct_program *odct_engine_deep_program(odct_engine *engine, odct_error *error);
+/* The deep program or that of the steps, built if need be. Returns NULL if that fails. */
+const odct_program *odct_engine_lazy_program(odct_engine *engine, odct_program_kind kind,
+                                             odct_error *error);
 
 /* These two need an idle engine. */
 odct_tuning odct_engine_tuning(const odct_engine *engine);

@@ -27,6 +27,7 @@ typedef enum odct_outcome {
     ODCT_INCOMPLETE, /* It would smooth the image, or a component has no scan. */
     ODCT_TOO_LARGE,  /* For the working set. */
     ODCT_OVERFLOWED, /* An encoded file needs more than the usual room. */
+    ODCT_NO_DOUBLES, /* A step needs double precision, which the device lacks. */
     ODCT_NO_HOST_MEMORY,
     ODCT_DEVICE_FAILED,
     ODCT_WITHDRAWN /* Before it was started. */

@@ -9,7 +9,8 @@
 #include <stdio.h>
 
 /* The files of kernels/ as a string for each program, which the build generates. */
-extern const unsigned char odct_decode_source[], odct_deep_source[], odct_encode_source[];
+extern const unsigned char odct_decode_source[], odct_deep_source[], odct_encode_source[],
+    odct_steps_source[];
 
 /* Every kernel takes the arena and its list of tiles. Some take more arguments. */
 typedef enum extra {
@@ -102,16 +103,27 @@ static const struct {
                            ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_RESAMPLE] = {"resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                              ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_OPENCV] = {"OpenCV's resize", "odct_opencv_resize", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                           ODCT_STEPS_PROGRAM},
+    [ODCT_STAGE_GATHER] = {"gather", "odct_gather", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                           ODCT_STEPS_PROGRAM},
     [ODCT_STAGE_SRGB] = {"to sRGB", "odct_to_srgb", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                          ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_TRANSPOSE] = {"transpose", "odct_transpose", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                               ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_AFFINE] = {"affine", "odct_affine", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                           ODCT_STEPS_PROGRAM},
+    [ODCT_STAGE_SHARPEN] = {"sharpen", "odct_sharpen", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                            ODCT_STEPS_PROGRAM},
     [ODCT_STAGE_HISTOGRAM] = {"histogram", "odct_histogram_count", ODCT_KNOB_PIXEL_GROUP, NOTHING,
-                              ODCT_DECODER_PROGRAM},
-    [ODCT_STAGE_HISTOGRAM_TABLE] = {"histogram table", "odct_histogram_table", ALONE, NOTHING,
-                                    ODCT_DECODER_PROGRAM},
+                              ODCT_STEPS_PROGRAM},
+    [ODCT_STAGE_HISTOGRAM_TABLE] = {"histogram table", "odct_histogram_table",
+                                    ODCT_KNOB_PIXEL_GROUP, NOTHING, ODCT_STEPS_PROGRAM},
     [ODCT_STAGE_POINTWISE] = {"pointwise", "odct_pointwise", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
-                              ODCT_DECODER_PROGRAM},
+                              ODCT_STEPS_PROGRAM},
+    [ODCT_STAGE_BLUR] = {"blur", "odct_blur", ODCT_KNOB_PIXEL_GROUP, EXTERNAL, ODCT_STEPS_PROGRAM},
+    [ODCT_STAGE_BOX_FILTER] = {"box filter", "odct_box_filter", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
+                               ODCT_STEPS_PROGRAM},
     [ODCT_STAGE_COPY] = {"copy", "odct_copy", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                          ODCT_DECODER_PROGRAM},
 };
@@ -189,7 +201,7 @@ odct_status odct_program_create_other(const odct_context *context, odct_program_
                                       odct_program *program, odct_error *error)
 {
     static const unsigned char *const sources[ODCT_PROGRAM_COUNT] = {
-        odct_decode_source, odct_deep_source, odct_encode_source};
+        odct_decode_source, odct_deep_source, odct_encode_source, odct_steps_source};
     program->kind = kind;
     /* The walks need the most local memory: ODCT_MAX_TABLES, and 16 bytes per work-item. */
     const uint64_t local_memory = context->info.local_memory;
@@ -204,11 +216,13 @@ odct_status odct_program_create_other(const odct_context *context, odct_program_
     const uint64_t beside_starts =
         ODCT_MAX_TABLES / 2 * program->lookup_entries * sizeof(uint16_t) + 2 * ODCT_KIB;
     const uint64_t room = ODCT_CLAMP(local_memory, 16 * ODCT_KIB, 48 * ODCT_KIB) - beside_starts;
+    const char *own = kind == ODCT_ENCODER_PROGRAM ? odct_fewer_registers(&context->info) : "";
+    if (kind == ODCT_STEPS_PROGRAM && context->has_doubles)
+        own = " -DODCT_DOUBLES";
     char options[160];
     snprintf(options, sizeof options,
              "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u%s",
-             (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits,
-             kind == ODCT_ENCODER_PROGRAM ? odct_fewer_registers(&context->info) : "");
+             (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits, own);
     odct_kernels kernels = {0};
     odct_status status =
         odct_program_build(context->context, context->device, &context->info,

@@ -15,6 +15,7 @@ typedef enum odct_program_kind {
     ODCT_DECODER_PROGRAM,
     ODCT_DEEP_PROGRAM, /* What 12-bit and lossless files need beside that. */
     ODCT_ENCODER_PROGRAM,
+    ODCT_STEPS_PROGRAM, /* The steps that most decoding does without. */
     ODCT_PROGRAM_COUNT
 } odct_program_kind;
 

@@ -17,10 +17,10 @@ typedef struct odct_input {
     odct_surface pixels;                       /* For ODCT_START_PIXELS: the plan's region. */
 } odct_input;
 
-/* The most orders that odct_reserve_operations() adds. Each has at most two step lists. */
+/* The most orders that odct_reserve_operations() adds. Each has at most three step lists. */
 static inline size_t odct_operations_order_count(const odct_plan *plan)
 {
-    return plan->shape.planes + 2 * (size_t)plan->operation_count;
+    return plan->shape.planes + (size_t)plan->operation_count;
 }
 
 void odct_reserve_operations(odct_booking *booking, const odct_plan *plan, const odct_input *from,

@@ -18,6 +18,19 @@ static odct_form sized_as(odct_form form, odct_rect region)
     return (odct_form){region.width, region.height, form.channels, form.sample_size};
 }
 
+/* The part of its input that an operation is given if it cannot make `wanted` alone. */
+static odct_rect surroundings(const odct_operation *operation, odct_rect wanted)
+{
+    if (!operation->type->margin)
+        return whole_of(operation->in);
+    const uint32_t margin = operation->type->margin(operation);
+    const uint32_t left = wanted.left - ODCT_MIN(wanted.left, margin);
+    const uint32_t top = wanted.top - ODCT_MIN(wanted.top, margin);
+    return (odct_rect){left, top,
+                       ODCT_MIN(wanted.left + wanted.width + margin, operation->in.width) - left,
+                       ODCT_MIN(wanted.top + wanted.height + margin, operation->in.height) - top};
+}
+
 /* Walks from the last operation to the first. It writes the new list backwards from the end of the
  * array, where it never overtakes what has yet to be read, and returns its start. */
 static odct_operation *narrow_regions(odct_operation_list *list, odct_rect *region)
@@ -27,15 +40,19 @@ static odct_operation *narrow_regions(odct_operation_list *list, odct_rect *regi
     for (uint32_t i = list->count; i-- > 0;) {
         odct_operation operation = list->operations[i];
         const odct_form made = sized_as(operation.out, wanted);
-        if (operation.type->narrow(&operation, &wanted)) {
+        if (operation.type->narrow && operation.type->narrow(&operation, &wanted)) {
             operation.out = made;
             operation.in = sized_as(operation.in, wanted);
         } else {
+            const odct_rect given = surroundings(&operation, wanted);
+            if (operation.type->margin)
+                operation.in = operation.out = sized_as(operation.in, given);
             const odct_operation crop = {&odct_crop_type, operation.out, made,
-                                         .crop = {(int32_t)wanted.left, (int32_t)wanted.top, {0}}};
+                                         .crop = {.left = (int32_t)(wanted.left - given.left),
+                                                  .top = (int32_t)(wanted.top - given.top)}};
             if (!odct_is_idle_crop(&crop))
                 *--start = crop;
-            wanted = whole_of(operation.in);
+            wanted = given;
         }
         if (!odct_is_idle_crop(&operation))
             *--start = operation;

@@ -24,6 +24,7 @@ static const char *const reasons[] = {
     [ODCT_REASON_UNMATCHED_PROFILE] = "a colour profile that the kernels cannot match",
     [ODCT_REASON_MANY_PROFILES] = "too many distinct colour profiles at once",
     [ODCT_REASON_TOO_LARGE] = "too large for the working set",
+    [ODCT_REASON_NO_DOUBLES] = "the device has no double precision for an affine step",
     [ODCT_REASON_NOT_STARTED] = "too little work so far to repay starting a device",
     [ODCT_REASON_HELD_BACK] = "the process's limits leave no room for a device",
     [ODCT_REASON_FASTER_ON_HOST] = "faster on the host",

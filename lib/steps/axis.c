@@ -44,6 +44,9 @@ static const struct {
     [ODCT_FILTER_BOX] = {"box", box, 0.5},
     [ODCT_FILTER_BILINEAR] = {"bilinear", triangle, 1},
     [ODCT_FILTER_LANCZOS] = {"lanczos", lanczos, 3},
+    /* These two have no weights. */
+    [ODCT_FILTER_NEAREST] = {"nearest", NULL, 0},
+    [ODCT_FILTER_AREA] = {"area", NULL, 0},
 };
 
 const char *odct_filter_name(odct_filter filter)

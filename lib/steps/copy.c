@@ -1,4 +1,4 @@
-/* Reserving rasters, copies and tables. */
+/* Reserving rasters, copies, passes and tables. */
 #include "steps/copy.h"
 
 #include "steps/surface.h"
@@ -41,6 +41,27 @@ odct_order *odct_reserve_copy(odct_booking *booking, odct_surface from, odct_for
                        order->copying.tiles_wide *
                            ODCT_DIV_UP((uint64_t)out.height, ODCT_COPY_TILE_ROWS));
     return order;
+}
+
+odct_order *odct_reserve_pass(odct_booking *booking, const odct_launch_group *group, size_t size)
+{
+    const odct_form out = group->last->out;
+    odct_order *order = odct_reserve_order(booking, size);
+    order->pass = (odct_raster_pass){.to = group->to,
+                                     .from = group->from,
+                                     .flags = booking->flags,
+                                     .channels = out.channels,
+                                     .width = out.width,
+                                     .height = out.height,
+                                     .sample_size = out.sample_size};
+    order->subject = group->first;
+    return order;
+}
+
+void odct_reserve_runs(odct_booking *booking, odct_order *order, odct_stage stage, uint32_t run)
+{
+    odct_reserve_tiles(booking, order, stage,
+                       ODCT_DIV_UP((uint64_t)order->pass.width * order->pass.height, run));
 }
 
 odct_offset odct_reserve_table(odct_booking *booking, const odct_operation *operation)

@@ -28,17 +28,19 @@ static odct_span overlap(int64_t start, uint32_t length, uint32_t size)
     return (odct_span){(uint32_t)first, (uint32_t)(end - first)};
 }
 
-static odct_status check_fill(odct_draft *draft, const odct_crop_step *crop, odct_error *error)
+static odct_status check_padding(odct_draft *draft, const odct_crop_step *crop, odct_error *error)
 {
-    for (size_t c = 0; c < ODCT_COUNT(crop->fill); c++) {
-        if ((uint64_t)crop->fill[c] >> 8 * draft->form.sample_size)
-            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
-                             crop->fill[c]);
-        if (crop->fill[c] && !crop->pad)
-            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`fill` needs `pad`");
-        draft->levels = ODCT_MAX(draft->levels, (uint64_t)crop->fill[c] + 1);
-    }
-    return ODCT_OK;
+    const bool has_fill = crop->fill[0] || crop->fill[1] || crop->fill[2] || crop->fill[3];
+    if ((unsigned)crop->pad_mode > ODCT_PAD_SYMMETRIC)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown pad_mode %d: odct_pad_mode goes from 0 to 3",
+                         (int)crop->pad_mode);
+    if ((has_fill || crop->pad_mode) && !crop->pad)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`%s` needs `pad`",
+                         has_fill ? "fill" : "pad_mode");
+    if (has_fill && crop->pad_mode)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`fill` needs the constant `pad_mode`");
+    return odct_draft_fill(draft, crop->fill, error);
 }
 
 odct_status odct_append_crop(odct_draft *draft, const odct_step *step, odct_error *error)
@@ -60,15 +62,22 @@ odct_status odct_append_crop(odct_draft *draft, const odct_step *step, odct_erro
                          crop->anchor ? "centre crop" : "crop", crop->width, crop->height, crop->x,
                          crop->y, crop->pad ? "overlap" : "lie inside", in.width, in.height);
 
-    odct_operation *operation =
-        odct_draft_add(draft, &odct_crop_type,
-                       (odct_form){crop->width, crop->height, in.channels, in.sample_size});
-    operation->crop.left = (int32_t)left;
-    operation->crop.top = (int32_t)top;
-    memcpy(operation->crop.fill, crop->fill, sizeof crop->fill);
+    odct_operation *operation;
+    if (crop->pad_mode && (columns < crop->width || rows < crop->height)) {
+        operation = odct_draft_gather(draft, (odct_stride){(double)left, 1},
+                                      (odct_stride){(double)top, 1}, crop->width, crop->height);
+        operation->gather.mode = crop->pad_mode;
+    } else {
+        operation =
+            odct_draft_add(draft, &odct_crop_type,
+                           (odct_form){crop->width, crop->height, in.channels, in.sample_size});
+        operation->crop.left = (int32_t)left;
+        operation->crop.top = (int32_t)top;
+        memcpy(operation->crop.fill, crop->fill, sizeof crop->fill);
+    }
     odct_draft_move(draft, 1, 1, (double)-left, (double)-top);
     draft->geometry.changes |= odct_is_idle_crop(operation) ? 0 : ODCT_CHANGE_CROP;
-    return check_fill(draft, crop, error);
+    return check_padding(draft, crop, error);
 }
 
 bool odct_is_idle_crop(const odct_operation *operation)
@@ -118,15 +127,8 @@ static bool open_rows(odct_element *element)
 {
     const odct_operation *operation = element->operation;
     const odct_form out = operation->out;
-    for (size_t i = 0; i < (size_t)out.width * out.channels; i++) {
-        const uint32_t sample = operation->crop.fill[i % out.channels];
-        if (out.sample_size == 4)
-            ((uint32_t *)element->row)[i] = sample;
-        else if (out.sample_size == 2)
-            ((uint16_t *)element->row)[i] = (uint16_t)sample;
-        else
-            element->row[i] = (uint8_t)sample;
-    }
+    for (size_t i = 0; i < (size_t)out.width * out.channels; i++)
+        odct_put_sample(element->row, i, out.sample_size, operation->crop.fill[i % out.channels]);
     element->state = odct_element_allocate(element, 1, odct_row_size(out));
     return element->state && memcpy(element->state, element->row, odct_row_size(out));
 }

@@ -5,7 +5,7 @@
 #include "util/error.h"
 #include "util/numbers.h"
 
-/* No step comes to more operations than a thumbnail that covers its box with CMYK. */
+/* No step comes to more operations than a wide blur, or a thumbnail that covers with CMYK. */
 enum { MOST_OF_ONE_STEP = 6 };
 
 #define POINTWISE_ROW(KIND, name) [ODCT_STEP_##KIND] = odct_append_pointwise,
@@ -17,6 +17,10 @@ static odct_step_appender *const kinds[] = {
     [ODCT_STEP_TURN] = odct_append_turn,
     [ODCT_STEP_ORIENT] = odct_append_orient,
     [ODCT_STEP_LOOKUP] = odct_append_lookup,
+    [ODCT_STEP_SHARPNESS] = odct_append_sharpness,
+    [ODCT_STEP_BLUR] = odct_append_blur,
+    [ODCT_STEP_AFFINE] = odct_append_affine,
+    [ODCT_STEP_ERASE] = odct_append_erase,
     [ODCT_STEP_SRGB] = odct_append_srgb,
     ODCT_POINTWISE_STEPS(POINTWISE_ROW)
 };
@@ -40,6 +44,17 @@ odct_operation *odct_draft_add(odct_draft *draft, const odct_operation_type *typ
     *operation = (odct_operation){.type = type, .in = draft->form, .out = out};
     draft->form = out;
     return operation;
+}
+
+odct_status odct_draft_fill(odct_draft *draft, const uint32_t fill[4], odct_error *error)
+{
+    for (size_t c = 0; c < 4; c++) {
+        if ((uint64_t)fill[c] >> 8 * draft->form.sample_size)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "fill %u is too large for a sample",
+                             fill[c]);
+        draft->levels = ODCT_MAX(draft->levels, (uint64_t)fill[c] + 1);
+    }
+    return ODCT_OK;
 }
 
 void odct_draft_move(odct_draft *draft, double x_scale, double y_scale, double x_shift,

@@ -45,8 +45,9 @@ typedef odct_status odct_step_appender(odct_draft *draft, const odct_step *step,
 
 /* This one takes a step of any kind, and calls one of the others. */
 odct_step_appender odct_append_step;
-odct_step_appender odct_append_crop, odct_append_lookup, odct_append_orient, odct_append_pointwise,
-    odct_append_resize, odct_append_srgb, odct_append_thumbnail, odct_append_turn;
+odct_step_appender odct_append_affine, odct_append_blur, odct_append_crop, odct_append_erase,
+    odct_append_lookup, odct_append_orient, odct_append_pointwise, odct_append_resize,
+    odct_append_sharpness, odct_append_srgb, odct_append_thumbnail, odct_append_turn;
 
 /* Appends an operation that makes pixels of this form, and returns it for the rest to be set. */
 odct_operation *odct_draft_add(odct_draft *draft, const odct_operation_type *type, odct_form out);
@@ -55,9 +56,20 @@ odct_operation *odct_draft_add(odct_draft *draft, const odct_operation_type *typ
 void odct_draft_move(odct_draft *draft, double x_scale, double y_scale, double x_shift,
                      double y_shift);
 
+/* Checks that a sample for each channel fits, and notes that the image now holds them. */
+odct_status odct_draft_fill(odct_draft *draft, const uint32_t fill[4], odct_error *error);
+
 /* Appends the operations that resize along these axes, x and y, in the order that `like` and
  * `pillow` call for. */
 void odct_draft_resample(odct_draft *draft, const odct_axis axes[2], const odct_resize_step *step);
+
+/* Appends OpenCV's resize to this size. */
+odct_status odct_draft_opencv(odct_draft *draft, uint32_t width, uint32_t height,
+                              odct_filter filter, odct_error *error);
+
+/* Appends a gather of this size. The caller may give it a mode or a fill. */
+odct_operation *odct_draft_gather(odct_draft *draft, odct_stride x, odct_stride y, uint32_t width,
+                                  uint32_t height);
 
 /* Appends a pointwise operation for a row of kernels/steps/table.h. */
 odct_operation *odct_draft_pointwise(odct_draft *draft, uint32_t function);

@@ -10,6 +10,9 @@
 /* Loops of this fixed length become vector code at any level of optimisation. */
 enum { ODCT_VECTOR_RUN = 16 };
 
+/* For a function that is fast because some of its arguments are constants at each call. */
+#define ODCT_SPECIALIZED static inline __attribute__((always_inline))
+
 typedef struct odct_element {
     const odct_operation *operation;
     void (*take)(struct odct_element *element, const uint8_t *row);
@@ -29,6 +32,17 @@ typedef struct odct_element {
 static inline void *odct_element_allocate(odct_element *element, size_t count, size_t size)
 {
     return element->allocations[element->allocation_count++] = calloc(count, size);
+}
+
+/* Sets sample `i` of an aligned row of samples of this size. */
+static inline void odct_put_sample(uint8_t *row, size_t i, size_t size, uint32_t sample)
+{
+    if (size == 4)
+        ((uint32_t *)row)[i] = sample;
+    else if (size == 2)
+        ((uint16_t *)row)[i] = (uint16_t)sample;
+    else
+        row[i] = (uint8_t)sample;
 }
 
 /* Gives an element its next row. */

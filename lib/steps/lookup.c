@@ -4,6 +4,7 @@
 #include "steps/crop.h"
 #include "steps/draft.h"
 #include "steps/element.h"
+#include "steps/mapping.h"
 #include "util/error.h"
 
 #include <inttypes.h>
@@ -32,6 +33,7 @@ odct_status odct_append_lookup(odct_draft *draft, const odct_step *step, odct_er
                                     ? odct_draft_add(draft, &odct_pointwise_type, out)
                                     : odct_draft_add(draft, &odct_lookup_type, out);
     operation->map.function = ODCT_BY_TABLE;
+    operation->map.order.alpha = ODCT_NO_ALPHA; /* It has a table too. */
     operation->map.table = lookup->table;
     operation->map.length = length;
     operation->map.levels = (uint32_t)draft->levels;
@@ -84,10 +86,11 @@ static void take_row(odct_element *element, const uint8_t *row)
     odct_pass_on(element, element->row);
 }
 
-/* The kernel pads after it has looked up. */
+/* The copying kernel pads after it has looked up, and that of mappings erases. */
 static bool can_add(const odct_launch_group *group, const odct_operation *next)
 {
-    return group->last == group->first && next->type == &odct_crop_type;
+    return group->last == group->first &&
+           (next->type == &odct_crop_type || odct_mapping_can_add(group, next));
 }
 
 static void fill(const odct_order *order, const odct_filling *filling)
@@ -98,6 +101,10 @@ static void fill(const odct_order *order, const odct_filling *filling)
 static void reserve(odct_booking *booking, const odct_launch_group *group)
 {
     const odct_operation *lookup = group->first;
+    if (group->last->type == &odct_erase_type) {
+        odct_reserve_mapping(booking, group);
+        return;
+    }
     odct_order *order = odct_reserve_copy(booking, odct_raster_surface(group->from, lookup->in),
                                           lookup->in, group->to, group->last->out);
     order->copying.table = odct_reserve_table(booking, lookup);

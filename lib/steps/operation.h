@@ -28,6 +28,23 @@ typedef struct odct_symmetry {
     bool transposes, flips_x, flips_y;
 } odct_symmetry;
 
+/* The positions of a gather's outputs along one axis of its input. */
+typedef struct odct_stride {
+    double start, step;
+} odct_stride;
+
+typedef struct odct_picks {
+    odct_stride stride;
+    uint32_t inputs;  /* Of the whole image. */
+    uint32_t skipped; /* The first of them, which the operation is not given. */
+} odct_picks;
+
+typedef struct odct_opencv_axis {
+    uint32_t inputs, outputs; /* Of the whole images. */
+    uint32_t first;           /* The first output that is wanted. */
+    uint32_t skipped;         /* The first inputs, which the operation is not given. */
+} odct_opencv_axis;
+
 typedef struct odct_operation {
     const struct odct_operation_type *type;
     odct_form in, out;
@@ -48,14 +65,32 @@ typedef struct odct_operation {
             const odct_icc *icc; /* The plan's. NULL: it is CMYK without a profile. */
             odct_srgb_recipe recipe;
         } srgb;
-        /* Lookups and pointwise operations both map each sample to another. */
+        /* Lookups and pointwise operations map each sample to another. Sharpening uses it too. */
         struct {
             const void *table; /* The caller's table, or NULL. */
             uint32_t length;   /* The samples that the table has for each channel. */
             uint32_t levels;   /* How many of those the input can reach. */
             uint32_t function; /* Of a pointwise operation: a row of kernels/steps/table.h. */
-            uint32_t alpha;    /* The bits of a pixel that the function leaves alone. */
+            float amount;      /* What that function is given. */
+            odct_channel_order order;
         } map;
+        struct {
+            odct_box box;
+            uint32_t passes;   /* One, or all of ODCT_BLUR_PASSES. */
+            uint32_t vertical; /* A bit for each pass. */
+        } blur;
+        struct {
+            odct_picks axes[2];
+            odct_pad_mode mode;
+            uint8_t fill[4]; /* Only an image of 8-bit samples can need it. */
+        } gather;
+        struct {
+            odct_opencv_axis axes[2];
+            odct_filter filter;
+            uint32_t method; /* Of kernels/steps/opencv.h. */
+        } opencv;
+        odct_affine_map affine;
+        odct_erasure erasure;
     };
 } odct_operation;
 
@@ -77,6 +112,10 @@ typedef struct odct_operation_type {
      * changed, if it needs all of its input. */
     bool (*narrow)(odct_operation *operation, odct_rect *region);
 
+    /* In place of `narrow`, for an operation that keeps the size and can be given any part of its
+     * input: how many pixels it then gets wrong along an edge that has been cut. */
+    uint32_t (*margin)(const odct_operation *operation);
+
     /* Changes an operation that follows a turn into one that gives the same pixels if the turn
      * follows it instead. The caller swaps the sides. NULL: no turn can be moved past it. */
     void (*move_before)(odct_operation *operation, odct_symmetry turn);
@@ -95,7 +134,14 @@ typedef struct odct_operation_type {
     void (*reserve)(odct_booking *booking, const odct_launch_group *group);
 } odct_operation_type;
 
-extern const odct_operation_type odct_crop_type, odct_lookup_type, odct_pointwise_type,
-    odct_reduce_type, odct_resample_type, odct_srgb_type, odct_turn_type;
+extern const odct_operation_type odct_affine_type, odct_blur_type, odct_crop_type, odct_erase_type,
+    odct_gather_type, odct_lookup_type, odct_opencv_type, odct_pointwise_type, odct_reduce_type,
+    odct_resample_type, odct_sharpen_type, odct_srgb_type, odct_turn_type;
+
+/* Whether its kernel computes in double precision. */
+static inline bool odct_needs_doubles(const odct_operation *operation)
+{
+    return operation->type == &odct_affine_type && operation->affine.taps > 1;
+}
 
 #endif

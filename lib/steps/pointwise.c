@@ -1,11 +1,11 @@
-/* What all pointwise steps share. Their arithmetic is in kernels/steps/. The host makes a table of
- * each, and the device runs neighbours as one short program, with the pixel in its registers. */
+/* The pointwise steps in a plan and on the host. Their arithmetic is in kernels/steps/. The host
+ * makes a table of each that treats the channels separately. */
 #include "kernels/steps/table.h"
+#include "steps/amount.h"
 #include "steps/copy.h"
-#include "steps/draft.h"
 #include "steps/element.h"
+#include "steps/mapping.h"
 #include "util/error.h"
-#include "util/numbers.h"
 
 #include <string.h>
 
@@ -16,38 +16,34 @@ static const uint32_t functions[] = {ODCT_POINTWISE_STEPS(FUNCTION_OF_KIND)};
 static const char *const names[] = {[ODCT_BY_TABLE] = "lookup",
                                     ODCT_POINTWISE_STEPS(NAME_OF_FUNCTION)};
 
-static uint32_t alpha_bits(odct_format format)
-{
-    if (format == ODCT_FORMAT_ARGB || format == ODCT_FORMAT_ABGR)
-        return 0xFF;
-    return format == ODCT_FORMAT_RGBA || format == ODCT_FORMAT_BGRA ? 0xFF000000 : 0;
-}
-
 odct_operation *odct_draft_pointwise(odct_draft *draft, uint32_t function)
 {
     odct_operation *operation = odct_draft_add(draft, &odct_pointwise_type, draft->form);
     operation->map.function = function;
-    operation->map.alpha = alpha_bits(draft->format);
+    operation->map.order = odct_order_of(draft->format);
     return operation;
 }
 
 odct_status odct_append_pointwise(odct_draft *draft, const odct_step *step, odct_error *error)
 {
     const uint32_t function = functions[step->kind];
-    if (draft->precision != 8)
-        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "%s takes samples of 8 bits, and not of %u",
-                         names[function], draft->precision);
+    float amount;
+    const odct_status status = odct_check_amount(draft, step, names[function], &amount, error);
+    if (status != ODCT_OK)
+        return status;
     if (ODCT_NEEDS_HISTOGRAM(function) &&
         (uint64_t)draft->form.width * draft->form.height > UINT32_MAX)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "%s takes fewer than 2^32 pixels", names[function]);
-    odct_draft_pointwise(draft, function);
-    draft->geometry.changes |= ODCT_CHANGE_COLORS;
+    if (!ODCT_MIXES_CHANNELS(function) || draft->form.channels > 1)
+        odct_draft_pointwise(draft, function)->map.amount = amount;
     return ODCT_OK;
 }
 
 static void describe(const odct_operation *operation, FILE *text)
 {
     fputs(names[operation->map.function], text);
+    if (operation->map.amount != 0)
+        fprintf(text, " %g", (double)operation->map.amount);
 }
 
 static bool narrow(odct_operation *operation, odct_rect *region)
@@ -70,131 +66,125 @@ typedef struct mapper {
 static void make_tables(const odct_operation *operation, mapper *state)
 {
     const uint32_t function = operation->map.function;
+    const float amount = operation->map.amount;
+    odct_histogram histogram = {0};
     for (uint32_t c = 0; c < operation->in.channels; c++) {
-        const bool is_alpha = operation->map.alpha >> 8 * c & 1;
-        for (uint32_t level = 0; level < 256; level++)
-            state->tables[c][level] = (uint8_t)(is_alpha ? level : odct_map_level(function, level));
-        if (!is_alpha)
-            odct_map_histogram(function, state->counts[c], state->tables[c]);
+        if (ODCT_NEEDS_HISTOGRAM(function) && (c == 0 || !ODCT_COUNTS_GRAY(function)))
+            histogram = odct_summarize(state->counts[c]);
+        for (uint32_t level = 0; level < 256; level++) {
+            const uint32_t mapped = histogram.below
+                                        ? odct_map_by_histogram(function, level, histogram, amount)
+                                        : odct_map_level(function, level, amount);
+            state->tables[c][level] = (uint8_t)(c == operation->map.order.alpha ? level : mapped);
+        }
     }
-    if (operation->map.table)
-        odct_fill_table(operation, (uint8_t *)state->tables);
 }
 
 static bool open_rows(odct_element *element)
 {
     const odct_operation *operation = element->operation;
+    if (ODCT_MIXES_CHANNELS(operation->map.function))
+        return true;
     mapper *state = element->state = odct_element_allocate(element, 1, sizeof *state);
     if (!state)
         return false;
-    if (!ODCT_NEEDS_HISTOGRAM(operation->map.function)) {
-        make_tables(operation, state);
-        return true;
+    if (ODCT_NEEDS_HISTOGRAM(operation->map.function)) {
+        state->image =
+            odct_element_allocate(element, operation->in.height, odct_row_size(operation->in));
+        return state->image;
     }
-    state->image =
-        odct_element_allocate(element, operation->in.height, odct_row_size(operation->in));
-    return state->image;
+    if (operation->map.table)
+        odct_fill_table(operation, (uint8_t *)state->tables);
+    else
+        make_tables(operation, state);
+    return true;
 }
 
-static void map_row(odct_element *element, const uint8_t *row)
+static inline odct_rgb color_at(const uint8_t *pixel, odct_channel_order order)
+{
+    return (odct_rgb){pixel[order.red], pixel[(order.red + order.blue) / 2], pixel[order.blue]};
+}
+
+/* `function` is a constant at each call. */
+ODCT_SPECIALIZED void map_colors_by(uint32_t function, const odct_operation *operation,
+                                    uint8_t *pixel)
+{
+    const odct_channel_order order = operation->map.order;
+    const size_t channels = operation->in.channels;
+    const float amount = operation->map.amount;
+    for (uint32_t left = operation->in.width; left > 0; left--, pixel += channels) {
+        const odct_rgb color = odct_map_color(function, color_at(pixel, order), amount);
+        pixel[order.red] = (uint8_t)color.red;
+        pixel[(order.red + order.blue) / 2] = (uint8_t)color.green;
+        pixel[order.blue] = (uint8_t)color.blue;
+    }
+}
+
+#define MAP_COLORS(KIND, name)                                                                     \
+    if (element->operation->map.function == ODCT_BY_##KIND)                                        \
+        map_colors_by(ODCT_BY_##KIND, element->operation, element->row);
+
+static void map_colors(odct_element *element, const uint8_t *row)
+{
+    memcpy(element->row, row, odct_row_size(element->operation->in));
+    ODCT_COLOR_STEPS(MAP_COLORS)
+    odct_pass_on(element, element->row);
+}
+
+static void map_levels(odct_element *element, const uint8_t *row)
 {
     const mapper *state = element->state;
     const size_t channels = element->operation->in.channels;
     const size_t size = odct_row_size(element->operation->in);
     uint8_t *out = element->row;
     for (size_t c = 0; c < channels; c++)
+#pragma GCC unroll 4
         for (size_t i = c; i < size; i += channels)
             out[i] = state->tables[c][row[i]];
     odct_pass_on(element, out);
 }
 
-static void take_row(odct_element *element, const uint8_t *row)
+static void count_levels(const odct_operation *operation, mapper *state, const uint8_t *row)
+{
+    const odct_channel_order order = operation->map.order;
+    const size_t channels = operation->in.channels;
+    const uint8_t *end = row + odct_row_size(operation->in);
+    if (ODCT_COUNTS_GRAY(operation->map.function)) {
+        for (; row < end; row += channels)
+            state->counts[0][odct_luma(color_at(row, order))]++;
+        return;
+    }
+    /* The channels take turns, since neighbouring pixels often wait for the same counter. */
+    for (; row < end; row += channels)
+#pragma GCC unroll 4
+        for (size_t c = 0; c < 4; c++)
+            if (c < channels)
+                state->counts[c][row[c]]++;
+}
+
+static void hold_row(odct_element *element, const uint8_t *row)
 {
     mapper *state = element->state;
     const odct_form in = element->operation->in;
     const size_t size = odct_row_size(in);
-    if (!state->image) {
-        map_row(element, row);
-        return;
-    }
     memcpy(state->image + element->taken * size, row, size);
-    for (size_t c = 0; c < in.channels; c++)
-        for (size_t i = c; i < size; i += in.channels)
-            state->counts[c][row[i]]++;
+    count_levels(element->operation, state, row);
     if (!odct_is_last_row(element))
         return;
     make_tables(element->operation, state);
     for (uint32_t y = 0; y < in.height; y++)
-        map_row(element, state->image + y * size);
+        map_levels(element, state->image + y * size);
 }
 
-/* A histogram needs its input in memory, so it starts a group. A wider sample ends one. */
-static bool can_add(const odct_launch_group *group, const odct_operation *next)
+static void take_row(odct_element *element, const uint8_t *row)
 {
-    if (group->last->type != &odct_pointwise_type ||
-        group->last - group->first + 1 == ODCT_MAX_INSTRUCTIONS)
-        return false;
-    return next->type == &odct_lookup_type ||
-           (next->type == &odct_pointwise_type && !ODCT_NEEDS_HISTOGRAM(next->map.function));
-}
-
-static void clear_counts(const odct_order *order, const odct_filling *filling)
-{
-    memset(filling->staging + order->histogram.counts, 0,
-           sizeof(uint32_t) * 256 * order->histogram.channels);
-}
-
-/* Returns where the kernels will leave the operation's table. */
-static odct_offset reserve_histogram(odct_booking *booking, const odct_operation *operation,
-                                     odct_raster from)
-{
-    const uint32_t channels = operation->in.channels;
-    odct_order *order = odct_reserve_order(booking, sizeof(odct_histogram));
-    order->histogram = (odct_histogram){
-        .from = from,
-        .channels = channels,
-        .function = operation->map.function,
-        .counts = odct_reserve(booking, ODCT_PART_UPLOAD, sizeof(uint32_t) * 256 * channels),
-        .table = odct_reserve(booking, ODCT_PART_SCRATCH, (uint64_t)256 * channels),
-    };
-    order->fill = clear_counts;
-    odct_reserve_tiles(booking, order, ODCT_STAGE_HISTOGRAM,
-                       ODCT_DIV_UP((uint64_t)from.width * from.height, ODCT_HISTOGRAM_TILE));
-    odct_reserve_tiles(booking, order, ODCT_STAGE_HISTOGRAM_TABLE, channels);
-    return order->histogram.table;
-}
-
-static void fill_tables(const odct_order *order, const odct_filling *filling)
-{
-    const odct_operation *operations = order->subject;
-    for (uint32_t i = 0; i < order->mapping.count; i++)
-        if (operations[i].map.table)
-            odct_fill_table(&operations[i], filling->staging + order->mapping.program[i].table);
-}
-
-static void reserve(odct_booking *booking, const odct_launch_group *group)
-{
-    const odct_operation *first = group->first;
-    odct_mapping job = {.to = group->to,
-                        .from = group->from,
-                        .flags = booking->flags,
-                        .channels = first->in.channels,
-                        .to_size = group->last->out.sample_size,
-                        .count = (uint32_t)(group->last - first) + 1};
-    for (uint32_t i = 0; i < job.count; i++) {
-        job.program[i] = (odct_instruction){first[i].map.function, first[i].map.alpha, 0};
-        if (first[i].map.table)
-            job.program[i].table = odct_reserve_table(booking, &first[i]);
-        else if (ODCT_NEEDS_HISTOGRAM(first[i].map.function))
-            job.program[i].table = reserve_histogram(booking, &first[i], group->from);
-    }
-    odct_order *order = odct_reserve_order(booking, sizeof job);
-    order->mapping = job;
-    order->fill = fill_tables;
-    order->subject = first;
-    odct_reserve_tiles(
-        booking, order, ODCT_STAGE_POINTWISE,
-        ODCT_DIV_UP((uint64_t)job.from.width * job.from.height, ODCT_POINTWISE_TILE));
+    const uint32_t function = element->operation->map.function;
+    if (ODCT_MIXES_CHANNELS(function))
+        map_colors(element, row);
+    else if (ODCT_NEEDS_HISTOGRAM(function))
+        hold_row(element, row);
+    else
+        map_levels(element, row);
 }
 
 const odct_operation_type odct_pointwise_type = {
@@ -204,6 +194,6 @@ const odct_operation_type odct_pointwise_type = {
     .move_before = move_before,
     .open = open_rows,
     .take = take_row,
-    .can_add = can_add,
-    .reserve = reserve,
+    .can_add = odct_mapping_can_add,
+    .reserve = odct_reserve_mapping,
 };

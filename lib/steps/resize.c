@@ -5,11 +5,17 @@
 
 #include <math.h>
 
-/* As ImageOps.contain. Python rounds halves to even, like nearbyint(). */
+/* As ImageOps.contain, or as YOLO's letterbox. Python rounds halves to even, like nearbyint(). */
 static void fit(const odct_resize_step *step, odct_axis *x, odct_axis *y)
 {
-    if (x->inputs <= step->width && y->inputs <= step->height)
+    if (step->mode == ODCT_RESIZE_FIT && x->inputs <= step->width && y->inputs <= step->height)
         return;
+    if (step->like == ODCT_RESIZE_LIKE_OPENCV) {
+        const double gain = fmin((double)step->width / x->inputs, (double)step->height / y->inputs);
+        x->outputs = (uint32_t)fmax(nearbyint(x->inputs * gain), 1);
+        y->outputs = (uint32_t)fmax(nearbyint(y->inputs * gain), 1);
+        return;
+    }
     const double ratio = (double)x->inputs / y->inputs;
     const double box_ratio = (double)step->width / step->height;
     x->outputs = step->width;
@@ -46,22 +52,27 @@ static odct_status size_by_shorter(const odct_resize_step *step, odct_axis *x, o
 
 static odct_status check_arithmetic(const odct_resize_step *step, odct_error *error)
 {
-    if ((unsigned)step->mode > ODCT_RESIZE_THUMBNAIL_COVER ||
-        (unsigned)step->filter > ODCT_FILTER_LANCZOS)
+    if ((unsigned)step->mode > ODCT_RESIZE_CONTAIN || (unsigned)step->filter > ODCT_FILTER_AREA)
         return ODCT_FAIL(
             error, ODCT_ERR_ARGUMENT,
-            "unknown resize %d or filter %d: odct_resize goes from 0 to 6, odct_filter to 3",
+            "unknown resize %d or filter %d: odct_resize goes from 0 to 7, odct_filter to 5",
             (int)step->mode, (int)step->filter);
     if (step->pillow && step->pillow < 100)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "Pillow release %u: give major * 100 + minor, as in 1300", step->pillow);
-    if ((unsigned)step->like > ODCT_RESIZE_LIKE_TORCH)
+    if ((unsigned)step->like > ODCT_RESIZE_LIKE_OPENCV)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "unknown resize_like %d: odct_resize_like goes from 0 to 1",
+                         "unknown resize_like %d: odct_resize_like goes from 0 to 2",
                          (int)step->like);
     if (step->like == ODCT_RESIZE_LIKE_TORCH && step->filter != ODCT_FILTER_BILINEAR &&
         step->filter != ODCT_FILTER_BICUBIC)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "torch's resize is bilinear or bicubic");
+    if (step->like == ODCT_RESIZE_LIKE_OPENCV && step->filter != ODCT_FILTER_BILINEAR &&
+        step->filter != ODCT_FILTER_AREA)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "OpenCV's resize is bilinear or area");
+    if (step->like != ODCT_RESIZE_LIKE_OPENCV && step->filter == ODCT_FILTER_AREA)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "only OpenCV's resize has the area filter; Pillow's is box");
     return ODCT_OK;
 }
 
@@ -99,7 +110,14 @@ static odct_status check_pixels(const odct_draft *draft, odct_error *error)
     return ODCT_OK;
 }
 
-void odct_draft_resample(odct_draft *draft, const odct_axis axes[2], const odct_resize_step *step)
+static void add_nearest(odct_draft *draft, const odct_axis axes[2])
+{
+    const double x = odct_axis_scale(&axes[0]), y = odct_axis_scale(&axes[1]);
+    odct_draft_gather(draft, (odct_stride){x * 0.5, x}, (odct_stride){y * 0.5, y}, axes[0].outputs,
+                      axes[1].outputs);
+}
+
+static void add_passes(odct_draft *draft, const odct_axis axes[2], const odct_resize_step *step)
 {
     const bool is_torch = step->like == ODCT_RESIZE_LIKE_TORCH;
     bool vertical = !is_torch && odct_resizes_down_first(&axes[0], &axes[1], step->pillow);
@@ -115,8 +133,18 @@ void odct_draft_resample(odct_draft *draft, const odct_axis axes[2], const odct_
         odct_operation *operation = odct_draft_add(draft, &odct_resample_type, out);
         operation->resample.axis = axis;
         operation->resample.vertical = vertical;
-        draft->geometry.changes |= ODCT_CHANGE_SCALE;
     }
+}
+
+void odct_draft_resample(odct_draft *draft, const odct_axis axes[2], const odct_resize_step *step)
+{
+    if (!odct_axis_changes(&axes[0]) && !odct_axis_changes(&axes[1]))
+        return;
+    if (step->filter == ODCT_FILTER_NEAREST)
+        add_nearest(draft, axes);
+    else
+        add_passes(draft, axes, step);
+    draft->geometry.changes |= ODCT_CHANGE_SCALE;
     odct_draft_move(draft, 1 / odct_axis_scale(&axes[0]), 1 / odct_axis_scale(&axes[1]), 0, 0);
 }
 
@@ -128,15 +156,18 @@ static odct_status append_plain(odct_draft *draft, const odct_resize_step *step,
     odct_status status = ODCT_OK;
     if (step->mode == ODCT_RESIZE_SHORTER) {
         status = size_by_shorter(step, &axes[0], &axes[1], error);
-    } else if (step->mode == ODCT_RESIZE_FIT) {
+    } else if (step->mode == ODCT_RESIZE_FIT || step->mode == ODCT_RESIZE_CONTAIN) {
         fit(step, &axes[0], &axes[1]);
     } else {
         axes[0].outputs = step->width;
         axes[1].outputs = step->height;
     }
-    if (status == ODCT_OK)
-        odct_draft_resample(draft, axes, step);
-    return status;
+    if (status != ODCT_OK)
+        return status;
+    if (step->like == ODCT_RESIZE_LIKE_OPENCV)
+        return odct_draft_opencv(draft, axes[0].outputs, axes[1].outputs, step->filter, error);
+    odct_draft_resample(draft, axes, step);
+    return ODCT_OK;
 }
 
 odct_status odct_append_resize(odct_draft *draft, const odct_step *asked, odct_error *error)

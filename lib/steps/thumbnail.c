@@ -49,10 +49,12 @@ static void cover(const uint32_t stored[2], const uint32_t box[2], double size[2
 }
 
 /* The last scaled or reduced pixel stands for less than the others, so the extent is fractional. */
-static odct_axis choose_axis(uint32_t stored, uint32_t denominator, uint32_t size, uint32_t *factor)
+static odct_axis choose_axis(uint32_t stored, uint32_t denominator, uint32_t size,
+                             odct_filter filter, uint32_t *factor)
 {
     const double extent = (double)stored / denominator;
-    *factor = ODCT_CLAMP((uint32_t)(extent / size / GAP), 1, MAX_FACTOR);
+    const uint32_t most = filter == ODCT_FILTER_NEAREST ? 1 : MAX_FACTOR;
+    *factor = ODCT_CLAMP((uint32_t)(extent / size / GAP), 1, most);
     odct_axis axis = {.inputs = ODCT_DIV_UP(ODCT_DIV_UP(stored, denominator), *factor),
                       .outputs = size};
     const float reduced = (float)(extent / *factor);
@@ -90,7 +92,8 @@ odct_status odct_append_thumbnail(odct_draft *draft, const odct_step *asked, odc
     odct_axis axes[2];
     uint32_t factors[2];
     for (int i = 0; i < 2; i++)
-        axes[i] = choose_axis(stored[i], draft->shrunk_by, (uint32_t)size[i], &factors[i]);
+        axes[i] =
+            choose_axis(stored[i], draft->shrunk_by, (uint32_t)size[i], step->filter, &factors[i]);
     draft->shrunk_by = 1;
     add_reduction(draft, factors, axes);
     odct_draft_resample(draft, axes, step);

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypedDict
 
-from .steps import Filter, Step
+from .steps import Filter, ResizeLike, Step
 
 ArrayFormat = Literal[
     "rgb", "bgr", "rgba", "bgra", "argb", "abgr", "gray", "cmyk", "rgb-planar", "auto"
@@ -52,7 +52,7 @@ class ArrayOptions(TypedDict, total=False):
     window: tuple[int, int, int, int] | None
     fill: int | Sequence[int] | Literal["zeros"] | None
     filter: Filter
-    resize_like: Literal["pillow", "torch"]
+    resize_like: ResizeLike
     normalize: Normalization | None
     normalize_like: Literal["timm", "torchvision-v2", "transformers-torchvision"]
     max_level: int | None
@@ -99,8 +99,9 @@ class Options(ArrayOptions, total=False):
     window: After any resize, keep (x, y, width, height).
     fill: Let a centre or window reach beyond the image, and pad with this level, or one for each
         channel. It is normalised too; "zeros" gives zeros in the result.
-    filter: "bicubic" (the default), "box", "bilinear" or "lanczos".
-    resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear or bicubic.
+    filter: "bicubic" (the default), "box", "bilinear", "lanczos", "nearest" or "area".
+    resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear or bicubic, and
+        "opencv" as cv2.resize, which is bilinear or area.
     mirror, bottom_up: Flip left to right, and top to bottom.
     steps: Further steps from octodct.steps, in any order.
     stop_early: Leave the file unchecked below the rows that are needed.

@@ -16,10 +16,25 @@ from . import _structs
 from ._checks import check_count, choose, pillow_code
 from ._options import COLORSPACES, FORMATS, PLANE_FORMATS, Options, channels_of
 from ._tables import DTYPES, ORDERS, identity_table, invert_table, make_table
-from .steps import _CENTERS_LIKE, _FILTERS, _RESIZES_LIKE, Invert, Normalize, Resize, Step, _Lookup
+from .steps import (
+    _CENTERS_LIKE,
+    _FILTERS,
+    _RESIZES_LIKE,
+    Erase,
+    Invert,
+    Normalize,
+    Resize,
+    Step,
+    _Lookup,
+)
 
 # The number of each in odct_resize.
 _RESIZES = {"resize": 1, "fit": 2, "thumbnail": 5, "thumbnail_cover": 6, "shorter_side": 4}
+_FILTERS_LIKE = {
+    "pillow": ("nearest", "box", "bilinear", "bicubic", "lanczos"),
+    "torch": ("bilinear", "bicubic"),
+    "opencv": ("bilinear", "area"),
+}
 _FLAGS = ("orient", "mirror", "bottom_up", "strict", "stop_early", "deep")
 _SIGNED = -(1 << 31)
 
@@ -83,9 +98,10 @@ def _pack_sizes(packed: Packed, given: dict[str, Any]) -> None:
     if "center" in given and "window" in given:
         raise ValueError("only one of center and window can be given")
     packed.filter = choose("filter", filter := given.get("filter", "bicubic"), _FILTERS)
-    packed.resize_like = choose("resize_like", given.get("resize_like", "pillow"), _RESIZES_LIKE)
-    if packed.resize_like and filter not in ("bilinear", "bicubic"):
-        raise ValueError(f"filter is {filter!r}; torch's resize is bilinear or bicubic")
+    like = given.get("resize_like", "pillow")
+    packed.resize_like = choose("resize_like", like, _RESIZES_LIKE)
+    if filter not in (allowed := _FILTERS_LIKE[like]):
+        raise ValueError(f"filter is {filter!r}; {like}'s resize is {' or '.join(allowed)}")
     if resizes or "pillow" in given:
         packed.pillow = pillow_code(given.get("pillow"))
     anchor = 1 + choose("center_like", given.get("center_like", "torchvision"), _CENTERS_LIKE)
@@ -197,8 +213,12 @@ def _pack_steps(packed: Packed, steps: Sequence[Step], table: Any) -> None:
     listed = [step for step in steps if not isinstance(step, Normalize)]
     if len(steps) - len(listed) > (table is not None):
         raise ValueError("a Normalize() step needs the option normalize, and may stand only once")
+    mark = [*steps, Normalize()].index(Normalize())
+    for at, step in enumerate(listed):
+        if isinstance(step, Erase):
+            listed[at] = step._of_type(packed.dtype if at >= mark else "uint8")
     if table is not None:
-        listed.insert([*steps, Normalize()].index(Normalize()), _Lookup(*_describe(packed, table)))
+        listed.insert(mark, _Lookup(*_describe(packed, table)))
     packed.kept.append(array := np.frombuffer(b"".join(map(bytes, listed)), np.uint8))
     packed.steps, packed.step_count = array.ctypes.data, len(listed)
 

@@ -77,6 +77,16 @@ def _table(
         values = (levels * np.float32(1 / max_level) - mean) / std
     else:
         values = (levels - mean * most) / (std * most)
+    return _rounded(values, dtype)
+
+
+def sample_bits(values: list[Any], dtype: str) -> list[Any]:
+    """Return the bits of these values as samples. Integers are their own."""
+    return values if "int" in dtype else list(_rounded(np.array(values, "f4"), dtype).tolist())
+
+
+def _rounded(values: NDArray[Any], dtype: str) -> NDArray[Any]:
+    """Return the bits of float32 values in a floating-point type."""
     bits: NDArray[Any] = values.view("u4")
     if dtype == "float16":
         with np.errstate(over="ignore"):  # Far above max_level, where no sample may ever be.

@@ -11,16 +11,21 @@ from dataclasses import KW_ONLY, dataclass, fields
 from typing import Any, ClassVar, Literal, dataclass_transform
 
 from ._checks import choose, pillow_code
+from ._tables import sample_bits
 
-Filter = Literal["bicubic", "box", "bilinear", "lanczos"]
+Filter = Literal["bicubic", "box", "bilinear", "lanczos", "nearest", "area"]
+ResizeLike = Literal["pillow", "torch", "opencv"]
+PadMode = Literal["constant", "edge", "reflect", "symmetric"]
 
 # In the order of the library's enumerations.
-_FILTERS = ("bicubic", "box", "bilinear", "lanczos")
-_RESIZES_LIKE = ("pillow", "torch")
+_FILTERS = ("bicubic", "box", "bilinear", "lanczos", "nearest", "area")
+_RESIZES_LIKE = ("pillow", "torch", "opencv")
+_PAD_MODES = ("constant", "edge", "reflect", "symmetric")
+_NOISES = ("pixel", "channel")
 _CENTERS_LIKE = ("torchvision", "transformers")
 
 # odct_step: the kind, and room for its values.
-_STEP = struct.Struct("i4x56s")
+_STEP = struct.Struct("i4x88s")
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=())
@@ -48,23 +53,31 @@ class Step:
         return [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
 
 
-def _padding(fill: int | Sequence[int] | None) -> list[int]:
-    """Return whether to pad, and the samples of four channels."""
+def _four(fill: Any) -> list[Any]:
+    """Return a sample for each of four channels."""
     levels = list(fill) if isinstance(fill, Iterable) else [fill or 0] * 4
-    return [fill is not None, *levels, *[0] * (4 - len(levels))]
+    return levels + [0] * (4 - len(levels))
 
 
-class Crop(Step, kind=1, layout="2i2I2i4I"):
-    """Keep a rectangle. With `fill`, one level or one for each channel, it may overhang."""
+def _padding(fill: int | Sequence[int] | None, mode: str) -> list[int]:
+    """Return whether to pad, the samples of four channels, and the mode."""
+    code = choose("pad_mode", mode, _PAD_MODES)
+    return [fill is not None or code > 0, *_four(fill), code]
+
+
+class Crop(Step, kind=1, layout="2i2I2i4Ii"):
+    """Keep a rectangle. It may overhang with `fill`, which is one level or one for each channel,
+    or with another `pad_mode` of torchvision's Pad."""
 
     x: int
     y: int
     width: int
     height: int
     fill: int | Sequence[int] | None = None
+    pad_mode: PadMode = "constant"
 
     def _values(self) -> Iterable[Any]:
-        return self.x, self.y, self.width, self.height, 0, *_padding(self.fill)
+        return self.x, self.y, self.width, self.height, 0, *_padding(self.fill, self.pad_mode)
 
 
 class Center(Step, kind=Crop.kind, layout=Crop.layout):
@@ -74,10 +87,11 @@ class Center(Step, kind=Crop.kind, layout=Crop.layout):
     height: int
     fill: int | Sequence[int] | None = None
     like: Literal["torchvision", "transformers"] = "torchvision"
+    pad_mode: PadMode = "constant"
 
     def _values(self) -> Iterable[Any]:
         anchor = 1 + choose("like", self.like, _CENTERS_LIKE)
-        return 0, 0, self.width, self.height, anchor, *_padding(self.fill)
+        return 0, 0, self.width, self.height, anchor, *_padding(self.fill, self.pad_mode)
 
 
 class _Resampling(Step, kind=2, layout="8I"):
@@ -85,7 +99,7 @@ class _Resampling(Step, kind=2, layout="8I"):
 
     _: KW_ONLY
     filter: Filter = "bicubic"
-    like: Literal["pillow", "torch"] = "pillow"
+    like: ResizeLike = "pillow"
     pillow: str | None = None
 
     def _method(self) -> tuple[int, int, int]:
@@ -108,6 +122,12 @@ class Fit(Resize):
     """Shrink into this size, as ImageOps.contain."""
 
     _mode: ClassVar[int] = 2
+
+
+class Contain(Resize):
+    """Shrink or enlarge into this size, as ImageOps.contain or, like "opencv", YOLO's letterbox."""
+
+    _mode: ClassVar[int] = 7
 
 
 class Thumbnail(Resize):
@@ -163,3 +183,118 @@ class Invert(Step, kind=6):
 
 class Equalize(Step, kind=7):
     """As Pillow's ImageOps.equalize."""
+
+
+class AutoContrast(Step, kind=8):
+    """As Pillow's ImageOps.autocontrast."""
+
+
+class Gray(Step, kind=9):
+    """Give each colour the pixel's grey, as Pillow's convert("L"). The channels stay."""
+
+
+class Posterize(Step, kind=10, layout="d"):
+    """Keep the top 0 to 8 bits, as Pillow's ImageOps.posterize."""
+
+    bits: int
+
+
+class Solarize(Step, kind=11, layout="d"):
+    """Invert the levels from the threshold on, as Pillow's ImageOps.solarize."""
+
+    threshold: float = 128
+
+
+class SolarizeAdd(Step, kind=12, layout="d"):
+    """Add to the levels below 128, as timm's solarize_add."""
+
+    addend: int
+
+
+class Brightness(Step, kind=13, layout="d"):
+    """As Pillow's ImageEnhance.Brightness."""
+
+    factor: float
+
+
+class Contrast(Step, kind=14, layout="d"):
+    """As Pillow's ImageEnhance.Contrast."""
+
+    factor: float
+
+
+class Saturation(Step, kind=15, layout="d"):
+    """As Pillow's ImageEnhance.Color."""
+
+    factor: float
+
+
+class Sharpness(Step, kind=16, layout="d"):
+    """As Pillow's ImageEnhance.Sharpness."""
+
+    factor: float
+
+
+class Hue(Step, kind=17, layout="d"):
+    """Shift the hue by -0.5 to 0.5 turns, as torchvision's adjust_hue does a Pillow image."""
+
+    turns: float
+
+
+class Blur(Step, kind=18, layout="d"):
+    """As Pillow's ImageFilter.GaussianBlur."""
+
+    radius: float
+
+
+class Affine(Step, kind=19, layout="6d2Ii4I"):
+    """As Pillow's Image.transform with AFFINE, to `size` or else to the image's own.
+
+    With the matrix (a, b, c, d, e, f), the output's (x, y) comes from (ax + by + c, dx + ey + f).
+    """
+
+    matrix: Sequence[float]
+    size: tuple[int, int] | None = None
+    filter: Literal["nearest", "bilinear", "bicubic"] = "nearest"
+    fill: int | Sequence[int] = 0
+
+    def _values(self) -> Iterable[Any]:
+        choose("filter", self.filter, ("nearest", "bilinear", "bicubic"))
+        if self.size is not None and (len(self.size) != 2 or 0 in self.size):
+            raise ValueError(f"size is {self.size!r}; expected (width, height), each from 1")
+        if len(self.matrix) != 6:
+            raise ValueError(f"matrix is {self.matrix!r}; expected six numbers")
+        return *self.matrix, *(self.size or (0, 0)), _FILTERS.index(self.filter), *_four(self.fill)
+
+
+class _Erasure(Step, kind=20, layout="8I2iQ"):
+    """An Erase for samples of one type."""
+
+    values: Sequence[int]
+
+    def _values(self) -> Iterable[Any]:
+        return self.values
+
+
+class Erase(Step, kind=0):
+    """Overwrite a rectangle with `fill`, which is one value or one for each channel.
+
+    After a Normalize() step, those are floats, and `noise` may replace them: standard normal
+    numbers from `seed`, for each "pixel" and channel or only for each "channel".
+    """
+
+    x: int
+    y: int
+    width: int
+    height: int
+    fill: float | Sequence[float] = 0
+    noise: Literal["pixel", "channel"] | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        self._of_type("float32")
+
+    def _of_type(self, dtype: str) -> Step:
+        noise = 0 if self.noise is None else 1 + choose("noise", self.noise, _NOISES)
+        box, fill = (self.x, self.y, self.width, self.height), sample_bits(_four(self.fill), dtype)
+        return _Erasure((*box, *fill, noise, dtype == "bfloat16", self.seed))

@@ -104,7 +104,7 @@ def test_orient_then_crop_then_mirror(orientation):
     ("options", "words"),
     [
         ({"format": "hsv"}, "'hsv'; allowed are rgb, bgr"),
-        ({"filter": "nearest"}, "'nearest'; allowed are bicubic"),
+        ({"filter": "hamming"}, "'hamming'; allowed are bicubic"),
         ({"route": "gpu"}, "'gpu'; allowed are auto"),
         ({"device": "cuda:x"}, "'cuda:x'"),
         ({"scale": 0}, "scale is 0"),

@@ -145,6 +145,8 @@ static cl_int device_info(cl_device_id device, cl_device_info key, ANSWER_ROOM)
         return VALUE(cl_device_type, has(device, CPU) ? CL_DEVICE_TYPE_CPU : CL_DEVICE_TYPE_GPU);
     case CL_DEVICE_MAX_COMPUTE_UNITS:
         return VALUE(cl_uint, model_of(device)->units);
+    case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+        return VALUE(cl_uint, 0);
     case CL_DEVICE_MAX_WORK_GROUP_SIZE:
         return VALUE(size_t, 256);
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:

@@ -231,8 +231,16 @@ static void check_flagged(odct_flags fault, odct_format format, odct_stage color
     options.resize = ODCT_RESIZE_EXACT;
     options.width = options.height = 20;
     options.format = format;
-    const odct_step steps[] = {{.kind = ODCT_STEP_INVERT},
-                               {ODCT_STEP_CROP, .as.crop = {.width = 22, .height = 22, .pad = 1}}};
+    const odct_step steps[] = {
+        {.kind = ODCT_STEP_INVERT},
+        {ODCT_STEP_SHARPNESS, .as.amount = 2},
+        {ODCT_STEP_BLUR, .as.amount = 1},
+        {ODCT_STEP_BLUR, .as.amount = 9},
+        {ODCT_STEP_AFFINE, .as.affine = {{1, 0.5, 0, 0, 1, 0}, .filter = ODCT_FILTER_NEAREST}},
+        {ODCT_STEP_RESIZE, .as.resize = {ODCT_RESIZE_EXACT, 9, 9, .filter = ODCT_FILTER_NEAREST}},
+        {ODCT_STEP_RESIZE, .as.resize = {ODCT_RESIZE_EXACT, 8, 8, .filter = ODCT_FILTER_AREA,
+                                         .like = ODCT_RESIZE_LIKE_OPENCV}},
+        {ODCT_STEP_CROP, .as.crop = {.width = 22, .height = 22, .pad = 1}}};
     options.steps = steps;
     options.step_count = ODCT_COUNT(steps);
     scene work;
@@ -244,7 +252,7 @@ static void check_flagged(odct_flags fault, odct_format format, odct_stage color
     memcpy(bench.arena + RIG_FLAGS, &fault, sizeof fault);
     rig_expect(&bench);
     rig_check(&bench, color);
-    ck_assert_uint_eq(bench.step_list_count, 5);
+    ck_assert_uint_eq(bench.step_list_count, 16);
     for (uint32_t i = 0; i < bench.step_list_count; i++)
         rig_check(&bench, odct_stage_of_launch(bench.step_lists[i].launch));
     odct_plan_clear(&work.output.plan);

@@ -11,11 +11,13 @@ const odct_program *rig_program(void)
     return odct_engine_program(shared_decoder(WAY_FUSED)->engine);
 }
 
-static const odct_program *deep_program(void)
+static const odct_program *program_of(odct_program_kind kind)
 {
+    if (kind == ODCT_DECODER_PROGRAM)
+        return rig_program();
     odct_error error;
     const odct_program *program =
-        odct_engine_deep_program(shared_decoder(WAY_FUSED)->engine, &error);
+        odct_engine_lazy_program(shared_decoder(WAY_FUSED)->engine, kind, &error);
     ck_assert_msg(program, "%.1500s", error.message);
     return program;
 }
@@ -85,7 +87,8 @@ void rig_link_file(rig_file *file)
                                              .lookup_entries = rig_program()->lookup_entries};
     if (odct_is_lossless(&file->header.frame))
         file->launch_sizes.deep_group =
-            odct_program_fit(deep_program(), rig_tuning()).value[ODCT_KNOB_WALK_GROUP];
+            odct_program_fit(program_of(ODCT_DEEP_PROGRAM), rig_tuning())
+                .value[ODCT_KNOB_WALK_GROUP];
 }
 
 void rig_read_file(rig_file *file, image_file bytes)
@@ -173,8 +176,7 @@ void rig_run(rig *bench, odct_stage first, odct_stage last)
         if (call.tiles == call.tiles_end)
             continue;
         bench->step_turn += stage >= ODCT_FIRST_STEP_STAGE;
-        const odct_program *program =
-            odct_stage_program(stage) == ODCT_DEEP_PROGRAM ? deep_program() : rig_program();
+        const odct_program *program = program_of(odct_stage_program(stage));
         EXPECT_OK(odct_kernels_create(program, &kernels, &error));
         for (; call.step < steps; call.step++)
             odct_stage_launch(program, &kernels, &tuning, &call, &commands);
