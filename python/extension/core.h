@@ -26,23 +26,19 @@ typedef struct file_stamp {
 
 /* Where one image of a job comes from. */
 typedef struct job_source {
-    odct_request request; /* It has only the source, which points into `input` or `name`. */
+    odct_request request; /* It has only the source, which points into `input` or `owner`. */
     Py_buffer input;
-    PyObject *name;
+    PyObject *owner;
     file_stamp stamp; /* Zero unless the file is part of a shard. */
 } job_source;
 
 /* sources.c */
-int take_source(job_source *source, PyObject *file, int is_pixels);
+int take_source(job_source *source, PyObject *sources, Py_ssize_t index, Py_ssize_t count);
 void clear_source(job_source *source);
 
 /* stamps.c */
 int take_stamp(job_source *source, PyObject *path);
 PyObject *core_stale_reads(PyObject *module, PyObject *unused);
-
-/* borrow.c */
-PyObject *core_borrow(PyObject *module, PyObject *args);
-int create_loan_type(void);
 
 /* values.c */
 int append_new(PyObject *list, PyObject *item); /* `item` may be the NULL of a failed call. */

@@ -68,13 +68,11 @@ static void note_ending(void *context, size_t index, const odct_result *result)
 
 PyObject *core_job(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *files;
-    Py_ssize_t views;
-    int are_pixels, is_urgent, bell;
-    if (!PyArg_ParseTuple(args, "O!pnpi", &PyList_Type, &files, &are_pixels, &views, &is_urgent,
-                          &bell))
+    PyObject *sources;
+    Py_ssize_t count, views;
+    int is_urgent, bell;
+    if (!PyArg_ParseTuple(args, "Onnpi", &sources, &count, &views, &is_urgent, &bell))
         return NULL;
-    const Py_ssize_t count = PyList_Size(files);
     batch_job *job = calloc(1, sizeof *job + (size_t)count * sizeof(job_source));
     PyObject *capsule = job ? PyCapsule_New(job, JOB_CAPSULE, destroy_job) : NULL;
     if (!capsule) {
@@ -93,11 +91,9 @@ PyObject *core_job(PyObject *Py_UNUSED(module), PyObject *args)
         Py_DECREF(capsule);
         return PyErr_NoMemory();
     }
-    for (Py_ssize_t i = 0; capsule && i < count; i++) {
-        PyObject *file = PyList_GetItem(files, i);
-        if (!file || take_source(&job->sources[i], file, are_pixels) < 0)
+    for (Py_ssize_t i = 0; capsule && i < count; i++)
+        if (take_source(&job->sources[i], sources, i, count) < 0)
             Py_CLEAR(capsule);
-    }
     return capsule;
 }
 

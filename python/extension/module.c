@@ -3,6 +3,8 @@
 
 #include <octodct_cl.h>
 
+#define LOAN_CAPSULE "octodct.loan"
+
 static void destroy_decoder(PyObject *capsule)
 {
     odct_decoder *decoder = PyCapsule_GetPointer(capsule, DECODER_CAPSULE);
@@ -50,6 +52,34 @@ static PyObject *core_notice(PyObject *Py_UNUSED(module), PyObject *capsule)
     return build_text(notice ? notice : "");
 }
 
+/* The loan may hold the last reference to a decoder, whose end waits for its work. */
+static void end_loan(PyObject *capsule)
+{
+    void *memory = PyCapsule_GetPointer(capsule, LOAN_CAPSULE);
+    WITHOUT_GIL(odct_give_back(memory));
+}
+
+static PyObject *core_borrow(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *capsule;
+    Py_ssize_t size;
+    odct_decoder *decoder = PyArg_ParseTuple(args, "On", &capsule, &size)
+                                ? PyCapsule_GetPointer(capsule, DECODER_CAPSULE)
+                                : NULL;
+    if (!decoder)
+        return NULL;
+    void *memory;
+    odct_error error;
+    odct_status status;
+    WITHOUT_GIL(status = odct_borrow(decoder, (size_t)size, &memory, &error));
+    if (status != ODCT_OK)
+        return raise_failure(status, &error);
+    PyObject *loan = PyCapsule_New(memory, LOAN_CAPSULE, end_loan);
+    if (!loan)
+        odct_give_back(memory);
+    return Py_BuildValue("NN", loan, PyLong_FromVoidPtr(memory));
+}
+
 static PyObject *core_threads(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(args))
 {
     return PyLong_FromUnsignedLong(odct_default_threads());
@@ -92,7 +122,7 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT */
     PyObject *module = PyModule_Create(&definition);
     if (!module)
         return NULL;
-    if (add_device_error(module) < 0 || create_loan_type() < 0 ||
+    if (add_device_error(module) < 0 ||
         PyModule_AddStringConstant(module, "VERSION", odct_version()) < 0 ||
         PyModule_AddIntConstant(module, "MAX_FILE_SIZE", ODCT_DEFAULT_MAX_FILE_SIZE) < 0) {
         Py_DECREF(module);

@@ -36,14 +36,14 @@ def queue(decoder: object, /) -> int:
 def notice(decoder: object, /) -> str:
     """Return why the decoder has given up on OpenCL, or an empty string."""
 
-def borrow(decoder: object, size: int, /) -> memoryview:
-    """Return writable memory, which goes back with its last reference."""
+def borrow(decoder: object, size: int, /) -> tuple[object, int]:
+    """Return a loan, which ends with its last reference, and the address of its memory."""
 
 def addresses(buffers: list[Any], /) -> list[int]:
     """Return where each of these starts."""
 
-def job(sources: list[Any], are_pixels: bool, views: int, urgent: bool, bell: int, /) -> object:
-    """Return a job for buffers and Unread files, or else for odct_pixels.
+def job(sources: list[Any] | bytes, count: int, views: int, urgent: bool, bell: int, /) -> object:
+    """Return a job for a list of buffers and Unread files, or for an array of odct_pixels.
 
     Unless `bell` is -1, a byte is written to that descriptor whenever an image has ended.
     """

@@ -8,7 +8,10 @@ import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import count, islice
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
+
+import numpy as np
 
 from . import _core
 from ._batch import Batch, Pending
@@ -31,7 +34,8 @@ from ._watch import Watch
 from .steps import Step
 
 if TYPE_CHECKING:
-    from typing_extensions import Self, Unpack
+    from types import SimpleNamespace
+from typing_extensions import Self, Unpack
 
     from ._core import Shape
 
@@ -260,10 +264,10 @@ class Decoder:
             raise TypeError("keep is for decode(encode=...), since pixels have no metadata")
         encoding = pack_encoding(**settings)
         self._open_handle()
-        pixels = describe(images, format, self._pool, settings)
+        pixels, memory = describe(images, format, self._pool, settings)
         length = len(pixels)
         rows = Rows(pack_steps(pixels, _per_image({"steps": steps}, per_image, length)), length)
-        job = Job(self, Files(range(length), 0, pixels, are_pixels=True))
+        job = Job(self, Files(range(length), 0, pixels), kept=memory)
         job.start([rows], encoding)
         return Pending(job, False, errors == "raise").result()
 
@@ -272,7 +276,10 @@ class Decoder:
 
         It is pinned once the decoder has started a device, and goes back with its last reference.
         """
-        return _core.borrow(self._open_handle(), check_count("size", size, 0, 63))
+        size = check_count("size", size, 0, 63)
+        loan, address = _core.borrow(self._open_handle(), size)
+        interface = {"data": (address, False), "shape": (size,), "typestr": "u1", "version": 3}
+        return np.asarray(SimpleNamespace(__array_interface__=interface, loan=loan)).data
 
     def _open_handle(self) -> object:
         if (handle := self._handle) is None:
@@ -301,16 +308,18 @@ class Decoder:
             if stack:
                 raise ValueError("JPEG files cannot be stacked")
             options = {"format": "auto", **options}
-        length = len(files.contents)
-        each = _per_image(options, per_image, length)
-        rows = Rows([pack(encode is not None, **own) for own in each], length, files.upright)
+        length, is_encoded = len(files.contents), encode is not None
+        if per_image is None:
+            rows = Rows([pack(is_encoded, **options)], length, files.upright)
+        else:
+            rows = Rows.of_each(_per_image(options, per_image, length), files.upright, is_encoded)
         encoding = None if encode is None else pack_encoding(**encode)
 
         watcher = Watch() if watch else None
-        job = Job(self, files, urgent=urgent, bell=watcher.bell if watcher else -1)
-        job.kept = watcher
+        job = Job(self, files, urgent=urgent, bell=watcher.bell if watcher else -1, kept=watcher)
         if holds or rows.needs_precisions():
-            job.headers(rows)
+            job.hold(rows)
+            job.headers()
         output = encoding or self._make_output(job, rows, stack)
         job.start([rows], output)
         return Pending(job, stack, errors == "raise", watcher)
@@ -327,7 +336,8 @@ class Decoder:
         if fixed:
             sizes = [math.prod(fixed) * item_size(rows.dtype)] * length
         else:
-            shapes = measure(rows.array, infos := job.headers(rows), limit)
+            job.hold(rows)
+            shapes = measure(rows.array, infos := job.headers(), limit)
             sizes = infos["shape"]["size"].tolist()
         if stack:
             whole = stacked_shape(shapes, files.indices, rows.blank_shape(limit))

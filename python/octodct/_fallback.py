@@ -10,8 +10,6 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ._files import Files
-from ._pixels import describe_array
-from ._structs import Pixels
 
 
 def _orientation_of(image: Image.Image) -> int:
@@ -26,14 +24,12 @@ def is_large(sizes: Any) -> Any:
     return sizes.prod(axis=1) > (Image.MAX_IMAGE_PIXELS or np.inf)
 
 
-def load(files: Files, at: int, max_pixels: int) -> Pixels:
-    """Return an image in RGB and as it is stored, or raise DecodeError."""
+def load(files: Files, at: int, max_pixels: int) -> tuple[Any, int]:
+    """Return an image as it is stored, in RGB, and its orientation, or raise DecodeError."""
     try:
         image = Image.open(io.BytesIO(files.read_again(at)))
         if (count := image.width * image.height) <= max_pixels:
-            pixels = describe_array(np.asarray(image.convert("RGB")), "rgb", *image.size)
-            pixels.orientation = _orientation_of(image)
-            return pixels
+            return np.asarray(image.convert("RGB")), _orientation_of(image)
         status, message = "limit", f"{count} pixels are more than the max_pixels of {max_pixels}"
     except UnidentifiedImageError:
         status, message = "not-jpeg", "not an image that Pillow knows"

@@ -7,7 +7,7 @@ import errno
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -30,13 +30,12 @@ class Files:
 
     indices: Sequence[int]  # How messages number the images.
     max_file_size: int
-    contents: list[Any] = field(default_factory=list)  # Buffers, Unread files or odct_pixels.
+    contents: Any = field(default_factory=list)  # Buffers and Unread files, or odct_pixels.
     paths: dict[int, str | None] = field(default_factory=dict)
     errors: dict[int, DecodeError | OSError] = field(default_factory=dict)
     unread: list[int] = field(default_factory=list)
     upright: list[int] = field(default_factory=list)  # Those to orient unless told otherwise.
     has_unread_paths: bool = False  # Plain ones, which are not bound to stay as a FilePart is.
-    are_pixels: bool = False
 
     def error(self, at: int, status: str, message: str) -> DecodeError:
         return DecodeError(status, message, self.indices[at], self.paths.get(at))
@@ -48,11 +47,6 @@ class Files:
             name, offset, size = source
             source = FilePart(self.paths.get(at) or name, offset, None if size < 0 else size)
         return read(source, self.indices[at], self.max_file_size)
-
-    def of_pixels(self, pixels: Mapping[int, Any]) -> Files:
-        """Return a batch of the odct_pixels that stand for the files at these positions."""
-        indices, paths = [self.indices[at] for at in pixels], enumerate(map(self.paths.get, pixels))
-        return Files(indices, 0, list(pixels.values()), dict(paths), are_pixels=True)
 
     def error_of(self, note: Note) -> DecodeError | OSError:
         """Return the exception for a failure that the library reports."""

@@ -96,10 +96,10 @@ class Flight:
             chosen = choose_for(transform, sizes, common, randomness)
         if isinstance(chosen, dict):
             return Rows.of_columns(combine(common, chosen), count, upright)
-        packed = [pack(**combine(common, own)) for own in islice(chosen, count + 1)]
-        if len(packed) != count:
-            raise ValueError(f"the transform gave {len(packed)} options for {count} images")
-        return Rows(packed, count, upright)
+        each = list(islice(chosen, count + 1))
+        if len(each) != count:
+            raise ValueError(f"the transform gave {len(each)} options for {count} images")
+        return Rows.of_each([combine(common, own) for own in each], upright)
 
     def _stack_of(self, rows: Rows) -> tuple[int, ...]:
         limit = self._recipe.decoder._max_pixels
@@ -117,7 +117,7 @@ class Flight:
     def finish(self) -> Decoded:
         self.launch()
         job, files = self._job, self._files
-        routes = job.wait().routes
+        routes = job.wait()[0]
         self._judge_damage()
         doubtful = self._refused()
         if self._recipe.fallback == "doubtful":

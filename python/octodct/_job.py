@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,57 +12,51 @@ from ._core import DeviceError
 from ._errors import DEVICE_FAILURES, WARNING, DecodeError
 from ._files import Files
 from ._outputs import Output
+from ._pixels import describe
 from ._rows import Rows
 
 if TYPE_CHECKING:
     from ._decoder import Decoder
 
 
-class Outcome(NamedTuple):
-    routes: bytes
-    reasons: dict[int, str]
-    consumed: list[int]
-    encoded: list[bytes | None]  # The JPEG files, if the job encodes.
-
-
 class Job:
     """Call start() and wait(). To see the headers first, call hold() and headers() before.
 
-    Each image has `views` results from one decoding. Failures go to `files.errors`.
+    Each image has `views` results from one decoding. Failures go to `files.errors`. `kept` is
+    anything else that must last for as long as the library works.
     """
 
     def __init__(
-        self, decoder: Decoder, files: Files, views: int = 1, urgent: bool = False, bell: int = -1
+        self,
+        decoder: Decoder,
+        files: Files,
+        views: int = 1,
+        urgent: bool = False,
+        bell: int = -1,
+        kept: object = None,
     ) -> None:
-        self.files = files
-        self.handle = _core.job(files.contents, files.are_pixels, views, urgent, bell)
+        sources = files.contents if isinstance(files.contents, list) else files.contents.tobytes()
+        self.handle = _core.job(sources, len(files.contents), views, urgent, bell)
+        self.decoder, self.files, self._views, self._kept = decoder, files, views, kept
+        self.output: Output | None = None
         self.warnings: dict[int, str] = {}
         self.asked: set[int] = set()  # The images on which Pillow has had its say.
-        self.kept: Any = None  # What else must last as long as the library works.
-        self.decoder, self._views = decoder, views
-        self._infos: Any = None
-        self._pictures: dict[int, _structs.Pixels] = {}  # Pillow's, until they are submitted.
-        self._is_held = False
+        self._pictures: dict[int, Any] = {}  # Pillow's arrays, until they have taken their steps.
         self._rows: Sequence[Rows] = ()
-        self.output: Output | None = None
+        self._infos: Any = None
 
-    def _submit(self, options: bytes, places: Any, buffer: int, encoding: Any, owner: Any) -> None:
-        encoded = None if encoding is None else bytes(encoding)
-        decoder, owners = self.decoder._open_handle(), (owner, self.kept, self.files.contents)
-        _core.submit(self.handle, decoder, options, places, buffer, encoded, owners)
+    def _submit(self, views: Sequence[Rows], places: Any, buffer: int, encoding: Any) -> None:
+        self._rows, options = views, b"".join([rows.array for rows in views])
+        decoder, owner = self.decoder._open_handle(), (views, self.output, self._kept)
+        _core.submit(self.handle, decoder, options, places, buffer, encoding, owner)
 
     def hold(self, reading: Rows) -> None:
-        """Start reading. Of the options, only `strict` and the container's count, for good."""
-        self._submit(reading.array.tobytes() * self._views, None, 0, None, reading)
-        self._is_held = True
+        """Start reading, unless that has been done. This fixes `strict` and the container."""
+        if not self._rows:
+            self._submit([reading] * self._views, None, 0, None)
 
-    def headers(self, reading: Rows | None = None) -> Any:
-        """Wait for the reading, and return an array of odct_info, with zeros for a failure.
-
-        With `reading`, it first calls hold() unless that has been done.
-        """
-        if reading and not self._is_held:
-            self.hold(reading)
+    def headers(self) -> Any:
+        """Wait for the reading, and return an array of odct_info, with zeros for a failure."""
         if self._infos is None:
             infos = np.zeros(len(self.files.contents), _structs.INFO)
             self._take(_core.headers(self.handle, infos))
@@ -73,19 +67,21 @@ class Job:
         """Start decoding into the output, or encoding with these settings."""
         for rows in views if self._infos is not None else ():
             rows.fit_tables(self._infos["precision"])
-        options = b"".join(rows.array for rows in views)
         if isinstance(output, Output):
-            self._submit(options, output.places.tobytes(), output.buffer, None, (views, output))
-            self._rows, self.output = views, output
+            self.output = output
+            self._submit(views, output.places.tobytes(), output.buffer, None)
         else:
-            self._submit(options, None, 0, output, views)
+            self._submit(views, None, 0, bytes(output))
 
-    def wait(self) -> Outcome:
-        """Wait until every image is in place, or raise DeviceError. It can be repeated."""
+    def wait(self) -> tuple[bytes, dict[int, str], list[int], list[Any]]:
+        """Return the routes, reasons, bytes consumed and any encoded files, or raise DeviceError.
+
+        It can be repeated.
+        """
         self._render_pictures()
         routes, notes, reasons, consumed, encoded = _core.wait(self.handle)
         self._take(notes)
-        return Outcome(routes, reasons, consumed, encoded)
+        return routes, reasons, consumed, encoded
 
     def _take(self, notes: list[_core.Note]) -> None:
         for note in notes:
@@ -108,31 +104,33 @@ class Job:
 
             self.asked.add(at)
             try:
-                self._pictures[at] = pixels = load(self.files, at, self.decoder._max_pixels)
+                array, orientation = load(self.files, at, self.decoder._max_pixels)
             except DecodeError as error:
                 self.files.errors[at] = error.with_traceback(None)
                 continue
             self.files.errors.pop(at, None)
-            size = {"width": pixels.width, "height": pixels.height}
-            info = _structs.Info(orientation=pixels.orientation, precision=8, **size)
+            self._pictures[at] = array
+            height, width, _ = array.shape
+            info = _structs.Info(width=width, height=height, orientation=orientation, precision=8)
             self._infos[at] = np.frombuffer(bytes(info), _structs.INFO)[0]
 
     def _render_pictures(self) -> None:
+        """Give Pillow's pixels the steps and the places of their files, in a job of their own."""
         if not (self._pictures and self.output):
             return
-        views, output, positions = self._rows, self.output, list(self._pictures)
-        picked = [rows.pick(positions) for rows in views]
-        for rows in picked:
+        files, positions = self.files, list(self._pictures)
+        pixels, memory = describe(list(self._pictures.values()), "rgb", None, {})
+        pixels["orientation"] = self._infos["orientation"][positions]
+        views = [rows.pick(positions) for rows in self._rows]
+        for rows in views:
             rows.array["container"] = 0
-        files = self.files.of_pixels(self._pictures)
-        job = Job(self.decoder, files, len(views), urgent=True)
-        options, places = b"".join(rows.array for rows in picked), output.places[..., positions]
-        job._submit(options, places.tobytes(), output.buffer, None, (views, output))
+        own = Files(positions, 0, pixels)
+        job = Job(self.decoder, own, len(views), urgent=True, kept=(memory, self.output))
+        job._submit(views, self.output.places[..., positions].tobytes(), self.output.buffer, None)
         job.wait()
-        self.files.errors |= {positions[at]: error for at, error in files.errors.items()}
-        for at in positions:
-            if any(rows.array["deep"][at] for rows in views):
-                self.files.errors[at] = self.files.error(
-                    at, "argument", "Pillow gives no deep samples"
-                )
+        for number, at in enumerate(positions):
+            if isinstance(error := own.errors.get(number), DecodeError):
+                files.errors[at] = files.error(at, error.status, error.message)
+            elif any(rows.array["deep"][number] for rows in views):
+                files.errors[at] = files.error(at, "argument", "Pillow gives no deep samples")
         self._pictures = {}

@@ -141,26 +141,29 @@ class Output:
     def finish(self, blank: Collection[int] = ()) -> list[Any]:
         """Return the arrays, once the library is through. The results `blank` become zeros."""
         self._complete(self.places[:, 0, list(blank)].T.tolist() if blank else [])
-        return [None if at in self.refused else self.image(at) for at in range(len(self._shapes))]
+        return list(map(self.image, range(len(self._shapes))))
 
 
 class HostOutput(Output):
     """Ordinary NumPy arrays, so that keeping one image keeps no other, and fork() is harmless."""
 
     def _allocate(self) -> list[int]:
-        self._arrays = []
+        self._arrays, kind = [], NUMPY_TYPES[self._dtype]
         for at, shape in enumerate(self._shapes):
             try:
                 extent = shape if isinstance(shape, tuple) else self._rooms[at]
-                self._arrays.append(np.empty(extent, NUMPY_TYPES[self._dtype]))
+                self._arrays.append(np.empty(extent, kind))
             except MemoryError:
                 self._refuse(at)
-                self._arrays.append(np.empty(0))
+                self._arrays.append(np.empty(0, kind))
         return _core.addresses(self._arrays)
 
     def _array(self, at: int, offset: int, shape: tuple[int, ...]) -> Any:
-        array = self._arrays[at]
-        return array if array.shape == shape else np.ndarray(shape, np.uint8, array, offset)
+        return np.ndarray(shape, np.uint8, self._arrays[at], offset)
+
+    def image(self, at: int) -> Any:
+        is_planes = isinstance(self._shapes[at], list) and at not in self.refused
+        return super().image(at) if is_planes else self._arrays[at]
 
 
 class CudaOutput(Output):

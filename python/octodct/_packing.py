@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import math
@@ -20,7 +19,8 @@ from .steps import _CENTERS_LIKE, _FILTERS, _RESIZES_LIKE, Invert, Normalize, Re
 
 # The number of each in odct_resize.
 _RESIZES = {"resize": 1, "fit": 2, "thumbnail": 5, "thumbnail_cover": 6, "shorter_side": 4}
-_FLAGS = ("orient", "mirror", "bottom_up", "strict", "stop_early", "deep")
+_FLAGS = frozenset(("orient", "mirror", "bottom_up", "strict", "stop_early", "deep"))
+_NAMES = frozenset(Options.__annotations__)
 _SIGNED = -(1 << 31)
 
 
@@ -37,21 +37,20 @@ class Packed(_structs.Options):
 
 def pack(is_encoded: bool = False, /, **options: Any) -> Packed:
     """Take Options. With `is_encoded`, the image goes into a JPEG file and not into an array."""
-    for name in options.keys() - Options.__annotations__.keys():
+    if not options.keys() <= _NAMES:
+        name = min(options.keys() - _NAMES)
         raise TypeError(f"{name!r} is no option; there are {', '.join(Options.__annotations__)}")
     format, scale = options.get("format", "rgb"), options.get("scale", 1)
     if not 0 < scale <= 2:
         raise ValueError(f"scale is {scale!r}; it must be above 0, and 2 at most")
     if options.get("deep") and format in PLANE_FORMATS:
         raise ValueError(f"format is {format!r}, which has 8 bits and cannot go with deep")
-    packed = Packed(
-        format=choose("format", format, FORMATS),
-        scale_num=math.ceil(scale * 8),
-        scale_denom=8,
-        no_smooth=not options.get("smooth", True),
-        **{name: True for name in _FLAGS if options.get(name)},
-    )
-    packed.kept = []
+    packed = Packed()
+    packed.format, packed.kept = choose("format", format, FORMATS), []
+    packed.scale_num, packed.scale_denom = math.ceil(scale * 8), 8
+    packed.no_smooth = not options.get("smooth", True)
+    for name in _FLAGS.intersection(options):
+        setattr(packed, name, bool(options[name]))
     packed.may_orient = "orient" not in options and format not in PLANE_FORMATS
     given = {name: value for name, value in options.items() if value is not None}
     _pack_sizes(packed, given)
@@ -62,11 +61,16 @@ def pack(is_encoded: bool = False, /, **options: Any) -> Packed:
 
 def _numbers(name: str, value: Any, *least: int) -> tuple[int, ...]:
     """Return whole numbers from these on. The library would take a size of 0 for none given."""
-    with contextlib.suppress(TypeError):
+    try:
         numbers = tuple(map(operator.index, value if len(least) > 1 else [value]))
-        pairs = zip(least, numbers, strict=False)
-        if len(numbers) == len(least) and all(low <= n < 1 << 31 for low, n in pairs):
-            return numbers
+    except TypeError:
+        numbers = ()
+    if (
+        len(numbers) == len(least)
+        and all(map(operator.le, least, numbers))
+        and max(numbers) < 1 << 31
+    ):
+        return numbers
     raise ValueError(
         f"cannot take {name}={value!r}: a crop or window is (x, y, width, height) and a size is "
         "(width, height), in whole numbers, with a crop's x and y from 0 and all others from 1"
@@ -76,7 +80,7 @@ def _numbers(name: str, value: Any, *least: int) -> tuple[int, ...]:
 def _pack_sizes(packed: Packed, given: dict[str, Any]) -> None:
     if "longer_side" in given and "shorter_side" not in given:
         raise ValueError("longer_side must be given together with shorter_side")
-    if len(resizes := given.keys() & _RESIZES) > 1:
+    if len(resizes := _RESIZES.keys() & given) > 1:
         raise ValueError(
             "only one of resize, fit, thumbnail, thumbnail_cover and shorter_side can be given"
         )
@@ -148,7 +152,7 @@ def _pack_samples(packed: Packed, given: dict[str, Any], format: str, is_encoded
     bits, fill = 16 if packed.deep else 8, given.get("fill")
     table = _normalizing_table(packed, given, format, bits)
     is_cmyk, is_plain = format == "cmyk", bool(given.get("plain_cmyk"))
-    steps: Sequence[Step] = checked_steps(given.get("steps", ()))
+    steps: Sequence[Step] = checked_steps(given["steps"]) if "steps" in given else ()
     packed.given_steps = steps
     if steps:
         if table is not None and isinstance(fill, str):
@@ -181,7 +185,7 @@ def _describe(packed: Packed, table: Any) -> tuple[int, int, int]:
 
 
 def checked_steps(steps: Any) -> tuple[Step, ...]:
-    if not isinstance(steps, Sequence) or not all(isinstance(step, Step) for step in steps):
+    if not isinstance(steps, list | tuple) or not all(isinstance(step, Step) for step in steps):
         raise TypeError(f"steps is {steps!r}; expected a list of values from octodct.steps")
     return tuple(steps)
 

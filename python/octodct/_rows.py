@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -32,22 +33,46 @@ class Rows:
         self.dtype = dtype_of(self.packed)
         joined = bytearray().join(packed)
         self.array: Any = np.frombuffer(joined * count if len(packed) == 1 else joined, OPTIONS)
-        self.array["orient"][[at for at in upright if self._own(at).may_orient]] = True
+        for at in upright:
+            self.array["orient"][at] |= self._own(at).may_orient
+        self._is_alike = len({(each.size, each.format) for each in self.packed}) == 1
 
     @classmethod
-    def of_columns(cls, options: Mapping[str, Any], count: int, upright: Iterable[int]) -> Rows:
+    def of_columns(
+        cls,
+        options: Mapping[str, Any],
+        count: int,
+        upright: Iterable[int],
+        is_encoded: bool = False,
+    ) -> Rows:
         """Take one dictionary for all images, whose `crop` and `mirror` may have a row for each."""
-        crop, mirror = options.get("crop"), np.asarray(options.get("mirror", False), bool)
-        boxes = np.asarray(crop) if np.ndim(crop) == 2 else None  # type: ignore[arg-type]
-        shared = {**options, "mirror": False, "crop": crop if boxes is None else None}
-        rows = cls([pack(**shared)], count, upright)
-        rows.array["mirror"] = mirror
-        if boxes is not None:
+        boxes = np.asarray(options.get("crop", 0))
+        shared = {**options, "mirror": False}
+        if boxes.ndim == 2:
             is_whole = boxes.shape == (count, 4) and boxes.dtype.kind in "iu"
             if not (is_whole and ((boxes >= (0, 0, 1, 1)) & (boxes < 1 << 31)).all()):
                 raise ValueError(f"crop must have {count} rows of whole (x, y, width, height)")
+            shared["crop"] = boxes[0].tolist()
+        rows = cls([packed := pack(is_encoded, **shared)], count, upright)
+        rows.array["mirror"] = np.asarray(options.get("mirror", False), bool)
+        if boxes.ndim == 2:
             rows.array["crop"] = boxes
+            rows._is_alike = bool(packed.resize or packed.window[2])
         return rows
+
+    @classmethod
+    def of_each(cls, each: list[Any], upright: Iterable[int], is_encoded: bool = False) -> Rows:
+        """Take a dictionary for each image. If only `crop` and `mirror` differ, one is packed."""
+        # Values that cannot be compared, and wrong ones, are left to the packing of each.
+        with contextlib.suppress(ValueError):
+            rests = [own | {"crop": None, "mirror": False} for own in each]
+            if len(each) > 1 and rests.count(rests[0]) == len(each):
+                crops = [own.get("crop") for own in each]
+                mirrors = [bool(own.get("mirror")) for own in each]
+                has_crops = crops.count(None) < len(each)
+                columns = {"crop": crops if has_crops else None, "mirror": mirrors}
+                return cls.of_columns(rests[0] | columns, len(each), upright, is_encoded)
+        return cls([pack(is_encoded, **own) for own in each], len(each), upright)
 
     def _own(self, at: int) -> Packed:
         return self.packed[at % len(self.packed)]
@@ -67,12 +92,9 @@ class Rows:
 
     def fixed_shape(self, max_pixels: int) -> tuple[int, ...] | None:
         """Return the shape of every good image, if the options tell it without their headers."""
-        shape, first = self.blank_shape(max_pixels), self.packed[0]
-        is_alike = all(
-            (each.size, each.format) == (first.size, first.format) for each in self.packed
-        )
-        follows_file = FORMATS[first.format] in ("auto", *PLANE_FORMATS)
-        return shape if all(shape) and is_alike and not follows_file else None
+        shape = self.blank_shape(max_pixels)
+        follows_file = FORMATS[self.packed[0].format] in ("auto", *PLANE_FORMATS)
+        return shape if all(shape) and self._is_alike and not follows_file else None
 
     def needs_precisions(self) -> bool:
         return any(each.only_widens or each.inverts_deep for each in self.packed)

@@ -31,7 +31,7 @@ class _Sized(Structure):
     kept: Any = None  # What the addresses point to.
 
     def __init__(self, **values: Any) -> None:
-        super().__init__(sizeof(self), **values)
+        Structure.__init__(self, sizeof(self), **values)
 
 
 class Container(_Sized):
@@ -129,4 +129,4 @@ class DecoderParams(_Sized):
 
 
 # For arrays with a row for each image of a batch.
-OPTIONS, INFO = np.dtype(Options), np.dtype(Info)
+OPTIONS, INFO, PIXELS = np.dtype(Options), np.dtype(Info), np.dtype(Pixels)
