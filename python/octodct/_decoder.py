@@ -34,8 +34,7 @@ from ._watch import Watch
 from .steps import Step
 
 if TYPE_CHECKING:
-    from types import SimpleNamespace
-from typing_extensions import Self, Unpack
+    from typing_extensions import Self, Unpack
 
     from ._core import Shape
 
