@@ -11,10 +11,12 @@ typedef int int32_t;
 typedef uint uint32_t;
 typedef long int64_t;
 typedef ulong uint64_t;
+#define ODCT_GLOBAL global
 #define ODCT_LOCAL local
 #else
 #include <stdint.h>
-#define ODCT_LOCAL /* On the host, pointers have no address space. */
+#define ODCT_GLOBAL /* On the host, pointers have no address space. */
+#define ODCT_LOCAL
 #endif
 
 typedef uint32_t odct_offset; /* A place in the arena. */
