@@ -86,7 +86,7 @@ kernel void odct_code(global uchar *arena, odct_offset tiles)
     local partial_sums partial;
     const odct_tile tile = my_tile(arena, tiles);
     global const odct_coding *scan = AT(odct_coding, tile.descriptor);
-    global odct_assembly *file = AT(odct_assembly, scan->assembly);
+    global odct_assembly *file = AT(odct_assembly, scan->from.assembly);
     const uint item = get_local_id(0), items = get_local_size(0);
     const stretch at = stretch_of(scan, tile.number);
     const share mine = my_share(arena, scan, at);

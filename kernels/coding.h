@@ -3,9 +3,11 @@
 #define ODCT_KERNELS_CODING_H
 
 #include "kernels/pixels.h"
+#include "kernels/planes.h"
+#include "kernels/quality.h"
 
 /* An image's quantised blocks. They are numbered by component, and within one in the order of an
- * interleaved scan. Only the first component has more than one block in an MCU.
+ * interleaved scan.
  *
  * A block's head has its DC term in the upper 16 bits, then the count of its non-zero AC terms
  * before zigzag index 32, then the count of all. Each of those is a 16-bit token: the value, and
@@ -13,10 +15,10 @@
  * row. So neighbouring work-items read neighbouring words, and most rows are never touched. */
 typedef struct odct_quantized {
     odct_offset heads, shelves;
+    odct_offset assembly; /* Of their file. */
     uint32_t components;
-    uint32_t h_shift, v_shift; /* The logarithms of the first component's sampling factors. */
+    uint32_t slot_ends; /* Byte `c` counts the blocks of an MCU through component `c`, or all. */
     uint32_t mcus_wide, mcus;
-    uint32_t blocks_wide, blocks_high; /* Of the first component, without the dummy blocks. */
     /* The codebooks of all scans, which the kernel that makes the blocks has to zero. */
     odct_offset counts;
     uint32_t count_words;
@@ -33,11 +35,21 @@ typedef struct odct_forward {
     int64_t end;       /* Of the bytes that may be read. */
     odct_quantized to;
     uint32_t width, height;
+    /* Only the first component has more than one block in an MCU. These are the logarithms of its
+     * sampling factors, and its size without the dummy blocks. */
+    uint32_t h_shift, v_shift, blocks_wide, blocks_high;
     uint32_t tile_mcus;   /* They have no more blocks than a group has work-items. */
     int32_t matrix[3][4]; /* Gives a component, times 65536, from three channels and 1. */
     odct_offset factors;  /* uint16_t[components][64], row by row */
-    uint32_t unused;
 } odct_forward;
+
+/* Making one component of an odct_quantized of the decoder's blocks. */
+typedef struct odct_tokenizing {
+    odct_turned_blocks from;
+    odct_quantized to;
+    uint32_t h, v;        /* Its blocks in an MCU. */
+    uint32_t first_block; /* Among those of all components. */
+} odct_tokenizing;
 
 /* A codebook has a word for each AC symbol, and then for each DC symbol. At first that is its
  * count, and later ODCT_CODE(), which leaves room for the extra bits. */
@@ -57,6 +69,7 @@ typedef struct odct_depot {
 /* Where a file lies among those of its chunk. Without a size, it has outgrown its room. */
 typedef struct odct_receipt {
     uint32_t start, size;
+    uint32_t quality; /* Only after an odct_search. */
 } odct_receipt;
 
 /* The bits of one tile of a scan. A file's strips follow each other in its order. */
@@ -86,19 +99,30 @@ typedef struct odct_assembly {
     uint32_t room;                      /* For the whole file. */
 } odct_assembly;
 
+/* The search for the highest quality at which a file fits. */
+typedef struct odct_search {
+    odct_bisection bisection;
+    uint32_t max_bytes;
+    odct_offset assembly;
+    odct_offset factors; /* As in odct_forward. */
+    uint32_t components;
+    uint32_t has_chroma; /* All components but the first take the table of slot 1. */
+} odct_search;
+
 enum { ODCT_SCAN_HEADER_ROOM = 24 }; /* For DRI and SOS. */
 
 typedef struct odct_coding {
     odct_quantized from;
-    odct_offset assembly;
-    uint32_t component;      /* The only one of an AC scan. Other scans have all. */
+    /* An AC scan has one component, and other scans have all. These are its first slot and its
+     * blocks in an MCU of `from`, and its width without the dummy blocks. */
+    uint32_t first_slot, h, v, blocks_wide;
     uint32_t first, last;    /* The band of zigzag indices. */
     uint32_t refines, shift; /* Whether Ah is not 0, and Al. */
     uint32_t mcus, interval; /* Of this scan. Without restarts, they are equal. */
     uint32_t tile_mcus;      /* As in odct_forward. */
     uint32_t interval_tiles; /* No tile reaches into another interval. */
     uint32_t first_strip;    /* That of tile 0. */
-    odct_offset codebooks;   /* If there are two, the second is for the chroma. */
+    odct_offset codebooks;   /* If there are two, the second is for components 1 and 2. */
     uint32_t codebook_count; /* 0 to 2 */
     odct_offset notes, runs; /* For an AC scan: a uint32_t and a uint16_t for each block. */
     odct_offset tables;      /* The DHT segments that the kernels make, */

@@ -2,6 +2,7 @@
 #include "kernels/color.cl"
 #include "kernels/copy.cl"
 #include "kernels/expand.cl"
+#include "kernels/export.cl"
 #include "kernels/idct.cl"
 #include "kernels/locate.cl"
 #include "kernels/lookup.cl"

@@ -3,4 +3,6 @@
 #include "kernels/forward.cl"
 #include "kernels/optimize.cl"
 #include "kernels/pack.cl"
+#include "kernels/search.cl"
 #include "kernels/tally.cl"
+#include "kernels/tokenize.cl"

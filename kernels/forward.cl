@@ -106,25 +106,25 @@ INLINE uint pack_field(int4 fields, uint component)
 
 /* Stores the chroma of 8 columns, whose rows have been summed. `step` leads to the next component.
  */
-INLINE void store_chroma(local uchar *to, uint step, int8 sums, const odct_quantized *layout)
+INLINE void store_chroma(local uchar *to, uint step, int8 sums, const odct_forward *job)
 {
-    const uint h_shift = layout->h_shift, v_shift = layout->v_shift;
+    const uint h_shift = job->h_shift, v_shift = job->v_shift;
     const int4 pairs = sums.even + sums.odd;
     if (h_shift == 1) {
         const int4 means =
             (pairs + ((int4)(0, 1, 0, 1) + (int)v_shift) * EACH_FIELD) >> (1 + v_shift);
 #pragma unroll 1
-        for (uint c = 1; c < layout->components; c++, to += step)
+        for (uint c = 1; c < job->to.components; c++, to += step)
             *(local uint *)to = pack_field(means, c);
     } else if (h_shift == 2) {
         const int2 means = (pairs.even + pairs.odd + 2 * EACH_FIELD) >> 2;
 #pragma unroll 1
-        for (uint c = 1; c < layout->components; c++, to += step)
+        for (uint c = 1; c < job->to.components; c++, to += step)
             *(local ushort *)to = pack_field(means.xyxy, c);
     } else {
         const int8 means = (sums + (int)v_shift * EACH_FIELD) >> v_shift;
 #pragma unroll 1
-        for (uint c = 1; c < layout->components; c++, to += step)
+        for (uint c = 1; c < job->to.components; c++, to += step)
             *(local uint2 *)to = (uint2)(pack_field(means.lo, c), pack_field(means.hi, c));
     }
 }
@@ -143,7 +143,7 @@ INLINE uint2 advance(uint2 corner, uint count, uint mcus_wide)
 INLINE void sample_patch(global const uchar *source, const odct_forward *job, uint2 corner,
                          uint mcus, uint patch, local uint *samples)
 {
-    const uint h_shift = job->to.h_shift, v_shift = job->to.v_shift, shift = h_shift + v_shift;
+    const uint h_shift = job->h_shift, v_shift = job->v_shift, shift = h_shift + v_shift;
     const uint row = patch % 8, mcu = patch / 8 >> h_shift, side = patch / 8 - (mcu << h_shift);
     const uint2 at = advance(corner, mcu, job->to.mcus_wide);
     const uint x = min(((at.x << h_shift) + side) * 8, job->width - 1), count = job->width - x;
@@ -176,8 +176,7 @@ INLINE void sample_patch(global const uchar *source, const odct_forward *job, ui
         *(local uint2 *)(samples + block * SAMPLE_WORDS + mcu_y % 8 * 2) = luma;
     }
     local uint *chroma = samples + ((mcus << shift) + mcu) * SAMPLE_WORDS + 2 * row;
-    store_chroma((local uchar *)chroma + (8 * side >> h_shift), 4 * SAMPLE_WORDS * mcus, sums,
-                 &job->to);
+    store_chroma((local uchar *)chroma + (8 * side >> h_shift), 4 * SAMPLE_WORDS * mcus, sums, job);
 }
 
 /* libjpeg-turbo's accurate 1-D DCT, multiplied out. */
@@ -249,12 +248,29 @@ INLINE uint transform_block(local const uint4 *samples, local const int4 *recipr
     return dc << 16 | late >> step_shift << 8 | next >> step_shift;
 }
 
-/* A dummy block has the DC term of the last real one before it, and nothing else. */
-INLINE uint last_real_slot(const odct_quantized *layout, uint2 mcu, uint slot)
+/* The first component has 2^`shift` blocks in each of the `mcus`. */
+INLINE seat my_seat(uint mcus, uint shift)
 {
-    const uint wide = min(layout->blocks_wide - (mcu.x << layout->h_shift), 1u << layout->h_shift);
-    const uint row = slot >> layout->h_shift, column = slot - (row << layout->h_shift);
-    if ((mcu.y << layout->v_shift) + row >= layout->blocks_high)
+    const uint item = get_local_id(0), later = item - (mcus << shift);
+    if (item < mcus << shift)
+        return (seat){0, item >> shift, item & ((1 << shift) - 1)};
+    const uint skipped = (later >= mcus) + (later >= 2 * mcus) + (later >= 3 * mcus);
+    return (seat){1 + skipped, later - skipped * mcus, 0};
+}
+
+/* Its number among the blocks of `mcus` MCUs, of which it is in number `mcu`. */
+INLINE uint block_number(seat at, uint mcu, uint mcus, uint shift)
+{
+    return at.component ? (mcus << shift) + (at.component - 1) * mcus + mcu
+                        : (mcu << shift) + at.slot;
+}
+
+/* A dummy block has the DC term of the last real one before it, and nothing else. */
+INLINE uint last_real_slot(const odct_forward *job, uint2 mcu, uint slot)
+{
+    const uint wide = min(job->blocks_wide - (mcu.x << job->h_shift), 1u << job->h_shift);
+    const uint row = slot >> job->h_shift, column = slot - (row << job->h_shift);
+    if ((mcu.y << job->v_shift) + row >= job->blocks_high)
         return wide - 1;
     return slot - column + min(column, wide - 1);
 }
@@ -274,19 +290,17 @@ kernel void odct_forward_dct(global uchar *arena, odct_offset tiles, global ucha
     for (uint i = item; i < 64 * job.to.components; i += items)
         ((local int *)reciprocals[i / 64])[odct_zigzag[i % 64]] =
             reciprocal_of(AT(ushort, job.factors)[i]);
-#pragma unroll 1
-    for (uint i = item; tile.number == 0 && i < job.to.count_words; i += items)
-        AT(uint, job.to.counts)[i] = 0;
-    for (uint patch = item; patch < 8 * mcus << job.to.h_shift; patch += items)
+    clear_counts(arena, job.to, tile.number == 0);
+    for (uint patch = item; patch < 8 * mcus << job.h_shift; patch += items)
         sample_patch(job.from.external ? external : arena, &job, corner, mcus, patch,
                      (local uint *)room);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    const uint shift = job.to.h_shift + job.to.v_shift;
+    const uint shift = job.h_shift + job.v_shift;
     const seat mine = my_seat(mcus, shift);
     uint model = item;
     if (mine.component == 0)
-        model += last_real_slot(&job.to, advance(corner, mine.mcu, job.to.mcus_wide), mine.slot) -
+        model += last_real_slot(&job, advance(corner, mine.mcu, job.to.mcus_wide), mine.slot) -
                  mine.slot;
     if (mine.component < job.to.components) {
         /* The two halves of a word go to work-items that are far apart. */

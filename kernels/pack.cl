@@ -45,10 +45,10 @@ INLINE uint stuffed_size(global const uint *words, global const odct_strip *stri
     return size;
 }
 
-kernel void odct_place(global uchar *arena, odct_offset tiles)
+/* Returns the size of the file, or 0 if it is not whole. The whole group must call it. */
+INLINE uint place_strips(global uchar *arena, global const odct_assembly *file,
+                         local partial_sums *partial)
 {
-    local partial_sums partial;
-    global const odct_assembly *file = AT(odct_assembly, my_tile(arena, tiles).descriptor);
     global odct_strip *strips = AT(odct_strip, file->strips);
     global const uint *words = AT(uint, file->words);
     const bool is_whole = is_exact(arena, file->flags) && file->words_used <= file->word_room;
@@ -57,7 +57,7 @@ kernel void odct_place(global uchar *arena, odct_offset tiles)
     for (uint first = 0; first < count; first += get_local_size(0)) {
         const bool has_strip = first + get_local_id(0) < count;
         global odct_strip *strip = strips + (has_strip ? first + get_local_id(0) : 0);
-        const uint bits_before = bits + sum_before(has_strip ? strip->bits : 0, &partial, &total);
+        const uint bits_before = bits + sum_before(has_strip ? strip->bits : 0, partial, &total);
         bits += total;
         if (has_strip)
             strip->bits_before = bits_before;
@@ -69,19 +69,25 @@ kernel void odct_place(global uchar *arena, odct_offset tiles)
             strip->carry = 1 << phase | carry;
             own = stuffed_size(words, strip, phase, carry);
         }
-        const uint start = size + sum_before(own, &partial, &total);
+        const uint start = size + sum_before(own, partial, &total);
         size += total;
         if (has_strip)
             strip->start = start;
     }
+    return is_whole ? size + file->trailer_size : 0;
+}
+
+kernel void odct_place(global uchar *arena, odct_offset tiles)
+{
+    local partial_sums partial;
+    global const odct_assembly *file = AT(odct_assembly, my_tile(arena, tiles).descriptor);
+    const uint size = place_strips(arena, file, &partial);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 0) {
-        odct_receipt receipt = {0, 0};
-        size += file->trailer_size;
-        if (is_whole && size <= file->room)
-            receipt = (odct_receipt){
-                atomic_add(&AT(odct_depot, file->depot)->used, (size + 63) / 64 * 64), size};
-        *AT(odct_receipt, file->receipt) = receipt;
+        global odct_receipt *receipt = AT(odct_receipt, file->receipt);
+        const uint kept = size <= file->room ? size : 0;
+        receipt->start = atomic_add(&AT(odct_depot, file->depot)->used, (kept + 63) / 64 * 64);
+        receipt->size = kept;
     }
     REJOIN();
 }
@@ -144,7 +150,7 @@ kernel void odct_pack(global uchar *arena, odct_offset tiles)
     local partial_sums partial;
     const odct_tile tile = my_tile(arena, tiles);
     global const odct_coding *scan = AT(odct_coding, tile.descriptor);
-    global const odct_assembly *file = AT(odct_assembly, scan->assembly);
+    global const odct_assembly *file = AT(odct_assembly, scan->from.assembly);
     global const odct_strip *strip = AT(odct_strip, file->strips) + scan->first_strip + tile.number;
     const odct_receipt receipt = *AT(odct_receipt, file->receipt);
     if (!receipt.size)

@@ -1,4 +1,4 @@
-/* The descriptor of the IDCT. */
+/* The descriptors of what is made of a component's blocks. */
 #ifndef ODCT_KERNELS_PLANES_H
 #define ODCT_KERNELS_PLANES_H
 
@@ -29,5 +29,21 @@ typedef struct odct_plane {
     uint32_t residuals; /* Write int16_t without level shift. */
     uint32_t unused;    /* Keeps `quantizer` aligned to 16 bytes in an array. */
 } odct_plane;
+
+/* The `coefficients` of a plane, as an output sees them that is turned and has no IDCT. */
+typedef struct odct_turned_blocks {
+    odct_offset flags;
+    odct_offset corner;      /* Its block at the top left. */
+    uint32_t x_step, y_step; /* In bytes, modulo 2^32. */
+    uint32_t blocks_wide, blocks_high;
+    uint32_t transposes, flips_x, flips_y; /* The flips follow the transposition. */
+} odct_turned_blocks;
+
+/* Giving them out as libjpeg-turbo's blocks, one after another. */
+typedef struct odct_exporting {
+    int64_t to;
+    uint32_t external; /* `to` counts from the start of the application's buffer. */
+    odct_turned_blocks from;
+} odct_exporting;
 
 #endif

@@ -94,35 +94,52 @@ INLINE stretch stretch_of(global const odct_coding *scan, uint number)
     return at;
 }
 
+/* 2^15 divided by each number, rounded up. */
+constant ushort small_reciprocals[11] = {0,    32768, 16384, 10923, 8192, 6554,
+                                         5462, 4682,  4096,  3641,  3277};
+
+/* `number / divisor`, for a divisor up to 4 and a number below 8192, or up to 10 and below 1024. */
+INLINE uint divide_small(uint number, uint divisor)
+{
+    return number * small_reciprocals[divisor] >> 15;
+}
+
 /* An AC scan goes through its component row by row, and leaves out the dummy blocks. */
 INLINE uint block_in_band(global const odct_coding *scan, uint index)
 {
-    global const odct_quantized *from = &scan->from;
-    const uint h_shift = from->h_shift, v_shift = from->v_shift, shift = h_shift + v_shift;
-    if (scan->component)
-        return block_number((seat){scan->component}, index, from->mcus, shift);
-    const uint x = index % from->blocks_wide, y = index / from->blocks_wide;
-    const uint mcu = (y >> v_shift) * from->mcus_wide + (x >> h_shift);
-    return (mcu << shift) + ((y & v_shift) << h_shift) + (x & ((1 << h_shift) - 1));
+    const uint h = scan->h, v = scan->v, first = scan->first_slot * scan->from.mcus;
+    if (h * v == 1)
+        return first + index;
+    const uint x = index % scan->blocks_wide, y = index / scan->blocks_wide;
+    const uint column = divide_small(x, h), row = divide_small(y, v);
+    return first + (row * scan->from.mcus_wide + column) * h * v + (y - row * v) * h +
+           (x - column * h);
 }
 
 INLINE share my_share(global uchar *arena, global const odct_coding *scan, stretch at)
 {
     global const odct_quantized *from = &scan->from;
-    const uint item = get_local_id(0), shift = from->h_shift + from->v_shift;
+    const uint item = get_local_id(0);
     share mine = {.has_block = item < at.count, .rank = item, .mcu = at.first + item};
     uint block = 0;
     if (scan->first) {
         block = block_in_band(scan, mine.mcu);
     } else {
-        const seat place = my_seat(at.count, shift);
-        const uint slot = place.component ? (1 << shift) + place.component - 1 : place.slot;
-        mine.has_block = place.component < from->components;
+        const uint4 ends = as_uint4(unpack_bytes(from->slot_ends));
+        mine.has_block = item < ends.w * at.count;
+        seat place = {(item >= ends.x * at.count) + (item >= ends.y * at.count) +
+                      (item >= ends.z * at.count)};
+        const uint first_slot = from->slot_ends << 8 >> 8 * place.component & 255;
+        const uint slots = (from->slot_ends >> 8 * place.component & 255) - first_slot;
+        const uint later = item - first_slot * at.count;
+        place.mcu = divide_small(later, slots);
+        place.slot = later - place.mcu * slots;
         mine.mcu = at.first + place.mcu;
-        mine.codebook = place.component && scan->codebook_count > 1 ? ODCT_CODEBOOK_WORDS : 0;
-        block = block_number(place, mine.mcu, from->mcus, shift);
+        mine.codebook =
+            place.component - 1 < 2 && scan->codebook_count > 1 ? ODCT_CODEBOOK_WORDS : 0;
+        block = first_slot * from->mcus + at.first * slots + later;
         if (mine.has_block)
-            mine.rank = place.mcu * ((1 << shift) + from->components - 1) + slot;
+            mine.rank = place.mcu * ends.w + first_slot + place.slot;
         if (mine.has_block && (mine.mcu > at.start || place.slot))
             mine.previous_dc = AT(int, from->heads)[block - 1] >> 16;
     }

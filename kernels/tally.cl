@@ -9,7 +9,7 @@ enum { MAX_RUN = 32767, MAX_CORRECTIONS = 937 };
 
 INLINE global odct_strip *strips_of(global uchar *arena, global const odct_coding *scan)
 {
-    return AT(odct_strip, AT(odct_assembly, scan->assembly)->strips) + scan->first_strip;
+    return AT(odct_strip, AT(odct_assembly, scan->from.assembly)->strips) + scan->first_strip;
 }
 
 INLINE void add_counts(global uint *to, local const uint *counts, uint words)

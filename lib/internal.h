@@ -6,7 +6,7 @@
 #include "cl/tuning.h"
 #include "octodct_cl.h"
 
-enum { ODCT_PROFILE_ROWS = 64 };
+enum { ODCT_PROFILE_ROWS = 80 };
 
 /* Time summed over all threads and queues, so the rows can add up to more than the wall clock. */
 typedef struct odct_profile {

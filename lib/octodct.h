@@ -97,7 +97,14 @@ typedef enum odct_format {
      */
     ODCT_FORMAT_YCBCR_SUBSAMPLED = 13,
     /* The samples of a file of two components as they are. It has no other format. */
-    ODCT_FORMAT_TWO_CHANNEL = 14
+    ODCT_FORMAT_TWO_CHANNEL = 14,
+    /* The quantised DCT coefficients of an 8-bit file, laid out as odct_coefficients describes.
+     * With an encoding they are written to a new file without loss, as jpegtran does. They take no
+     * scale or pitch, and of the steps only turns and crops. A crop's corner moves up and left to
+     * that of an MCU, and its size grows by as much. See also `trim` in odct_options. */
+    ODCT_FORMAT_COEFFICIENTS = 15,
+    /* The same for only the luminance of a YCbCr or grey file, as `jpegtran -grayscale`. */
+    ODCT_FORMAT_GRAY_COEFFICIENTS = 16
 } odct_format;
 
 typedef enum odct_resize {
@@ -374,7 +381,9 @@ typedef struct odct_options {
     size_t step_count;
     /* Do ODCT_STEP_SRGB before all other steps, but after a thumbnail that is the first. */
     int srgb;
-    int reserved_2; /* Leave it 0. */
+    /* Coefficients cannot be turned so that a partial MCU comes to the left or top edge. With this
+     * set, that strip is cut off, as by `jpegtran -trim`. Otherwise it is ODCT_ERR_ARGUMENT. */
+    int trim;
 } odct_options;
 #define ODCT_OPTIONS_INIT ODCT_INIT(odct_options)
 
@@ -429,7 +438,10 @@ typedef enum odct_keep {
 
 /* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
  * settings. Grey pixels give a grey file, CMYK samples are stored as they are, and all others
- * become YCbCr without their alpha. A side may be 65500 pixels long. */
+ * become YCbCr without their alpha. A side may be 65500 pixels long.
+ *
+ * With a format of coefficients it is the file that jpegtran writes. They keep their own tables and
+ * sampling, so there can be no `quality`, `quantizers`, `subsampling` or `max_bytes`. */
 typedef struct odct_encoding {
     size_t struct_size;
     uint32_t quality; /* 1 to 100. 0: 90, unless there are `quantizers`. */
@@ -458,6 +470,10 @@ typedef struct odct_encoding {
      * are made true of the output: its size, its orientation, and no preview of anything else.
      * 0 stands for ODCT_KEEP_ICC. Beside an `exif`, the orientation is not taken over. */
     uint64_t keep;
+    /* If not 0, the file gets the highest quality at which it has no more bytes than this, metadata
+     * included. `quality` is then the most that it gets, and 0 means 100. The quality is found by
+     * bisection. If not even 1 fits, the result is ODCT_ERR_LIMIT. */
+    uint64_t max_bytes;
 } odct_encoding;
 #define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)
 
@@ -652,7 +668,10 @@ typedef enum odct_source {
     ODCT_SOURCE_PREVIOUS = 3,
     /* The pixels that `source_pixels` describes. They take the same steps as a file, but no scale.
      * They keep their colours, so `format` only chooses between RGB and planar RGB. */
-    ODCT_SOURCE_PIXELS = 4
+    ODCT_SOURCE_PIXELS = 4,
+    /* The coefficients that `source_coefficients` describes. They take the same options as a file
+     * that holds them, but no container. */
+    ODCT_SOURCE_COEFFICIENTS = 5
 } odct_source;
 
 /* Pixels as a source, laid out as odct_shape describes. They are not copied, and must not change
@@ -673,6 +692,33 @@ typedef struct odct_pixels {
     size_t icc_size;
 } odct_pixels;
 #define ODCT_PIXELS_INIT ODCT_INIT(odct_pixels)
+
+/* The quantised DCT coefficients of an image, as a source or as an output. A block is 64 int16_t,
+ * row by row as in a libjpeg JBLOCK. The blocks of each component follow those of the one before,
+ * row by row and without gaps. Blocks that only fill up an MCU are left out.
+ *
+ * A source is not copied, and must not change until the request has its result. If no 8-bit file
+ * can hold its values, that may be ODCT_ERR_UNSUPPORTED. Those from -1023 to 1023 always fit. */
+typedef struct odct_coefficients {
+    size_t struct_size;
+    uint32_t width, height; /* In pixels. */
+    uint32_t components;
+    odct_colorspace colorspace;
+    uint8_t h_sampling[4], v_sampling[4];
+    /* The blocks of each component: `width` times its `h_sampling`, divided by 8 times the largest
+     * and rounded up, and likewise down the image. In a source they are ignored. */
+    uint32_t blocks_wide[4], blocks_high[4];
+    uint16_t quantizers[4][64]; /* The factors of each component, row by row. */
+    /* The blocks are either the `size` bytes at `data` in host memory, or lie from `offset` on in
+     * `buffer`, a cl_mem in the context of odct_decoder_queue(). */
+    const int16_t *data;
+    size_t size;
+    struct _cl_mem *buffer;
+    size_t offset;
+    uint32_t orientation; /* As in EXIF. 0: upright. */
+    uint32_t reserved;    /* Leave it 0. */
+} odct_coefficients;
+#define ODCT_COEFFICIENTS_INIT ODCT_INIT(odct_coefficients)
 
 struct odct_request;
 
@@ -713,7 +759,11 @@ typedef struct odct_request {
     void *context;         /* The caller's own, for `prepare`. */
     /* May be NULL. Copied on submission, with all it points to. */
     const odct_encoding *encoding;
-    const odct_pixels *source_pixels; /* Copied on submission. */
+    const odct_pixels *source_pixels;             /* Copied on submission. */
+    const odct_coefficients *source_coefficients; /* Copied on submission, but for its blocks. */
+    /* May be NULL. It is for a format of coefficients without an encoding, and must last until the
+     * request has its result. Unless that is a failure, it then describes the output. */
+    odct_coefficients *coefficients;
 } odct_request;
 #define ODCT_REQUEST_INIT ODCT_INIT(odct_request)
 
@@ -731,6 +781,8 @@ typedef struct odct_result {
     size_t size; /* Of the file if there is an encoding, and otherwise `shape.size`. */
     /* The bytes of the source that the image took, through its EOI marker. 0 after a failure. */
     size_t consumed;
+    uint32_t quality;  /* The one that `max_bytes` has chosen, or else 0. */
+    uint32_t reserved; /* It is 0. */
 } odct_result;
 #define ODCT_RESULT_INIT ODCT_INIT(odct_result)
 

@@ -23,6 +23,24 @@ static odct_status accept_pixels(odct_job *job, const odct_pixels *theirs, odct_
     return status;
 }
 
+static odct_status accept_coefficients(odct_job *job, const odct_coefficients *theirs,
+                                       odct_error *error)
+{
+    job->file = (odct_bytes){0};
+    if (!theirs || job->facts)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "a source of coefficients needs `source_coefficients`, and no container");
+    odct_coefficients *own = job->own_coefficients = malloc(sizeof *own);
+    odct_status status = own ? odct_sized_read(own, sizeof *own, theirs, "odct_coefficients", error)
+                             : ODCT_NO_MEMORY(error);
+    if (status == ODCT_OK)
+        status = odct_picture_make_blocks(own, &job->picture, &job->header.frame, error);
+    job->header.exif.orientation = job->picture.orientation;
+    if (status == ODCT_OK && job->picture.bytes)
+        job->file = (odct_bytes){job->picture.bytes, job->picture.shape.size};
+    return status;
+}
+
 static odct_status accept_source(odct_job *job, const odct_request *request, odct_error *error)
 {
     job->source = request->source;
@@ -48,9 +66,11 @@ static odct_status accept_source(odct_job *job, const odct_request *request, odc
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the first request has no previous one");
     case ODCT_SOURCE_PIXELS:
         return accept_pixels(job, request->source_pixels, error);
+    case ODCT_SOURCE_COEFFICIENTS:
+        return accept_coefficients(job, request->source_coefficients, error);
     }
     return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "unknown source %d: odct_source goes from 0 to %d",
-                     (int)request->source, ODCT_SOURCE_PIXELS);
+                     (int)request->source, ODCT_SOURCE_COEFFICIENTS);
 }
 
 static odct_status accept_place(odct_entry *entry, const odct_request *request, odct_error *error)
@@ -64,6 +84,10 @@ static odct_status accept_place(odct_entry *entry, const odct_request *request, 
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                              "the outputs of one image cannot go to two buffers");
     }
+    if (request->coefficients && !odct_sized_valid(request->coefficients))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "initialise the request's `coefficients` with ODCT_COEFFICIENTS_INIT");
+    entry->coefficients = request->coefficients;
     entry->prepare = request->prepare;
     entry->context = request->context;
     entry->capacity = request->capacity;

@@ -79,6 +79,7 @@ static odct_status transform(odct_decoder *decoder, const odct_idct_params *thei
     for (int i = 0; i < 64; i++)
         factors[i] = params.quantizer ? params.quantizer[i] : 1;
     blocks.quantizers = factors;
+    blocks.is_for_idct = true;
     blocks.gives_residuals = params.residuals;
     return count ? run(decoder, size, blocks, count, values, error) : ODCT_OK;
 }

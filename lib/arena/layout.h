@@ -29,7 +29,7 @@ typedef enum odct_stage {
     ODCT_STAGE_LOSSLESS_SYNCHRONIZE,
     ODCT_STAGE_LOSSLESS_MEND,
     ODCT_STAGE_LOSSLESS_SETTLE,
-    ODCT_STAGE_EXPAND_FUSED, /* From here to FORWARD, they use scratch memory. */
+    ODCT_STAGE_EXPAND_FUSED, /* From here to TOKENIZE, they use scratch memory. */
     ODCT_STAGE_EXPAND_SEQUENTIAL,
     ODCT_STAGE_EXPAND_PROGRESSIVE,
     ODCT_STAGE_IMPORT,
@@ -45,7 +45,17 @@ typedef enum odct_stage {
     ODCT_STAGE_COLOR, /* From here to FORWARD, they may use the application's buffer. */
     ODCT_STAGE_COLOR_YCC,
     ODCT_STAGE_DEEP_COLOR,
+    ODCT_STAGE_EXPORT,
     ODCT_STAGE_FORWARD, /* From here to PACK, they are in the encoder's program. */
+    ODCT_STAGE_TOKENIZE,
+    /* A file with `max_bytes` has these in place of FORWARD and of TALLY to CODE. They are gone
+     * through for each trial, and once more without the last. */
+    ODCT_STAGE_TRY_FORWARD,
+    ODCT_STAGE_TRY_TALLY,
+    ODCT_STAGE_TRY_FIND_RUNS,
+    ODCT_STAGE_TRY_OPTIMIZE,
+    ODCT_STAGE_TRY_CODE,
+    ODCT_STAGE_CHOOSE_QUALITY,
     ODCT_STAGE_TALLY,
     ODCT_STAGE_FIND_RUNS,
     ODCT_STAGE_OPTIMIZE,
@@ -154,7 +164,10 @@ typedef struct odct_order {
         odct_gathering gathering;
         odct_warping warping;
         odct_opencv_resizing opencv_resizing;
+        odct_exporting exporting;
         odct_forward forward;
+        odct_tokenizing tokenizing;
+        odct_search search;
         odct_assembly assembly;
         odct_coding coding;
     };

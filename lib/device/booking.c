@@ -2,6 +2,7 @@
  */
 #include "device/booking.h"
 
+#include "device/blocks.h"
 #include "device/encoding.h"
 #include "device/forward.h"
 #include "device/idct.h"
@@ -14,6 +15,14 @@
 
 #include <string.h>
 
+/* The stage that makes the blocks of each source. */
+static const odct_stage producers[ODCT_BLOCK_SOURCES] = {
+    [ODCT_FROM_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
+    [ODCT_FROM_PROGRESSIVE] = ODCT_STAGE_EXPAND_PROGRESSIVE,
+    [ODCT_FROM_LIBJPEG] = ODCT_STAGE_IMPORT,
+    [ODCT_FROM_CALLER] = ODCT_STAGE_IMPORT,
+};
+
 static bool has_scans(const odct_image *image)
 {
     return image->block_source == ODCT_FROM_SEQUENTIAL ||
@@ -24,7 +33,9 @@ size_t odct_image_order_limit(const odct_image *image)
 {
     size_t count = has_scans(image) ? 2 * (size_t)image->script->count : 1;
     for (const odct_output *output = image->outputs; output; output = output->next)
-        count += output->plan.planes.count + odct_operations_order_count(&output->plan) +
+        count += (output->plan.blocks ? 2 * output->plan.blocks->frame.components
+                                      : output->plan.planes.count) +
+                 odct_operations_order_count(&output->plan) +
                  (output->file ? odct_encoding_order_count(&output->plan) : 0);
     return count;
 }
@@ -104,7 +115,7 @@ static odct_target reserve_target(odct_booking *booking, const odct_output *outp
 }
 
 /* Pixels that are to be encoded wait for that in the scratch memory, unless they are the caller's
- * own, unchanged. */
+ * own, unchanged. A search for a quality outlasts that memory and any buffer's turn. */
 static void reserve_output(odct_booking *booking, const odct_output *output, const odct_input *from,
                            odct_launch_sizes launch_sizes)
 {
@@ -115,17 +126,38 @@ static void reserve_output(odct_booking *booking, const odct_output *output, con
         return;
     }
     odct_surface pixels = from->pixels;
-    if (plan->start != ODCT_START_PIXELS || plan->operation_count) {
+    if (plan->start != ODCT_START_PIXELS || plan->operation_count || odct_plan_searches(plan)) {
         const size_t pitch = ODCT_ROUND_UP(odct_shape_row_size(&plan->shape, 0), 16);
         const odct_offset origin =
-            odct_reserve(booking, ODCT_PART_SCRATCH, odct_shape_extent(&plan->shape, pitch));
+            odct_reserve(booking, odct_plan_searches(plan) ? ODCT_PART_WORK : ODCT_PART_SCRATCH,
+                         odct_shape_extent(&plan->shape, pitch));
         odct_reserve_operations(booking, plan, from, (odct_target){origin, pitch, false});
         pixels = odct_shape_surface(&plan->shape, 0, origin, pitch);
     }
-    const odct_frame frame = odct_settings_frame(plan->settings, &plan->shape);
-    const odct_quantized blocks = odct_reserve_encoding(booking, plan->settings, &frame,
+    const odct_frame frame = odct_plan_frame(plan);
+    const odct_quantized blocks = odct_reserve_encoding(booking, plan->settings, &frame, 0,
                                                         (odct_offset)target.origin, launch_sizes);
-    odct_reserve_forward(booking, plan, pixels, blocks, launch_sizes.forward_group);
+    odct_reserve_forward(booking, plan, &frame, pixels, blocks, launch_sizes.forward_group);
+}
+
+static void reserve_block_output(odct_booking *booking, const odct_image *image,
+                                 const odct_output *output, const odct_plane_source *sources,
+                                 odct_launch_sizes launch_sizes)
+{
+    const odct_plan *plan = &output->plan;
+    const odct_target target = reserve_target(booking, output);
+    odct_turned_blocks components[ODCT_MAX_COMPONENTS];
+    odct_reserve_turned_blocks(booking, plan->blocks, sources, producers[image->block_source],
+                               components);
+    if (!output->file) {
+        odct_reserve_export(booking, plan->blocks, components, target);
+        return;
+    }
+    const odct_frame frame = odct_plan_frame(plan);
+    const odct_quantized blocks =
+        odct_reserve_encoding(booking, plan->settings, &frame, image->header->scans.size,
+                              (odct_offset)target.origin, launch_sizes);
+    odct_reserve_tokens(booking, plan->blocks, components, blocks);
 }
 
 static void reserve_picture(odct_booking *booking, const odct_image *image,
@@ -164,13 +196,12 @@ static const odct_output *share_planes(const odct_output *output, odct_planes *p
 static void reserve_outputs(odct_booking *booking, const odct_image *image,
                             const odct_plane_source *sources, odct_launch_sizes launch_sizes)
 {
-    static const odct_stage producers[ODCT_BLOCK_SOURCES] = {
-        [ODCT_FROM_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
-        [ODCT_FROM_PROGRESSIVE] = ODCT_STAGE_EXPAND_PROGRESSIVE,
-        [ODCT_FROM_LIBJPEG] = ODCT_STAGE_IMPORT,
-        [ODCT_FROM_CALLER] = ODCT_STAGE_IMPORT,
-    };
     for (const odct_output *output = image->outputs; output;) {
+        if (output->plan.blocks) {
+            reserve_block_output(booking, image, output, sources, launch_sizes);
+            output = output->next;
+            continue;
+        }
         odct_planes planes;
         const odct_output *end = share_planes(output, &planes);
         odct_input from = {0};
@@ -210,11 +241,11 @@ static odct_outcome fill_coefficients(const odct_booking *booking, odct_filling 
 {
     const odct_header *header = filling->image->header;
     odct_booking again = {.layout.part[ODCT_PART_UPLOAD] = booking->orders->plane.source};
-    odct_coefficients read = {0};
+    odct_block_request read = {.strict = true};
     for (uint32_t c = 0; c < header->frame.components; c++)
         read.blocks[c] =
             (int16_t *)(filling->staging + reserve_coefficients(&again, &header->frame, c).at);
-    const odct_status status = odct_decode_coefficients(header, &read);
+    const odct_status status = odct_decode_blocks(header, &read, NULL);
     *filling->image->consumed = read.consumed;
     memcpy(filling->quantizers, read.quantizer, sizeof read.quantizer);
     if (status != ODCT_OK)

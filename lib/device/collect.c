@@ -29,6 +29,8 @@ static odct_file *next_file(cursor *at, odct_receipt *receipt)
         at->output = here.output->next;
         if (here.output->file) {
             *receipt = *(const odct_receipt *)here.staged;
+            if (!odct_plan_searches(&here.output->plan))
+                receipt->quality = 0;
             return here.output->file;
         }
     }
@@ -63,7 +65,8 @@ bool odct_collect_start(odct_chunk *chunk, const odct_file_lender *lender)
         cursor at = first_output(chunk, chunk->device_jobs[i]);
         for (odct_file *file; (file = next_file(&at, &receipt));) {
             if (all.bytes)
-                *file = (odct_file){all.bytes + receipt.start, receipt.size, all.loan};
+                *file =
+                    (odct_file){all.bytes + receipt.start, receipt.size, all.loan, receipt.quality};
             else
                 chunk->device_jobs[i]->outcome = ODCT_NO_HOST_MEMORY;
         }
@@ -89,10 +92,14 @@ static void prefetch_markers(const odct_device_job *device_job)
 
 static void write_markers(const odct_output *output)
 {
-    const odct_settings *settings = output->plan.settings;
-    const odct_frame frame = odct_settings_frame(settings, &output->plan.shape);
     odct_file *file = output->file;
-    odct_write_file_header(settings, &frame, file->bytes);
+    odct_frame frame = odct_plan_frame(&output->plan);
+    uint16_t chosen[2][64];
+    if (file->quality) {
+        odct_quality_quantizers(file->quality, chosen);
+        frame.quantizers = (const uint16_t *)chosen;
+    }
+    odct_write_file_header(output->plan.settings, &frame, file->bytes);
     odct_write_file_trailer(file->bytes + file->size - odct_write_file_trailer(NULL));
 }
 

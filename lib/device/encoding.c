@@ -29,7 +29,7 @@ typedef struct draft {
 size_t odct_encoding_order_count(const odct_plan *plan)
 {
     const bool progressive = plan->settings->encoding.progressive;
-    return 2 + (progressive ? 2 + 4 * (size_t)plan->form.channels : 1);
+    return 3 + (progressive ? 2 + 4 * (size_t)plan->form.channels : 1);
 }
 
 /* A lone component is never interleaved, so its sampling factors mean nothing. */
@@ -40,14 +40,15 @@ static void reserve_blocks(draft *file)
     const bool is_alone = frame->components == 1;
     const uint32_t wide = is_alone ? first->blocks_wide : frame->mcus_wide;
     odct_quantized *blocks = &file->blocks;
-    *blocks = (odct_quantized){.components = frame->components,
-                               .h_shift = is_alone ? 0 : first->h / 2,
-                               .v_shift = is_alone ? 0 : first->v / 2,
+    *blocks = (odct_quantized){.assembly = file->assembly->at,
+                               .components = frame->components,
                                .mcus_wide = wide,
-                               .mcus = wide * (is_alone ? first->blocks_high : frame->mcus_high),
-                               .blocks_wide = first->blocks_wide,
-                               .blocks_high = first->blocks_high};
-    file->mcu_blocks = (1u << (blocks->h_shift + blocks->v_shift)) + frame->components - 1;
+                               .mcus = wide * (is_alone ? first->blocks_high : frame->mcus_high)};
+    for (uint32_t c = 0; c < ODCT_MAX_COMPONENTS; c++) {
+        if (c < frame->components)
+            file->mcu_blocks += is_alone ? 1 : first[c].h * first[c].v;
+        blocks->slot_ends |= file->mcu_blocks << 8 * c;
+    }
     const uint64_t count = (uint64_t)blocks->mcus * file->mcu_blocks;
     blocks->heads = odct_reserve(file->booking, ODCT_PART_WORK, count * sizeof(uint32_t));
     blocks->shelves = odct_reserve(file->booking, ODCT_PART_WORK,
@@ -58,7 +59,14 @@ static uint32_t codebooks_of(const odct_frame *frame, odct_pass pass)
 {
     if (pass.first)
         return 1;
-    return pass.high ? 0 : 1 + odct_table_slot(frame, frame->components - 1);
+    return pass.high ? 0 : 1 + odct_table_slot(frame, 1);
+}
+
+/* The stage that a file takes for one from ODCT_STAGE_TALLY to ODCT_STAGE_CODE. */
+static odct_stage stage_for(const draft *file, odct_stage usual)
+{
+    return file->settings->encoding.max_bytes ? usual - ODCT_STAGE_TALLY + ODCT_STAGE_TRY_TALLY
+                                              : usual;
 }
 
 /* Cuts the scan into tiles, and returns their count. */
@@ -88,12 +96,12 @@ static void reserve_optimizing(draft *file, odct_pass pass, odct_order *order, u
     scan->table_count = odct_list_tables(file->frame, pass, scan->table_ids);
     scan->tables =
         odct_reserve(booking, ODCT_PART_WORK, (uint64_t)scan->table_count * ODCT_DHT_ROOM);
-    odct_reserve_tiles(booking, order, ODCT_STAGE_TALLY, tiles);
-    odct_reserve_tiles(booking, order, ODCT_STAGE_OPTIMIZE, scan->table_count);
+    odct_reserve_tiles(booking, order, stage_for(file, ODCT_STAGE_TALLY), tiles);
+    odct_reserve_tiles(booking, order, stage_for(file, ODCT_STAGE_OPTIMIZE), scan->table_count);
     if (pass.first) {
         scan->notes = odct_reserve(booking, ODCT_PART_WORK, scan->mcus * sizeof(uint32_t));
         scan->runs = odct_reserve(booking, ODCT_PART_WORK, scan->mcus * sizeof(uint16_t));
-        odct_reserve_tiles(booking, order, ODCT_STAGE_FIND_RUNS, tiles);
+        odct_reserve_tiles(booking, order, stage_for(file, ODCT_STAGE_FIND_RUNS), tiles);
     }
 }
 
@@ -102,10 +110,14 @@ static void reserve_scan(draft *file, odct_pass pass)
     odct_booking *booking = file->booking;
     odct_order *order = odct_reserve_order(booking, sizeof(odct_coding));
     odct_coding *scan = &order->coding;
+    const odct_component *component = &file->frame->component[pass.component];
+    const bool is_alone = file->frame->components == 1;
     *scan = (odct_coding){
         .from = file->blocks,
-        .assembly = file->assembly->at,
-        .component = pass.component,
+        .first_slot = file->blocks.slot_ends << 8 >> 8 * pass.component & 255,
+        .h = is_alone ? 1 : component->h,
+        .v = is_alone ? 1 : component->v,
+        .blocks_wide = component->blocks_wide,
         .first = pass.first,
         .last = pass.last,
         .refines = pass.high != 0,
@@ -117,19 +129,28 @@ static void reserve_scan(draft *file, odct_pass pass)
     const uint64_t tiles = divide_scan(file, pass, scan);
     if (odct_settings_optimize(file->settings) && scan->codebook_count)
         reserve_optimizing(file, pass, order, tiles);
-    odct_reserve_tiles(booking, order, ODCT_STAGE_CODE, tiles);
+    odct_reserve_tiles(booking, order, stage_for(file, ODCT_STAGE_CODE), tiles);
     odct_reserve_tiles(booking, order, ODCT_STAGE_PACK, tiles);
     file->strips += tiles;
     file->marker_bytes += scan->header_size + scan->table_count * ODCT_DHT_ROOM;
 }
 
+/* Blocks that come from another file seldom grow by half, but for flat ones under the standard
+ * tables. In a search for a quality, a trial that outgrows its room must be too large anyway. */
+static uint64_t likely_code_bytes(const draft *file, uint64_t blocks, uint64_t coded_size)
+{
+    return coded_size ? coded_size * 3 / 2 + 2 * blocks
+                      : ODCT_MAX(USUAL_BLOCK_BYTES * blocks, file->settings->encoding.max_bytes);
+}
+
 /* Each strip may add a restart marker, and a padded byte with its stuffing. */
-static void reserve_assembly(draft *file, odct_offset receipt)
+static void reserve_assembly(draft *file, uint64_t coded_size, odct_offset receipt)
 {
     odct_booking *booking = file->booking;
-    const bool is_ample = file->launch_sizes.ample;
-    const uint64_t code_bytes = (uint64_t)file->blocks.mcus * file->mcu_blocks *
-                                (is_ample ? MOST_BLOCK_BYTES : USUAL_BLOCK_BYTES);
+    const uint64_t blocks = (uint64_t)file->blocks.mcus * file->mcu_blocks;
+    const uint64_t likely = likely_code_bytes(file, blocks, coded_size);
+    const bool is_ample = file->launch_sizes.ample || likely >= MOST_BLOCK_BYTES * blocks;
+    const uint64_t code_bytes = is_ample ? MOST_BLOCK_BYTES * blocks : likely;
     const uint64_t words = code_bytes / 4 + file->strips * (ODCT_STRIP_WORDS + 1);
     const size_t header_size = odct_write_file_header(file->settings, file->frame, NULL);
     const size_t trailer_size = odct_write_file_trailer(NULL);
@@ -152,21 +173,21 @@ static void reserve_assembly(draft *file, odct_offset receipt)
 }
 
 odct_quantized odct_reserve_encoding(odct_booking *booking, const odct_settings *settings,
-                                     const odct_frame *frame, odct_offset receipt,
-                                     odct_launch_sizes launch_sizes)
+                                     const odct_frame *frame, uint64_t coded_size,
+                                     odct_offset receipt, odct_launch_sizes launch_sizes)
 {
     draft file = {booking, settings, frame, .launch_sizes = launch_sizes};
     odct_pass passes[ODCT_MAX_PASSES];
     const uint32_t count = odct_list_passes(frame, passes);
+    file.assembly = odct_reserve_order(booking, sizeof(odct_assembly));
     reserve_blocks(&file);
     for (uint32_t i = 0; odct_settings_optimize(settings) && i < count; i++)
         file.blocks.count_words += codebooks_of(frame, passes[i]) * ODCT_CODEBOOK_WORDS;
     file.blocks.counts = file.next_codebook =
         odct_reserve(booking, ODCT_PART_WORK, file.blocks.count_words * sizeof(uint32_t));
-    file.assembly = odct_reserve_order(booking, sizeof(odct_assembly));
     for (uint32_t i = 0; i < count; i++)
         reserve_scan(&file, passes[i]);
-    reserve_assembly(&file, receipt);
+    reserve_assembly(&file, coded_size, receipt);
     return file.blocks;
 }
 

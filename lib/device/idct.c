@@ -13,18 +13,28 @@ void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64])
         plane->quantizer[i] = factors[i % 8 * 8 + i / 8];
 }
 
-static odct_order *reserve_passes(odct_booking *booking, const odct_plane *plane,
-                                  odct_stage producer, bool is_deep)
+odct_order *odct_reserve_blocks(odct_booking *booking, const odct_plane *plane, odct_stage producer)
 {
-    const uint64_t blocks = plane->blocks, tiles = ODCT_DIV_UP(blocks, ODCT_BLOCK_TILE);
+    const uint64_t blocks = plane->blocks;
     odct_order *order = odct_reserve_order(booking, sizeof *plane);
     order->plane = *plane;
     order->plane.flags = booking->flags;
     const bool has_own_kernel = plane->fused && producer == ODCT_STAGE_EXPAND_SEQUENTIAL;
-    odct_reserve_tiles(booking, order, has_own_kernel ? ODCT_STAGE_EXPAND_FUSED : producer, tiles);
+    odct_reserve_tiles(booking, order, has_own_kernel ? ODCT_STAGE_EXPAND_FUSED : producer,
+                       ODCT_DIV_UP(blocks, ODCT_BLOCK_TILE));
+    if (!plane->fused)
+        order->plane.coefficients =
+            odct_reserve(booking, ODCT_PART_SCRATCH, blocks * ODCT_BLOCK_SIZE);
+    return order;
+}
+
+static odct_order *reserve_passes(odct_booking *booking, const odct_plane *plane,
+                                  odct_stage producer, bool is_deep)
+{
+    const uint64_t blocks = plane->blocks, tiles = ODCT_DIV_UP(blocks, ODCT_BLOCK_TILE);
+    odct_order *order = odct_reserve_blocks(booking, plane, producer);
     if (plane->fused)
         return order;
-    order->plane.coefficients = odct_reserve(booking, ODCT_PART_SCRATCH, blocks * ODCT_BLOCK_SIZE);
     order->plane.halfway =
         odct_reserve(booking, ODCT_PART_SCRATCH,
                      blocks * 8 * plane->size * (is_deep ? sizeof(int32_t) : sizeof(int16_t)));

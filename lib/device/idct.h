@@ -13,8 +13,12 @@ typedef struct odct_plane_source {
 /* `factors` are row by row. */
 void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64]);
 
-/* Orders an 8-bit plane that lacks only its flags and the room between its kernels. `producer` is
- * the stage that makes its blocks. */
+/* Orders only the stage `producer`, which makes the blocks of a plane. The plane lacks its flags
+ * and its `coefficients`. */
+odct_order *odct_reserve_blocks(odct_booking *booking, const odct_plane *plane,
+                                odct_stage producer);
+
+/* Orders the IDCT of an 8-bit plane too. */
 odct_order *odct_reserve_plane(odct_booking *booking, const odct_plane *plane, odct_stage producer);
 
 /* Reserves scratch memory for a plane of `size` bytes that the colour step is to read. */

@@ -123,7 +123,7 @@ static void launch_round(odct_chunk *chunk, size_t first, size_t round_end)
         end = end_of_buffer(chunk, first, round_end, &external);
         launch_stages(chunk, ODCT_STAGE_COLOR, ODCT_STAGE_FORWARD, first, end, external);
         launch_steps(chunk, first, end, external);
-        launch_stages(chunk, ODCT_STAGE_FORWARD, ODCT_STAGE_FORWARD + 1, first, end, external);
+        launch_stages(chunk, ODCT_STAGE_FORWARD, ODCT_STAGE_TRY_FORWARD, first, end, external);
     }
 }
 
@@ -134,5 +134,8 @@ void odct_launch_chunk(odct_chunk *chunk)
         end = end_of_round(chunk, first);
         launch_round(chunk, first, end);
     }
-    launch_stages(chunk, ODCT_STAGE_FORWARD + 1, ODCT_FIRST_STEP_STAGE, 0, chunk->count, NULL);
+    for (int trial = 0; trial < ODCT_MAX_TRIALS; trial++)
+        launch_stages(chunk, ODCT_STAGE_TRY_FORWARD, ODCT_STAGE_TALLY, 0, chunk->count, NULL);
+    launch_stages(chunk, ODCT_STAGE_TRY_FORWARD, ODCT_STAGE_CHOOSE_QUALITY, 0, chunk->count, NULL);
+    launch_stages(chunk, ODCT_STAGE_TALLY, ODCT_FIRST_STEP_STAGE, 0, chunk->count, NULL);
 }

@@ -1,6 +1,7 @@
 /* The host executor. libjpeg-turbo does a plan's IDCT and colour conversion, but for convert.c. */
 #include "host/execute.h"
 
+#include "host/blocks.h"
 #include "host/convert.h"
 #include "host/idct.h"
 #include "host/pipeline.h"
@@ -122,24 +123,21 @@ static odct_status run_on_picture(const odct_picture *picture, const odct_output
     return status;
 }
 
-odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, odct_error *error)
+static odct_status run_on_file(odct_host_job *job, const odct_output *outputs, odct_error *error)
 {
     odct_status status = ODCT_OK;
     for (const odct_output *first = outputs, *end; first && status >= ODCT_OK; first = end) {
         const odct_plan *plan = &first->plan;
         end = first->next;
-        if (job->picture) {
-            status = plan->start == ODCT_START_PIXELS ? run_on_picture(job->picture, first, error)
-                                                      : odct_host_idct(job->picture, first, error);
-            continue;
-        }
         for (int n = 1; end && n < MAX_SHARING && starts_alike(&end->plan, plan); n++)
             end = end->next;
         odct_pixel_request request = {.format = odct_libjpeg_format(plan),
                                       .scale = plan->planes.scale,
                                       .smooth = plan->planes.smooth,
                                       .strict = job->strict};
-        if (plan->start == ODCT_START_PLANES)
+        if (plan->start == ODCT_START_BLOCKS)
+            status = odct_host_blocks(job, first, end, error);
+        else if (plan->start == ODCT_START_PLANES)
             status = odct_decode_planes(job->header, first, end, &request, error);
         else if (end == first->next && !plan->stops_early && libjpeg_does_it_all(first))
             status = decode_in_place(job, first, &request, error);
@@ -147,5 +145,39 @@ odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, od
             status = decode_in_bands(job, first, end, request, error);
         job->consumed = ODCT_MAX(job->consumed, request.consumed);
     }
+    return status;
+}
+
+/* libjpeg-turbo makes pixels only of a file, so the caller's blocks are put into one for those. */
+static odct_status run_on_blocks(odct_host_job *job, const odct_output *outputs, odct_error *error)
+{
+    const odct_output *other = outputs;
+    while (other && other->plan.start == ODCT_START_BLOCKS)
+        other = other->next;
+    if (!other)
+        return odct_host_blocks(job, outputs, NULL, error);
+    odct_file file = {0};
+    odct_header header;
+    odct_status status = odct_host_file_of_blocks(job, &file, error);
+    if (status == ODCT_OK)
+        status = odct_header_read((odct_bytes){file.bytes, file.size}, NULL, true, &header, error);
+    if (status == ODCT_OK)
+        status = run_on_file(&(odct_host_job){.header = &header, .strict = true}, outputs, error);
+    free(file.bytes);
+    return status;
+}
+
+odct_status odct_host_execute(odct_host_job *job, const odct_output *outputs, odct_error *error)
+{
+    const odct_picture *picture = job->picture;
+    if (!picture)
+        return run_on_file(job, outputs, error);
+    if (picture->is_for_idct)
+        return odct_host_idct(picture, outputs, error);
+    if (picture->quantizers)
+        return run_on_blocks(job, outputs, error);
+    odct_status status = ODCT_OK;
+    for (; outputs && status == ODCT_OK; outputs = outputs->next)
+        status = run_on_picture(picture, outputs, error);
     return status;
 }

@@ -7,8 +7,8 @@
 #include "util/pool.h"
 
 typedef struct odct_host_job {
-    const odct_header *header;   /* Of a file. */
-    const odct_picture *picture; /* In its place, and in host memory. */
+    const odct_header *header;   /* Of a file, or with the frame of a picture of blocks. */
+    const odct_picture *picture; /* In place of a file, and in host memory. */
     bool strict;
     size_t slabs; /* Above 1, the pool's threads may share it. */
     odct_pool *pool;

@@ -1,6 +1,7 @@
 /* Putting together an element for each operation, and one for the output. */
 #include "host/pipeline.h"
 
+#include "host/quality.h"
 #include "jpeg/encode.h"
 
 static bool open_element(odct_element *element, const odct_operation *operation)
@@ -42,9 +43,15 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_output *output)
             return false;
 
     odct_element *last = last_of(pipeline);
+    if (odct_plan_searches(plan)) {
+        last->output = odct_element_allocate(last, form.height, odct_row_size(form));
+        last->surface = odct_interleaved_surface(0, odct_row_size(form), form.channels, 1);
+        return last->output && open_element(last, &pipeline->store);
+    }
     if (plan->settings) {
+        const odct_frame frame = odct_plan_frame(plan);
         last->take = compress_row;
-        last->state = odct_compressor_create(plan->settings, &plan->shape);
+        last->state = odct_compressor_create(plan->settings, &frame, plan->shape.format);
         return last->state;
     }
     last->output = output->place.bytes;
@@ -55,6 +62,9 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_output *output)
 odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_error *error)
 {
     odct_file *file = pipeline->output->file;
+    if (odct_plan_searches(&pipeline->output->plan))
+        return odct_host_search_quality(pipeline->output, last_of(pipeline)->output,
+                                        odct_row_size(pipeline->store.out), error);
     return pipeline->output->plan.settings
                ? odct_compressor_finish(last_of(pipeline)->state, &file->bytes, &file->size, error)
                : ODCT_OK;
@@ -64,7 +74,7 @@ void odct_pipeline_close(odct_pipeline *pipeline)
 {
     if (!pipeline->elements)
         return;
-    if (pipeline->output->plan.settings)
+    if (last_of(pipeline)->take == compress_row)
         odct_compressor_destroy(last_of(pipeline)->state);
     for (odct_element *each = pipeline->elements; each <= last_of(pipeline); each++) {
         if (each->operation && each->operation->type->close)

@@ -17,6 +17,16 @@ typedef struct odct_change {
     bool is_converted;    /* It has been converted to sRGB from another colour space. */
 } odct_change;
 
+/* For coefficients, this is the format that has the colours of their components. */
+static inline odct_format odct_colors_of(const odct_frame *frame, odct_format format)
+{
+    if (format != ODCT_FORMAT_COEFFICIENTS && format != ODCT_FORMAT_GRAY_COEFFICIENTS)
+        return format;
+    if (format == ODCT_FORMAT_GRAY_COEFFICIENTS || frame->components == 1)
+        return ODCT_FORMAT_GRAY;
+    return frame->components == 4 ? ODCT_FORMAT_CMYK : ODCT_FORMAT_RGB;
+}
+
 static inline odct_change odct_change_of(const odct_frame *frame, const odct_shape *shape,
                                          const odct_geometry *geometry)
 {
@@ -24,7 +34,7 @@ static inline odct_change odct_change_of(const odct_frame *frame, const odct_sha
                          .old_height = frame->height,
                          .width = shape->width,
                          .height = shape->height,
-                         .format = shape->format,
+                         .format = odct_colors_of(frame, shape->format),
                          .orientation = geometry->orientation,
                          .is_scaled = geometry->changes & ODCT_CHANGE_SCALE,
                          .is_cropped = geometry->changes & ODCT_CHANGE_CROP,

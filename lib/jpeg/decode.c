@@ -191,7 +191,7 @@ struct jvirt_barray_control {
 
 typedef struct coefficient_reader {
     odct_bytes file;
-    odct_coefficients *result;
+    odct_block_request *result;
     int arrays; /* libjpeg-turbo asks for one per component, in order. */
 } coefficient_reader;
 
@@ -226,15 +226,17 @@ static JBLOCKARRAY access_blocks(j_common_ptr codec, jvirt_barray_ptr array, JDI
 static void read_coefficients(j_decompress_ptr from, void *argument)
 {
     const coefficient_reader *reader = argument;
-    odct_coefficients *result = reader->result;
+    odct_block_request *result = reader->result;
     from->client_data = argument;
     from->mem->request_virt_barray = request_blocks;
     from->mem->access_virt_barray = access_blocks;
-    jpeg_read_coefficients(from);
+    jvirt_barray_ptr *arrays = jpeg_read_coefficients(from);
 
     result->consumed = odct_libjpeg_consumed(from, reader->file);
     result->complete = true;
     for (int c = 0; c < from->num_components; c++) {
+        /* This zeroes the rows that no scan has reached. */
+        access_blocks(NULL, arrays[c], 0, from->comp_info[c].height_in_blocks, FALSE);
         const JQUANT_TBL *table = from->comp_info[c].quant_table;
         if (table)
             memcpy(result->quantizer[c], table->quantval, sizeof result->quantizer[c]);
@@ -245,9 +247,11 @@ static void read_coefficients(j_decompress_ptr from, void *argument)
     }
 }
 
-odct_status odct_decode_coefficients(const odct_header *header, odct_coefficients *coefficients)
+odct_status odct_decode_blocks(const odct_header *header, odct_block_request *request,
+                               odct_error *error)
 {
-    coefficient_reader reader = {.file = header->file, .result = coefficients};
-    return odct_libjpeg_run(header->file, header->facts, ODCT_STOP, read_coefficients, &reader,
-                            NULL);
+    coefficient_reader reader = {.file = header->file, .result = request};
+    return odct_libjpeg_run(header->file, header->facts,
+                            request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_coefficients, &reader,
+                            error);
 }

@@ -1,4 +1,4 @@
-/* What libjpeg-turbo decodes for us: pixels on the host route, coefficients on the hybrid one. */
+/* What libjpeg-turbo decodes for us: pixels, or blocks of coefficients. */
 #ifndef ODCT_JPEG_DECODE_H
 #define ODCT_JPEG_DECODE_H
 
@@ -35,15 +35,18 @@ typedef struct odct_pixel_request {
 odct_status odct_decode_pixels(const odct_header *header, odct_pixel_request *request,
                                odct_error *error);
 
-typedef struct odct_coefficients {
+typedef struct odct_block_request {
     /* Room for `mcus_wide * h` by `mcus_high * v` blocks of each component, row by row. */
     int16_t *blocks[ODCT_MAX_COMPONENTS];
+    bool strict;
+
     uint16_t quantizer[ODCT_MAX_COMPONENTS][64];
     bool complete; /* Every component has a scan, and none would be smoothed. */
     size_t consumed;
-} odct_coefficients;
+} odct_block_request;
 
-/* Fills `coefficients`, whose `blocks` the caller has set. A warning is an error here. */
-odct_status odct_decode_coefficients(const odct_header *header, odct_coefficients *coefficients);
+/* Fills the request's blocks, and sets its fields after `strict`. */
+odct_status odct_decode_blocks(const odct_header *header, odct_block_request *request,
+                               odct_error *error);
 
 #endif

@@ -30,6 +30,14 @@ uint64_t odct_frame_blocks(const odct_frame *frame)
     return blocks;
 }
 
+uint32_t odct_frame_mcu_blocks(const odct_frame *frame)
+{
+    uint32_t blocks = 0;
+    for (uint32_t c = 0; c < frame->components; c++)
+        blocks += frame->component[c].h * frame->component[c].v;
+    return frame->components > 1 ? blocks : 1;
+}
+
 uint64_t odct_frame_block_bytes(const odct_frame *frame)
 {
     return odct_frame_blocks(frame) *

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { ODCT_MAX_COMPONENTS = 4 };
+enum { ODCT_MAX_COMPONENTS = 4, ODCT_MAX_MCU_BLOCKS = 10 };
 
 typedef struct odct_bytes {
     const uint8_t *data;
@@ -41,6 +41,7 @@ typedef struct odct_frame {
     bool plain_cmyk; /* As in odct_container. */
     uint32_t restart_interval;
     uint32_t density_unit, x_density, y_density;
+    const uint16_t *quantizers; /* If it is being written: 64 factors for each slot, row by row. */
 } odct_frame;
 
 static inline bool odct_is_lossless(const odct_frame *frame)
@@ -60,10 +61,21 @@ static inline bool odct_has_alpha(const odct_frame *frame)
     return frame->colorspace == ODCT_COLORSPACE_RGB && frame->components == 4;
 }
 
+static inline bool odct_has_luma(const odct_frame *frame)
+{
+    return frame->colorspace == ODCT_COLORSPACE_GRAY || frame->colorspace == ODCT_COLORSPACE_YCBCR;
+}
+
 /* The bytes of a decoded sample. Those of 2 bytes are called deep. */
 static inline uint32_t odct_sample_size(uint32_t precision)
 {
     return precision > 8 ? 2 : 1;
+}
+
+/* The factors of a component, in a frame that is being written. */
+static inline const uint16_t *odct_frame_factors(const odct_frame *frame, uint32_t component)
+{
+    return frame->quantizers + 64 * (size_t)frame->component[component].quantizer_slot;
 }
 
 /* Derives the counts of MCUs and blocks from the size and the sampling factors. A lossless frame's
@@ -72,6 +84,9 @@ void odct_frame_measure(odct_frame *frame);
 
 /* Of all its components together. */
 uint64_t odct_frame_blocks(const odct_frame *frame);
+
+/* The blocks in an MCU of a scan of all its components. A lone component has one. */
+uint32_t odct_frame_mcu_blocks(const odct_frame *frame);
 
 /* The bytes that all its blocks take. libjpeg-turbo holds them at once to read several scans, and
  * to write with optimised tables. */

@@ -240,6 +240,35 @@ odct_status odct_header_check_tables(const odct_header *header, odct_error *erro
     return ODCT_OK;
 }
 
+static bool is_in_scan(odct_bytes body, uint32_t id)
+{
+    for (size_t i = 1; i + 3 < body.size; i += 2)
+        if (body.data[i] == id)
+            return true;
+    return false;
+}
+
+odct_status odct_header_quantizers(const odct_header *header,
+                                   uint16_t factors[ODCT_MAX_COMPONENTS][64], odct_error *error)
+{
+    const odct_frame *frame = &header->frame;
+    for (uint32_t c = 0; c < frame->components; c++) {
+        const odct_component *own = &frame->component[c];
+        odct_tables tables = header->tables;
+        odct_marker marker;
+        for (odct_bytes rest = header->scans;
+             frame->multi_scan && odct_next_marker(&rest, &marker) && marker.code != ODCT_EOI &&
+             !(marker.code == ODCT_SOS && is_in_scan(marker.body, own->id));)
+            if (marker.code == ODCT_DQT && !odct_tables_update(&tables, &marker))
+                break;
+        if (own->quantizer_slot >= ODCT_TABLE_SLOTS || !tables.quantizer[own->quantizer_slot])
+            return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "Quantization table 0x%02x was not defined",
+                             own->quantizer_slot);
+        odct_quantizer_factors(tables.quantizer[own->quantizer_slot], factors[c]);
+    }
+    return ODCT_OK;
+}
+
 odct_info odct_header_info(const odct_header *header)
 {
     const odct_frame *frame = &header->frame;

@@ -25,6 +25,11 @@ odct_status odct_header_read(odct_bytes file, const odct_parsed_container *facts
 /* Fails as decoding would, if the first scan needs a table that is not defined. */
 odct_status odct_header_check_tables(const odct_header *header, odct_error *error);
 
+/* Gives the factors of each component, row by row, from the table that is in its slot when its
+ * first scan begins. */
+odct_status odct_header_quantizers(const odct_header *header,
+                                   uint16_t factors[ODCT_MAX_COMPONENTS][64], odct_error *error);
+
 /* What it says, in the API's terms. The shape is left zero. */
 odct_info odct_header_info(const odct_header *header);
 

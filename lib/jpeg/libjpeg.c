@@ -81,7 +81,7 @@ static void read_tables(reporter *report, j_decompress_ptr decompressor, const o
 }
 
 /* libjpeg-turbo knows no alpha. Told that four components are CMYK, it passes them through. */
-static J_COLOR_SPACE stored_space(odct_colorspace stated, int components)
+J_COLOR_SPACE odct_libjpeg_stored_space(odct_colorspace stated, int components)
 {
     static const J_COLOR_SPACE spaces[] = {
         [ODCT_COLORSPACE_GRAY] = JCS_GRAYSCALE, [ODCT_COLORSPACE_YCBCR] = JCS_YCbCr,
@@ -108,7 +108,7 @@ static void guard_decompress(reporter *report, j_decompress_ptr decompressor, od
     jpeg_read_header(decompressor, TRUE);
     if (facts && facts->stated.has_colorspace)
         decompressor->jpeg_color_space =
-            stored_space(facts->stated.colorspace, decompressor->num_components);
+            odct_libjpeg_stored_space(facts->stated.colorspace, decompressor->num_components);
     work(decompressor, argument);
 }
 

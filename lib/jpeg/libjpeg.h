@@ -29,6 +29,9 @@ void odct_libjpeg_crop(j_decompress_ptr decompressor, JDIMENSION *left, JDIMENSI
 /* The bytes of `file` that it has read. */
 size_t odct_libjpeg_consumed(j_decompress_ptr decompressor, odct_bytes file);
 
+/* Its name for the colour space of a file's components. */
+J_COLOR_SPACE odct_libjpeg_stored_space(odct_colorspace stated, int components);
+
 /* Its name for the pixels of an interleaved format. Any other counts as RGB. */
 J_COLOR_SPACE odct_libjpeg_space(odct_format format);
 

@@ -41,10 +41,9 @@ uint32_t odct_list_passes(const odct_frame *frame, odct_pass passes[ODCT_MAX_PAS
 
 uint32_t odct_list_tables(const odct_frame *frame, odct_pass pass, uint8_t ids[4])
 {
-    const uint32_t last_component = pass.first ? pass.component : frame->components - 1;
+    const uint32_t last_slot = odct_table_slot(frame, pass.first ? pass.component : 1);
     uint32_t count = 0;
-    for (uint32_t slot = odct_table_slot(frame, pass.component);
-         slot <= odct_table_slot(frame, last_component); slot++) {
+    for (uint32_t slot = odct_table_slot(frame, pass.component); slot <= last_slot; slot++) {
         if (!pass.first && !pass.high)
             ids[count++] = (uint8_t)slot;
         if (pass.last)

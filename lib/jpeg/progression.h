@@ -16,10 +16,11 @@ typedef struct odct_pass {
 /* Lists the scans that libjpeg-turbo would write for the frame, and returns their count. */
 uint32_t odct_list_passes(const odct_frame *frame, odct_pass passes[ODCT_MAX_PASSES]);
 
-/* The slot of a component's Huffman tables. */
+/* The slot of a component's Huffman tables. The second component has the highest. */
 static inline uint32_t odct_table_slot(const odct_frame *frame, uint32_t component)
 {
-    return component > 0 && frame->colorspace == ODCT_COLORSPACE_YCBCR;
+    return (component == 1 || component == 2) && (frame->colorspace == ODCT_COLORSPACE_YCBCR ||
+                                                  frame->colorspace == ODCT_COLORSPACE_YCCK);
 }
 
 /* Gives the Tc and Th of the tables that a scan uses, in the order of their DHT segments, and

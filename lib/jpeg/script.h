@@ -4,8 +4,6 @@
 
 #include "jpeg/header.h"
 
-enum { ODCT_MAX_MCU_BLOCKS = 10 };
-
 typedef struct odct_scan {
     /* Through the next marker. The host does not look for the end of a sequential scan, so that
      * goes on to the end of the file, or as far as its blocks could need. */

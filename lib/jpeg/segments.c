@@ -99,23 +99,27 @@ static void put_metadata(pen *out, const odct_settings *settings)
     put_split(out, ODCT_COM, "", 0, encoding->comment, encoding->comment_size);
 }
 
-size_t odct_write_metadata(const odct_settings *settings, uint8_t *to)
-{
-    pen out = {to, 0};
-    put_metadata(&out, settings);
-    return out.size;
-}
-
+/* A JFIF segment would make a reader take three components for YCbCr, whatever Adobe's says. */
 static void put_signatures(pen *out, const odct_frame *frame)
 {
-    const bool is_cmyk = frame->colorspace == ODCT_COLORSPACE_CMYK;
-    if (!is_cmyk || frame->x_density) {
+    const odct_colorspace space = frame->colorspace;
+    if (odct_has_luma(frame) || (frame->x_density && space != ODCT_COLORSPACE_RGB)) {
         const uint32_t x = ODCT_MAX(frame->x_density, 1), y = ODCT_MAX(frame->y_density, 1);
         const uint8_t jfif[] = {1, 1, (uint8_t)frame->density_unit, WORD(x), WORD(y), 0, 0};
         put_labelled(out, ODCT_APP0, "JFIF", 5, jfif, sizeof jfif);
     }
-    if (is_cmyk)
-        put_labelled(out, ODCT_APP0 + 14, "Adobe", 5, (uint8_t[]){0, 100, 0, 0, 0, 0, 0}, 7);
+    if (!odct_has_luma(frame) && space != ODCT_COLORSPACE_UNKNOWN) {
+        const uint8_t adobe[] = {0, 100, 0, 0, 0, 0, space == ODCT_COLORSPACE_YCCK ? 2 : 0};
+        put_labelled(out, ODCT_APP0 + 14, "Adobe", 5, adobe, sizeof adobe);
+    }
+}
+
+size_t odct_write_metadata(const odct_settings *settings, const odct_frame *frame, uint8_t *to)
+{
+    pen out = {to, 0};
+    put_signatures(&out, frame);
+    put_metadata(&out, settings);
+    return out.size;
 }
 
 /* Returns whether its factors take 16 bits. */
@@ -136,11 +140,15 @@ static bool put_quantizer(pen *out, uint32_t slot, const uint16_t factors[64])
     return wide;
 }
 
-static void put_frame(pen *out, const odct_settings *settings, const odct_frame *frame)
+static void put_frame(pen *out, const odct_frame *frame)
 {
     bool is_extended = false;
-    for (uint32_t slot = 0; slot <= frame->component[frame->components - 1].quantizer_slot; slot++)
-        is_extended |= put_quantizer(out, slot, settings->quantizers[slot]);
+    for (uint32_t c = 0, written = 0; c < frame->components; c++) {
+        const uint32_t slot = frame->component[c].quantizer_slot;
+        if (!(written >> slot & 1))
+            is_extended |= put_quantizer(out, slot, odct_frame_factors(frame, c));
+        written |= 1u << slot;
+    }
     const bool progressive = frame->process == ODCT_PROCESS_PROGRESSIVE;
     open_segment(out, ODCT_SOF0 + (progressive ? 2 : is_extended), 6 + 3 * frame->components);
     put(out, (uint8_t[]){8, WORD(frame->height), WORD(frame->width), (uint8_t)frame->components},
@@ -169,7 +177,7 @@ size_t odct_write_file_header(const odct_settings *settings, const odct_frame *f
     put(&out, (uint8_t[]){0xFF, ODCT_SOI}, 2);
     put_signatures(&out, frame);
     put_metadata(&out, settings);
-    put_frame(&out, settings, frame);
+    put_frame(&out, frame);
     if (!odct_settings_optimize(settings))
         put_standard_tables(&out, frame);
     return out.size;

@@ -26,8 +26,9 @@ enum {
 
 /* Each of these returns the bytes that it writes to `to`. With NULL, it only counts them. */
 
-/* EXIF, XMP and its extension, the ICC profile, IPTC and the comment. */
-size_t odct_write_metadata(const odct_settings *settings, uint8_t *to);
+/* All between SOI and the tables: JFIF's or Adobe's segment, EXIF, XMP and its extension, the ICC
+ * profile, IPTC and the comment. */
+size_t odct_write_metadata(const odct_settings *settings, const odct_frame *frame, uint8_t *to);
 
 /* All from SOI to the frame header, and the Huffman tables if they are the standard ones. */
 size_t odct_write_file_header(const odct_settings *settings, const odct_frame *frame, uint8_t *to);

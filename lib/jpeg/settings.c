@@ -2,6 +2,7 @@
 #include "jpeg/settings.h"
 
 #include "jpeg/segments.h"
+#include "kernels/quality.h"
 #include "util/error.h"
 #include "util/numbers.h"
 #include "util/sized.h"
@@ -14,28 +15,6 @@ enum { DEFAULT_QUALITY = 90, MAX_WORD = 65535 };
 /* With a larger factor, libjpeg-turbo's divisor overflows. */
 enum { MAX_FACTOR = 8191 };
 
-/* T.81, tables K.1 and K.2. */
-/* clang-format off */
-static const uint8_t standard_quantizers[2][64] = {
-    {16, 11, 10, 16,  24,  40,  51,  61,
-     12, 12, 14, 19,  26,  58,  60,  55,
-     14, 13, 16, 24,  40,  57,  69,  56,
-     14, 17, 22, 29,  51,  87,  80,  62,
-     18, 22, 37, 56,  68, 109, 103,  77,
-     24, 35, 55, 64,  81, 104, 113,  92,
-     49, 64, 78, 87, 103, 121, 120, 101,
-     72, 92, 95, 98, 112, 100, 103,  99},
-    {17, 18, 24, 47, 99, 99, 99, 99,
-     18, 21, 26, 66, 99, 99, 99, 99,
-     24, 26, 56, 99, 99, 99, 99, 99,
-     47, 66, 99, 99, 99, 99, 99, 99,
-     99, 99, 99, 99, 99, 99, 99, 99,
-     99, 99, 99, 99, 99, 99, 99, 99,
-     99, 99, 99, 99, 99, 99, 99, 99,
-     99, 99, 99, 99, 99, 99, 99, 99},
-};
-/* clang-format on */
-
 static odct_status check_quantizers(const odct_encoding *encoding, odct_error *error)
 {
     if (encoding->quality > 100)
@@ -47,6 +26,9 @@ static odct_status check_quantizers(const odct_encoding *encoding, odct_error *e
                          "give `quantizers` together with a `quantizer_count` from 1 to 4");
     if (encoding->quantizers && encoding->quality)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "give either a quality or quantizers, not both");
+    if (encoding->quantizers && encoding->max_bytes)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "max_bytes chooses a quality, so it cannot go with quantizers");
     for (uint32_t i = 0; i < 64 * encoding->quantizer_count; i++)
         if (encoding->quantizers[i] < 1 || encoding->quantizers[i] > MAX_FACTOR)
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
@@ -99,15 +81,11 @@ static odct_status check_attachment(attachment each, odct_error *error)
     return ODCT_OK;
 }
 
-static void scale_quantizers(odct_settings *settings, uint32_t quality)
+void odct_quality_quantizers(uint32_t quality, uint16_t quantizers[2][64])
 {
-    const uint32_t percent = quality < 50 ? 5000 / quality : 200 - 2 * quality;
-    for (int slot = 0; slot < 2; slot++) {
-        for (int k = 0; k < 64; k++) {
-            const uint32_t factor = (standard_quantizers[slot][k] * percent + 50) / 100;
-            settings->quantizers[slot][k] = (uint16_t)ODCT_CLAMP(factor, 1, 255);
-        }
-    }
+    for (uint32_t slot = 0; slot < 2; slot++)
+        for (uint32_t k = 0; k < 64; k++)
+            quantizers[slot][k] = (uint16_t)odct_quality_factor(quality, slot, k);
 }
 
 odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **result,
@@ -137,12 +115,14 @@ odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **re
         return status;
 
     ours.struct_size = sizeof ours;
+    if (ours.max_bytes && !ours.quality)
+        ours.quality = 100;
     odct_settings settings = {.encoding = ours};
     if (ours.quantizers)
         memcpy(settings.quantizers, ours.quantizers,
                ours.quantizer_count * sizeof *settings.quantizers);
     else
-        scale_quantizers(&settings, ours.quality ? ours.quality : DEFAULT_QUALITY);
+        odct_quality_quantizers(ours.quality ? ours.quality : DEFAULT_QUALITY, settings.quantizers);
     *result = odct_settings_copy(&settings);
     return *result ? ODCT_OK : ODCT_NO_MEMORY(error);
 }
@@ -184,6 +164,23 @@ odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *e
     return ODCT_OK;
 }
 
+uint32_t odct_component_id(odct_colorspace space, uint32_t component)
+{
+    if (space == ODCT_COLORSPACE_RGB || space == ODCT_COLORSPACE_CMYK)
+        return (uint32_t)(space == ODCT_COLORSPACE_RGB ? "RGB" : "CMYK")[component];
+    return component + (space != ODCT_COLORSPACE_UNKNOWN);
+}
+
+void odct_settings_apply(const odct_settings *settings, odct_frame *frame)
+{
+    const odct_encoding *encoding = &settings->encoding;
+    frame->process = encoding->progressive ? ODCT_PROCESS_PROGRESSIVE : ODCT_PROCESS_BASELINE;
+    frame->multi_scan = encoding->progressive;
+    frame->density_unit = encoding->density_unit;
+    frame->x_density = encoding->x_density;
+    frame->y_density = encoding->y_density;
+}
+
 odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape)
 {
     static const uint8_t factors[][2] = {
@@ -204,15 +201,11 @@ odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *
         .colorspace = is_ycc    ? ODCT_COLORSPACE_YCBCR
                       : is_gray ? ODCT_COLORSPACE_GRAY
                                 : ODCT_COLORSPACE_CMYK,
-        .process = encoding->progressive ? ODCT_PROCESS_PROGRESSIVE : ODCT_PROCESS_BASELINE,
-        .multi_scan = encoding->progressive,
-        .density_unit = encoding->density_unit,
-        .x_density = encoding->x_density,
-        .y_density = encoding->y_density,
+        .quantizers = (const uint16_t *)settings->quantizers,
     };
     const uint32_t last_slot = encoding->quantizers ? encoding->quantizer_count - 1 : is_ycc;
     for (uint32_t c = 0; c < frame.components; c++)
-        frame.component[c] = (odct_component){.id = is_cmyk ? (uint32_t) "CMYK"[c] : c + 1,
+        frame.component[c] = (odct_component){.id = odct_component_id(frame.colorspace, c),
                                               .h = 1,
                                               .v = 1,
                                               .quantizer_slot = ODCT_MIN(c, last_slot)};
@@ -221,6 +214,7 @@ odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *
     frame.component[0].h = first[0];
     frame.component[0].v = first[1];
     odct_frame_measure(&frame);
+    odct_settings_apply(settings, &frame);
     return frame;
 }
 

@@ -33,6 +33,15 @@ odct_settings *odct_settings_copy(const odct_settings *settings);
 
 odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error);
 
+/* Gives the tables of slots 0 and 1 for a quality from 1 to 100. */
+void odct_quality_quantizers(uint32_t quality, uint16_t quantizers[2][64]);
+
+/* The identifier that libjpeg-turbo gives a component. */
+uint32_t odct_component_id(odct_colorspace space, uint32_t component);
+
+/* Gives a frame the process and the density that the settings ask for. */
+void odct_settings_apply(const odct_settings *settings, odct_frame *frame);
+
 /* The frame of the file that is made of pixels of this shape. Its restart interval is left 0. */
 odct_frame odct_settings_frame(const odct_settings *settings, const odct_shape *shape);
 

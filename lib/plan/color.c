@@ -5,11 +5,6 @@
 #include "steps/surface.h"
 #include "util/error.h"
 
-static bool has_luma(const odct_frame *frame)
-{
-    return frame->colorspace == ODCT_COLORSPACE_GRAY || frame->colorspace == ODCT_COLORSPACE_YCBCR;
-}
-
 odct_status odct_choose_format(const odct_frame *frame, const odct_options *options,
                                odct_format *format, odct_error *error)
 {
@@ -17,13 +12,13 @@ odct_status odct_choose_format(const odct_frame *frame, const odct_options *opti
     if ((unsigned)asked > ODCT_FORMAT_TWO_CHANNEL)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "unknown format %d: odct_format goes from 0 to %d", (int)asked,
-                         ODCT_FORMAT_TWO_CHANNEL);
+                         ODCT_FORMAT_GRAY_COEFFICIENTS);
     if (!odct_format_is_ycbcr(asked) && options->plane)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`plane` is for YCbCr planes, I420 and NV12");
     if (asked == ODCT_FORMAT_CMYK && (frame->components != 4 || odct_has_alpha(frame)))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only CMYK and YCCK files decode to CMYK");
-    if (odct_format_is_ycbcr(asked) && !has_luma(frame))
+    if (odct_format_is_ycbcr(asked) && !odct_has_luma(frame))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "unsupported conversion: only YCbCr and grey files have YCbCr planes");
     *format = asked == ODCT_FORMAT_AUTO ? odct_automatic_format(frame) : asked;
@@ -32,7 +27,7 @@ odct_status odct_choose_format(const odct_frame *frame, const odct_options *opti
 
 uint32_t odct_planes_needed(const odct_frame *frame, odct_format format)
 {
-    return format == ODCT_FORMAT_GRAY && has_luma(frame) ? 1 : frame->components;
+    return format == ODCT_FORMAT_GRAY && odct_has_luma(frame) ? 1 : frame->components;
 }
 
 uint32_t odct_conversion(const odct_frame *frame, odct_format format)

@@ -22,13 +22,15 @@ static odct_status check(const odct_options *options, odct_error *error)
 {
     const bool is_center = options->resize == ODCT_RESIZE_CENTER;
     const uint32_t *fill = options->fill;
-    if (options->reserved || options->reserved_2)
+    if (options->reserved)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "odct_options sets a field that needs a newer version of octodct");
     if (options->step_count > ODCT_MAX_STEPS || (options->step_count && !options->steps))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "step_count is %zu: give that many `steps`, and at most %d",
                          options->step_count, ODCT_MAX_STEPS);
+    if (options->trim && !odct_format_is_coefficients(options->format))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "`trim` is for the formats of coefficients");
     if (options->lookup_length && !options->lookup)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "there is a lookup_length, but no lookup");
     if (!options->pad && (fill[0] || fill[1] || fill[2] || fill[3]))

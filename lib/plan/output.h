@@ -20,6 +20,7 @@ typedef struct odct_file {
     uint8_t *bytes;
     size_t size;
     void *loan; /* What stands for the lent memory that holds it. NULL: it is from malloc(). */
+    uint32_t quality; /* That `max_bytes` has chosen, or 0. */
 } odct_file;
 
 typedef struct odct_output {

@@ -1,8 +1,10 @@
-/* Checking the caller's pixels. */
+/* Checking the caller's pixels and blocks. */
 #include "plan/picture.h"
 
+#include "jpeg/progression.h"
 #include "jpeg/segments.h"
 #include "jpeg/settings.h"
+#include "kernels/planes.h"
 #include "util/error.h"
 #include "util/numbers.h"
 
@@ -48,7 +50,68 @@ odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, 
 
 odct_shape odct_blocks_shape(const odct_frame *frame)
 {
-    return odct_pixel_shape(ODCT_FORMAT_GRAY, 64, (uint32_t)odct_frame_blocks(frame), 16);
+    odct_shape shape =
+        odct_pixel_shape(ODCT_FORMAT_GRAY, 64, (uint32_t)odct_frame_blocks(frame), 16);
+    shape.format = ODCT_FORMAT_COEFFICIENTS;
+    shape.width = frame->width;
+    shape.height = frame->height;
+    return shape;
+}
+
+static odct_status make_frame(const odct_coefficients *blocks, odct_frame *frame, odct_error *error)
+{
+    static const uint8_t components[] = {
+        [ODCT_COLORSPACE_GRAY] = 1, [ODCT_COLORSPACE_YCBCR] = 3, [ODCT_COLORSPACE_RGB] = 3,
+        [ODCT_COLORSPACE_CMYK] = 4, [ODCT_COLORSPACE_YCCK] = 4,  [ODCT_COLORSPACE_UNKNOWN] = 2};
+    const odct_colorspace space = blocks->colorspace;
+    if ((unsigned)space >= ODCT_COUNT(components) || blocks->components != components[space])
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "colour space %d does not have %u components",
+                         (int)space, blocks->components);
+    *frame = (odct_frame){blocks->width, blocks->height, .precision = 8,
+                          .components = blocks->components, .colorspace = space};
+    for (uint32_t c = 0; c < frame->components; c++) {
+        const uint32_t h = blocks->h_sampling[c], v = blocks->v_sampling[c];
+        if (h - 1 >= 4 || v - 1 >= 4)
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                             "the sampling factors %ux%u of component %u must be from 1 to 4", h, v,
+                             c);
+        for (uint32_t k = 0; k < 64; k++)
+            if (!blocks->quantizers[c][k])
+                return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "factor %u of quantizer %u is 0", k, c);
+        frame->component[c] = (odct_component){odct_component_id(space, c), h, v,
+                                               .quantizer_slot = odct_table_slot(frame, c)};
+    }
+    if (odct_frame_mcu_blocks(frame) > ODCT_MAX_MCU_BLOCKS)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the sampling factors make an MCU of %u blocks, and the most is %d",
+                         odct_frame_mcu_blocks(frame), ODCT_MAX_MCU_BLOCKS);
+    odct_frame_measure(frame);
+    return odct_check_file_sides(frame->width, frame->height, error);
+}
+
+odct_status odct_picture_make_blocks(const odct_coefficients *blocks, odct_picture *picture,
+                                     odct_frame *frame, odct_error *error)
+{
+    const odct_status status = make_frame(blocks, frame, error);
+    if (status != ODCT_OK)
+        return status;
+    if (!blocks->data == !blocks->buffer || (uintptr_t)blocks->data % sizeof *blocks->data)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the coefficients need either aligned `data` or a `buffer`");
+    if (blocks->orientation > ODCT_TURN_270 || blocks->reserved)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "the coefficients' orientation %u must be from 0 to 8, and `reserved` 0",
+                         blocks->orientation);
+    if (odct_frame_block_bytes(frame) > SIZE_MAX / 2)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the image is too large for this address space");
+    *picture = (odct_picture){.shape = odct_blocks_shape(frame),
+                              .bytes = (const uint8_t *)blocks->data,
+                              .buffer = blocks->buffer,
+                              .offset = blocks->buffer ? blocks->offset : 0,
+                              .pitch = ODCT_BLOCK_SIZE,
+                              .orientation = ODCT_MAX(blocks->orientation, 1),
+                              .quantizers = (const uint16_t *)blocks->quantizers};
+    return blocks->data ? odct_picture_check_room(picture, blocks->size, error) : ODCT_OK;
 }
 
 odct_status odct_picture_check_room(const odct_picture *picture, size_t size, odct_error *error)

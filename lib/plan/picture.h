@@ -16,7 +16,8 @@ typedef struct odct_picture {
 
     /* If it is the blocks of a frame: the 64 factors of each component, row by row. Else NULL. */
     const uint16_t *quantizers;
-    bool gives_residuals; /* The IDCT of its blocks is to give them, as for odct_idct(). */
+    bool is_for_idct;     /* The blocks are those of odct_idct(), which no file need hold. */
+    bool gives_residuals; /* The IDCT is to give those in place of samples. */
 } odct_picture;
 
 /* The shape of a frame's blocks in memory, where each is a row of 64 terms. They are ordered by
@@ -25,6 +26,10 @@ odct_shape odct_blocks_shape(const odct_frame *frame);
 
 /* Checks all but the size of a buffer. */
 odct_status odct_picture_make(const odct_pixels *pixels, odct_picture *picture, odct_error *error);
+
+/* Likewise for blocks. The picture points to their quantisers. */
+odct_status odct_picture_make_blocks(const odct_coefficients *blocks, odct_picture *picture,
+                                     odct_frame *frame, odct_error *error);
 
 /* Fails unless the picture ends within this many bytes of its memory or buffer. */
 odct_status odct_picture_check_room(const odct_picture *picture, size_t size, odct_error *error);

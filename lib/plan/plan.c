@@ -114,6 +114,36 @@ static odct_status keep_operations(odct_plan *plan, const odct_operation_list *l
     return ODCT_OK;
 }
 
+/* A file that keeps no orientation has to be turned instead. */
+static bool ends_upright(odct_subject subject)
+{
+    return subject.encoding && subject.encoding->keep == ODCT_KEEP_NONE;
+}
+
+static odct_status plan_blocks(odct_subject subject, const odct_options *options,
+                               const odct_lowered *own, odct_draft *draft, odct_plan *plan,
+                               odct_error *error)
+{
+    odct_block_draft blocks = {.draft = draft};
+    odct_status status = odct_blocks_start(subject.frame, options, &blocks, error);
+    for (size_t i = 0; step_at(own, options, i) && status == ODCT_OK; i++)
+        status = odct_blocks_append(&blocks, step_at(own, options, i), error);
+    if (status == ODCT_OK && ends_upright(subject))
+        status = odct_blocks_append(&blocks, &(odct_step){.kind = ODCT_STEP_ORIENT}, error);
+    if (status == ODCT_OK)
+        status = odct_blocks_finish(&blocks, &plan->blocks, error);
+    if (status != ODCT_OK)
+        return status;
+    plan->start = ODCT_START_BLOCKS;
+    plan->form = draft->form;
+    plan->shape = odct_blocks_shape(&plan->blocks->frame);
+    plan->shape.format = draft->format;
+    plan->geometry = draft->geometry;
+    plan->precision = 8;
+    plan->peak_pixels = (uint64_t)subject.frame->width * subject.frame->height;
+    return ODCT_OK;
+}
+
 static odct_status fill_plan(odct_subject subject, const odct_options *options, odct_plan *plan,
                              odct_error *error)
 {
@@ -125,6 +155,8 @@ static odct_status fill_plan(odct_subject subject, const odct_options *options, 
     list.count = 0;
     odct_draft draft = {
         .geometry = {{1, 0, 0, 0, 1, 0}, subject.orientation, 0}, .shrunk_by = 1, .list = &list};
+    if (subject.frame && odct_format_is_coefficients(options->format))
+        return plan_blocks(subject, options, &own, &draft, plan, error);
     const odct_step *first = step_at(&own, options, 0);
     status = subject.picture ? start_from_picture(subject, options, plan, &draft, error)
                              : start_from_frame(subject, options, first, plan, &draft, error);
@@ -132,7 +164,7 @@ static odct_status fill_plan(odct_subject subject, const odct_options *options, 
     plan->format = draft.format;
     if (status == ODCT_OK)
         status = append_steps(&draft, &own, options, error);
-    if (status == ODCT_OK && subject.encoding && subject.encoding->keep == ODCT_KEEP_NONE)
+    if (status == ODCT_OK && ends_upright(subject))
         status = odct_append_step(&draft, &(odct_step){.kind = ODCT_STEP_ORIENT}, error);
     if (status != ODCT_OK)
         return status;
@@ -172,9 +204,27 @@ void odct_plan_clear(odct_plan *plan)
 {
     free(plan->many);
     odct_icc_release(plan->icc);
+    free(plan->blocks);
     plan->many = NULL;
     plan->icc = NULL;
+    plan->blocks = NULL;
     plan->operation_count = 0;
+}
+
+static odct_status check_block_file(const odct_frame *frame, const odct_encoding *encoding,
+                                    odct_error *error)
+{
+    if (encoding->quality || encoding->quantizers || encoding->subsampling || encoding->max_bytes)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "coefficients keep their own tables and sampling, and take no quality, "
+                         "quantizers, subsampling or max_bytes");
+    if (odct_has_alpha(frame))
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "alpha cannot be encoded");
+    if (odct_frame_mcu_blocks(frame) > ODCT_MAX_MCU_BLOCKS)
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "its sampling factors make an MCU of %u blocks, and a scan can hold %d",
+                         odct_frame_mcu_blocks(frame), ODCT_MAX_MCU_BLOCKS);
+    return ODCT_OK;
 }
 
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error)
@@ -190,5 +240,16 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
     if (shape->format == ODCT_FORMAT_TWO_CHANNEL)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "two channels cannot be encoded");
     plan->settings = settings;
+    if (plan->blocks)
+        return check_block_file(&plan->blocks->frame, &settings->encoding, error);
     return odct_check_file_sides(shape->width, shape->height, error);
+}
+
+odct_frame odct_plan_frame(const odct_plan *plan)
+{
+    if (!plan->blocks)
+        return odct_settings_frame(plan->settings, &plan->shape);
+    odct_frame frame = plan->blocks->frame;
+    odct_settings_apply(plan->settings, &frame);
+    return frame;
 }

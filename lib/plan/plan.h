@@ -5,6 +5,7 @@
 
 #include "jpeg/header.h"
 #include "jpeg/settings.h"
+#include "plan/blocks.h"
 #include "plan/picture.h"
 #include "plan/planes.h"
 #include "steps/operation.h"
@@ -12,6 +13,7 @@
 
 /* What comes before a plan's operations. */
 typedef enum odct_start {
+    ODCT_START_BLOCKS, /* The blocks are given out, as `blocks` says. There are no operations. */
     ODCT_START_PLANES, /* The planes are given out, as video.h says. There are no operations. */
     ODCT_START_COLOR,  /* A region of the planes is upsampled, and converted to pixels. */
     ODCT_START_PIXELS  /* A region of the caller's pixels is taken as it is. */
@@ -31,6 +33,8 @@ typedef struct odct_plan {
         uint32_t first;            /* The component that the first plane starts with. */
         uint32_t x_ratio, y_ratio; /* Samples of chroma that are averaged into one. */
     } video;                       /* Of ODCT_START_PLANES. */
+
+    odct_block_plan *blocks; /* Of ODCT_START_BLOCKS, from malloc(). */
 
     uint32_t operation_count;
     odct_operation *many; /* From malloc(), if there are more than `usual` holds. */
@@ -75,11 +79,21 @@ static inline odct_subject odct_picture_subject(const odct_picture *picture)
 odct_status odct_plan_make(odct_subject subject, const odct_options *options, odct_plan *plan,
                            odct_error *error);
 
-/* Frees its operations and its profile, and leaves all else. Accepts a plan that is zero. */
+/* Frees its operations, its profile and `blocks`, and leaves all else. Accepts a plan that is zero.
+ */
 void odct_plan_clear(odct_plan *plan);
 
 /* Has the plan's pixels encoded. */
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error);
+
+/* The frame of the file of a plan that encodes. */
+odct_frame odct_plan_frame(const odct_plan *plan);
+
+/* Whether its pixels are encoded several times, to find the quality at which the file fits. */
+static inline bool odct_plan_searches(const odct_plan *plan)
+{
+    return plan->settings && plan->settings->encoding.max_bytes;
+}
 
 static inline const odct_operation *odct_plan_operations(const odct_plan *plan)
 {

@@ -40,7 +40,8 @@ odct_status odct_srgb_is_needed(odct_subject subject, odct_format format, bool *
     if (!encoding || encoding->icc_size || (subject.frame && subject.frame->precision != 8))
         return ODCT_OK;
     /* CMYK is only ever given to those who name it, and grey from RGB is the file's own luma. */
-    if (odct_format_is_ycbcr(format) || format == ODCT_FORMAT_CMYK || (from == 3 && to == 1))
+    if (odct_format_is_ycbcr(format) || odct_format_is_coefficients(format) ||
+        format == ODCT_FORMAT_CMYK || (from == 3 && to == 1))
         return ODCT_OK;
     const bool keeps = odct_keeps_icc(encoding->keep);
     if ((keeps && from == to) || !odct_states_icc(subject.header, given_icc(subject)))

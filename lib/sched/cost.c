@@ -27,10 +27,15 @@ enum { MIN_SAMPLE = 8 };
 /* Of MCUs. Every slab decodes two more. */
 enum { TALL_SLAB_ROWS = 32 };
 
+/* What the search for a quality costs, in encodings. Those at low qualities are quicker. */
+enum { USUAL_TRIALS = 6 };
+
 /* For each pixel of a photo at quality 90. */
 static double encoding_seconds(const odct_settings *settings)
 {
-    return settings->encoding.progressive ? 42e-9 : settings->encoding.optimize ? 16e-9 : 7e-9;
+    const odct_encoding *encoding = &settings->encoding;
+    const double once = encoding->progressive ? 42e-9 : encoding->optimize ? 16e-9 : 7e-9;
+    return encoding->max_bytes ? USUAL_TRIALS * once : once;
 }
 
 static bool resamples(const odct_plan *plan)

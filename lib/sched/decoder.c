@@ -40,7 +40,7 @@ static odct_file lend_files(void *context, uint64_t size, size_t count)
     const odct_loan loan = odct_lend(&decoder->lenders[ODCT_FOR_OUTPUTS], decoder->engine, size);
     if (loan.block)
         odct_block_share(loan.block, count - 1);
-    return (odct_file){loan.bytes, (size_t)size, loan.block};
+    return (odct_file){loan.bytes, (size_t)size, .loan = loan.block};
 }
 
 static odct_status create_engine(odct_decoder *decoder, cl_device_id device,

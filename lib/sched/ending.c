@@ -2,7 +2,9 @@
 #include "sched/ending.h"
 
 #include "util/error.h"
+#include "util/sized.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -21,7 +23,14 @@ static odct_status deliver(odct_entry *entry, odct_error *error)
 {
     odct_place *place = &entry->output.place;
     odct_file *file = &entry->file;
+    const uint64_t max_bytes = entry->settings->encoding.max_bytes;
     entry->file_size = file->size;
+    entry->quality = file->quality;
+    if (max_bytes && file->size > max_bytes)
+        return ODCT_FAIL(error, ODCT_ERR_LIMIT,
+                         "even at quality 1 the file has %zu bytes with its metadata, which is "
+                         "more than the limit of %" PRIu64 " (max_bytes, --max-bytes)",
+                         file->size, max_bytes);
     if (place->bytes && file->size > entry->capacity)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the output has room for %zu bytes, but the file needs %zu",
@@ -41,12 +50,26 @@ static odct_status deliver(odct_entry *entry, odct_error *error)
     return ODCT_OK;
 }
 
-static void deliver_files(odct_job *job)
+static void describe_coefficients(const odct_entry *entry)
+{
+    const odct_output *output = &entry->output;
+    odct_coefficients described = odct_block_plan_describe(output->plan.blocks);
+    described.data = (const int16_t *)output->place.bytes;
+    described.size = output->plan.shape.size;
+    described.buffer = output->place.buffer;
+    described.offset = output->place.buffer ? output->place.offset : 0;
+    described.orientation = output->plan.geometry.orientation;
+    odct_sized_write(entry->coefficients, &described, sizeof described);
+}
+
+static void deliver_outputs(odct_job *job)
 {
     odct_error error;
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         if (entry->file.bytes && odct_entry_status(entry) >= ODCT_OK)
             odct_verdict_set(&entry->verdict, deliver(entry, &error), &error);
+        if (entry->coefficients && odct_entry_status(entry) >= ODCT_OK)
+            describe_coefficients(entry);
         odct_file_clear(&entry->file);
         free(entry->carrying_settings);
         odct_plan_clear(&entry->output.plan);
@@ -55,7 +78,7 @@ static void deliver_files(odct_job *job)
 
 void odct_job_conclude(odct_job *job)
 {
-    deliver_files(job);
+    deliver_outputs(job);
     odct_script_clear(&job->script);
     odct_block_release(job->loan);
     free(job->completed);

@@ -121,6 +121,7 @@ odct_result odct_entry_result(const odct_entry *entry)
         result.size = entry->output.file ? entry->file_size : entry->output.plan.shape.size;
         result.pixels = entry->output.place.bytes;
         result.consumed = entry->options.stop_early ? 0 : job->consumed;
+        result.quality = entry->quality;
         result.shape = entry->output.plan.shape;
     }
     if (verdict->status != ODCT_OK)
@@ -146,6 +147,7 @@ void odct_job_clear(odct_job *job)
 {
     free(job->verdict.message);
     free(job->own_container);
+    free(job->own_coefficients);
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         free(entry->verdict.message);
         free(entry->own_settings);

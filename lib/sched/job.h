@@ -25,9 +25,11 @@ typedef struct odct_entry {
     odct_output output;
     odct_file file; /* Until it is delivered. */
     size_t file_size;
-    odct_block *loan;     /* If the library has found the place: what it has lent, */
-    uint8_t *allocated;   /* or else has from malloc(). */
-    odct_verdict verdict; /* A failure here is this request's alone. */
+    uint32_t quality;                /* That `max_bytes` has chosen. */
+    odct_coefficients *coefficients; /* The caller's, which is to describe the output, or NULL. */
+    odct_block *loan;                /* If the library has found the place: what it has lent, */
+    uint8_t *allocated;              /* or else has from malloc(). */
+    odct_verdict verdict;            /* A failure here is this request's alone. */
 } odct_entry;
 
 typedef enum odct_job_state {
@@ -97,8 +99,9 @@ typedef struct odct_job {
      */
     uint8_t *completed;
 
-    odct_picture picture; /* In place of a file. */
-    odct_header header;   /* Zero for pixels. Blocks have only a frame and an orientation. */
+    odct_coefficients *own_coefficients; /* The copy that its picture points into, or NULL. */
+    odct_picture picture;                /* In place of a file. */
+    odct_header header; /* Zero for pixels. Blocks have only a frame and an orientation. */
     odct_script script;
     odct_output *outputs; /* Of the entries that have not failed. */
     odct_load load;       /* Of its batch. */

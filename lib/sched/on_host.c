@@ -73,7 +73,7 @@ static odct_status execute(const odct_job *job, odct_host_job *work, odct_error 
 static odct_status run_on_picture(const odct_job *job, odct_error *error)
 {
     odct_picture picture = job->picture;
-    odct_host_job work = {.picture = &picture};
+    odct_host_job work = {.header = &job->header, .picture = &picture};
     if (!picture.buffer)
         return execute(job, &work, error);
     const odct_shape *shape = &picture.shape;
@@ -146,14 +146,19 @@ static odct_status decode_whole_file(odct_job *job, odct_error *error)
 
 uint64_t odct_job_host_memory(const odct_job *job)
 {
-    uint64_t bytes = job->header.frame.multi_scan ? odct_frame_block_bytes(&job->header.frame) : 0;
+    bool holds_source = job->header.frame.multi_scan;
+    uint64_t bytes = 0;
     for (const odct_output *output = job->outputs; output; output = output->next) {
-        const odct_settings *settings = output->plan.settings;
-        if (settings && odct_settings_optimize(settings)) {
-            const odct_frame written = odct_settings_frame(settings, &output->plan.shape);
+        const odct_plan *plan = &output->plan;
+        holds_source |= plan->start == ODCT_START_BLOCKS;
+        if (!plan->settings)
+            continue;
+        const odct_frame written = odct_plan_frame(plan);
+        if (plan->blocks || odct_settings_optimize(plan->settings))
             bytes += odct_frame_block_bytes(&written);
-        }
+        bytes += odct_plan_searches(plan) ? plan->shape.size : 0;
     }
+    bytes += holds_source ? odct_frame_block_bytes(&job->header.frame) : 0;
     return bytes > UNCLAIMED_BYTES ? bytes : 0;
 }
 

@@ -144,6 +144,24 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
     return status < ODCT_OK ? status : ODCT_OK;
 }
 
+/* Completes a plan whose output is made of the source's blocks. */
+static odct_status plan_blocks(odct_entry *entry, odct_error *error)
+{
+    const odct_job *job = entry->job;
+    const odct_place *place = &entry->output.place;
+    if (place->pitch || (!entry->settings && (uintptr_t)place->bytes % sizeof(int16_t)))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "coefficients take no pitch, and their memory must be aligned");
+    uint16_t stored[ODCT_MAX_COMPONENTS][64];
+    const uint16_t *given = job->picture.quantizers;
+    const odct_status status =
+        given ? ODCT_OK : odct_header_quantizers(&job->header, stored, error);
+    if (status == ODCT_OK)
+        odct_block_plan_set_quantizers(entry->output.plan.blocks,
+                                       given ? given : (uint16_t *)stored);
+    return status;
+}
+
 /* `excess` says how the file's scans break a limit, or is NULL. */
 static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_error *error)
 {
@@ -152,8 +170,13 @@ static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_
         status = make_plan(entry, error);
     if (status == ODCT_OK && excess)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "%s", excess->message);
+    if (status == ODCT_OK && entry->output.plan.blocks)
+        status = plan_blocks(entry, error);
     if (status != ODCT_OK)
         return status;
+    if (entry->coefficients && (!entry->output.plan.blocks || entry->settings))
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "`coefficients` is for a format of coefficients without an encoding");
     return entry->settings ? plan_file(entry, error) : check_place(entry, error);
 }
 
@@ -187,9 +210,10 @@ void odct_job_plan(odct_job *job, odct_loan_group *memory)
         return;
     const double start = odct_profiler_start(&job->decoder->profiler);
     odct_error error, why;
-    const odct_error *excess =
-        odct_check_scans(&job->header, job->unread, &job->decoder->params, &why) == ODCT_OK ? NULL
-                                                                                            : &why;
+    const bool is_within_limits =
+        odct_has_picture(job) ||
+        odct_check_scans(&job->header, job->unread, &job->decoder->params, &why) == ODCT_OK;
+    const odct_error *excess = is_within_limits ? NULL : &why;
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++)
         if (entry->verdict.status == ODCT_OK)
             odct_verdict_set(&entry->verdict, plan_entry(entry, excess, &error), &error);

@@ -17,6 +17,11 @@ static inline bool odct_format_is_ycbcr(odct_format format)
            format == ODCT_FORMAT_I420 || format == ODCT_FORMAT_NV12;
 }
 
+static inline bool odct_format_is_coefficients(odct_format format)
+{
+    return format == ODCT_FORMAT_COEFFICIENTS || format == ODCT_FORMAT_GRAY_COEFFICIENTS;
+}
+
 /* Larger pitches would overflow the offsets of a surface. */
 #define ODCT_MAX_PITCH ((uint64_t)1 << 36)
 

@@ -120,7 +120,7 @@ static const struct {
     odct_options options;
     const char *words;
 } mistakes[] = {
-    {{.format = (odct_format)15}, "unknown format 15"},
+    {{.format = (odct_format)99}, "unknown format 99"},
     {{.format = (odct_format)-1}, "unknown format -1"},
     {{.scale_num = 1}, "scale 1/0"},
     {{.scale_denom = 2}, "scale 0/2"},
