@@ -138,7 +138,7 @@ typedef enum odct_filter {
 /* Whose arithmetic a resize follows. */
 typedef enum odct_resize_like {
     ODCT_RESIZE_LIKE_PILLOW = 0,
-    ODCT_RESIZE_LIKE_TORCH = 1, /* For a uint8 tensor with antialiasing: bilinear or bicubic. */
+    ODCT_RESIZE_LIKE_TORCH = 1, /* Antialiased, for uint8: bilinear, bicubic or Lanczos. */
     ODCT_RESIZE_LIKE_OPENCV = 2 /* cv2.resize to a size: bilinear or area. */
 } odct_resize_like;
 

@@ -65,8 +65,9 @@ static odct_status check_arithmetic(const odct_resize_step *step, odct_error *er
                          "unknown resize_like %d: odct_resize_like goes from 0 to 2",
                          (int)step->like);
     if (step->like == ODCT_RESIZE_LIKE_TORCH && step->filter != ODCT_FILTER_BILINEAR &&
-        step->filter != ODCT_FILTER_BICUBIC)
-        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "torch's resize is bilinear or bicubic");
+        step->filter != ODCT_FILTER_BICUBIC && step->filter != ODCT_FILTER_LANCZOS)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "torch's resize is bilinear, bicubic or Lanczos");
     if (step->like == ODCT_RESIZE_LIKE_OPENCV && step->filter != ODCT_FILTER_BILINEAR &&
         step->filter != ODCT_FILTER_AREA)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "OpenCV's resize is bilinear or area");

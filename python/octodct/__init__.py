@@ -1,6 +1,7 @@
 """JPEG decoding and encoding on any OpenCL device, to the same bytes as libjpeg-turbo and Pillow.
 
 `octodct.torch` adds a training loader, and `octodct.ray` a stage for Ray Data.
+`octodct.transformers`, `octodct.pillow` and `octodct.pydicom` decode for those libraries.
 """
 
 from . import _icd  # noqa: F401  # isort: skip

@@ -100,8 +100,8 @@ class Options(ArrayOptions, total=False):
     fill: Let a centre or window reach beyond the image, and pad with this level, or one for each
         channel. It is normalised too; "zeros" gives zeros in the result.
     filter: "bicubic" (the default), "box", "bilinear", "lanczos", "nearest" or "area".
-    resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear or bicubic, and
-        "opencv" as cv2.resize, which is bilinear or area.
+    resize_like: "torch" resizes as torch does a uint8 tensor, which is bilinear, bicubic or
+        Lanczos, and "opencv" as cv2.resize, which is bilinear or area.
     mirror, bottom_up: Flip left to right, and top to bottom.
     steps: Further steps from octodct.steps, in any order.
     stop_early: Leave the file unchecked below the rows that are needed.

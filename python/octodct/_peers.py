@@ -10,7 +10,7 @@ from ._options import Options
 from ._packing import pack
 
 # Pillow's numbers.
-_FILTERS = {1: "lanczos", 2: "bilinear", 3: "bicubic", 4: "box"}
+FILTER_NAMES = {1: "lanczos", 2: "bilinear", 3: "bicubic", 4: "box"}
 _PROCESSORS = ("Bit", "CLIP", "ConvNext", "Detr", "Siglip", "ViT")
 
 
@@ -33,7 +33,7 @@ def timm_options(config: Mapping[str, Any]) -> Options:
         raise ValueError(f"the config has no {name}; take it from timm.data.resolve_data_config")
     channels, height, width = config["input_size"]
     mode, share = config.get("crop_mode") or "center", config.get("crop_pct") or 0.875
-    if channels != 3 or config["interpolation"] not in _FILTERS.values():
+    if channels != 3 or config["interpolation"] not in FILTER_NAMES.values():
         raise ValueError(f"cannot match {channels} channels by {config['interpolation']!r}")
     size = math.floor(width / share), math.floor(height / share)
     if mode != "squash" and (mode != "center" or size[0] != size[1]):
@@ -63,6 +63,22 @@ def _resize(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
     raise ValueError(f"cannot match size={size}")
 
 
+def processor_normalization(settings: Mapping[str, Any], is_torch: bool) -> Options:
+    """Match the rescaling and normalising of an image processor that has these settings."""
+    rescales = settings.get("do_rescale")
+    if rescales and settings["rescale_factor"] != 1 / 255:
+        raise ValueError(f"cannot match rescale_factor={settings['rescale_factor']!r}, only 1/255")
+    if settings.get("do_normalize"):
+        return {
+            "normalize": (settings["image_mean"], settings["image_std"]),
+            "normalize_like": "transformers-torchvision" if is_torch else "timm",
+            "max_level": 255 if rescales else 1,
+        }
+    if rescales:
+        return {"normalize": (0, 1), "normalize_like": "torchvision-v2" if is_torch else "timm"}
+    return {}
+
+
 def processor_options(processor: Any) -> Options:
     """Match the pixel_values that a transformers image processor makes of RGB Pillow images.
 
@@ -78,13 +94,13 @@ def processor_options(processor: Any) -> Options:
     settings = processor.to_dict()
     if settings.get("pad_size") or (settings.get("do_pad") and kind != "Detr"):
         raise ValueError("cannot match do_pad or pad_size")
-    if not (settings.get("do_rescale") and settings.get("rescale_factor") == 1 / 255):
-        raise ValueError("cannot match a rescale_factor other than 1/255, or none")
+    if not settings.get("do_rescale"):
+        raise ValueError("cannot match do_rescale=False")
 
     options: dict[str, Any] = {"center_like": "transformers"}
     if settings.get("do_resize"):
-        filter = _FILTERS.get(settings["resample"])
-        if filter not in (("bilinear", "bicubic") if is_torch else _FILTERS.values()):
+        filter = FILTER_NAMES.get(settings["resample"])
+        if filter not in (("bilinear", "bicubic") if is_torch else FILTER_NAMES.values()):
             raise ValueError(f"cannot match resample={settings['resample']!r}")
         like = "torch" if is_torch else "pillow"
         options |= {**_resize(kind, settings), "filter": filter, "resize_like": like}
@@ -93,10 +109,4 @@ def processor_options(processor: Any) -> Options:
             raise ValueError(f"cannot match do_center_crop for {name}")
         crop = _sides(settings["crop_size"])
         options["center"] = crop["width"], crop["height"]
-    if settings.get("do_normalize"):
-        options["normalize"] = settings["image_mean"], settings["image_std"]
-        options["normalize_like"] = "transformers-torchvision" if is_torch else "timm"
-    else:
-        options["normalize"] = 0, 1
-        options["normalize_like"] = "torchvision-v2" if is_torch else "timm"
-    return _checked(options)
+    return _checked(options | processor_normalization(settings, is_torch))

@@ -4,7 +4,7 @@ import pytest
 
 import octodct
 
-EXTRAS = ("torch", "ray", "cuda")
+EXTRAS = ("torch", "ray", "pydicom", "cuda")
 
 
 def pytest_addoption(parser):

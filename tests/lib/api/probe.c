@@ -153,7 +153,7 @@ static const struct {
      "need a window"},
     {{.fill = {0, 256}, .pad = 1, .window_width = 2, .window_height = 2}, "fill 256"},
     {{.resize_like = (odct_resize_like)3}, "unknown resize_like 3"},
-    {{.resize_like = ODCT_RESIZE_LIKE_TORCH, .filter = ODCT_FILTER_BOX}, "bilinear or bicubic"},
+    {{.resize_like = ODCT_RESIZE_LIKE_TORCH, .filter = ODCT_FILTER_BOX}, "bicubic or Lanczos"},
     {{.longer_side = 5}, "does not use it"},
     {{EXACT(9, 9), .filter = (odct_filter)6}, "filter 6"},
     {{EXACT(9, 9), .filter = ODCT_FILTER_AREA}, "only OpenCV's resize has"},
