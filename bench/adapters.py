@@ -26,6 +26,7 @@ import transformers
 from deep import ct_slice
 from measure import CORES
 from PIL import Image
+from pydicom.pixels.utils import pixel_array
 from row import Row
 
 import octodct
@@ -146,7 +147,7 @@ def dicom(copies: int, seconds: float) -> Rows:
     series = distinct * 4 * copies
 
     def each_by(plugin: str) -> list[Any]:
-        return [pydicom.pixels.pixel_array(each, decoding_plugin=plugin) for each in distinct]
+        return [pixel_array(each, decoding_plugin=plugin) for each in distinct]
 
     def rate_of(plugin: str) -> float:
         return len(distinct) * 1000 / milliseconds(lambda: each_by(plugin), seconds)

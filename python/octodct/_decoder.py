@@ -87,6 +87,9 @@ def _per_image(common: Options, per_image: Iterable[Options] | None, count: int)
     if len(each) != count:
         found = f"over {count}" if len(each) > count else len(each)
         raise ValueError(f"per_image has {found} entries for {count} images")
+    if isinstance(per_image, list | tuple):  # What it repeats stays one object, and is packed once.
+        merged = dict(zip(map(id, per_image), each, strict=True))
+        return [merged[id(own)] for own in per_image]
     return each
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
 _PROCESSES = ("baseline", "extended", "progressive", "lossless")
 _DENSITY_UNITS = {1: "inch", 2: "cm"}
 _DEVICE_TYPES = ("gpu", "cpu", "other")
+
+# Packing options takes longer than reading a header.
+_pack_simple = functools.lru_cache(16, typed=True)(pack)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,8 +67,10 @@ class Device:
 def probe(source: Source, **options: Unpack[Options]) -> Info:
     """Read a file's header, with no device. Raises DecodeError if the header is refused."""
     source, is_upright = open_cell(source)
-    packed, info = pack(**options), _structs.Info()
-    packed.orient |= is_upright and packed.may_orient
+    is_simple = all(isinstance(value, int | float | str) for value in options.values())
+    packed, info = (_pack_simple if is_simple else pack)(**options), _structs.Info()
+    if is_upright and packed.may_orient:
+        packed = pack(**{**options, "orient": True})
     file = read(source, 0, _core.MAX_FILE_SIZE)
     status, message, shape, exif, icc = _core.probe(file, packed, info)
     if status < 0:

@@ -31,7 +31,7 @@ from .steps import (
 _RESIZES = {"resize": 1, "fit": 2, "thumbnail": 5, "thumbnail_cover": 6, "shorter_side": 4}
 _FILTERS_LIKE = {
     "pillow": ("nearest", "box", "bilinear", "bicubic", "lanczos"),
-    "torch": ("bilinear", "bicubic"),
+    "torch": ("bilinear", "bicubic", "lanczos"),
     "opencv": ("bilinear", "area"),
 }
 _FLAGS = frozenset(("orient", "mirror", "bottom_up", "strict", "stop_early", "deep"))

@@ -138,9 +138,8 @@ class Family:
             bounds = size.shortest_edge, size.longest_edge
             target = image_transforms.get_size_with_aspect_ratio(sides, *bounds)
         elif size.shortest_edge:
-            image: Any = view
             target = image_transforms.get_resize_output_image_size(
-                image, size.shortest_edge, False, input_data_format=_CHANNELS_FIRST
+                view, size.shortest_edge, False, input_data_format=_CHANNELS_FIRST
             )
         elif size.max_height and size.max_width:
             bounds = size.max_height, size.max_width
@@ -185,7 +184,7 @@ class _Llava(_PadsItself):
     def views(self, image: View) -> list[View]:
         if self.settings.do_pad:
             side = max(image.height, image.width)
-            image = image.padded(side, side, [int(mean * 255) for mean in self.settings.image_mean])
+            image = image.padded(side, side, tuple(int(m * 255) for m in self.settings.image_mean))
         return super().views(image)
 
 
@@ -274,11 +273,10 @@ class _LlavaNext(Family):
 
     def views(self, image: View) -> list[View]:
         side = self._side
-        whole: Any = image
         best = image_processing_utils.select_best_resolution(
             (image.height, image.width), self.settings.image_grid_pinpoints
         )
-        inside = image_processing_utils.get_patch_output_size(whole, best, _CHANNELS_FIRST)
+        inside = image_processing_utils.get_patch_output_size(image, best, _CHANNELS_FIRST)
         canvas = self.resize(image, *inside).padded(*best)
         overview = self.resize_and_crop(self.resize(image, *self._overview))
         tiles = image_transforms.divide_to_patches(canvas, side)

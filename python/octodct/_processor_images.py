@@ -7,7 +7,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from . import DecodeError, probe
 
@@ -58,7 +58,7 @@ def _open_with_pillow(contents: bytes, orient: bool, index: int, path: str | Non
     try:
         image: Image.Image = Image.open(io.BytesIO(contents))
         return (ImageOps.exif_transpose(image) if orient else image).convert("RGB")
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         raise DecodeError("not-jpeg", "not an image that Pillow knows", index, path) from None
     except Image.DecompressionBombError as error:
         raise DecodeError("limit", str(error), index, path) from error

@@ -72,7 +72,9 @@ class Rows:
                 has_crops = crops.count(None) < len(each)
                 columns = {"crop": crops if has_crops else None, "mirror": mirrors}
                 return cls.of_columns(rests[0] | columns, len(each), upright, is_encoded)
-        return cls([pack(is_encoded, **own) for own in each], len(each), upright)
+        distinct = {id(own): own for own in each}
+        packed = {key: pack(is_encoded, **own) for key, own in distinct.items()}
+        return cls([packed[id(own)] for own in each], len(each), upright)
 
     def _own(self, at: int) -> Packed:
         return self.packed[at % len(self.packed)]

@@ -103,7 +103,7 @@ def _load(image: Any) -> Any:
         return access
     if (pixels := _decode(image, decoder, options)) is not None:
         # Image.frombuffer() would copy RGB, which takes longer than decoding it.
-        core: Any = Image.core
+        core = Image.core  # type: ignore[attr-defined]
         image.im = core.map_buffer(pixels, image.size, "raw", 0, (image.mode, 0, 1))
         image.tile = [image.tile[0]._replace(codec_name="octodct")]
         image._is_mapped = True

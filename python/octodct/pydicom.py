@@ -12,8 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset, dcmread, uid
 from pydicom.encaps import generate_frames
-from pydicom.pixels import as_pixel_options, get_decoder
 from pydicom.pixels.decoders.base import Decoder as PixelDecoder
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.utils import as_pixel_options
 
 from . import DecodeError, Decoder, Options
 
@@ -52,7 +53,7 @@ def pixel_arrays(
     frames, options, places = [], [], []
     for index, (dataset, own) in enumerate(zip(datasets, settings, strict=True)):
         if dataset.file_meta.TransferSyntaxUID in _SYNTAXES:
-            layout = {name: own.get(name) for name in ("number_of_frames", "extended_offsets")}
+            layout: Any = {name: own.get(name) for name in ("number_of_frames", "extended_offsets")}
             for number, frame in enumerate(generate_frames(dataset.PixelData, **layout)):
                 file, its_options = _prepare(frame, own)
                 frames.append(file)

@@ -192,9 +192,14 @@ def _render(
         arguments = arguments | {"device": f"cuda:{index}"}
     is_stack = len(files) == len(wanted) and len({view.shape for _, view in wanted}) == 1
     options: Options = {"format": "rgb-planar", "strict": True, **family.options}
+    shared: dict[Any, Options] = {}  # The decoder checks a dictionary that repeats only once.
+    per_image = [
+        shared.setdefault((image.orient, view.steps), {"orient": image.orient, "steps": view.steps})
+        for image, view in map(wanted.__getitem__, files)
+    ]
     batch = _decoder(**arguments).decode(
         [wanted[at][0].contents for at in files],
-        per_image=[{"orient": wanted[at][0].orient, "steps": wanted[at][1].steps} for at in files],
+        per_image=per_image,
         stack=is_stack,
         errors="report",
         **options,
@@ -213,7 +218,7 @@ def _render(
 def _render_by_processor(family: Family, image: Any, view: View) -> torch.Tensor:
     """Take a view's steps with the processor's own arithmetic."""
     processor, settings = family.processor, family.settings
-    backend = family.original.__mro__[1]
+    backend: Any = family.original.__mro__[1]
     if isinstance(image, Undecoded):
         image = processor.process_image(image.by_pillow())
     for step in view.steps:

@@ -73,7 +73,7 @@ def test_normalising(decoder, dtype):
         ({"fill": 256}, "fill is 256"),
         ({"fill": 0}, "together with center or window"),
         ({"window": (0, 0, 0, 0)}, "window="),
-        ({"resize_like": "torch", "filter": "box"}, "bicubic or Lanczos"),
+        ({"resize_like": "torch", "filter": "box"}, "bilinear or bicubic"),
     ],
 )
 def test_wrong_options_are_named(options, message):
