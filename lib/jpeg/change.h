@@ -14,7 +14,7 @@ typedef struct odct_change {
     bool is_turned;       /* The pixels have been turned or mirrored in any way. */
     bool is_transposed;   /* Rows have become columns. */
     bool is_recolored;    /* A step has changed the samples' values. */
-    bool is_converted;    /* It has been converted to sRGB from another colour space. */
+    bool is_converted;    /* It has left its colour space: for sRGB, or from CMYK for any other. */
 } odct_change;
 
 /* For coefficients, this is the format that has the colours of their components. */
@@ -30,6 +30,8 @@ static inline odct_format odct_colors_of(const odct_frame *frame, odct_format fo
 static inline odct_change odct_change_of(const odct_frame *frame, const odct_shape *shape,
                                          const odct_geometry *geometry)
 {
+    const bool was_cmyk =
+        frame->colorspace == ODCT_COLORSPACE_CMYK || frame->colorspace == ODCT_COLORSPACE_YCCK;
     return (odct_change){.old_width = frame->width,
                          .old_height = frame->height,
                          .width = shape->width,
@@ -41,7 +43,8 @@ static inline odct_change odct_change_of(const odct_frame *frame, const odct_sha
                          .is_turned = geometry->changes & ODCT_CHANGE_TURN,
                          .is_transposed = geometry->matrix[0] == 0,
                          .is_recolored = geometry->changes & ODCT_CHANGE_COLORS,
-                         .is_converted = geometry->changes & ODCT_CHANGE_SRGB};
+                         .is_converted = geometry->changes & ODCT_CHANGE_SRGB ||
+                                         (was_cmyk && shape->format != ODCT_FORMAT_CMYK)};
 }
 
 /* Previews no longer match such an output. */

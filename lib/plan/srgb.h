@@ -15,7 +15,7 @@ odct_status odct_srgb_prepare(odct_subject subject, const odct_options *options,
                               odct_draft *draft, odct_error *error);
 
 /* Whether the conversion comes before this step, which is the `index`th, or at the end if `step` is
- * NULL. It may say so again later, when the conversion does nothing. */
+ * NULL. */
 bool odct_srgb_is_due(const odct_draft *draft, const odct_step *step, size_t index);
 
 #endif

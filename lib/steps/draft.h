@@ -34,7 +34,7 @@ typedef struct odct_draft {
     /* For the conversion to sRGB. */
     const odct_icc *icc;      /* The profile to convert from, or NULL. */
     odct_format srgb_format;  /* The format that it leaves. */
-    bool converts_first;      /* It is wanted without being in the list of steps. */
+    bool converts_first;      /* It is still to come, without being in the list of steps. */
     bool has_borrowed_format; /* Until then, the pixels are not in the format that was asked for. */
 
     odct_operation_list *list;

@@ -36,12 +36,16 @@ odct_status odct_append_srgb(odct_draft *draft, const odct_step *step, odct_erro
 {
     (void)step;
     const bool changes_format = draft->format != draft->srgb_format;
-    if (draft->geometry.changes & ODCT_CHANGE_SRGB || (!draft->icc && !changes_format))
-        return ODCT_OK;
-    if (draft->precision != 8)
+    const bool has_work =
+        !(draft->geometry.changes & ODCT_CHANGE_SRGB) && (draft->icc || changes_format);
+    /* The option lets a deep file without a profile pass. A list is wrong for every such file. */
+    if (draft->precision != 8 && (has_work || !draft->converts_first))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
                          "the conversion to sRGB takes samples of 8 bits, and not of %u",
                          draft->precision);
+    draft->converts_first = draft->has_borrowed_format = false;
+    if (!has_work)
+        return ODCT_OK;
     if (changes_format || !draft->icc->tables.changes_nothing)
         add_conversion(draft);
     draft->geometry.changes |= ODCT_CHANGE_SRGB;

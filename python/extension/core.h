@@ -50,6 +50,7 @@ PyObject *core_addresses(PyObject *module, PyObject *arrays);
 /* info.c */
 PyObject *core_probe(PyObject *module, PyObject *args);
 PyObject *core_measure(PyObject *module, PyObject *args);
+PyObject *core_make_icc(PyObject *module, PyObject *args);
 PyObject *core_frames(PyObject *module, PyObject *args);
 PyObject *core_describe(PyObject *module, PyObject *args);
 

@@ -41,7 +41,11 @@ static PyObject *build_icc(const Py_buffer *file, size_t size)
 static PyObject *build_exif(const Py_buffer *file, const odct_container *container,
                             const odct_info *info)
 {
-    const odct_options unchanged = {.struct_size = sizeof unchanged, .container = container};
+    const int is_cmyk =
+        info->colorspace == ODCT_COLORSPACE_CMYK || info->colorspace == ODCT_COLORSPACE_YCCK;
+    const odct_options unchanged = {.struct_size = sizeof unchanged,
+                                    .format = is_cmyk ? ODCT_FORMAT_CMYK : ODCT_FORMAT_AUTO,
+                                    .container = container};
     odct_encoding whole = ODCT_ENCODING_INIT;
     whole.keep = ODCT_KEEP_ALL & ~ODCT_KEEP_ICC;
     void *memory = NULL;
@@ -97,6 +101,22 @@ PyObject *core_measure(PyObject *Py_UNUSED(module), PyObject *args)
     PyBuffer_Release(&options);
     PyBuffer_Release(&infos);
     return shapes;
+}
+
+PyObject *core_make_icc(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    Py_buffer space;
+    if (!PyArg_ParseTuple(args, "y*", &space))
+        return NULL;
+    void *icc;
+    size_t size;
+    odct_error error;
+    const odct_status status = odct_make_icc(space.buf, &icc, &size, &error);
+    PyBuffer_Release(&space);
+    PyObject *profile = status == ODCT_OK ? Py_BuildValue("y#", icc, (Py_ssize_t)size)
+                                          : raise_failure(status, &error);
+    free(icc);
+    return profile;
 }
 
 PyObject *core_frames(PyObject *Py_UNUSED(module), PyObject *args)

@@ -92,6 +92,7 @@ static PyMethodDef functions[] = {
     {"queue", core_queue, METH_O, NULL},
     {"notice", core_notice, METH_O, NULL},
     {"measure", core_measure, METH_VARARGS, NULL},
+    {"make_icc", core_make_icc, METH_VARARGS, NULL},
     {"addresses", core_addresses, METH_O, NULL},
     {"job", core_job, METH_VARARGS, NULL},
     {"submit", core_submit, METH_VARARGS, NULL},

@@ -21,6 +21,9 @@ def probe(file: bytes | memoryview, options: Any, info: Any, /) -> tuple[int, st
 def measure(options: Any, infos: Any, count: int, max_pixels: int, /) -> list[Shape]:
     """Call odct_measure() for each row of two arrays."""
 
+def make_icc(space: bytes, /) -> bytes:
+    """Return the profile of an odct_colorimetry, or raise ValueError."""
+
 def describe(index: int, /) -> tuple[Any, ...] | str:
     """Return a device's fields, or the library's message past the last device."""
 

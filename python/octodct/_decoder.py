@@ -255,7 +255,8 @@ class Decoder:
         """Encode a list or a stack of uint8 arrays, or a list of Pillow's images.
 
         Arrays in CUDA memory need a CUDA decoder. What is transparent is laid on white. A Pillow
-        image is turned upright, unless `exif` or `xmp` states an orientation.
+        image is turned upright, unless `exif` or `xmp` states an orientation. Its colour profile is
+        carried over, unless `icc` gives another or a ToSRGB() step converts from it.
 
         format: By default "gray", "rgb", "rgba" or "rgb-planar", as each image's shape suggests.
             In "cmyk", 0 is no ink, as in Pillow.

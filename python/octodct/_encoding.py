@@ -15,7 +15,7 @@ Subsampling = Literal["4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1"]
 # In the order of the library's enumerations, from 1.
 _SUBSAMPLINGS = ("4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1")
 _KINDS = ("icc", "exif", "gps", "xmp", "iptc", "comment", "density", "serial")
-_KEEP_NONE = 1 << len(_KINDS)
+_KEEP_NONE, _KEEP_COPYRIGHT = 256, 512
 _MOST_IN_A_FIELD = 16  # Bits.
 
 
@@ -44,9 +44,10 @@ class Encoding(Extras, total=False):
     dpi: (x, y).
     icc, exif, xmp, comment: Metadata, written as it is given.
     keep: The metadata to take over from a source file, made true of the output: "all", or some of
-        "icc", "exif", "gps", "serial", "xmp", "iptc", "comment" and "density". The orientation is
-        always taken over, and by default nothing else. With "none" there is no metadata at all, and
-        the pixels are turned upright after all other options.
+        "icc", "exif", "gps", "serial", "xmp", "iptc", "comment", "density" and "copyright". The
+        default is "icc", and without it the pixels are converted to sRGB. The orientation is always
+        taken over. With "none" there is no metadata at all, and the pixels are turned upright after
+        all other options.
     """
 
     quality: int | None
@@ -69,7 +70,10 @@ def _pack_keep(keep: str | Collection[str]) -> int:
         if keep == "none":
             return _KEEP_NONE
         keep = _KINDS if keep == "all" else (keep,)
-    return sum(1 << choose("keep", kind, _KINDS) for kind in set(keep))
+    bits = {kind: 1 << bit for bit, kind in enumerate(_KINDS)} | {"copyright": _KEEP_COPYRIGHT}
+    for kind in (kinds := set(keep)):
+        choose("keep", kind, tuple(bits))
+    return sum(bits[kind] for kind in kinds)
 
 
 def pack_encoding(**settings: Any) -> _structs.Encoding:

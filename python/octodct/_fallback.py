@@ -10,6 +10,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from ._files import Files
+from ._profiles import profile_of
 
 
 def _orientation_of(image: Image.Image) -> int:
@@ -24,12 +25,16 @@ def is_large(sizes: Any) -> Any:
     return sizes.prod(axis=1) > (Image.MAX_IMAGE_PIXELS or np.inf)
 
 
-def load(files: Files, at: int, max_pixels: int) -> tuple[Any, int]:
-    """Return an image as it is stored, in RGB, and its orientation, or raise DecodeError."""
+def load(files: Files, at: int, max_pixels: int) -> tuple[Any, int, bytes]:
+    """Return an image as it is stored, in RGB, its orientation and its profile.
+
+    Raise DecodeError if Pillow refuses it.
+    """
     try:
         image = Image.open(io.BytesIO(files.read_again(at)))
         if (count := image.width * image.height) <= max_pixels:
-            return np.asarray(image.convert("RGB")), _orientation_of(image)
+            array = np.asarray(image.convert("RGB"))
+            return array, _orientation_of(image), profile_of(image, is_gray=False)
         status, message = "limit", f"{count} pixels are more than the max_pixels of {max_pixels}"
     except UnidentifiedImageError:
         status, message = "not-jpeg", "not an image that Pillow knows"

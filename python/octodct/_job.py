@@ -12,7 +12,7 @@ from ._core import DeviceError
 from ._errors import DEVICE_FAILURES, WARNING, DecodeError
 from ._files import Files
 from ._outputs import Output
-from ._pixels import describe
+from ._pixels import attach_profiles, describe
 from ._rows import Rows
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ class Job:
         self.output: Output | None = None
         self.warnings: dict[int, str] = {}
         self.asked: set[int] = set()  # The images on which Pillow has had its say.
-        self._pictures: dict[int, Any] = {}  # Pillow's arrays, until they have taken their steps.
+        # Pillow's arrays and their profiles, until they have taken their steps.
+        self._pictures: dict[int, tuple[Any, bytes]] = {}
         self._rows: Sequence[Rows] = ()
         self._infos: Any = None
 
@@ -104,12 +105,12 @@ class Job:
 
             self.asked.add(at)
             try:
-                array, orientation = load(self.files, at, self.decoder._max_pixels)
+                array, orientation, profile = load(self.files, at, self.decoder._max_pixels)
             except DecodeError as error:
                 self.files.errors[at] = error.with_traceback(None)
                 continue
             self.files.errors.pop(at, None)
-            self._pictures[at] = array
+            self._pictures[at] = array, profile
             height, width, _ = array.shape
             info = _structs.Info(width=width, height=height, orientation=orientation, precision=8)
             self._infos[at] = np.frombuffer(bytes(info), _structs.INFO)[0]
@@ -119,15 +120,18 @@ class Job:
         if not (self._pictures and self.output):
             return
         files, positions = self.files, list(self._pictures)
-        pixels, memory = describe(list(self._pictures.values()), "rgb", None, {})
+        arrays, profiles = map(list, zip(*self._pictures.values(), strict=True))
+        pixels, memory = describe(arrays, "rgb", None, {})
+        attach_profiles(pixels, profiles)
         pixels["orientation"] = self._infos["orientation"][positions]
         views = [rows.pick(positions) for rows in self._rows]
         for rows in views:
             rows.array["container"] = 0
         own = Files(positions, 0, pixels)
-        job = Job(self.decoder, own, len(views), urgent=True, kept=(memory, self.output))
+        job = Job(self.decoder, own, len(views), urgent=True, kept=(memory, profiles, self.output))
         job._submit(views, self.output.places[..., positions].tobytes(), self.output.buffer, None)
         job.wait()
+        self.warnings.update({positions[number]: text for number, text in job.warnings.items()})
         for number, at in enumerate(positions):
             if isinstance(error := own.errors.get(number), DecodeError):
                 files.errors[at] = files.error(at, error.status, error.message)

@@ -39,6 +39,7 @@ class ArrayOptions(TypedDict, total=False):
 
     scale: float
     smooth: bool
+    srgb: bool
     orient: bool
     crop: tuple[int, int, int, int] | None
     resize: tuple[int, int] | None
@@ -84,6 +85,8 @@ class Options(ArrayOptions, total=False):
         then uint16, and its samples keep their values.
     scale: As `djpeg -scale`, rounded up to eighths, 2 at most.
     smooth: False replicates chroma, as `djpeg -nosmooth`.
+    srgb: Convert from the image's colour profile to sRGB, as ImageCms.profileToProfile. It comes
+        first, but after a thumbnail's resize.
     orient: Apply the EXIF orientation. That is the default only for Hugging Face's cells of
         "bytes" and "path".
     crop: (x, y, width, height).

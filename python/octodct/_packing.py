@@ -24,6 +24,7 @@ from .steps import (
     Normalize,
     Resize,
     Step,
+    ToSRGB,
     _Lookup,
 )
 
@@ -34,7 +35,7 @@ _FILTERS_LIKE = {
     "torch": ("bilinear", "bicubic", "lanczos"),
     "opencv": ("bilinear", "area"),
 }
-_FLAGS = frozenset(("orient", "mirror", "bottom_up", "strict", "stop_early", "deep"))
+_FLAGS = frozenset(("orient", "mirror", "bottom_up", "strict", "stop_early", "deep", "srgb"))
 _NAMES = frozenset(Options.__annotations__)
 _SIGNED = -(1 << 31)
 
@@ -170,6 +171,8 @@ def _pack_samples(packed: Packed, given: dict[str, Any], format: str, is_encoded
     is_cmyk, is_plain = format == "cmyk", bool(given.get("plain_cmyk"))
     steps: Sequence[Step] = checked_steps(given["steps"]) if "steps" in given else ()
     packed.given_steps = steps
+    if is_cmyk and (packed.srgb or ToSRGB() in steps):
+        raise ValueError("format is 'cmyk', but the conversion to sRGB gives RGB")
     if steps:
         if table is not None and isinstance(fill, str):
             raise ValueError("fill='zeros' cannot go with steps; pad after a Normalize() step")

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from PIL import ExifTags, Image, ImageOps
 
+from ._profiles import profile_of
+
 if TYPE_CHECKING:
     from ._encoding import Encoding
 
@@ -21,8 +23,8 @@ _MODES = {
 
 def as_shown(
     image: Image.Image, format: str | None, index: int, settings: Encoding
-) -> tuple[Image.Image, str | None]:
-    """Return an upright image whose array the encoder takes, and the format of that."""
+) -> tuple[Image.Image, str | None, bytes]:
+    """Return an upright image whose array the encoder takes, its format and its profile."""
     if image.mode not in _MODES:
         raise ValueError(f"image {index} has the mode {image.mode}; convert it to RGB first")
     image.load()  # Pillow turns a TIFF file here, and may find a PNG file's EXIF only now.
@@ -32,10 +34,11 @@ def as_shown(
     # The caller may know better, but only of channels that are passed on as they are.
     if format and (mode != image.mode or (mode == "CMYK") != (format == "cmyk")):
         raise ValueError(f"image {index} has the mode {image.mode}; leave out format={format!r}")
+    profile = profile_of(image, is_gray=mode in ("L", "LA"))
     if _is_turned(image) and not _states_orientation(settings):
         image = ImageOps.exif_transpose(image)
     shown = image if mode == image.mode else image.convert(mode)
-    return shown, "cmyk" if mode == "CMYK" else format
+    return shown, "cmyk" if mode == "CMYK" else format, profile
 
 
 def _is_turned(image: Image.Image) -> bool:

@@ -18,7 +18,7 @@ from ._packing import Packed, checked_steps, on_ink, pack
 from ._pool import Pool
 from ._sources import is_settled
 from ._structs import PIXELS
-from .steps import Invert
+from .steps import Invert, Step, ToSRGB
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -125,12 +125,13 @@ def _own_copy(image: Any) -> Any:
 
 def _take(
     image: Any, name: str | None, index: int, pool: Pool | None, settings: Encoding
-) -> tuple[NDArray[np.uint8] | _OnDevice, _Layout]:
-    """Return an image's samples as the library takes them."""
+) -> tuple[NDArray[np.uint8] | _OnDevice, _Layout, bytes]:
+    """Return an image's samples as the library takes them, and its profile or b""."""
+    profile = b""
     if isinstance(getattr(image, "mode", None), str):
         from ._pillow import as_shown  # Nothing else needs Pillow.
 
-        image, name = as_shown(image, name, index, settings)
+        image, name, profile = as_shown(image, name, index, settings)
     if not isinstance(image, np.ndarray) and cuda_ordinal(image) is not None:
         image = _on_device(image, pool)
     if not isinstance(image, _OnDevice):
@@ -145,7 +146,13 @@ def _take(
         )
     if layout.has_alpha:  # The library has no step that lays an image on white.
         image = _on_white(_download(image, pool) if isinstance(image, _OnDevice) else image)
-    return image, layout
+    return image, layout, profile
+
+
+def attach_profiles(pixels: Any, profiles: list[bytes]) -> None:
+    """Point each odct_pixels at its profile, which the caller keeps."""
+    if any(profiles):
+        pixels["icc"], pixels["icc_size"] = _core.addresses(profiles), list(map(len, profiles))
 
 
 def describe(
@@ -167,30 +174,37 @@ def describe(
     elif not is_settled(images):
         images = map(_own_copy, images)
     taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
-    arrays = [array for array, _ in taken]
+    arrays, profiles = [each[0] for each in taken], [each[2] for each in taken]
     pixels = np.zeros(len(taken), PIXELS)
     pixels["struct_size"] = PIXELS.itemsize
-    columns = np.array([(*layout, math.prod(array.shape)) for array, layout in taken], np.int64)
+    columns = np.array([(*layout, math.prod(array.shape)) for array, layout, _ in taken], np.int64)
     pixels["format"], pixels["width"], pixels["height"], _, sizes = columns.reshape(-1, 5).T
     pixels["size"] = sizes
+    attach_profiles(pixels, profiles)
     on_device = np.array([isinstance(array, _OnDevice) for array in arrays], bool)
     pixels["data"][~on_device] = _core.addresses(list(compress(arrays, ~on_device)))
     if not (pool and on_device.any()):
-        return pixels, arrays
+        return pixels, (arrays, profiles)
     addresses = [array.address for array in arrays if isinstance(array, _OnDevice)]
     kept, starts, buffer = _bring(addresses, sizes[on_device], pool, is_stack)
     pixels["buffer"][on_device] = buffer
     pixels["offset" if buffer else "data"][on_device] = starts
-    return pixels, (arrays, kept)
+    return pixels, (arrays, profiles, kept)
+
+
+def _from_ink(steps: tuple[Step, ...]) -> tuple[Step, ...]:
+    """The library takes CMYK with 255 for no ink, both to convert it and to encode it."""
+    end = (*steps, ToSRGB()).index(ToSRGB())
+    return *on_ink(steps[:end]), Invert(), *steps[end:]
 
 
 def pack_steps(pixels: Any, each: list[Options]) -> list[Packed]:
-    """Pack one dictionary for all images, or one for each. A file has 255 where there is no ink."""
+    """Pack one dictionary for all images, or one for each."""
     for name in {name for options in each for name in options} - {"steps"}:
         raise TypeError(f"{name!r} is no option for pixels; they take only steps")
     is_cmyk = pixels["format"] == FORMATS.index("cmyk")
     lists = [checked_steps(options["steps"]) for options in each]
     if is_cmyk.any():
         pairs = zip(cycle(lists), is_cmyk)
-        lists = [(*on_ink(steps), Invert()) if inverts else steps for steps, inverts in pairs]
+        lists = [_from_ink(steps) if inverts else steps for steps, inverts in pairs]
     return [pack(format="auto", steps=steps) for steps in lists]

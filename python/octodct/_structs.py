@@ -57,6 +57,7 @@ class Options(_Sized):
         (c_uint32, "lookup_bits lookup_length deep bottom_up stop_early plane"),
         (_ADDRESS, "container steps"),
         (c_size_t, "step_count"),
+        (c_uint32, "srgb trim"),
     )
 
 
@@ -116,6 +117,17 @@ class Pixels(_Sized):
         (_ADDRESS, "buffer"),
         (c_size_t, "offset"),
         (c_uint32, "orientation reserved"),
+        (_ADDRESS, "icc"),
+        (c_size_t, "icc_size"),
+    )
+
+
+class Colorimetry(_Sized):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (c_double, "gamma"),
+        (c_double * 8, "points"),  # The x and y of white, red, green and blue.
+        (c_int32, "gray reserved"),
     )
 
 

@@ -298,3 +298,7 @@ class Erase(Step, kind=0):
         noise = 0 if self.noise is None else 1 + choose("noise", self.noise, _NOISES)
         box, fill = (self.x, self.y, self.width, self.height), sample_bits(_four(self.fill), dtype)
         return _Erasure((*box, *fill, noise, dtype == "bfloat16", self.seed))
+
+
+class ToSRGB(Step, kind=21):
+    """Convert from the image's colour profile to sRGB, as Pillow's ImageCms.profileToProfile."""

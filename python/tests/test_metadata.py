@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 from pictures import assert_identical, jpeg
-from PIL import Image, ImageOps, IptcImagePlugin
+from PIL import Image, ImageCms, ImageOps, IptcImagePlugin
 
 import octodct
 
@@ -53,7 +53,7 @@ XMP = packet(
     """<ext:LocationShown><rdf:Bag><rdf:li xmp:Name="SECRET"/></rdf:Bag></ext:LocationShown>
     <ps:City>SECRET</ps:City><xmp:Thumbnails>PREVIEW</xmp:Thumbnails><xmp:Title>kept</xmp:Title>""",
 )
-PROFILE = struct.pack(">I12x4s180x", 200, b"RGB ")
+PROFILE = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
 
 
 def segment(code, body):

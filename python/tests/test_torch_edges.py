@@ -7,6 +7,7 @@ import pytest
 import torch
 from pictures import jpeg, pillow, write_shard
 from PIL import Image
+from test_colour import MATRIX, in_srgb, opened, tagged
 from torch.utils.data import DistributedSampler
 
 from octodct.torch import Loader, PadBatch, TarShards
@@ -73,6 +74,15 @@ def test_pillows_images_are_turned_bottom_up_too():
     files = [FILES[0], png.getvalue()]
     [(images, _)] = Loader(files, SMALL, batch_size=2, fallback=True, bottom_up=True)
     assert torch.equal(images[0], images[1])
+
+
+def test_pillows_images_are_converted_to_srgb_too():
+    file = tagged("matrix")
+    opened(file).save(png := io.BytesIO(), "PNG", icc_profile=MATRIX)
+    files = [file, png.getvalue()]
+    [(images, _)] = Loader(files, {"center": (161, 147)}, batch_size=2, fallback=True, srgb=True)
+    assert torch.equal(images[0], images[1])
+    assert images[0].permute(1, 2, 0).numpy().tobytes() == in_srgb(opened(file)).tobytes()
 
 
 def test_details_refuse_what_they_cannot_describe():

@@ -124,6 +124,7 @@ static odct_options take_options(odct_bytes rest, odct_step *steps, size_t room)
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         *numbers[i] = take_number(&rest);
     options.deep = take_number(&rest) % 2 == 0;
+    options.srgb = take_number(&rest) % 4 == 1;
     options.steps = steps;
     options.step_count = take_number(&rest) % (room + 1);
     for (size_t i = 0; i < options.step_count; i++)
@@ -191,6 +192,7 @@ static void fuzz_plan(const odct_header *header)
     const odct_geometry turned = {{0, 1, 0, 1, 0, 0}, 1, ODCT_CHANGE_TURN};
     const odct_shape shape = {.width = 3, .height = 70000};
     fuzz_carrying(header, &turned, &shape, header->file.size % (ODCT_KEEP_ALL + 1));
+    fuzz_carrying(header, &turned, &shape, ODCT_KEEP_COPYRIGHT);
     odct_plan plan;
     if (odct_plan_make(odct_file_subject(header), &options, &plan, NULL))
         return;

@@ -3,7 +3,7 @@
 
 #include "steps/draft.h"
 
-enum { LAST_KIND = ODCT_STEP_ERASE, LONGEST_SIDE = 150 };
+enum { LAST_KIND = ODCT_STEP_SRGB, LONGEST_SIDE = 150 };
 
 /* It is large enough for four channels of 32 bits. */
 static const uint8_t *noise_table(void)

@@ -3,6 +3,7 @@
 #include "host/execute.h"
 #include "plan/rewrite.h"
 #include "tests/suites.h"
+#include "tests/support/profiled.h"
 #include "tests/support/random_steps.h"
 #include "tests/support/results.h"
 
@@ -15,6 +16,17 @@ typedef struct subject {
     odct_step steps[MOST_STEPS];
     odct_result expected;
 } subject;
+
+/* Grey gets none, since its files are in colour. */
+static image_file profile_for(odct_format format)
+{
+    static image_file rgb, cmyk;
+    if (!rgb.size) {
+        rgb = generate_profile(PROFILE_DISPLAY_P3);
+        cmyk = generate_profile(PROFILE_CMYK);
+    }
+    return format == ODCT_FORMAT_GRAY ? (image_file){0} : format == ODCT_FORMAT_CMYK ? cmyk : rgb;
+}
 
 static void draw_subject(subject *own, uint64_t seed, bool may_widen)
 {
@@ -30,6 +42,8 @@ static void draw_subject(subject *own, uint64_t seed, bool may_widen)
     if (own->options.format == ODCT_FORMAT_CMYK)
         own->spec.colorspace = ODCT_COLORSPACE_CMYK;
     own->file = make_jpeg(&own->spec);
+    if (profile_for(own->options.format).size)
+        insert_profile(&own->file, profile_for(own->options.format));
     draw_steps(&random, own->file, &own->options, own->steps, rng_between(&random, 1, MOST_STEPS),
                may_widen);
 }
@@ -49,15 +63,18 @@ static odct_result decode_plainly(const subject *own)
     return decode_on_host(request_for(own->file, &options));
 }
 
-static odct_pixels pixels_of(const odct_result *image, uint32_t orientation)
+static odct_pixels pixels_of(const odct_result *image, uint32_t orientation, bool is_srgb)
 {
+    const image_file profile = is_srgb ? (image_file){0} : profile_for(image->shape.format);
     return (odct_pixels){.struct_size = sizeof(odct_pixels),
                          .format = image->shape.format,
                          .width = image->shape.width,
                          .height = image->shape.height,
                          .data = image->pixels,
                          .size = image->size,
-                         .orientation = orientation};
+                         .orientation = orientation,
+                         .icc = profile.data,
+                         .icc_size = profile.size};
 }
 
 static odct_request request_for_pixels(const odct_pixels *pixels, const odct_options *options)
@@ -77,9 +94,11 @@ static odct_result apply_one_by_one(const subject *own)
         odct_error error;
         done.step_count = i;
         EXPECT_OK(odct_probe(own->file.data, own->file.size, &done, &info, &error));
+        next.format = image.shape.format;
         next.steps += i;
         next.step_count = 1;
-        const odct_pixels pixels = pixels_of(&image, info.geometry.orientation);
+        const odct_pixels pixels =
+            pixels_of(&image, info.geometry.orientation, info.geometry.changes & ODCT_CHANGE_SRGB);
         const odct_result made = decode_on_host(request_for_pixels(&pixels, &next));
         free(image.pixels);
         image = made;
@@ -158,7 +177,7 @@ START_TEST(a_list_gives_the_bytes_of_its_steps_one_by_one)
         draw_subject(own, (size_t)_i * IMAGES + i, false);
         own->expected = apply_one_by_one(own);
         plain[i] = decode_plainly(own);
-        pixels[i] = pixels_of(&plain[i], own->spec.orientation);
+        pixels[i] = pixels_of(&plain[i], own->spec.orientation, false);
         requests[i] = request_for_pixels(&pixels[i], &own->options);
     }
     expect_files_every_way(subjects);
@@ -196,7 +215,7 @@ START_TEST(pixels_go_from_one_buffer_to_another)
     own.expected = apply_one_by_one(&own);
     odct_decoder *decoder = shared_decoder(WAY_FUSED);
     const odct_result plain = decode_plainly(&own);
-    odct_pixels pixels = pixels_of(&plain, own.spec.orientation);
+    odct_pixels pixels = pixels_of(&plain, own.spec.orientation, false);
     pixels.buffer = filled_buffer(decoder, plain.size);
     EXPECT_CL(clEnqueueWriteBuffer(queue_of(decoder), pixels.buffer, CL_FALSE, 0, plain.size,
                                    plain.pixels, 0, NULL, NULL));
