@@ -11,7 +11,7 @@ from typing import Any
 import timm
 import torch
 
-from octodct.torch import Loader, RandomResizedCrop, image_folder, timm_options
+from octodct.torch import Loader, image_folder
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder")
@@ -29,9 +29,11 @@ config = timm.data.resolve_model_data_config(model)
 
 common: dict[str, Any] = {"batch_size": arguments.batch_size, "device": device}
 common |= {"channels_last": True, "fallback": True, "errors": "replace"}
-crop = RandomResizedCrop(config["input_size"][1:], filter=config["interpolation"])
-training = Loader(dataset, crop, shuffle=True, normalize=(config["mean"], config["std"]), **common)
-evaluation = Loader(dataset, timm_options(config), **common)
+augment = timm.data.create_transform(
+    **config, is_training=True, auto_augment="rand-m9-mstd0.5-inc1", re_prob=0.25, re_mode="pixel"
+)
+training = Loader(dataset, augment, shuffle=True, **common)
+evaluation = Loader(dataset, timm.data.create_transform(**config), **common)
 
 for epoch in range(arguments.epochs):
     model.train()

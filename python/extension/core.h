@@ -63,6 +63,10 @@ PyObject *core_poll(PyObject *module, PyObject *args);
 PyObject *core_cancel(PyObject *module, PyObject *capsule);
 PyObject *core_finished(PyObject *module, PyObject *capsule);
 
+/* program.c */
+extern const char instruction_names[]; /* In the order of their codes, with spaces between. */
+PyObject *core_run_program(PyObject *module, PyObject *args);
+
 /* dlpack.c */
 PyObject *core_dlpack(PyObject *module, PyObject *args);
 

@@ -94,6 +94,7 @@ static PyMethodDef functions[] = {
     {"measure", core_measure, METH_VARARGS, NULL},
     {"make_icc", core_make_icc, METH_VARARGS, NULL},
     {"addresses", core_addresses, METH_O, NULL},
+    {"run_program", core_run_program, METH_VARARGS, NULL},
     {"job", core_job, METH_VARARGS, NULL},
     {"submit", core_submit, METH_VARARGS, NULL},
     {"headers", core_headers, METH_VARARGS, NULL},
@@ -125,6 +126,7 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT */
         return NULL;
     if (add_device_error(module) < 0 ||
         PyModule_AddStringConstant(module, "VERSION", odct_version()) < 0 ||
+        PyModule_AddStringConstant(module, "INSTRUCTIONS", instruction_names) < 0 ||
         PyModule_AddIntConstant(module, "MAX_FILE_SIZE", ODCT_DEFAULT_MAX_FILE_SIZE) < 0) {
         Py_DECREF(module);
         return NULL;

@@ -11,6 +11,7 @@ Unread: TypeAlias = tuple[bytes | str | int, int, int]
 Note: TypeAlias = tuple[int, int, str, int]
 
 VERSION: str
+INSTRUCTIONS: str
 MAX_FILE_SIZE: int
 
 class DeviceError(RuntimeError): ...
@@ -76,6 +77,22 @@ def wait(job: object, /) -> tuple[bytes, list[Note], dict[int, str], list[int], 
     """End a job. Return the routes, notes, reasons, bytes consumed, and any encoded files.
 
     Every further call returns the same.
+    """
+
+def run_program(
+    code: bytes,
+    templates: bytes,
+    registers: Any,
+    draws: Any,
+    sizes: Any,
+    counts: Any,
+    steps: Any,
+    origins: Any,
+    /,
+) -> None:
+    """Run a program of _program.py for each image. From `draws` on, each array has a row for each.
+
+    It changes `sizes` to those of the results, and fills the arrays that follow.
     """
 
 def stale_reads() -> int:

@@ -24,6 +24,7 @@ from ._rows import Rows, dtype_of, measure, sides_of
 from ._stamps import ShardCheck
 from ._tables import holds_bfloat16
 from ._transforms import CONTAINER_FACTS, choose_for, combine, fixed_options, padded, pads_batch
+from ._translate import Translation
 from ._truncation import truncation_error
 
 _READ_AHEAD = 2  # Batches, besides those that are being decoded.
@@ -89,6 +90,8 @@ class Flight:
         is_oriented = np.full(count, bool(fixed.get("orient")))
         is_oriented[upright] = fixed.get("orient", True)
         sizes = upright_sizes(self._infos, is_oriented)
+        if isinstance(transform, Translation):
+            return transform.choose(sizes, randomness, upright)
         if pads_batch(transform):
             good = np.delete(sizes, list(self._files.errors), axis=0)
             chosen = padded(fixed, good, self._recipe.decoder._max_pixels)

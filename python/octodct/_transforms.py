@@ -5,21 +5,22 @@ from __future__ import annotations
 import math
 import sys
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
 import numpy as np
 
+from ._choices import log_uniform, uniform
+from ._crops import random_crop_of_area
 from ._options import Options
 from ._packing import pack
+from ._program import Builder, Program
 from ._randomness import Randomness
 from ._rows import Rows, measure_up_to, sides_of
-from .steps import Filter
+from .steps import MIRROR, Filter, Turn
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
-
-_TRIES = 10
-_DRAWS = 2 * _TRIES + 3  # Each try takes an area and an aspect. Then come x, y and the flip.
 
 # What a container knows. Files are read before any transform runs, and these are needed for that.
 CONTAINER_FACTS = ("tables", "colorspace", "plain_cmyk")
@@ -51,10 +52,6 @@ def _width_and_height(size: int | tuple[int, int]) -> tuple[int, int]:
     return sides[-1], sides[0]
 
 
-def _between(low: float, high: float, draws: NDArray[np.float64]) -> NDArray[np.float64]:
-    return low + (high - low) * draws
-
-
 @dataclass(frozen=True)
 class RandomResizedCrop:
     """torchvision's RandomResizedCrop, then RandomHorizontalFlip with probability `flip`.
@@ -78,7 +75,7 @@ class RandomResizedCrop:
             raise ValueError(f"flip is {self.flip!r}; a probability is from 0 to 1")
 
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
-        shared: Any = self._arrays(sizes, rng.random((len(sizes), _DRAWS)))
+        shared: Any = self._arrays(sizes, rng.random((len(sizes), self._program.most_draws)))
         return [
             shared | {"crop": tuple(box), "mirror": flip}
             for box, flip in zip(shared["crop"].tolist(), shared["mirror"].tolist(), strict=True)
@@ -86,30 +83,23 @@ class RandomResizedCrop:
 
     def _arrays(self, sizes: NDArray[np.int64], draws: NDArray[np.float64]) -> dict[str, Any]:
         """Each image has a row of `draws`, which are uniform from 0 up to 1."""
-        boxes, flips = self._boxes(sizes, draws), draws[:, -1] < self.flip
+        chosen = self._program.run(sizes, draws)
+        boxes, flips = chosen.integers(0, 4), chosen.counts == 2
         size = _width_and_height(self.size)
         return {"crop": boxes, "mirror": flips, "resize": size, "filter": self.filter}
 
-    def _boxes(self, sizes: NDArray[np.int64], draws: NDArray[np.float64]) -> NDArray[np.int64]:
-        """The first of ten random boxes that fits, or else the largest one in the centre."""
-        count = len(sizes)
-        width, height = sizes.T
-        area = (width * height)[:, None] * _between(*self.scale, draws[:, :_TRIES])
-        least, most = map(math.log, self.ratio)
-        aspect = np.exp(_between(least, most, draws[:, _TRIES : 2 * _TRIES]))
-        wide, high = np.rint(np.sqrt(area * aspect)), np.rint(np.sqrt(area / aspect))
-        fits = (wide * high > 0) & (wide <= width[:, None]) & (high <= height[:, None])
-        first = np.arange(count), fits.argmax(axis=1)
-        found = fits[first][:, None]
-
-        extent = np.stack([wide[first], high[first]], axis=1)
-        if not found.all():
-            widest = np.stack([height * self.ratio[1], width / self.ratio[0]], axis=1)
-            extent = np.where(found, extent, np.rint(widest).clip(1, sizes))
-        slack = sizes - extent.astype(np.int64)
-        anywhere = (draws[:, -3:-1] * (slack + 1)).astype(np.int64)
-        corner = np.where(found, anywhere, slack // 2)
-        return np.concatenate([corner, sizes - slack], axis=1)
+    @cached_property
+    def _program(self) -> Program:
+        """It gives a crop, and perhaps a flip."""
+        program = Builder()
+        random_crop_of_area(
+            program,
+            lambda: (uniform(program, *self.scale), log_uniform(program, self.ratio)),
+            self.ratio,
+        )
+        with program.when(program.draw() < self.flip):
+            program.add(Turn, MIRROR.orientation)
+        return program.finish()
 
 
 @dataclass(frozen=True)
@@ -210,6 +200,11 @@ def pads_batch(transform: Any) -> bool:
     return _is_plain(transform, PadBatch)
 
 
+def scaled(sizes: NDArray[np.int64], options: Options) -> NDArray[np.int64]:
+    """The decoder scales by eighths, and rounds up."""
+    return -(-sizes * math.ceil(options["scale"] * 8) // 8) if "scale" in options else sizes
+
+
 def choose_for(
     transform: Any, sizes: NDArray[np.int64], common: Options, randomness: Randomness
 ) -> Any:
@@ -217,9 +212,8 @@ def choose_for(
     if isinstance(transform, dict):
         return transform
     if _is_plain(transform, RandomResizedCrop):
-        if "scale" in common:  # The decoder scales by eighths, and rounds up.
-            sizes = -(-sizes * math.ceil(common["scale"] * 8) // 8)
-        return transform._arrays(sizes, randomness.rows(len(sizes), _DRAWS))
+        draws = randomness.rows(len(sizes), transform._program.most_draws)
+        return transform._arrays(scaled(sizes, common), draws)
     if _is_plain(transform, CenterCrop):
         return transform._options()
     return transform(sizes, randomness.generator())

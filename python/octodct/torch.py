@@ -27,6 +27,7 @@ from . import _core
 from ._checks import check_count, choose
 from ._decoder import Decoder
 from ._details import Decoded, Details
+from ._dino import GaussianBlur, Solarization
 from ._epochs import Epochs, Pass, Position
 from ._errors import DecodeError
 from ._flight import Recipe, fly, tensors
@@ -51,13 +52,16 @@ from ._shards import TarShards
 from ._state import State
 from ._tar import JPEG_EXTENSIONS
 from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform, check_transforms
+from ._translate import Translation, works_on_images
 
 __all__ = [
     "CenterCrop",
     "Details",
+    "GaussianBlur",
     "Loader",
     "PadBatch",
     "RandomResizedCrop",
+    "Solarization",
     "TarShards",
     "Transform",
     "image_folder",
@@ -65,6 +69,8 @@ __all__ = [
     "tensors",
     "timm_options",
 ]
+
+_AnyTransform = Callable[[Any], Any] | Transform | Options
 
 _CUDA_THREADS = 10  # More only wait for one another, at the cost of the job's other ranks.
 _OF_WORKERS = ("num_workers", "multiprocessing_context", "persistent_workers", "prefetch_factor")
@@ -88,11 +94,12 @@ class Loader(DataLoader[Any]):
     dataset: A map-style data set such as image_folder() or TarShards, or any iterable. A sample is
         (source, target), a row with its target under "label" or "cls", or a source alone, whose
         target is its index.
-    transform: RandomResizedCrop, CenterCrop, another Transform, or plain Options. A list of them
-        gives a list of tensors, from one decoding of each file.
+    transform: One of torchvision's or timm's, whose very tensors the loader gives, or else raises
+        ValueError at once. Or RandomResizedCrop, CenterCrop, another Transform, or plain Options.
+        A list of them gives a list of tensors, from one decoding of each file.
     device: Where the images go, as in PyTorch. The targets stay on the host.
     decoder: A Decoder with settings of your own, in place of `device`.
-    seed: Fixes the order and the crops of every epoch. By default it is drawn from PyTorch's
+    seed: Fixes the order and random choices of every epoch. By default it is drawn from PyTorch's
         generator, so torch.manual_seed() fixes them too.
     errors: "skip" leaves a bad file out of its batch, warns, and records it in `skipped`.
         "replace" also repeats a good sample in its place, so that every batch is full.
@@ -120,7 +127,7 @@ class Loader(DataLoader[Any]):
     def __init__(
         self,
         dataset: Any,
-        transform: Transform | Options | Sequence[Transform | Options],
+        transform: _AnyTransform | Sequence[_AnyTransform],
         *,
         batch_size: int = 1,
         shuffle: bool = False,
@@ -194,9 +201,12 @@ class Loader(DataLoader[Any]):
 
     def _make_recipe(self) -> Recipe:
         given = self.transform
-        transforms = list(given) if isinstance(given, Sequence) else [given]
+        transforms: list[Any] = list(given) if isinstance(given, Sequence) else [given]
         layout = "rgb" if self.channels_last else "rgb-planar"
         options = self.options | {"format": layout, "strict": self.strict}
+        transforms = [
+            Translation(each, options) if works_on_images(each) else each for each in transforms
+        ]
         check_transforms(transforms, options)
         return Recipe(
             decoder=self.decoder or _open_decoder(self.device),

@@ -16,6 +16,8 @@ def pytest_addoption(parser):
         dest="extras",
         help="also run the tests that need this; it is an error if it is missing",
     )
+    parser.addoption("--samples", type=int, default=40, help="to replay of each training recipe")
+    parser.addoption("--side", type=int, default=24, help="of those samples, in pixels")
 
 
 def pytest_ignore_collect(collection_path, config):
