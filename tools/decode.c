@@ -22,7 +22,7 @@ int decode_main(int argc, char **argv)
                     "  octodct decode photos -o arrays --resize 224x224 --color rgb --format npy\n"
                     "  octodct decode - -o - --scale 1/2 --format pnm <photo.jpg >half.ppm\n",
         .flags = flags,
-        .groups = CLI_IMAGE | CLI_CONTAINER,
+        .groups = CLI_IMAGE | CLI_SRGB | CLI_CONTAINER,
     };
     task asked = {.verb = "decoding",
                   .sought = CLI_SEEK_JPEG,

@@ -14,12 +14,12 @@ int encode_main(int argc, char **argv)
         .examples = "  octodct encode photo.png -o photo.jpg\n"
                     "  octodct encode frames -o photos --quality 80 --progressive\n"
                     "  octodct encode scans -o small --orient --fit 1600x1600\n",
-        .groups = CLI_GEOMETRY | CLI_FILTER,
+        .groups = CLI_SRGB | CLI_GEOMETRY | CLI_FILTER,
     };
     task asked = {.verb = "encoding",
                   .sought = CLI_SEEK_BITMAPS,
                   .usual_format = "jpeg",
-                  .usual_keep = ODCT_KEEP_DENSITY};
+                  .usual_keep = ODCT_KEEP_ICC | ODCT_KEEP_DENSITY};
     task_parse(&asked, command, TASK_WRITES, argc, argv);
     return task_run(&asked);
 }

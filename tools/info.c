@@ -186,10 +186,10 @@ int info_main(int argc, char **argv)
                     "  octodct info --plan photo.jpg --orient --fit 256x256\n"
                     "  octodct info --json photos | jq -r 'select(.orientation > 1).file'\n",
         .flags = flags,
-        .groups = CLI_IMAGE | CLI_CONTAINER | CLI_FILE_SIZE,
+        .groups = CLI_IMAGE | CLI_SRGB | CLI_CONTAINER | CLI_FILE_SIZE,
     };
     const cli_settings settings = cli_parse(&command, argc, argv);
-    if (!plan && settings.given_groups & CLI_IMAGE)
+    if (!plan && settings.given_groups & (CLI_IMAGE | CLI_SRGB))
         cli_fail("info takes image options only with --plan");
     signal(SIGPIPE, SIG_IGN);
 

@@ -18,9 +18,10 @@ enum { MAX_DENOMINATOR = 100000000 };
 
 /* The text of each option, or NULL if it was not given. */
 typedef struct given_options {
-    const char *color, *scale, *no_smooth, *orient, *crop, *resize, *fit, *filter, *pillow, *mirror,
-        *bottom_up, *tables, *colorspace, *plain_cmyk, *strict, *device, *route, *idct, *threads,
-        *device_memory, *pinned_memory, *max_pixels, *max_scans, *max_file_size, *json, *help;
+    const char *color, *scale, *no_smooth, *srgb, *orient, *crop, *resize, *fit, *filter, *pillow,
+        *mirror, *bottom_up, *tables, *colorspace, *plain_cmyk, *strict, *device, *route, *idct,
+        *threads, *device_memory, *pinned_memory, *max_pixels, *max_scans, *max_file_size, *json,
+        *help;
 } given_options;
 
 /* Lists the options that the subcommand takes: its own, and then the shared ones. */
@@ -36,6 +37,7 @@ static void list_flags(const cli_command *command, given_options *given, cli_fla
         {"scale", "M/N", "scale in the IDCT, 1/8 to 16/8, as djpeg -scale", &given->scale,
          CLI_SAMPLES},
         {"no-smooth", NULL, "replicate chroma, as djpeg -nosmooth", &given->no_smooth, CLI_SAMPLES},
+        {"srgb", NULL, "convert from the colour profile to sRGB", &given->srgb, CLI_SRGB},
         {"orient", NULL, "apply the EXIF orientation", &given->orient, CLI_GEOMETRY},
         {"crop", "WxH+X+Y", "cut this out of the scaled, oriented image", &given->crop,
          CLI_GEOMETRY},
@@ -181,7 +183,8 @@ static odct_options choose_options(const cli_command *command, const given_optio
                             .strict = given->strict != NULL,
                             .deep = 1,
                             .bottom_up = given->bottom_up != NULL,
-                            .container = choose_container(given)};
+                            .container = choose_container(given),
+                            .srgb = given->srgb != NULL};
     if (given->color)
         options.format = choose_color("color", given->color, cli_color_names);
     if (given->scale)

@@ -20,10 +20,11 @@ enum {
     CLI_STRICT = 1 << 6,      /* --strict */
     CLI_CONTAINER = 1 << 7,   /* --tables, --colorspace and --plain-cmyk */
     CLI_MORE_INPUTS = 1 << 8, /* An option that can stand in for the operands. */
+    CLI_SRGB = 1 << 9,        /* --srgb */
     CLI_IMAGE = CLI_SAMPLES | CLI_GEOMETRY | CLI_FILTER | CLI_STRICT,
     /* This is no group. It marks an option that cannot change an output's bytes, so that --update
      * counts any new option unless it is told otherwise. */
-    CLI_NEUTRAL = 1 << 9
+    CLI_NEUTRAL = 1 << 10
 };
 
 typedef struct cli_command {

@@ -1,26 +1,38 @@
 /* octodct thumbnail: a variant for each size. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "driver/task.h"
 #include "subcommands.h"
 #include "text.h"
-#include "values.h"
+
+/* Reads the digits at `*text` and moves past them. Gives FREE_SIDE if there are none, and 0 for a
+ * number that is out of range. */
+static uint32_t read_side(const char **text)
+{
+    const size_t digits = strspn(*text, "0123456789");
+    const unsigned long side = digits > 0 && digits <= 5 ? strtoul(*text, NULL, 10) : 0;
+    *text += digits;
+    return digits == 0 ? FREE_SIDE : side <= MAX_JPEG_SIDE ? (uint32_t)side : 0;
+}
 
 static variant parse_size(const char *text, int length, odct_options options)
 {
+    const char *rest = text;
+    options.width = options.height = read_side(&rest);
+    if (*rest == 'x' || *rest == 'X') {
+        rest++;
+        options.height = read_side(&rest);
+    }
+    const int free_sides = (options.width == FREE_SIDE) + (options.height == FREE_SIDE);
+    if (rest != text + length || !options.width || !options.height || free_sides == 2)
+        cli_fail(
+            "--size '%.*s': expected N, WxH, Wx or xH from 1 to %d, such as 256, 640x480 or 800x",
+            length, text, MAX_JPEG_SIDE);
+    if (free_sides && options.resize == ODCT_RESIZE_THUMBNAIL_COVER)
+        cli_fail("--size '%.*s': --cover needs both sides", length, text);
     variant made = {.options = options};
-    uint32_t size[2] = {0};
-    const bool is_short = snprintf(made.folder, sizeof made.folder, "%.*s", length, text) < 12;
-    if (is_short && cli_split_numbers(made.folder, "", size))
-        size[1] = size[0];
-    else if (!is_short || !cli_split_numbers(made.folder, "x", size))
-        size[0] = 0;
-    if (size[0] - 1 >= MAX_JPEG_SIDE || size[1] - 1 >= MAX_JPEG_SIDE)
-        cli_fail("--size '%.*s': expected N or WxH from 1 to %d, such as 256 or 640x480", length,
-                 text, MAX_JPEG_SIDE);
-    made.folder[length] = '/';
-    made.options.width = size[0];
-    made.options.height = size[1];
+    snprintf(made.folder, sizeof made.folder, "%.*s/", length, text);
     return made;
 }
 
@@ -51,8 +63,9 @@ int thumbnail_main(int argc, char **argv)
     const char *sizes = NULL, *cover = NULL;
     /* Adding a size changes nothing about the others, so each output's stamp has its own. */
     const cli_flag flags[] = {
-        {"size", "N|WxH,...", "the box to fit in; with several, each goes to DIR/SIZE", &sizes,
-         CLI_NEUTRAL},
+        {"size", "N|WxH,...",
+         "the box to fit in, or with Wx or xH one side of it;\nwith several, each goes to DIR/SIZE",
+         &sizes, CLI_NEUTRAL},
         {"cover", NULL, "fill the box, and cut out the centre", &cover, 0},
         {0},
     };
@@ -62,16 +75,17 @@ int thumbnail_main(int argc, char **argv)
         .summary =
             "Makes the thumbnails that Pillow makes: upright, and by default as JPEG with the\n"
             "colour profile and no other metadata. An INPUT is a file, - for standard input,\n"
-            "or a folder or .tar, whose tree of JPEG files is mirrored in DIR.\n",
+            "or a folder or .tar, whose tree of JPEG, PNG and PNM files is mirrored in DIR.\n",
         .examples =
             "  octodct thumbnail photos -o thumbs --size 256\n"
             "  octodct thumbnail photos -o site --size 320,1920x1080 --progressive --update\n"
+            "  octodct thumbnail uploads -o web --size 800x --srgb --keep copyright\n"
             "  octodct thumbnail shard.tar -o squares.tar --size 128 --cover\n",
         .flags = flags,
-        .groups = CLI_FILTER | CLI_STRICT,
+        .groups = CLI_SRGB | CLI_FILTER | CLI_STRICT,
     };
     task asked = {.verb = "shrinking",
-                  .sought = CLI_SEEK_JPEG,
+                  .sought = CLI_SEEK_JPEG | CLI_SEEK_BITMAPS,
                   .usual_format = "jpeg",
                   .usual_keep = ODCT_KEEP_ICC,
                   .needs_folder = true};
@@ -83,6 +97,5 @@ int thumbnail_main(int argc, char **argv)
     options.orient = 1;
     options.resize = cover ? ODCT_RESIZE_THUMBNAIL_COVER : ODCT_RESIZE_THUMBNAIL;
     parse_sizes(sizes, options, &asked);
-    asked.keeps_cmyk = asked.format->is_encoded;
     return task_run(&asked);
 }

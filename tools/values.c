@@ -49,6 +49,21 @@ uint64_t cli_bytes(const char *flag, const char *text)
     return number << shift;
 }
 
+void cli_color(const char *flag, const char *text, uint8_t rgb[3])
+{
+    const char *digits = strcasecmp(text, "white") == 0   ? "fff"
+                         : strcasecmp(text, "black") == 0 ? "000"
+                                                          : text + (*text == '#');
+    const size_t length = strspn(digits, "0123456789abcdefABCDEF");
+    if (digits[length] || (length != 3 && length != 6))
+        cli_fail("--%s '%s': expected white, black or RRGGBB in hexadecimal, such as f5f5dc", flag,
+                 text);
+    /* As in CSS, each of three digits stands for two. */
+    for (size_t c = 0, each = length / 3; c < 3; c++)
+        rgb[c] =
+            (uint8_t)strtoul((char[]){digits[c * each], digits[c * each + each - 1], 0}, NULL, 16);
+}
+
 int cli_choice(const char *flag, const char *text, const char *const *names)
 {
     char allowed[256] = "";

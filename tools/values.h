@@ -19,4 +19,7 @@ int cli_choice(const char *flag, const char *text, const char *const *names);
  * "x++". Stores one more number than there are separators, and leaves failing to the caller. */
 bool cli_split_numbers(const char *text, const char *separators, uint32_t *numbers);
 
+/* Takes white, black, or RRGGBB or RGB in hexadecimal, with or without a # before it. */
+void cli_color(const char *flag, const char *text, uint8_t rgb[3]);
+
 #endif

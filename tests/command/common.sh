@@ -61,6 +61,25 @@ djpeg_samples() {
     djpeg -pnm "$@" | tail -n +4
 }
 
+# chunk TYPE_AND_DATA: writes a PNG chunk of under 256 bytes. gzip's trailer has the CRC, reversed.
+chunk() {
+    printf '%b' "$1" >body
+    local crc
+    read -ra crc < <(gzip <body | tail -c 8 | od -An -N4 -tx1)
+    printf '%b' "\\0\\0\\0\\x$(printf %02x $(($(wc -c <body) - 4)))" "$1" \
+        "\\x${crc[3]}\\x${crc[2]}\\x${crc[1]}\\x${crc[0]}"
+}
+
+# with_chunks PNG CHUNK...: writes the file with these chunks after its header.
+with_chunks() {
+    head -c 33 "$1"
+    local each
+    for each in "${@:2}"; do
+        chunk "$each"
+    done
+    tail -c +34 "$1"
+}
+
 # Every test runs in an empty folder, where a.jpg is a 67x45 photo.
 run_tests() {
     local name

@@ -116,15 +116,6 @@ test_large_images_among_small_ones_come_out_in_order() {
     cjpeg -quality 90 small.ppm | cmp - out/172.jpg
 }
 
-# chunk TYPE_AND_DATA: writes a PNG chunk of under 256 bytes. gzip's trailer has the CRC, reversed.
-chunk() {
-    printf '%b' "$1" >body
-    local crc
-    read -ra crc < <(gzip <body | tail -c 8 | od -An -N4 -tx1)
-    printf '%b' "\\0\\0\\0\\x$(printf %02x $(($(wc -c <body) - 4)))" "$1" \
-        "\\x${crc[3]}\\x${crc[2]}\\x${crc[1]}\\x${crc[0]}"
-}
-
 test_the_orientation_is_found_wherever_a_png_has_it() {
     expect 0 octodct decode a.jpg -o plain.png
     local text

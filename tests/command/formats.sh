@@ -101,7 +101,13 @@ test_a_malformed_profile_costs_no_png() {
     for damage in '0:\x7f' '0:\x00\x00\x00\x04' '3:\x6fnone\x04' '12:link' '12:????' '20:????' \
         '36:????' '64:\xff' '128:\xff' '131:\x01'; do
         tag_with_damage "$damage"
-        expect 0 octodct decode tagged.jpg -o out.png
+        # One that states a wrong size is no profile to the library. The others cannot be applied.
+        if [[ $damage == 0:* ]]; then
+            expect 0 octodct decode tagged.jpg -o out.png
+        else
+            expect 2 octodct decode tagged.jpg -o out.png
+            says 'the ICC profile is broken'
+        fi
         read-png pixels <out.png | cmp - <(djpeg_samples a.jpg)
         read-png icc <out.png | cmp - /dev/null
     done

@@ -330,7 +330,7 @@ test_two_members_never_share_a_name() {
 
 test_the_closing_line_counts_what_was_passed_over() {
     touch b.png c.PNG d.heic notes.txt
-    expect 0 octodct thumbnail . -o out --size 8
+    expect 0 octodct decode . -o out
     says '; passed over 2 PNG files and 1 HEIC file'
 }
 

@@ -18,7 +18,7 @@ test_sizes_go_to_their_folders() {
     expect 0 octodct thumbnail in -o one --size 90x50
     diff -r one host/90x50
     expect 0 octodct info one --json
-    json 'map([.colorspace, .exif_size]) == [["cmyk", 0], ["ycbcr", 0]]'
+    json 'map([.colorspace, .exif_size]) == [["ycbcr", 0], ["ycbcr", 0]]'
     expect 0 octodct thumbnail in -o png --size 30x20 --cover --format png --json
     json 'all(.width == 30 and .height == 20 and (.output | endswith(".png")))'
 }
@@ -39,9 +39,9 @@ test_a_second_run_makes_only_what_is_missing() {
 
 test_bad_usage() {
     local size
-    for size in 0 '8,' 8x 8x0 70000 ../8 00000000000000000000000000000008; do
+    for size in 0 '8,' x 8x8x 8x0 70000 ../8 00000000000000000000000000000008; do
         expect 1 octodct thumbnail a.jpg -o out --size "$size"
-        says 'expected N or WxH'
+        says 'expected N, WxH, Wx or xH'
     done
     expect 1 octodct thumbnail a.jpg -o out --size 8,8
     says twice

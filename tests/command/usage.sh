@@ -131,7 +131,7 @@ test_completion() {
     # shellcheck source=/dev/null
     source "$source_folder/tools/completion/octodct"
     completes 'decode devices' de
-    completes '--max-pixels --max-scans --max-file-size' decode --max
+    completes '--max-bytes --max-pixels --max-scans --max-file-size' decode --max
     completes 'hybrid host' verify --route h
     completes 'png pnm' decode --format = p
     completes '' decode a

@@ -25,7 +25,9 @@ odct_encoding *parse_encode_flag(const char *text)
     if (!text)
         return NULL;
     char *copy = cli_need(strdup(text)), *rest = copy;
-    odct_encoding encoding = ODCT_ENCODING_INIT;
+    /* A profile of our own keeps the library from carrying or applying the file's, which
+     * libjpeg-turbo would not do. */
+    odct_encoding encoding = {.struct_size = sizeof encoding, .icc = "", .icc_size = 1};
     encoding.quality = (uint32_t)cli_number("encode", strsep(&rest, ","), 1, 100);
     while (rest) {
         const int word = cli_choice("encode", strsep(&rest, ","), words);

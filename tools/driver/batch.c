@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "bitmap.h"
+#include "carry.h"
 #include "tools/text.h"
 
 /* A share is sized by an average, and should seldom take a second round trip to a device. */
@@ -49,14 +50,17 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
         return ODCT_OK;
     if (!suits_format(asked->format, info, error))
         return ODCT_ERR_UNSUPPORTED;
-    if (asked->keeps_cmyk && info->components == 4)
-        options->format = ODCT_FORMAT_CMYK;
+    /* Pillow lets the IDCT scale only as far as both sides of the box allow. So a free side is
+     * brought down to where it just does not bind. */
+    if (options->resize == ODCT_RESIZE_THUMBNAIL && options->width == FREE_SIDE)
+        options->width = info->shape.width + 1;
+    if (options->resize == ODCT_RESIZE_THUMBNAIL && options->height == FREE_SIDE)
+        options->height = info->shape.height + 1;
+    options->srgb |= made->needs_srgb;
     if (request->encoding || next->is_bitmap || !asked->format->has_metadata)
         return ODCT_OK;
-    made->carried = asked->encoding;
     /* What else is wrong with the file, the library goes on to say. */
-    const odct_status status = odct_read_metadata(request->data, request->size, options,
-                                                  &made->carried, &made->storage, error);
+    const odct_status status = carry_metadata(made, request->data, request->size, options, error);
     return status == ODCT_ERR_MEMORY ? status : ODCT_OK;
 }
 
@@ -75,9 +79,9 @@ static odct_request source_of(const job *next)
     if (next->pixels.data) {
         request.source = ODCT_SOURCE_PIXELS;
         request.source_pixels = &next->pixels;
-    } else if (next->frame.data) {
-        request.data = next->frame.data;
-        request.size = next->frame.size;
+    } else if (next->file.data) {
+        request.data = next->file.data;
+        request.size = next->file.size;
     } else if (cli_is_dash(input->path)) {
         request.source = ODCT_SOURCE_DESCRIPTOR;
         request.descriptor = STDIN_FILENO;
@@ -171,11 +175,13 @@ bool batch_result(batch *own, product *made, odct_result *result)
         done->reason = result->reason;
     }
     made->shape = result->shape;
+    made->quality = result->quality;
+    done->is_not_jpeg = result->status == ODCT_ERR_NOT_JPEG;
     if (result->error_number != 0 && result->status != ODCT_ERR_FILE)
         check_read(done, result->error_number);
     else if (result->status < ODCT_OK)
         job_fail(done, cli_format("%s", result->message));
-    else if (result->status == ODCT_WARNING && !done->message)
-        done->message = cli_format("%s", result->message);
+    else if (result->status == ODCT_WARNING)
+        job_warn(done, result->message);
     return result->status >= ODCT_OK;
 }

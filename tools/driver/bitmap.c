@@ -32,11 +32,12 @@ void bitmap_unload(job *done)
 {
     odct_pixels *pixels = &done->pixels;
     free((void *)pixels->data);
+    free((void *)pixels->icc);
     pthread_mutex_lock(&lock);
     loaded -= pixels->data && pixels->size > SHARE_BYTES ? pixels->size : 0;
     pthread_cond_broadcast(&unloaded);
     pthread_mutex_unlock(&lock);
-    pixels->data = NULL;
+    pixels->data = pixels->icc = NULL;
 }
 
 /* Returns false with a message. */
@@ -47,7 +48,7 @@ static bool unpack(job *next, const cli_file *file, odct_error *error)
     *pixels = (odct_pixels)ODCT_PIXELS_INIT;
     if (!read)
         return cli_refuse(error, "not a PNG or PNM file");
-    if (!read(file, pixels, NULL, error))
+    if (!read(file, next->asked->background, pixels, NULL, error))
         return false;
     if (pixels->width > MAX_JPEG_SIDE || pixels->height > MAX_JPEG_SIDE)
         return cli_refuse(error, "%" PRIu32 "x%" PRIu32 " is too large: a side may have %d pixels",
@@ -62,17 +63,32 @@ static bool unpack(job *next, const cli_file *file, odct_error *error)
     pixels->data = data;
     if (!data)
         return cli_refuse(error, "out of host memory");
-    return read(file, pixels, data, error) &&
+    return read(file, next->asked->background, pixels, data, error) &&
            (read != read_png || carry_png_metadata(file, next, error));
+}
+
+static bool is_no_image(const cli_file *head)
+{
+    return !reader_of(head) && (head->size == 0 || head->data[0] != 0xFF);
 }
 
 void bitmap_load(job *next)
 {
+    const task *asked = next->asked;
     cli_file file = {0};
     odct_error error;
-    if (!cli_read(&next->input, next->asked->settings.params.max_file_size, &file, &error) ||
-        !unpack(next, &file, &error))
+    const bool is_read = cli_read_head(&next->input, asked->settings.params.max_file_size,
+                                       is_no_image, &file, &error);
+    /* What is neither gets the complaint that suits its name. */
+    if (is_read && !reader_of(&file) && asked->sought & CLI_SEEK_JPEG &&
+        !(is_no_image(&file) && cli_extension(next->input.path, CLI_SEEK_BITMAPS))) {
+        next->is_bitmap = false;
+        next->file = file;
+        next->bytes = file.size;
+        return;
+    }
+    if (!is_read || !unpack(next, &file, &error))
         job_fail(next, cli_format("%s", error.message));
-    next->bytes = next->pixels.data ? next->pixels.size : 0;
+    next->bytes = next->pixels.data ? next->pixels.size + next->pixels.icc_size : 0;
     free(file.data);
 }

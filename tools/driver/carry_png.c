@@ -3,10 +3,12 @@
 #include "carry_png.h"
 
 #include <arpa/inet.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "carry.h"
 #include "png_chunks.h"
 #include "tools/text.h"
 
@@ -56,25 +58,93 @@ static void put_pair(uint8_t *at, uint32_t first, uint32_t second)
     memcpy(at, (uint16_t[]){htons((uint16_t)first), htons((uint16_t)second)}, 4);
 }
 
-/* That of a grey file of the same size, up to its scan. */
+/* PNG has texts of its own for the creator and the rights. They become an EXIF block of these two
+ * entries, as far as a segment has room, unless the file has such a block. */
+static void put_credits(FILE *header, const found_metadata *found)
+{
+    enum { ARTIST = 0x13B, COPYRIGHT = 0x8298, ASCII = 2, MAX_TEXT = 30000, FIRST_ENTRY = 10 };
+    const metadata_block texts[] = {found->author, found->copyright};
+    const uint32_t count = texts[0].size && texts[1].size ? 2 : 1;
+    uint8_t *tiff = cli_need(calloc(MAX_BODY, 1)), *entry = tiff + FIRST_ENTRY;
+    memcpy(tiff, (uint8_t[]){'M', 'M', 0, '*', 0, 0, 0, 8, 0, (uint8_t)count}, FIRST_ENTRY);
+    uint32_t end = FIRST_ENTRY + 12 * count + 4;
+    for (size_t i = 0; i < 2; i++) {
+        const uint32_t size = (uint32_t)smaller(texts[i].size, MAX_TEXT);
+        if (size == 0)
+            continue;
+        put_pair(entry, i ? COPYRIGHT : ARTIST, ASCII);
+        put_pair(entry + 4, 0, size + 1);
+        /* A value of up to four bytes stands in the place of its offset. */
+        put_pair(entry + 8, 0, size < 4 ? 0 : end);
+        memcpy(size < 4 ? entry + 8 : tiff + end, texts[i].data, size);
+        end += (size + 2) & ~1U;
+        entry += 12;
+    }
+    put_segment(header, APP1, exif_label, sizeof exif_label, tiff, end);
+    free(tiff);
+}
+
+/* That of a file of the same size and colours, up to its first scan. */
 static void put_header(FILE *header, const found_metadata *found, const odct_pixels *pixels)
 {
-    uint8_t jfif[9] = {1, 1, (uint8_t)found->density_unit}, frame[9] = {8, [5] = 1, 1, 0x11, 0};
+    const uint8_t components = pixels->format == ODCT_FORMAT_GRAY ? 1 : 3;
+    uint8_t jfif[9] = {1, 1, (uint8_t)found->density_unit};
+    uint8_t frame[] = {8, [5] = components, 1, 0x11, 0, 2, 0x11, 0, 3, 0x11, 0};
     put_pair(jfif + 3, found->x_density, found->y_density);
     put_pair(frame + 1, pixels->height, pixels->width);
     fwrite("\xFF\xD8", 1, 2, header);
     if (found->x_density)
         put_segment(header, APP0, "JFIF", sizeof "JFIF", jfif, sizeof jfif);
     put_block(header, APP1, exif_label, sizeof exif_label, found->exif);
+    if (!found->exif.size && (found->author.size || found->copyright.size))
+        put_credits(header, found);
     if (found->xmp.size) /* The start of one that is too long may still tell the orientation. */
         put_segment(header, APP1, xmp_label, sizeof xmp_label, found->xmp.data, found->xmp.size);
-    put_profile(header, found->icc);
+    put_profile(header, (metadata_block){(uint8_t *)pixels->icc, pixels->icc_size});
     put_block(header, COM, "", 0, found->comment);
     uint8_t factors[64];
     memset(factors, 1, sizeof factors);
     put_segment(header, DQT, "\0", 1, factors, sizeof factors);
-    put_segment(header, SOF0, "", 0, frame, sizeof frame);
+    put_segment(header, SOF0, "", 0, frame, 6 + 3 * (size_t)components);
     put_segment(header, SOS, "", 0, (uint8_t[]){1, 1, 0, 0, 63, 0}, 6);
+}
+
+/* Many programs state sRGB by these values alone, which PNG recommends beside an sRGB chunk. */
+static bool means_srgb(const odct_colorimetry *space)
+{
+    static const double srgb[] = {0.3127, 0.329, 0.64, 0.33, 0.3, 0.6, 0.15, 0.06};
+    const double *const points[] = {space->white, space->red, space->green, space->blue};
+    bool is_near = space->gamma == 0 || fabs(space->gamma - 2.2) < 0.03;
+    for (size_t i = 0; i < 8 && space->white[1] != 0 && !space->gray; i++)
+        is_near &= fabs(points[i / 2][i % 2] - srgb[i]) < 0.001;
+    return is_near;
+}
+
+/* Gives the pixels their profile. iCCP overrules sRGB, and that overrules gAMA and cHRM. Returns
+ * false without memory. */
+static bool find_profile(found_metadata *found, job *next)
+{
+    odct_pixels *pixels = &next->pixels;
+    if (found->icc.size) {
+        pixels->icc = found->icc.data;
+        pixels->icc_size = found->icc.size;
+        found->icc.data = NULL;
+        return true;
+    }
+    odct_status status = ODCT_OK;
+    void *icc = NULL;
+    found->colorimetry.gray = pixels->format == ODCT_FORMAT_GRAY;
+    if (!found->is_srgb && !means_srgb(&found->colorimetry))
+        status = odct_make_icc(&found->colorimetry, &icc, &pixels->icc_size, NULL);
+    pixels->icc = icc;
+    const task *asked = next->asked;
+    if ((found->has_icc || status != ODCT_OK) &&
+        (asked->format->has_metadata || asked->settings.options.srgb))
+        job_warn(next,
+                 found->has_icc
+                     ? "the iCCP chunk is damaged, so its profile is ignored"
+                     : "the gAMA and cHRM chunks describe no colour space, so they are ignored");
+    return status != ODCT_ERR_MEMORY;
 }
 
 static bool carry_header(const void *header, size_t size, job *next, odct_error *error)
@@ -82,24 +152,24 @@ static bool carry_header(const void *header, size_t size, job *next, odct_error 
     odct_info info = ODCT_INFO_INIT;
     bool is_carried = odct_probe(header, size, NULL, &info, error) >= ODCT_OK;
     next->pixels.orientation = info.orientation;
-    /* With ODCT_KEEP_NONE, the task's own encoding has the library turn the pixels. */
-    for (size_t i = 0; next->asked->encoding.keep != ODCT_KEEP_NONE && i < next->product_count;
-         i++) {
+    for (size_t i = 0; next->asked->format->has_metadata && i < next->product_count; i++) {
         product *made = &next->products[i];
         odct_options options = made->wanted->options;
-        options.format = next->pixels.format;
-        made->carried = next->asked->encoding;
-        is_carried = is_carried && odct_read_metadata(header, size, &options, &made->carried,
-                                                      &made->storage, error) >= ODCT_OK;
+        is_carried = is_carried && carry_metadata(made, header, size, &options, error) >= ODCT_OK;
+        made->needs_srgb = options.srgb;
     }
     return is_carried;
 }
 
-static bool carry_found(const found_metadata *found, job *next, odct_error *error)
+static bool carry_found(found_metadata *found, job *next, odct_error *error)
 {
     if (next->asked->encoding.keep & ODCT_KEEP_XMP && found->xmp.size > MAX_BODY - sizeof xmp_label)
         return cli_refuse(error, "the XMP packet has %zu bytes, but a JPEG file has room for %zu",
                           found->xmp.size, MAX_BODY - sizeof xmp_label);
+    if (!find_profile(found, next))
+        return cli_refuse(error, "out of host memory");
+    if (next->message && next->asked->settings.options.strict)
+        return cli_refuse(error, "%s", next->message);
     char *data = NULL;
     size_t size = 0;
     FILE *header = cli_need(open_memstream(&data, &size));

@@ -4,8 +4,8 @@
 
 #include "job.h"
 
-/* Gives the job's pixels their orientation, and does for each of its products what
- * odct_read_metadata() does. Returns false with a message. */
+/* Gives the job's pixels their orientation and profile, and does carry_metadata() for each of its
+ * products. Returns false with a message. */
 bool carry_png_metadata(const cli_file *file, job *next, odct_error *error);
 
 #endif

@@ -20,19 +20,26 @@ static bool is_for(const char *format, const char *flag, const char *value, cons
 
 static uint64_t parse_keep(const char *text)
 {
-    /* The first are in the order of odct_keep's bits. */
-    static const char *const kinds[] = {"icc",     "exif",   "gps", "xmp",  "iptc", "comment",
-                                        "density", "serial", "all", "none", NULL};
-    enum { ALL = 8 };
+    static const char *const names[] = {"icc",     "exif",   "gps",       "xmp", "iptc", "comment",
+                                        "density", "serial", "copyright", "all", "none", NULL};
+    static const odct_keep kinds[] = {ODCT_KEEP_ICC,
+                                      ODCT_KEEP_EXIF,
+                                      ODCT_KEEP_GPS,
+                                      ODCT_KEEP_XMP,
+                                      ODCT_KEEP_IPTC,
+                                      ODCT_KEEP_COMMENT,
+                                      ODCT_KEEP_DENSITY,
+                                      ODCT_KEEP_SERIAL,
+                                      ODCT_KEEP_COPYRIGHT,
+                                      ODCT_KEEP_ALL,
+                                      0};
     uint64_t keep = 0;
     char list[256];
     if (strlen(text) >= sizeof list)
         cli_fail("--keep: the list is too long");
     memcpy(list, text, strlen(text) + 1);
-    for (char *rest = list; rest;) {
-        const int kind = cli_choice("keep", strsep(&rest, ","), kinds);
-        keep |= kind == ALL ? ODCT_KEEP_ALL : 1U << kind & ODCT_KEEP_ALL;
-    }
+    for (char *rest = list; rest;)
+        keep |= kinds[cli_choice("keep", strsep(&rest, ","), names)];
     return keep ? keep : ODCT_KEEP_NONE;
 }
 
@@ -52,6 +59,8 @@ void encoding_choose(task *asked, const encoding_options *given)
     odct_encoding encoding = ODCT_ENCODING_INIT;
     if (is_for("jpeg", "quality", given->quality, asked))
         encoding.quality = (uint32_t)cli_number("quality", given->quality, 1, 100);
+    if (is_for("jpeg", "max-bytes", given->max_bytes, asked))
+        encoding.max_bytes = cli_bytes("max-bytes", given->max_bytes);
     if (is_for("jpeg", "subsampling", given->subsampling, asked))
         encoding.subsampling =
             (odct_subsampling)(ODCT_SUBSAMPLING_444 +

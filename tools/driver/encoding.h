@@ -6,7 +6,8 @@
 
 /* The text of each option, or NULL if it was not given. */
 typedef struct encoding_options {
-    const char *png_level, *keep, *quality, *subsampling, *optimize, *progressive, *restart;
+    const char *png_level, *keep, *quality, *max_bytes, *subsampling, *optimize, *progressive,
+        *restart;
 } encoding_options;
 
 /* Sets the task's `encoding` and `png_level` to suit its format, or fails. */

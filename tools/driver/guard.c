@@ -89,8 +89,8 @@ static uint64_t hash_input(const guard *keeper, const job *source)
 {
     const cli_input *input = &source->input;
     struct stat status;
-    if (input->is_stream || source->frame.data || !stat_input(input, &status) ||
-        is_earlier(keeper->start, status.st_ctim))
+    if (input->is_stream || (keeper->asked->frames && source->file.data) ||
+        !stat_input(input, &status) || is_earlier(keeper->start, status.st_ctim))
         return 0;
     const uint64_t state[] = {status.st_ino,
                               (uint64_t)status.st_size,

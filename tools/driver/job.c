@@ -25,9 +25,15 @@ void job_fail(job *failed, char *message)
     failed->outcome = JOB_FAILED;
 }
 
+void job_warn(job *done, const char *message)
+{
+    if (!done->message)
+        done->message = cli_format("%s", message);
+}
+
 void job_unload(job *done)
 {
-    free(done->frame.data);
+    free(done->file.data);
     for (size_t i = 0; i < done->product_count; i++)
         free(done->products[i].storage);
 }

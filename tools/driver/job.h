@@ -20,10 +20,12 @@ typedef struct product {
     bool is_kept;    /* What is at `path` stays. */
     bool is_skipped; /* It is kept, and the input need not be decoded to repeat a warning. */
     bool is_written;
+    bool needs_srgb;       /* A bitmap's profile is not among its metadata. */
     size_t request;        /* Its index in the library's batch. */
     odct_encoding carried; /* With the metadata that comes from a PNG file or goes into one. */
     void *storage;         /* From malloc(): that metadata. */
     odct_shape shape;
+    uint32_t quality; /* The one that --max-bytes has chosen, or 0. */
 } product;
 
 typedef struct job {
@@ -31,10 +33,11 @@ typedef struct job {
     uint64_t number; /* Its place among the inputs, from 0. */
     cli_input input;
     uint64_t input_hash; /* Kept by guard_stamp(), or 0. */
-    cli_file frame;      /* The input's bytes, if it is a frame of a stream. */
+    cli_file file;       /* The input's bytes, if the command has read a JPEG file. */
     bool is_bitmap;      /* The command reads the input, and the library gets its pixels. */
-    odct_pixels pixels;
-    uint64_t bytes; /* About the memory that its images have taken. */
+    bool is_not_jpeg;    /* The library has refused it as that. */
+    odct_pixels pixels;  /* Its `data` and `icc` are from malloc(). */
+    uint64_t bytes;      /* About the memory that its images have taken. */
     uint64_t stored_pixels;
     uint32_t precision;
 
@@ -52,7 +55,10 @@ job *job_create(const task *asked, cli_input input);
 /* Takes over `message`, which is from malloc(). */
 void job_fail(job *failed, char *message);
 
-/* Frees the frame and the metadata, which its report does not need. */
+/* Gives the job this warning, unless it has one. */
+void job_warn(job *done, const char *message);
+
+/* Frees the file and the metadata, which its report does not need. */
 void job_unload(job *done);
 
 void job_destroy(job *done);

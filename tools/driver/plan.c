@@ -48,8 +48,11 @@ job *plan_next(plan *outline)
         return NULL;
 
     job *next = job_create(asked, input);
-    next->frame = frame;
-    next->is_bitmap = asked->sought == CLI_SEEK_BITMAPS;
+    next->file = frame;
+    /* A stream can be read only once, so the command looks at it first. */
+    next->is_bitmap =
+        asked->sought & CLI_SEEK_BITMAPS && (asked->sought == CLI_SEEK_BITMAPS || input.is_stream ||
+                                             cli_extension(input.path, CLI_SEEK_BITMAPS));
     size_t skipped = 0;
     for (size_t i = 0; i < asked->variant_count && asked->kind != TARGET_NONE; i++) {
         product *made = &next->products[i];

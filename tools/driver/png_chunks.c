@@ -68,6 +68,7 @@ static bool unpack(chunk each, metadata_block *block, odct_error *error)
                           each.type, MAX_UNPACKED);
     if (status != Z_OK)
         return status == Z_DATA_ERROR || cli_refuse(error, "out of host memory");
+    block->data = cli_need(realloc(block->data, size + 1));
     block->size = size;
     block->data[size] = 0;
     return true;
@@ -105,12 +106,31 @@ static void read_density(const uint8_t *data, found_metadata *found)
     found->y_density = (uint32_t)down;
 }
 
+/* Reads gAMA and cHRM, whose numbers are 100,000 times their values, and notes iCCP and sRGB. */
+static void read_color_space(chunk each, found_metadata *found)
+{
+    odct_colorimetry *space = &found->colorimetry;
+    const ptrdiff_t size = each.end - each.start;
+    found->has_icc |= is_type(each, "iCCP");
+    found->is_srgb |= is_type(each, "sRGB") && is_sound(each);
+    if (is_type(each, "gAMA") && size == 4 && is_sound(each) && png_get_uint_32(each.start))
+        space->gamma = 1e5 / png_get_uint_32(each.start);
+    if (!is_type(each, "cHRM") || size != 32 || !is_sound(each))
+        return;
+    double *const points[] = {space->white, space->red, space->green, space->blue};
+    for (size_t i = 0; i < 8; i++)
+        points[i / 2][i % 2] = png_get_uint_32(each.start + 4 * i) / 1e5;
+}
+
 static bool read_chunk(chunk each, uint64_t keep, found_metadata *found, odct_error *error)
 {
     if (keep & ODCT_KEEP_DENSITY && is_type(each, "pHYs") && each.end - each.start == 9 &&
         is_sound(each))
         read_density(each.start, found);
 
+    read_color_space(each, found);
+
+    const bool wants_credits = keep & (ODCT_KEEP_COPYRIGHT | ODCT_KEEP_EXIF);
     const bool is_raw_exif =
         has_keyword(each, "Raw profile type exif") || has_keyword(each, "Raw profile type APP1");
     metadata_block *block = NULL;
@@ -118,11 +138,15 @@ static bool read_chunk(chunk each, uint64_t keep, found_metadata *found, odct_er
         block = &found->exif;
     else if (has_keyword(each, "XML:com.adobe.xmp"))
         block = &found->xmp;
-    else if (keep & ODCT_KEEP_ICC && is_type(each, "iCCP"))
+    else if (is_type(each, "iCCP"))
         block = &found->icc;
     else if (keep & ODCT_KEEP_COMMENT &&
              (has_keyword(each, "Comment") || has_keyword(each, "comment")))
         block = &found->comment;
+    else if (wants_credits && has_keyword(each, "Author"))
+        block = &found->author;
+    else if (wants_credits && has_keyword(each, "Copyright"))
+        block = &found->copyright;
     if (!block || block->data || !is_sound(each))
         return true;
     if (!unpack(each, block, error))
@@ -135,7 +159,7 @@ static bool read_chunk(chunk each, uint64_t keep, found_metadata *found, odct_er
 bool find_png_metadata(const cli_file *file, uint64_t keep, found_metadata *found,
                        odct_error *error)
 {
-    *found = (found_metadata){0};
+    *found = (found_metadata){.colorimetry = ODCT_COLORIMETRY_INIT};
     const uint8_t *end = file->data + file->size;
     for (const uint8_t *at = file->data + SIGNATURE_SIZE; end - at >= FRAME_SIZE;) {
         const size_t size = png_get_uint_32(at);
@@ -157,4 +181,6 @@ void free_found_metadata(found_metadata *found)
     free(found->xmp.data);
     free(found->icc.data);
     free(found->comment.data);
+    free(found->author.data);
+    free(found->copyright.data);
 }

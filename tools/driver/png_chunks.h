@@ -10,13 +10,15 @@ typedef struct metadata_block {
 } metadata_block;
 
 typedef struct found_metadata {
-    metadata_block exif, xmp, icc, comment;
+    metadata_block exif, xmp, icc, comment, author, copyright;
+    bool has_icc, is_srgb;        /* It has an iCCP chunk, be that damaged, or an sRGB chunk. */
+    odct_colorimetry colorimetry; /* From gAMA and cHRM. */
     uint32_t density_unit, x_density, y_density; /* As in odct_encoding. */
 } found_metadata;
 
-/* Takes the first of each kind, before or after the pixels. EXIF and XMP can hold the orientation,
- * so they are always taken, and the others only if `keep` names them. A damaged chunk is passed
- * over, as libpng does. Returns false with a message. Either way, free what it has found. */
+/* Takes the first of each kind, before or after the pixels. What bears on the orientation or the
+ * colours is always taken, and the rest only if `keep` names it. A damaged chunk is passed over, as
+ * libpng does. Returns false with a message. Either way, free what it has found. */
 bool find_png_metadata(const cli_file *file, uint64_t keep, found_metadata *found,
                        odct_error *error);
 

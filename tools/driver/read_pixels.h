@@ -1,13 +1,13 @@
-/* Reads the PNG and PNM files that `encode` takes, as grey or RGB of eight bits. */
+/* Reads the PNG and PNM files that `encode` and `thumbnail` take, as grey or RGB of eight bits. */
 #ifndef CLI_DRIVER_READ_PIXELS_H
 #define CLI_DRIVER_READ_PIXELS_H
 
 #include "tools/read.h"
 
 /* Fills in the format, the sides and the size. If `data` is not NULL, it has room for that size and
- * receives the pixels. Returns false with a message. */
-typedef bool pixels_reader(const cli_file *file, odct_pixels *pixels, uint8_t *data,
-                           odct_error *error);
+ * receives the pixels, laid on `background`. Returns false with a message. */
+typedef bool pixels_reader(const cli_file *file, const uint8_t background[3], odct_pixels *pixels,
+                           uint8_t *data, odct_error *error);
 pixels_reader read_png, read_pnm;
 
 /* The reader for this file's signature, or NULL. */

@@ -1,4 +1,4 @@
-/* Reads PNG through libpng. No gamma is applied, and what is transparent is laid on white. */
+/* Reads PNG through libpng. No gamma is applied. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +7,7 @@
 
 typedef struct reading {
     const cli_file *file;
+    const uint8_t *background;
     size_t position;
     odct_error *error;
     uint8_t *with_alpha; /* From malloc(): one row, or all of an interlaced image. */
@@ -28,11 +29,13 @@ static void take_bytes(png_structp png, png_bytep bytes, size_t size)
     state->position += size;
 }
 
-static void lay_on_white(const uint8_t *in, uint8_t *out, size_t width, size_t colors)
+static void lay_on(const uint8_t *background, const uint8_t *in, uint8_t *out, size_t width,
+                   size_t colors)
 {
     for (size_t x = 0; x < width; x++, in += colors + 1) {
         for (size_t c = 0; c < colors; c++)
-            *out++ = (uint8_t)((in[c] * in[colors] + 255 * (255 - in[colors]) + 127) / 255);
+            *out++ =
+                (uint8_t)((in[c] * in[colors] + background[c] * (255 - in[colors]) + 127) / 255);
     }
 }
 
@@ -41,6 +44,8 @@ static void read_rows(png_structp png, png_infop info, const odct_pixels *pixels
     reading *state = png_get_io_ptr(png);
     png_set_expand(png);
     png_set_scale_16(png);
+    if (pixels->format == ODCT_FORMAT_RGB)
+        png_set_gray_to_rgb(png);
     const int passes = png_set_interlace_handling(png);
     png_read_update_info(png, info);
     const size_t row_size = pixels->size / pixels->height, read_size = png_get_rowbytes(png, info);
@@ -56,7 +61,7 @@ static void read_rows(png_structp png, png_infop info, const odct_pixels *pixels
                 state->with_alpha ? state->with_alpha + (passes > 1 ? y * read_size : 0) : row;
             png_read_row(png, read, NULL);
             if (state->with_alpha && pass == passes)
-                lay_on_white(read, row, pixels->width, row_size / pixels->width);
+                lay_on(state->background, read, row, pixels->width, row_size / pixels->width);
         }
     }
 }
@@ -68,7 +73,11 @@ static bool try_reading(png_structp png, png_infop info, odct_pixels *pixels, ui
     /* Metadata is found apart from the pixels, so it need not be unpacked here. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
-    const bool has_color = png_get_color_type(png, info) & PNG_COLOR_MASK_COLOR;
+    const uint8_t *behind = ((const reading *)png_get_io_ptr(png))->background;
+    const int type = png_get_color_type(png, info);
+    const bool has_alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(png, info, PNG_INFO_tRNS);
+    const bool has_color = type & PNG_COLOR_MASK_COLOR ||
+                           (has_alpha && (behind[0] != behind[1] || behind[1] != behind[2]));
     pixels->format = has_color ? ODCT_FORMAT_RGB : ODCT_FORMAT_GRAY;
     pixels->width = png_get_image_width(png, info);
     pixels->height = png_get_image_height(png, info);
@@ -78,9 +87,10 @@ static bool try_reading(png_structp png, png_infop info, odct_pixels *pixels, ui
     return true;
 }
 
-bool read_png(const cli_file *file, odct_pixels *pixels, uint8_t *data, odct_error *error)
+bool read_png(const cli_file *file, const uint8_t background[3], odct_pixels *pixels, uint8_t *data,
+              odct_error *error)
 {
-    reading state = {.file = file, .error = error};
+    reading state = {.file = file, .background = background, .error = error};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &state, escape, ignore_warning);
     png_infop info = png_create_info_struct(png);
     snprintf(error->message, sizeof error->message, "out of host memory");

@@ -53,8 +53,10 @@ static void read_samples(cursor *in, int kind, uint32_t most, const odct_pixels 
     }
 }
 
-bool read_pnm(const cli_file *file, odct_pixels *pixels, uint8_t *data, odct_error *error)
+bool read_pnm(const cli_file *file, const uint8_t background[3], odct_pixels *pixels, uint8_t *data,
+              odct_error *error)
 {
+    (void)background;
     cursor in = {file->data + 2, file->data + file->size, NULL};
     const int kind = file->data[1] - '0';
     pixels->format = kind % 3 == 0 ? ODCT_FORMAT_RGB : ODCT_FORMAT_GRAY;

@@ -32,6 +32,8 @@ static void print_product(const product *made)
         cli_json_integer("height", made->shape.height);
         if (made->owner->precision && made->owner->precision != 8)
             cli_json_integer("precision", made->owner->precision);
+        if (made->quality)
+            cli_json_integer("quality", made->quality);
         if (cli_is_ycbcr(made->shape.format))
             print_planes(&made->shape);
     } else {

@@ -7,10 +7,11 @@
 #include "target.h"
 #include "tools/ledger.h"
 #include "tools/text.h"
+#include "tools/values.h"
 
 typedef struct given_options {
     const char *output, *format, *skip_existing, *update, *overwrite, *parents, *files_from, *null,
-        *quiet, *frames;
+        *quiet, *frames, *background;
     encoding_options encoding;
 } given_options;
 
@@ -85,14 +86,20 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
          CLI_MORE_INPUTS | CLI_NEUTRAL},
         {"null", NULL, "they end with NUL bytes, as from find -print0", &given.null, CLI_NEUTRAL},
         {"quiet", NULL, "say only what went wrong", &given.quiet, CLI_NEUTRAL},
+        {"background", "COLOUR",
+         "behind what is transparent: white (default), black\nor RRGGBB in hexadecimal",
+         &given.background, TASK_BITMAPS},
         {"png-level", "N", "0 to 9, from fastest to smallest (default: 1)", &coding->png_level,
          TASK_FORMATS},
         {"keep", "LIST",
          "the metadata to carry over: all, or some of icc,\n"
-         "exif, gps, serial, xmp, iptc, comment and density;\n"
-         "none turns the pixels upright and keeps nothing",
+         "exif, gps, serial, xmp, iptc, comment, density and\n"
+         "copyright; none turns the pixels and keeps nothing",
          &coding->keep, TASK_WRITES},
         {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &coding->quality, TASK_WRITES},
+        {"max-bytes", "SIZE",
+         "the highest quality, up to --quality or 100, at\nwhich the file is no larger",
+         &coding->max_bytes, TASK_WRITES},
         {"subsampling", "NAME", "444, 422, 420 (default), 440 or 411", &coding->subsampling,
          TASK_WRITES},
         {"optimize", NULL, "make Huffman tables for each image", &coding->optimize, TASK_WRITES},
@@ -103,7 +110,9 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
     };
     command.task_flags = flags;
     command.groups |= groups | CLI_DEVICE | CLI_DECODER | CLI_MORE_INPUTS;
+    command.groups |= asked->sought & CLI_SEEK_BITMAPS ? TASK_BITMAPS : 0;
     asked->settings = cli_parse(&command, argc, argv);
+    cli_color("background", given.background ? given.background : "white", asked->background);
     asked->quiet = given.quiet;
     asked->frames = given.frames;
     if (groups & TASK_WRITES) {

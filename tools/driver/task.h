@@ -9,11 +9,15 @@
 
 enum { MAX_VARIANTS = 16 };
 
+/* A side of a thumbnail's box that no image reaches. */
+enum { FREE_SIDE = UINT16_MAX + 1 };
+
 /* The groups of options that a subcommand takes, besides those for finding inputs. */
 enum {
     TASK_WRITES = CLI_NEUTRAL << 1,  /* -o, the encoder's options and so on. */
     TASK_FORMATS = CLI_NEUTRAL << 2, /* --format and --png-level */
-    TASK_FRAMES = CLI_NEUTRAL << 3   /* --frames */
+    TASK_BITMAPS = CLI_NEUTRAL << 3, /* --background, for any task that seeks them */
+    TASK_FRAMES = CLI_NEUTRAL << 4   /* --frames */
 };
 
 /* One of the images that are made of each input. */
@@ -45,10 +49,10 @@ typedef struct task {
     odct_encoding encoding;
     target_kind kind;
     int png_level;
+    uint8_t background[3]; /* The red, green and blue behind what is transparent. */
     bool quiet, parents, skip_existing, update, overwrite;
     uint64_t options_hash; /* Of all that shapes an output, besides its input and its size. */
     bool frames;           /* Every image of an input is an input. */
-    bool keeps_cmyk;       /* A CMYK file is not converted. */
     size_t variant_count;  /* task_parse() makes one, of the image options. */
     variant variants[MAX_VARIANTS];
 } task;

@@ -42,14 +42,30 @@ static void deliver(const crew *team, batch *own, job *done)
     done->outcome = done->message ? JOB_WARNING : JOB_OK;
 }
 
+/* Among uploads, many a PNG file has the name of a JPEG file. */
+static void deliver_as_bitmap(const crew *team, job *done)
+{
+    batch alone = {.decoder = team->decoder, .count = 1, .jobs = {done}};
+    job_fail(done, NULL);
+    done->outcome = JOB_PENDING;
+    done->is_bitmap = true;
+    batch_submit(&alone);
+    if (done->outcome == JOB_PENDING)
+        deliver(team, &alone, done);
+    odct_batch_release(alone.submitted);
+}
+
 static void finish(const crew *team, batch *own)
 {
     for (size_t i = 0; i < own->count; i++) {
         if (i == own->started)
             batch_submit(own);
-        if (own->jobs[i]->outcome == JOB_PENDING)
-            deliver(team, own, own->jobs[i]);
-        queue_finish(team->line, own->jobs[i]);
+        job *done = own->jobs[i];
+        if (done->outcome == JOB_PENDING)
+            deliver(team, own, done);
+        if (done->is_not_jpeg && !done->file.data && done->asked->sought & CLI_SEEK_BITMAPS)
+            deliver_as_bitmap(team, done);
+        queue_finish(team->line, done);
     }
     odct_batch_release(own->submitted);
 }

@@ -156,6 +156,27 @@ bool cli_archive_next(cli_archive_search *search, cli_input *input)
     return false;
 }
 
+/* A bitmap in the sample of a JPEG file, such as its mask, is a companion even where both kinds are
+ * sought. So the JPEG files get their companions first, and only the bitmaps that are left count.
+ */
+static void leave_masks_alone(cli_archive_search *search)
+{
+    const cli_catalog *catalog = &search->catalog;
+    cli_role *roles = search->roles;
+    for (size_t i = 0; i < catalog->count; i++) {
+        if (roles[i].kind == CLI_ROLE_IMAGE && cli_extension(catalog->paths[i], CLI_SEEK_BITMAPS))
+            roles[i].kind = CLI_ROLE_STRAY;
+    }
+    cli_group_samples(catalog, roles);
+    for (size_t i = 0; i < catalog->count; i++) {
+        const cli_member member = cli_catalog_resolve(catalog, i);
+        if (roles[i].kind == CLI_ROLE_STRAY)
+            roles[i] = role_of(search, &member);
+        else if (roles[i].kind == CLI_ROLE_COMPANION)
+            roles[i].kind = CLI_ROLE_STRAY;
+    }
+}
+
 cli_archive_search *cli_archive_open(const char *path, const cli_archive_rules *rules)
 {
     cli_archive_search *search = cli_need(calloc(1, sizeof *search));
@@ -171,6 +192,8 @@ cli_archive_search *cli_archive_open(const char *path, const cli_archive_rules *
         const cli_member member = cli_catalog_resolve(&search->catalog, i);
         search->roles[i] = role_of(search, &member);
     }
+    if (rules->companions && rules->sought == (CLI_SEEK_JPEG | CLI_SEEK_BITMAPS))
+        leave_masks_alone(search);
     if (rules->companions)
         cli_group_samples(&search->catalog, search->roles);
     return search;

@@ -130,8 +130,9 @@ char *cli_census_words(const cli_census *census)
 
 char *cli_nothing_found(const cli_census *passed_over, unsigned sought)
 {
-    const char *wanted = sought == CLI_SEEK_BITMAPS ? ".png, .pnm, .ppm, .pgm or .pbm"
-                                                    : ".jpg, .jpeg, .jpe, .jfif or .mpo";
+    const char *wanted = sought == (CLI_SEEK_JPEG | CLI_SEEK_BITMAPS) ? "JPEG, PNG or PNM"
+                         : sought == CLI_SEEK_BITMAPS ? ".png, .pnm, .ppm, .pgm or .pbm"
+                                                      : ".jpg, .jpeg, .jpe, .jfif or .mpo";
     char *others = cli_census_words(passed_over);
     char *problem =
         cli_format("no %s file in it%s%s", wanted, others ? ", only " : "", others ? others : "");

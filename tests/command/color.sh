@@ -1,0 +1,149 @@
+#!/usr/bin/env bash
+# --srgb, and the colours of the files that are written by default, compared with Little CMS.
+# shellcheck source-path=SCRIPTDIR
+source "$(dirname "$0")/common.sh"
+
+# tagged KIND ARGUMENT...: writes make-jpeg's photo with that profile, which stays in KIND.icc.
+tagged() {
+    profile "$1" >"$1.icc"
+    make-jpeg "${@:2}" | jpegtran -icc "$1.icc"
+}
+
+has_profile() {
+    djpeg -icc found.icc "$1" >/dev/null
+    cmp found.icc "$2"
+}
+
+has_no_profile() {
+    expect 0 octodct info "$@" --json
+    json 'all(.icc_size == 0)'
+}
+
+# encodes_as JPEG WxH: the file is cjpeg's of the RGB samples on standard input.
+encodes_as() {
+    { echo "P6 ${2/x/ } 255" && cat; } | cjpeg -quality 90 | cmp - "$1"
+}
+
+test_srgb_is_that_of_little_cms() {
+    tagged p3 2 61x43 >b.jpg
+    djpeg_samples b.jpg | profile p3 srgb >wanted
+    local route
+    for route in host device; do
+        expect 0 octodct decode b.jpg -o b.raw --srgb --route $route --json
+        json ".[0].route == \"$route\""
+        cmp b.raw wanted
+    done
+    expect 0 octodct decode b.jpg -o c.jpg --srgb
+    encodes_as c.jpg 61x43 <wanted
+    expect 0 octodct decode b.jpg -o b.pnm
+    like_djpeg b.pnm b.jpg
+    expect 0 octodct info --plan b.jpg --srgb --json
+    json '.[0].plan | any(.step + .detail | test("srgb"; "i"))'
+}
+
+test_decode_converts_first_and_thumbnail_last() {
+    tagged adobe 2 61x43 >b.jpg
+    expect 0 octodct thumbnail b.jpg -o plain.raw --size 20
+    expect 0 octodct thumbnail b.jpg -o last.raw --size 20 --srgb
+    profile adobe srgb <plain.raw | cmp - last.raw
+    expect 0 octodct decode b.jpg -o first.jpg --srgb --resize 20x9
+    expect 0 octodct decode b.jpg -o whole.ppm --srgb
+    expect 0 octodct encode whole.ppm -o - --resize 20x9
+    cmp stdout first.jpg
+}
+
+test_a_profile_is_carried_between_png_and_jpeg() {
+    tagged p3 2 61x43 >b.jpg
+    tagged gray 2 61x43 gray >g.jpg
+    expect 0 octodct decode b.jpg g.jpg -o png
+    read-png icc <png/b.png | cmp - p3.icc
+    read-png pixels <png/b.png | cmp - <(djpeg_samples b.jpg)
+    expect 0 octodct encode png -o encoded
+    expect 0 octodct thumbnail png -o small --size 9
+    local folder
+    for folder in encoded small; do
+        has_profile $folder/b.jpg p3.icc
+        has_profile $folder/g.jpg gray.icc
+    done
+    expect 0 octodct thumbnail png/b.png -o small.png --size 9
+    read-png icc <small.png | cmp - p3.icc
+    expect 0 octodct verify b.jpg g.jpg --encode 90 --route host
+}
+
+test_a_profile_that_is_not_kept_is_applied() {
+    tagged p3 2 61x43 >b.jpg
+    djpeg_samples b.jpg | profile p3 srgb >wanted
+    expect 0 octodct decode b.jpg -o b.png
+    local option
+    for option in --keep={none,comment,copyright} --srgb; do
+        expect 0 octodct decode b.jpg -o c.png "$option"
+        expect 0 octodct thumbnail b.png -o d.png --size 99 "$option"
+        read-png pixels <c.png | cmp - wanted
+        cmp c.png d.png
+        equal "$(read-png icc <c.png | wc -c)" 0
+        expect 0 octodct encode b.png -o c.jpg "$option" --route device
+        encodes_as c.jpg 61x43 <wanted
+    done
+}
+
+test_cmyk_becomes_srgb() {
+    tagged cmyk 2 61x43 cmyk >b.jpg
+    expect 0 octodct decode b.jpg -o b.raw --color cmyk
+    profile cmyk srgb <b.raw >wanted
+    expect 0 octodct decode b.jpg -o b.png
+    read-png pixels <b.png | cmp - wanted
+    expect 0 octodct thumbnail b.jpg -o small.jpg --size 99
+    encodes_as small.jpg 61x43 <wanted
+    expect 0 octodct decode b.jpg -o b.pnm
+    like_djpeg b.pnm b.jpg
+    expect 0 octodct decode b.jpg -o ink.jpg --color cmyk
+    has_profile ink.jpg cmyk.icc
+}
+
+# PNG's numbers for the gamma and the primaries of Adobe RGB, and for those of sRGB.
+adobe=('gAMA\0\0\xb1\x9f' 'cHRM\0\0\x7a\x26\0\0\x80\x84\0\0\xfa\0\0\0\x80\xe8\0\0\x52\x08\0\x01\x15\x58\0\0\x3a\x98\0\0\x17\x70')
+srgb=('gAMA\0\0\xb1\x8f' 'cHRM\0\0\x7a\x26\0\0\x80\x84\0\0\xfa\0\0\0\x80\xe8\0\0\x75\x30\0\0\xea\x60\0\0\x3a\x98\0\0\x17\x70')
+
+# near A B: no two bytes of the files are more than one level apart.
+near() {
+    equal "$(wc -c <"$1")" "$(wc -c <"$2")"
+    paste <(od -An -v -tu1 -w1 "$1") <(od -An -v -tu1 -w1 "$2") | awk '($1 - $2) ^ 2 > 1 { exit 1 }'
+}
+
+test_gama_and_chrm_state_a_colour_space() {
+    expect 0 octodct decode a.jpg -o plain.png
+    with_chunks plain.png "${adobe[@]}" >adobe.png
+    expect 0 octodct encode adobe.png -o carried.jpg --quality 100 --subsampling 444
+    expect 0 octodct decode carried.jpg -o carried.raw --srgb
+    djpeg_samples carried.jpg | profile adobe srgb >wanted
+    near carried.raw wanted
+    expect 0 octodct thumbnail adobe.png -o applied.raw --size 99 --srgb
+    djpeg_samples a.jpg | profile adobe srgb >wanted
+    near applied.raw wanted
+
+    printf '\x00\x80\xff' | make-png 3x1 8 0 0 >gray.png
+    with_chunks gray.png 'gAMA\0\x01\x86\xa0' >linear.png
+    expect 0 octodct thumbnail linear.png -o linear.raw --size 9 --srgb
+    equal "$(od -An -tu1 linear.raw | xargs)" '0 188 255'
+
+    with_chunks plain.png "${srgb[@]}" >implied.png
+    with_chunks plain.png 'sRGB\0' "${adobe[@]}" >overruled.png
+    expect 0 octodct encode implied.png overruled.png -o out
+    has_no_profile out
+}
+
+test_a_broken_profile_is_a_warning() {
+    expect 0 octodct decode a.jpg -o plain.png
+    with_chunks plain.png 'iCCPname\0\0junk' >b.png
+    expect 2 octodct encode b.png -o b.jpg
+    says 'iCCP chunk is damaged'
+    djpeg_samples a.jpg | encodes_as b.jpg 67x45
+    expect 1 octodct thumbnail b.png -o b.jpg --size 9 --strict
+    profile p3 | head -c 200 >cut.icc
+    jpegtran -icc cut.icc a.jpg >cut.jpg
+    expect 2 octodct decode cut.jpg -o cut.pnm --srgb
+    says 'ICC profile is incomplete'
+    like_djpeg cut.pnm a.jpg
+}
+
+run_tests
