@@ -1,4 +1,4 @@
-"""Times JPEG bytes in memory to CUDA tensors, beside torchvision and Pillow, and watches memory.
+"""Times JPEG bytes to CUDA tensors and back, beside torchvision and Pillow, and watches memory.
 
 Every figure is the median of several runs of wall-clock time after a warm-up. Each image is parsed
 and decoded anew, and the last timed batch is compared with Pillow's pixels afterwards.
@@ -12,7 +12,8 @@ import sys
 import time
 import traceback
 from collections.abc import Callable, Iterator
-from itertools import count, cycle, islice
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate, count, cycle, islice, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -151,6 +152,31 @@ def random_crop(files: list[bytes]) -> bool:
     return report(f"random crop, beside {processes} processes", ours, theirs, 20, identical)
 
 
+def encoding(files: list[bytes]) -> bool:
+    """Batches of up to 256 MP or 1,024 tensors, as in the C benchmark, to bytes on the host."""
+    pictures = list(map(picture, files))
+    pixels = accumulate(each.width * each.height for each in islice(cycle(pictures), 1024))
+    *_, (length, total) = enumerate(takewhile(lambda total: total <= 256e6, pixels), 1)
+    distinct = [functional.pil_to_tensor(each).cuda() for each in pictures]
+    batch = [each.clone() for each in islice(cycle(distinct), length)]
+    theirs, _ = measure((torchvision.io.encode_jpeg(batch, 90) for _ in count()), length, 0.3)
+
+    with octodct.Decoder("cuda") as decoder, ThreadPoolExecutor(3) as pool:
+        alone, _ = measure((decoder.encode(batch) for _ in count()), length, 0.3)
+        rounds = (list(pool.map(decoder.encode, [batch] * 12)) for _ in count())
+        together, (last, *_) = measure(rounds, 12 * length, 0.3)
+    identical = set(last.routes) == {"device"}
+    for image, file in zip(pictures, last.images, strict=False):
+        image.save(expected := io.BytesIO(), "JPEG", quality=90, comment=b"")
+        identical &= file == expected.getvalue()
+    ours, shared, peer = (rate * total / length / 1e6 for rate in (alone, together, theirs))
+    print(
+        f"encoding {length} tensors: {ours:,.0f} MP/s, and {shared:,.0f} from three threads, "
+        f"against torchvision's {peer:,.0f}, {'identical' if identical else 'DIFFERENT'}"
+    )
+    return identical
+
+
 def used_mib() -> tuple[int, int]:
     pages = int(Path("/proc/self/statm").read_text().split()[1])
     free, total = torch.cuda.mem_get_info()
@@ -187,7 +213,10 @@ def memory(files: list[bytes]) -> bool:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="a folder of .jpg files")
-    folder = parser.parse_args().folder
+    steps = {step.__name__: step for step in (full_size, random_crop, encoding, memory)}
+    parser.add_argument("--only", choices=steps, help="run this step alone")
+    arguments = parser.parse_args()
+    folder = arguments.folder
     files = [path.read_bytes() for path in sorted(folder.glob("*.jpg"))]
     if not files:
         parser.error(f"there is no .jpg file in {folder}")
@@ -197,7 +226,7 @@ def main() -> int:
     )
 
     met = True
-    for step in full_size, random_crop, memory:
+    for step in [steps[arguments.only]] if arguments.only else steps.values():
         try:
             met &= step(files)
         except Exception:  # The other steps still have something to say.

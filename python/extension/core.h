@@ -32,6 +32,15 @@ typedef struct job_source {
     file_stamp stamp; /* Zero unless the file is part of a shard. */
 } job_source;
 
+typedef struct file_copy {
+    void *to;
+    const void *from;
+    size_t size;
+} file_copy;
+
+/* copies.c */
+void copy_files(const file_copy *copies, size_t count, size_t threads); /* It needs no GIL. */
+
 /* sources.c */
 int take_source(job_source *source, PyObject *sources, Py_ssize_t index, Py_ssize_t count);
 void clear_source(job_source *source);
@@ -58,7 +67,7 @@ PyObject *core_describe(PyObject *module, PyObject *args);
 PyObject *core_job(PyObject *module, PyObject *args);
 PyObject *core_submit(PyObject *module, PyObject *args);
 PyObject *core_headers(PyObject *module, PyObject *args);
-PyObject *core_wait(PyObject *module, PyObject *capsule);
+PyObject *core_wait(PyObject *module, PyObject *args);
 PyObject *core_poll(PyObject *module, PyObject *args);
 PyObject *core_cancel(PyObject *module, PyObject *capsule);
 PyObject *core_finished(PyObject *module, PyObject *capsule);

@@ -204,8 +204,22 @@ static int add_reason(PyObject *reasons, Py_ssize_t index, const char *reason)
     return outcome;
 }
 
-static PyObject *build_outcome(const batch_job *job)
+/* Appends None for a failure, or else a bytes object that `*next` says how to fill. */
+static int add_file(PyObject *files, const odct_result *result, file_copy **next)
 {
+    if (!result->pixels)
+        return PyList_Append(files, Py_None);
+    PyObject *file = PyBytes_FromStringAndSize(NULL, (Py_ssize_t)result->size);
+    if (file)
+        *(*next)++ = (file_copy){PyBytes_AsString(file), result->pixels, result->size};
+    return append_new(files, file);
+}
+
+static PyObject *build_outcome(const batch_job *job, size_t threads)
+{
+    file_copy *copies = malloc(((size_t)job->count + 1) * sizeof *copies), *end = copies;
+    if (!copies)
+        return PyErr_NoMemory();
     PyObject *notes, *reasons, *consumed, *files;
     PyObject *routes = PyBytes_FromStringAndSize(NULL, job->count);
     PyObject *outcome = Py_BuildValue("N[]{}[][]", routes);
@@ -220,22 +234,25 @@ static PyObject *build_outcome(const batch_job *job)
         if (is_sound && result.reason && result.reason[0])
             is_sound = add_reason(reasons, i, result.reason) == 0;
         if (is_sound && job->encodes)
-            is_sound =
-                append_new(files, Py_BuildValue("y#", result.pixels, (Py_ssize_t)result.size)) == 0;
+            is_sound = add_file(files, &result, &end) == 0;
     }
     if (!is_sound)
         Py_CLEAR(outcome);
+    else if (end > copies)
+        WITHOUT_GIL(copy_files(copies, (size_t)(end - copies), threads));
+    free(copies);
     return outcome;
 }
 
-PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *capsule)
+PyObject *core_wait(PyObject *Py_UNUSED(module), PyObject *args)
 {
     batch_job *job;
-    if (!as_job(capsule, &job))
+    unsigned threads;
+    if (!PyArg_ParseTuple(args, "O&I", as_job, &job, &threads))
         return NULL;
     if (!job->outcome) {
         WITHOUT_GIL(odct_batch_wait(job->batch));
-        job->outcome = build_outcome(job);
+        job->outcome = build_outcome(job, threads);
         if (job->outcome)
             end_job(job);
     }

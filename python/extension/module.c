@@ -98,7 +98,7 @@ static PyMethodDef functions[] = {
     {"job", core_job, METH_VARARGS, NULL},
     {"submit", core_submit, METH_VARARGS, NULL},
     {"headers", core_headers, METH_VARARGS, NULL},
-    {"wait", core_wait, METH_O, NULL},
+    {"wait", core_wait, METH_VARARGS, NULL},
     {"dlpack", core_dlpack, METH_VARARGS, NULL},
     {"borrow", core_borrow, METH_VARARGS, NULL},
     {"poll", core_poll, METH_VARARGS, NULL},

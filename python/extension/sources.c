@@ -1,25 +1,41 @@
 /* Where a job's images are: in Python's buffers, or in files that the library reads. */
 #include "core.h"
 
-static int take_file(job_source *source, PyObject *part)
+#include <string.h>
+
+/* Takes a path or a descriptor. A path in ASCII is the same in any encoding, and needs no copy. */
+static int take_name(job_source *source, PyObject *name)
 {
     odct_request *request = &source->request;
-    PyObject *name;
-    unsigned long long position;
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(part, "OKn", &name, &position, &size) || take_stamp(source, name) < 0)
+    request->source = PyLong_Check(name) ? ODCT_SOURCE_DESCRIPTOR : ODCT_SOURCE_PATH;
+    if (request->source == ODCT_SOURCE_DESCRIPTOR)
+        return PyArg_Parse(name, "i", &request->descriptor) ? 0 : -1;
+    if (take_stamp(source, name) < 0)
         return -1;
-    name = source->owner =
-        PyUnicode_Check(name) ? PyUnicode_EncodeFSDefault(name) : Py_NewRef(name);
-    if (!name)
+    if (PyUnicode_Check(name)) {
+        Py_ssize_t size;
+        request->path = PyUnicode_AsUTF8AndSize(name, &size);
+        if (request->path && size == PyUnicode_GetLength(name) &&
+            (size_t)size == strlen(request->path)) {
+            source->owner = Py_NewRef(name);
+            return 0;
+        }
+        PyErr_Clear();
+    }
+    if (!PyUnicode_FSConverter(name, (void *)&source->owner))
         return -1;
-    request->position = position;
-    request->size = size < 0 ? SIZE_MAX : (size_t)size;
-    request->source = PyBytes_Check(name) ? ODCT_SOURCE_PATH : ODCT_SOURCE_DESCRIPTOR;
-    const int parsed = request->source == ODCT_SOURCE_PATH
-                           ? PyArg_Parse(name, "y", &request->path)
-                           : PyArg_Parse(name, "i", &request->descriptor);
-    return parsed ? 0 : -1;
+    request->path = PyBytes_AsString(source->owner);
+    return 0;
+}
+
+static int take_part(job_source *source, PyObject *part)
+{
+    PyObject *name, *position, *size;
+    if (!PyArg_UnpackTuple(part, "Unread", 3, 3, &name, &position, &size))
+        return -1;
+    source->request.position = PyLong_AsUnsignedLongLong(position);
+    source->request.size = (size_t)PyLong_AsSsize_t(size); /* -1 becomes SIZE_MAX, which is all. */
+    return PyErr_Occurred() ? -1 : take_name(source, name);
 }
 
 int take_source(job_source *source, PyObject *sources, Py_ssize_t index, Py_ssize_t count)
@@ -34,7 +50,9 @@ int take_source(job_source *source, PyObject *sources, Py_ssize_t index, Py_ssiz
     }
     PyObject *file = PyList_GetItem(sources, index);
     if (file && PyTuple_Check(file))
-        return take_file(source, file);
+        return take_part(source, file);
+    if (file && PyUnicode_Check(file))
+        return take_name(source, file);
     if (!file || PyObject_GetBuffer(file, &source->input, PyBUF_SIMPLE) < 0)
         return -1;
     request->data = source->input.buf;

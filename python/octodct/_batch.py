@@ -63,7 +63,7 @@ class Pending:
     def take_ready(self) -> dict[int, Any]:
         """With `watch`: the images that have ended since the last call, with None for a failure."""
         ended = self._watched().take(self._job)
-        confirm_shards(map(self._paths.get, ended))
+        confirm_shards(map(self._paths.__getitem__, ended))
         output: Any = self._output
         image = output.image(0).__getitem__ if self._is_stack else output.image
         return {at: image(at) if is_good else None for at, is_good in ended.items()}
@@ -89,7 +89,7 @@ class Pending:
         files = job.files
         try:
             routes, reasons, consumed, images = job.wait()
-            confirm_shards(self._paths.values())
+            confirm_shards(self._paths)
             if self._output:
                 images = self._output.finish(files.errors if self._is_stack else ())
         except DeviceError as error:
@@ -109,7 +109,7 @@ class Pending:
         self._output = self._output if self._watch else None
         job.decoder._report_notice()
         for at, message in damage.items():
-            warn(f"{label(files.indices[at], files.paths.get(at))}: {message}", DecodeWarning)
+            warn(f"{label(files.indices[at], files.paths[at])}: {message}", DecodeWarning)
 
     def result(self, timeout: float | None = None) -> Batch:
         """Wait for the batch, with the GIL released, and return it, or raise TimeoutError."""

@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 Shape: TypeAlias = tuple[int, ...] | list[tuple[int, ...]] | None
 
 # A file for the library to read: its path or descriptor, an offset, and a size or -1 for the rest.
-Unread: TypeAlias = tuple[bytes | str | int, int, int]
+# A path alone stands for the whole file.
+Unread: TypeAlias = str | tuple[bytes | str | int, int, int]
 # An image's position, its status and message, and the errno if its file could not be read.
 Note: TypeAlias = tuple[int, int, str, int]
 
@@ -73,10 +74,12 @@ def submit(
 def headers(job: object, infos: Any, /) -> list[Note]:
     """Wait until a held job has been read, fill each odct_info, and return the failures."""
 
-def wait(job: object, /) -> tuple[bytes, list[Note], dict[int, str], list[int], list[Any]]:
+def wait(
+    job: object, threads: int, /
+) -> tuple[bytes, list[Note], dict[int, str], list[int], list[Any]]:
     """End a job. Return the routes, notes, reasons, bytes consumed, and any encoded files.
 
-    Every further call returns the same.
+    Up to `threads` copy those files. Every further call returns the same.
     """
 
 def run_program(

@@ -3,11 +3,13 @@
 import ctypes
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_ubyte, c_uint64, c_void_p
 from typing import Any
 from uuid import UUID
+
+import numpy as np
 
 from ._core import DeviceError
 
@@ -22,6 +24,7 @@ _HANDLE_FILE_DESCRIPTOR = 1
 _LOCATION_DEVICE = 1
 _ACCESS_READ_WRITE = 3
 _GRANULARITY_MINIMUM = 0
+_IN_STREAM_ORDER = 1
 
 
 class _AllocationProperties(ctypes.Structure):  # CUmemAllocationProp
@@ -37,6 +40,10 @@ class _AllocationProperties(ctypes.Structure):  # CUmemAllocationProp
 
 class _Access(ctypes.Structure):  # CUmemAccessDesc
     _fields_ = (("location_type", c_int), ("location", c_int), ("flags", c_int))
+
+
+class _CopyAttributes(ctypes.Structure):  # CUmemcpyAttributes
+    _fields_ = (("source_order", c_int), ("location_hints", c_int * 4), ("flags", c_int))
 
 
 @functools.cache
@@ -187,13 +194,26 @@ class Context:
             source = c_void_p(host_address)
             _call("cuMemcpyHtoDAsync_v2", c_uint64(address), source, c_size_t(size), stream)
 
-    def copy(self, base: int, copies: Iterable[tuple[int, int, int]]) -> None:
-        """Copy each (offset from `base`, source, size), after all the work queued so far."""
+    def copy(self, base: int, copies: Sequence[Any]) -> None:
+        """Take lists of offsets from `base`, sources and sizes. It waits for all queued work."""
+        table = np.array(copies, np.uint64)
+        table = table.compress(table[2] > 0, axis=1)
+        table[0] += np.uint64(base)
         self.synchronize()
         with self._stream() as stream:
-            for offset, source, size in copies:
-                to = c_uint64(base + offset)
-                _call("cuMemcpyAsync", to, c_uint64(source), c_size_t(size), stream)
+            if table.shape[1] > 1 and hasattr(_driver(), "cuMemcpyBatchAsync"):  # From CUDA 12.8.
+                rows = (c_void_p(row.ctypes.data) for row in table)
+                # One set of attributes applies from the first copy on.
+                attributes = (
+                    byref(_CopyAttributes(_IN_STREAM_ORDER)),
+                    byref(c_size_t(0)),
+                    c_size_t(1),
+                )
+                count, failed = c_size_t(table.shape[1]), byref(c_size_t())
+                _call("cuMemcpyBatchAsync", *rows, count, *attributes, failed, stream)
+                return
+            for to, source, size in table.T.tolist():
+                _call("cuMemcpyAsync", c_uint64(to), c_uint64(source), c_size_t(size), stream)
 
     def clear(self, address: int, size: int) -> None:
         with self._stream() as stream:

@@ -20,7 +20,7 @@ from ._cuda import ordinal_of
 from ._encoding import Encoding, pack_encoding
 from ._errors import warn
 from ._files import PARTS, PARTS_AND_PATHS, Files, read_all
-from ._job import Job
+from ._job import OTHER_KINDS, Job
 from ._options import IDCTS, ROUTES, ArrayFormat, Options
 from ._outputs import Output, make_output, make_stacks, stacked_shape
 from ._packing import pack
@@ -131,6 +131,7 @@ class Decoder:
             max_pixels=self._max_pixels,
             max_file_size=self._max_file_size,
         )
+        self._threads = params.threads or _core.threads()
         name = None if device is None else str(device)
         ordinal = ordinal_of(name)
         index = None if ordinal is None else opencl_index(ordinal)
@@ -170,6 +171,7 @@ class Decoder:
         stack: bool = False,
         errors: Errors = "raise",
         encode: Encoding | None = None,
+        fallback: bool = False,
         **options: Unpack[Options],
     ) -> Batch:
         """Decode a batch. Each source is bytes, a buffer, a path, a FilePart or a binary file.
@@ -178,10 +180,10 @@ class Decoder:
         stack: Give one array instead of a list. The images must come out at one size.
         errors: "raise" raises the first failure; "report" lists them all in Batch.errors.
         encode: Give JPEG files with these settings, as bytes. The default format is then "auto".
+        fallback: Let Pillow read the files of other formats, which then take the same options.
         """
-        return self._start(
-            self._gather(sources), per_image, stack, errors, options, encode
-        ).result()
+        files = self._gather(sources)
+        return self._start(files, per_image, stack, errors, options, encode, fallback).result()
 
     def submit(
         self,
@@ -191,6 +193,7 @@ class Decoder:
         stack: bool = False,
         errors: Errors = "raise",
         encode: Encoding | None = None,
+        fallback: bool = False,
         urgent: bool = False,
         watch: bool = False,
         **options: Unpack[Options],
@@ -205,7 +208,9 @@ class Decoder:
         files = self._gather(sources)
         # The caller is free to remove a plain path's file once this returns.
         holds = files.has_unread_paths
-        return self._start(files, per_image, stack, errors, options, encode, holds, urgent, watch)
+        return self._start(
+            files, per_image, stack, errors, options, encode, fallback, holds, urgent, watch
+        )
 
     def stream(
         self,
@@ -217,6 +222,7 @@ class Decoder:
         stack: bool = False,
         errors: Errors = "raise",
         encode: Encoding | None = None,
+        fallback: bool = False,
         **options: Unpack[Options],
     ) -> Iterator[Batch]:
         """Decode any number of sources in order, with the next `prefetch` batches in flight."""
@@ -235,7 +241,7 @@ class Decoder:
                     break
                 total += len(files.contents)
                 own = None if overrides is None else islice(overrides, len(files.contents))
-                yield self._start(files, own, stack, errors, options, encode)
+                yield self._start(files, own, stack, errors, options, encode, fallback)
             # An iterator of options may be endless.
             if isinstance(per_image, Sized) and len(per_image) != total:
                 raise ValueError(f"per_image has {len(per_image)} entries for {total} images")
@@ -270,7 +276,7 @@ class Decoder:
         pixels, memory = describe(images, format, self._pool, settings)
         length = len(pixels)
         rows = Rows(pack_steps(pixels, _per_image({"steps": steps}, per_image, length)), length)
-        job = Job(self, Files(range(length), 0, pixels), kept=memory)
+        job = Job(self, Files.of_pixels(pixels), kept=memory)
         job.start([rows], encoding)
         return Pending(job, False, errors == "raise").result()
 
@@ -300,13 +306,16 @@ class Decoder:
         stack: bool,
         errors: Errors,
         options: Options,
-        encode: Encoding | None = None,
+        encode: Encoding | None,
+        fallback: bool,
         holds: bool = False,
         urgent: bool = False,
         watch: bool = False,
     ) -> Pending:
         """With `holds`, every file has been read when this returns."""
         choose("errors", errors, ("raise", "report"))
+        if fallback and (watch or encode is not None):
+            raise ValueError("fallback cannot go with watch or encode")
         if encode is not None:
             if stack:
                 raise ValueError("JPEG files cannot be stacked")
@@ -320,9 +329,11 @@ class Decoder:
 
         watcher = Watch() if watch else None
         job = Job(self, files, urgent=urgent, bell=watcher.bell if watcher else -1, kept=watcher)
-        if holds or rows.needs_precisions():
+        if holds or fallback or rows.needs_precisions():
             job.hold(rows)
             job.headers()
+        if fallback:
+            job.ask_pillow(job.failures(OTHER_KINDS))
         output = encoding or self._make_output(job, rows, stack)
         job.start([rows], output)
         return Pending(job, stack, errors == "raise", watcher)

@@ -61,8 +61,10 @@ class Details:
 def upright_sizes(infos: Any, is_oriented: Any) -> Any:
     """Return each image's (width, height), after `orient` where it has that. A failure has ones."""
     sizes = np.maximum(sides_of(infos), 1)
+    if not np.any(is_oriented):
+        return sizes
     swaps = (infos["orientation"] >= TRANSPOSE.orientation) & is_oriented
-    return np.where(swaps[:, None], sizes[:, ::-1], sizes) if swaps.any() else sizes
+    return np.where(swaps[:, None], sizes[:, ::-1], sizes)
 
 
 def _select(stack: torch.Tensor, positions: list[int]) -> torch.Tensor:
@@ -94,7 +96,7 @@ class Decoded:
     indices: Sequence[int]
     infos: Any
     routes: bytes
-    paths: dict[int, str | None]
+    paths: list[str | None]
     errors: dict[int, DecodeError | OSError]
     warnings: dict[int, str]
 
@@ -112,7 +114,7 @@ class Decoded:
             indices=[self.indices[at] for at in positions],
             infos=infos,
             routes=bytes(self.routes[at] for at in positions),
-            paths={},
+            paths=[self.paths[at] for at in positions],
             errors={},
             warnings={
                 to: self.warnings[at] for to, at in enumerate(positions) if at in self.warnings

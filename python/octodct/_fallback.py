@@ -25,16 +25,22 @@ def is_large(sizes: Any) -> Any:
     return sizes.prod(axis=1) > (Image.MAX_IMAGE_PIXELS or np.inf)
 
 
-def load(files: Files, at: int, max_pixels: int) -> tuple[Any, int, bytes]:
-    """Return an image as it is stored, in RGB, its orientation and its profile.
+def _convert(image: Image.Image, format: str) -> Any:
+    is_gray = format == "gray" or (format == "auto" and image.mode in ("1", "L", "LA"))
+    array = np.asarray(image.convert("L" if is_gray else "RGB"))
+    return array[..., ::-1] if format == "bgr" else array
+
+
+def load(files: Files, at: int, format: str, max_pixels: int) -> tuple[Any, int, bytes]:
+    """Return an image as it is stored, its orientation and its profile.
 
     Raise DecodeError if Pillow refuses it.
     """
     try:
         image = Image.open(io.BytesIO(files.read_again(at)))
         if (count := image.width * image.height) <= max_pixels:
-            array = np.asarray(image.convert("RGB"))
-            return array, _orientation_of(image), profile_of(image, is_gray=False)
+            array = _convert(image, format)
+            return array, _orientation_of(image), profile_of(image, is_gray=array.ndim == 2)
         status, message = "limit", f"{count} pixels are more than the max_pixels of {max_pixels}"
     except UnidentifiedImageError:
         status, message = "not-jpeg", "not an image that Pillow knows"

@@ -31,30 +31,36 @@ class Files:
     indices: Sequence[int]  # How messages number the images.
     max_file_size: int
     contents: Any = field(default_factory=list)  # Buffers and Unread files, or odct_pixels.
-    paths: dict[int, str | None] = field(default_factory=dict)
+    paths: list[str | None] = field(default_factory=list)
     errors: dict[int, DecodeError | OSError] = field(default_factory=dict)
     unread: list[int] = field(default_factory=list)
     upright: list[int] = field(default_factory=list)  # Those to orient unless told otherwise.
     has_unread_paths: bool = False  # Plain ones, which are not bound to stay as a FilePart is.
 
+    @classmethod
+    def of_pixels(cls, pixels: Any) -> Files:
+        """Take an array of odct_pixels."""
+        return cls(range(len(pixels)), 0, pixels, [None] * len(pixels))
+
     def error(self, at: int, status: str, message: str) -> DecodeError:
-        return DecodeError(status, message, self.indices[at], self.paths.get(at))
+        return DecodeError(status, message, self.indices[at], self.paths[at])
 
     def read_again(self, at: int) -> bytes | memoryview:
         """Return a file's contents, also if it was left to the library."""
         source = self.contents[at]
         if isinstance(source, tuple):
             name, offset, size = source
-            source = FilePart(self.paths.get(at) or name, offset, None if size < 0 else size)
+            source = FilePart(self.paths[at] or name, offset, None if size < 0 else size)
         return read(source, self.indices[at], self.max_file_size)
 
     def error_of(self, note: Note) -> DecodeError | OSError:
         """Return the exception for a failure that the library reports."""
         at, status, message, number = note
-        index, path, file = self.indices[at], self.paths.get(at), self.contents[at]
+        index, path, file = self.indices[at], self.paths[at], self.contents[at]
         if status == UNREADABLE:
             return OSError(number, message.removeprefix("cannot read: "), path)
-        if number == errno.EFBIG and path and isinstance(file, tuple) and file[1:] == (0, -1):
+        is_whole = isinstance(file, str) or (isinstance(file, tuple) and file[1:] == (0, -1))
+        if number == errno.EFBIG and path and is_whole:
             with contextlib.suppress(OSError):
                 return _too_large(os.stat(path).st_size, self.max_file_size, index, path)
         return self.error(at, STATUS_NAMES[status], message)
@@ -98,11 +104,12 @@ def read_all(
     """
     files = Files(indices, max_file_size)
     for at, source in enumerate(sources):
+        path = None
         if type(source) is not bytes:
             source, is_upright = open_cell(source)
             if is_upright:
                 files.upright.append(at)
-            files.paths[at] = path_of(source)
+            path = path_of(source)
             try:
                 if isinstance(source, leave):
                     source = _leave(source, at, files)
@@ -112,10 +119,11 @@ def read_all(
                         source = source.tobytes()
             except (DecodeError, OSError) as error:
                 source, files.errors[at] = b"", error.with_traceback(None)
-        if not isinstance(source, tuple) and (size := memoryview(source).nbytes) > max_file_size:
-            refusal = _too_large(size, max_file_size, indices[at], files.paths.get(at))
-            source, files.errors[at] = b"", refusal
+        size = len(source) if type(source) is bytes else getattr(source, "nbytes", 0)
+        if size > max_file_size:
+            source, files.errors[at] = b"", _too_large(size, max_file_size, indices[at], path)
         files.contents.append(source)
+        files.paths.append(path)
     files.indices = indices[: len(files.contents)]
     return files
 

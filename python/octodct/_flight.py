@@ -14,7 +14,7 @@ from torch.utils.dlpack import from_dlpack
 
 from ._decoder import Decoder, ahead
 from ._details import Decoded, upright_sizes
-from ._job import Job
+from ._job import OTHER_KINDS, Job
 from ._options import Options
 from ._outputs import CudaArray, Output, make_stacks, stacked_shape
 from ._packing import Packed, pack
@@ -28,8 +28,7 @@ from ._translate import Translation
 from ._truncation import truncation_error
 
 _READ_AHEAD = 2  # Batches, besides those that are being decoded.
-_OTHER_KINDS = ("not-jpeg", "unsupported")
-_DOUBTFUL = (*_OTHER_KINDS, "corrupt", "truncated")
+_DOUBTFUL = (*OTHER_KINDS, "corrupt", "truncated")
 
 
 def tensors(images: Any) -> Any:
@@ -87,8 +86,9 @@ class Flight:
     def _choose(self, transform: Any, randomness: Randomness) -> Rows:
         common, upright, count = self._recipe.options, self._files.upright, len(self._infos)
         fixed = common | fixed_options(transform)
-        is_oriented = np.full(count, bool(fixed.get("orient")))
-        is_oriented[upright] = fixed.get("orient", True)
+        is_oriented: Any = bool(fixed.get("orient"))
+        if upright and "orient" not in fixed:
+            is_oriented = np.isin(np.arange(count), upright)
         sizes = upright_sizes(self._infos, is_oriented)
         if isinstance(transform, Translation):
             return transform.choose(sizes, randomness, upright)
@@ -128,9 +128,7 @@ class Flight:
 
             large = np.flatnonzero(is_large(sides_of(self._infos))).tolist()
             doubtful |= {*job.warnings, *large}
-        if doubtful:
-            job.ask_pillow(doubtful)
-            job.wait()
+        job.ask_pillow(doubtful)
         self._shards.confirm(files, [*job.asked, *job.warnings])
         self._recipe.decoder._report_notice()
         return Decoded(
@@ -157,9 +155,8 @@ class Flight:
 
     def _refused(self) -> set[int]:
         """Return the failures on which Pillow has a say."""
-        kinds = _DOUBTFUL if self._recipe.fallback == "doubtful" else _OTHER_KINDS
-        errors = self._files.errors.items() if self._recipe.fallback else ()
-        return {at for at, error in errors if getattr(error, "status", None) in kinds}
+        kinds = _DOUBTFUL if self._recipe.fallback == "doubtful" else OTHER_KINDS
+        return self._job.failures(kinds) if self._recipe.fallback else set()
 
 
 def fly(

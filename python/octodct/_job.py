@@ -11,12 +11,17 @@ from . import _core, _structs
 from ._core import DeviceError
 from ._errors import DEVICE_FAILURES, WARNING, DecodeError
 from ._files import Files
+from ._options import FORMATS
 from ._outputs import Output
 from ._pixels import attach_profiles, describe
 from ._rows import Rows
 
 if TYPE_CHECKING:
     from ._decoder import Decoder
+
+# The statuses of files that Pillow may yet know.
+OTHER_KINDS = ("not-jpeg", "unsupported")
+_BGR = FORMATS.index("bgr")
 
 
 class Job:
@@ -71,6 +76,7 @@ class Job:
         if isinstance(output, Output):
             self.output = output
             self._submit(views, output.places.tobytes(), output.buffer, None)
+            self._render_pictures()
         else:
             self._submit(views, None, 0, bytes(output))
 
@@ -79,8 +85,7 @@ class Job:
 
         It can be repeated.
         """
-        self._render_pictures()
-        routes, notes, reasons, consumed, encoded = _core.wait(self.handle)
+        routes, notes, reasons, consumed, encoded = _core.wait(self.handle, self.decoder._threads)
         self._take(notes)
         return routes, reasons, consumed, encoded
 
@@ -95,25 +100,33 @@ class Job:
             elif at not in self.asked and at not in self.files.errors:
                 self.files.errors[at] = self.files.error_of(note)
 
+    def failures(self, statuses: Sequence[str]) -> set[int]:
+        """Return the images that have so far failed with one of these."""
+        errors = self.files.errors.items()
+        return {at for at, error in errors if getattr(error, "status", None) in statuses}
+
     def ask_pillow(self, positions: Iterable[int]) -> None:
         """Have Pillow decode or refuse these images of a held batch, in the library's place.
 
-        Call it before start() or after wait(). The next wait() gives its pixels the same steps.
+        Call it before start() or after wait(). Its pixels get the same steps and the same place.
         """
         for at in set(positions) - self.asked:
             from ._fallback import load  # Nothing else needs Pillow.
 
             self.asked.add(at)
             try:
-                array, orientation, profile = load(self.files, at, self.decoder._max_pixels)
+                format = FORMATS[self._rows[0].array["format"][at]]
+                array, orientation, profile = load(self.files, at, format, self.decoder._max_pixels)
             except DecodeError as error:
                 self.files.errors[at] = error.with_traceback(None)
                 continue
             self.files.errors.pop(at, None)
             self._pictures[at] = array, profile
-            height, width, _ = array.shape
-            info = _structs.Info(width=width, height=height, orientation=orientation, precision=8)
+            info = _structs.Info(orientation=orientation, precision=8)
+            info.height, info.width, *_ = array.shape
+            info.components = 1 if array.ndim == 2 else 0  # With 0, it measures as a colour photo.
             self._infos[at] = np.frombuffer(bytes(info), _structs.INFO)[0]
+        self._render_pictures()
 
     def _render_pictures(self) -> None:
         """Give Pillow's pixels the steps and the places of their files, in a job of their own."""
@@ -121,13 +134,14 @@ class Job:
             return
         files, positions = self.files, list(self._pictures)
         arrays, profiles = map(list, zip(*self._pictures.values(), strict=True))
-        pixels, memory = describe(arrays, "rgb", None, {})
+        pixels, memory = describe(arrays, None, None, {})
         attach_profiles(pixels, profiles)
         pixels["orientation"] = self._infos["orientation"][positions]
         views = [rows.pick(positions) for rows in self._rows]
+        pixels["format"][views[0].array["format"] == _BGR] = _BGR
         for rows in views:
             rows.array["container"] = 0
-        own = Files(positions, 0, pixels)
+        own = Files.of_pixels(pixels)
         job = Job(self.decoder, own, len(views), urgent=True, kept=(memory, profiles, self.output))
         job._submit(views, self.output.places[..., positions].tobytes(), self.output.buffer, None)
         job.wait()

@@ -56,7 +56,7 @@ class Mender:
                 self.skipped[batch.indices[at]] = error
                 warn(f"skipped {error}", DecodeWarning)
         for at, message in batch.warnings.items():
-            warn(f"{label(batch.indices[at], batch.paths.get(at))}: {message}", DecodeWarning)
+            warn(f"{label(batch.indices[at], batch.paths[at])}: {message}", DecodeWarning)
 
 
 def _nothing_decodes(first: DecodeError | OSError) -> DecodeError | OSError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Iterable
-from itertools import compress, cycle
+from itertools import chain, compress, cycle, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ class _Layout(NamedTuple):
     format: int  # Its position in FORMATS.
     width: int
     height: int
+    size: int  # Of the array, in bytes.
     has_alpha: bool
 
 
@@ -62,7 +63,8 @@ def _layout(shape: tuple[int, ...], name: str | None) -> _Layout | None:
     if not found or channels_of(name := name or found) != channels_of(found):
         return None
     has_alpha = channels == 2 or name in ("rgba", "bgra")
-    return _Layout(FORMATS.index(name), min(width, 1 << 31), min(height, 1 << 31), has_alpha)
+    sides = min(width, 1 << 31), min(height, 1 << 31)
+    return _Layout(FORMATS.index(name), *sides, math.prod(shape), has_alpha)
 
 
 def _on_white(array: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -97,7 +99,7 @@ def _on_device(array: Any, pool: Pool | None) -> _OnDevice:
 def _download(source: _OnDevice, pool: Any) -> NDArray[np.uint8]:
     array = np.empty(source.shape, np.uint8)
     with pool.context.current():
-        pool.context.copy(array.ctypes.data, [(0, source.address, array.size)])
+        pool.context.copy(array.ctypes.data, [[0], [source.address], [array.size]])
     return array
 
 
@@ -108,8 +110,8 @@ def _bring(addresses: Any, sizes: Any, pool: Pool, is_stack: bool) -> tuple[Any,
     """
     rooms = sizes if is_stack else sizes + -sizes % ALIGNMENT
     offsets, total = np.cumsum(rooms) - rooms, int(rooms.sum())
-    copies = np.array([[0], addresses[:1], [total]] if is_stack else [offsets, addresses, sizes])
-    lease = pool.take(total, copies.T.tolist())
+    copies = [[0], addresses[:1], [total]] if is_stack else [offsets, addresses, sizes]
+    lease = pool.take(total, copies)
     if lease.block.buffer:
         return lease, offsets, lease.block.buffer
     staging = _download(_OnDevice(lease, lease.block.address, (total,)), pool)
@@ -146,6 +148,7 @@ def _take(
         )
     if layout.has_alpha:  # The library has no step that lays an image on white.
         image = _on_white(_download(image, pool) if isinstance(image, _OnDevice) else image)
+        layout = layout._replace(size=image.size)
     return image, layout, profile
 
 
@@ -153,6 +156,28 @@ def attach_profiles(pixels: Any, profiles: list[bytes]) -> None:
     """Point each odct_pixels at its profile, which the caller keeps."""
     if any(profiles):
         pixels["icc"], pixels["icc_size"] = _core.addresses(profiles), list(map(len, profiles))
+
+
+def _list_stack(stack: _OnDevice) -> tuple[list[int], list[Any]]:
+    """Return the address and the shape of each image."""
+    count, shape = stack.shape[0], stack.shape[1:]
+    return (stack.address + math.prod(shape) * np.arange(count)).tolist(), [shape] * count
+
+
+def _list_tensors(images: Any, pool: Pool | None) -> tuple[list[int], list[Any]]:
+    """Likewise for a list of PyTorch's contiguous CUDA tensors, and return none for anything else.
+
+    Asking each through the common protocols would take several times as long as encoding it.
+    """
+    if not (isinstance(images, list | tuple) and images and hasattr(images[0], "data_ptr")):
+        return [], []
+    if len(set(map(type, images))) > 1 or cuda_ordinal(images[0]) is None:
+        return [], []
+    first = _on_device(images[0], pool).array  # This checks the device and the type.
+    facts = {(each.get_device(), each.dtype, each.is_contiguous()) for each in images}
+    if facts != {(first.get_device(), first.dtype, True)}:
+        return [], []
+    return [each.data_ptr() for each in images], [each.shape for each in images]
 
 
 def describe(
@@ -164,32 +189,36 @@ def describe(
     shape = tuple(getattr(images, "shape", ()))
     if len(shape) == 3 and shape[2] in (3, 4) and name != "gray":
         raise TypeError("expected several images; for one, use octodct.encode()")
-    if is_stack := cuda_ordinal(images) is not None:
-        stack = _on_device(images, pool)
-        size = math.prod(stack.shape[1:])
-        images = [
-            _OnDevice(stack.array, stack.address + index * size, stack.shape[1:])
-            for index in range(stack.shape[0])
-        ]
-    elif not is_settled(images):
-        images = map(_own_copy, images)
-    taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
-    arrays, profiles = [each[0] for each in taken], [each[2] for each in taken]
-    pixels = np.zeros(len(taken), PIXELS)
+    stack = None if cuda_ordinal(images) is None else _on_device(images, pool)
+    kept: Any = stack or images
+    addresses, shapes = _list_stack(stack) if stack else _list_tensors(images, pool)
+    layouts: list[Any] = list(map(_layout, shapes, repeat(name)))
+    profiles: list[bytes] = []
+    on_device = np.ones(len(layouts), bool)
+    # Any other images are taken one by one.
+    if not layouts or any(not layout or layout.has_alpha for layout in set(layouts)):
+        if stack:
+            images = map(_OnDevice, repeat(stack.array), addresses, shapes)
+        elif not is_settled(images):
+            images = map(_own_copy, images)
+        taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
+        kept, layouts, profiles = ([each[column] for each in taken] for column in range(3))
+        on_device = np.array([isinstance(array, _OnDevice) for array in kept], bool)
+        addresses = [array.address for array in compress(kept, on_device)]
+
+    pixels = np.zeros(len(layouts), PIXELS)
     pixels["struct_size"] = PIXELS.itemsize
-    columns = np.array([(*layout, math.prod(array.shape)) for array, layout, _ in taken], np.int64)
-    pixels["format"], pixels["width"], pixels["height"], _, sizes = columns.reshape(-1, 5).T
-    pixels["size"] = sizes
+    columns = np.fromiter(chain.from_iterable(layouts), np.int64).reshape(-1, len(_Layout._fields))
+    pixels["format"], pixels["width"], pixels["height"], pixels["size"], _ = columns.T
     attach_profiles(pixels, profiles)
-    on_device = np.array([isinstance(array, _OnDevice) for array in arrays], bool)
-    pixels["data"][~on_device] = _core.addresses(list(compress(arrays, ~on_device)))
-    if not (pool and on_device.any()):
-        return pixels, (arrays, profiles)
-    addresses = [array.address for array in arrays if isinstance(array, _OnDevice)]
-    kept, starts, buffer = _bring(addresses, sizes[on_device], pool, is_stack)
-    pixels["buffer"][on_device] = buffer
-    pixels["offset" if buffer else "data"][on_device] = starts
-    return pixels, (arrays, profiles, kept)
+    if not on_device.all():
+        pixels["data"][~on_device] = _core.addresses(list(compress(kept, ~on_device)))
+    if pool and addresses:
+        block, starts, buffer = _bring(addresses, columns[on_device, 3], pool, stack is not None)
+        pixels["buffer"][on_device] = buffer
+        pixels["offset" if buffer else "data"][on_device] = starts
+        kept = kept, block
+    return pixels, (kept, profiles)
 
 
 def _from_ink(steps: tuple[Step, ...]) -> tuple[Step, ...]:

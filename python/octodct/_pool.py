@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from ctypes import c_void_p
 from dataclasses import dataclass
+from typing import Any
 
 from . import _core
 from ._core import DeviceError
@@ -112,7 +113,7 @@ class Pool:
         except DeviceError as error:
             self._warn_of_copying(error)
 
-    def take(self, size: int, copies: Sequence[tuple[int, int, int]] = ()) -> Lease:
+    def take(self, size: int, copies: Sequence[Any] = ()) -> Lease:
         """Lease at least `size` bytes that nothing is reading, ready for OpenCL if shared.
 
         `copies` fill them first, as in Context.copy().

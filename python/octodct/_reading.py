@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import operator
+import os
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, count, islice, pairwise, repeat
+from itertools import accumulate, count, islice, pairwise
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch.utils.data import Dataset, IterableDataset, Subset, get_worker_info
+from torch.utils.data import DataLoader, Dataset, IterableDataset, Subset, get_worker_info
 
 from ._errors import DecodeError
 from ._files import PARTS, PARTS_AND_PATHS, Files, read_all
@@ -136,7 +137,7 @@ def _gather(
     batch = Samples(files, targets)
     batch.files.errors |= errors
     if in_worker:
-        confirm_shards(files.paths.values())
+        confirm_shards(files.paths)
         batch.join()
     return batch
 
@@ -156,22 +157,30 @@ def gather_unnumbered(samples: list[Any], unpack: Unpacker | None, limit: int) -
 
 def _look_up(
     dataset: Any, indices: list[int], errors: dict[int, DecodeError | OSError]
-) -> tuple[list[Any], Sequence[Any]] | None:
-    """Return unread files and targets with no Python for each, if the data set is one of ours.
+) -> tuple[list[Any], list[Any], Sequence[Any]] | None:
+    """Return unread files, paths and targets with no Python for each, if the data set is ours.
 
     What is wrong with a target goes to `errors`, under its position.
     """
     while type(dataset) is Subset:
         dataset, indices = dataset.dataset, list(map(dataset.indices.__getitem__, indices))
     if type(dataset) is TarShards:
-        return dataset._gather(indices, errors)
+        parts, targets = dataset._gather(indices, errors)
+        paths = list(map(operator.itemgetter(0), parts))
+        if 0 in map(operator.itemgetter(2), parts):  # To the library, that size means all.
+            parts = [part if part[2] else b"" for part in parts]
+        return parts, paths, targets
     folder = getattr(sys.modules.get("torchvision.datasets"), "ImageFolder", None)
     if type(dataset) is not folder or dataset.loader is not Path:
         return None
     if dataset.transform or dataset.target_transform:
         return None
-    paths, targets = zip(*map(dataset.samples.__getitem__, indices), strict=True)
-    return list(zip(map(str, paths), repeat(0), repeat(-1))), targets
+    # Short loops let the processor fetch many samples at once, which are seldom in its cache.
+    samples = list(map(dataset.samples.__getitem__, indices))
+    paths, targets = (list(map(operator.itemgetter(column), samples)) for column in (0, 1))
+    if set(map(type, paths)) != {str}:
+        paths = list(map(os.fsdecode, paths))
+    return paths, paths, targets
 
 
 @dataclass(eq=False)
@@ -189,14 +198,11 @@ class Reader(Dataset[Samples]):
         found = _look_up(self.dataset, indices, errors) if is_plain else None
         if found is None:
             return self._draw(indices)
-        paths = dict(enumerate(map(operator.itemgetter(0), found[0])))
-        parts = found[0]
-        if 0 in map(operator.itemgetter(2), parts):  # To the library, that size means all.
-            parts = [part if part[2] else b"" for part in parts]
+        contents, paths, targets = found
         for at, error in errors.items():
             if isinstance(error, DecodeError):  # A Subset numbers the samples anew.
                 errors[at] = _of_sample(error, indices[at])
-        return Samples(Files(indices, self.max_file_size, parts, paths, errors), found[1])
+        return Samples(Files(indices, self.max_file_size, contents, paths, errors), targets)
 
     def _draw(self, indices: list[int]) -> Samples:
         samples, limit = map(self.dataset.__getitem__, indices), self.max_file_size
@@ -242,6 +248,15 @@ class Streamer(IterableDataset[Samples]):
             if len(batch.targets) < (size if self.drop_last else 1):
                 return
             yield batch
+
+
+def draw_batches(reader: DataLoader[Any]) -> Iterable[Samples]:
+    """Go through a map-style data set. Without workers, DataLoader would only add its overhead."""
+    if reader.num_workers:
+        return reader
+    # DataLoader draws this seed, and PyTorch's samplers take their order from what follows it.
+    torch.empty((), dtype=torch.int64).random_()
+    return map(reader.dataset.__getitem__, reader.sampler)
 
 
 def resume_stream(batches: Iterable[Samples], start: int) -> Iterator[Samples]:

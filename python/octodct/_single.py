@@ -32,6 +32,7 @@ def decode(
     device: None = None,
     route: Route = "auto",
     format: ArrayFormat = "rgb",
+    fallback: bool = False,
     **options: Unpack[ArrayOptions],
 ) -> NDArray[np.uint8]: ...
 
@@ -43,6 +44,7 @@ def decode(
     device: str | int | None = None,
     route: Route = "auto",
     encode: Encoding | None = None,
+    fallback: bool = False,
     **options: Unpack[Options],
 ) -> Any: ...
 
@@ -53,12 +55,13 @@ def decode(
     device: str | int | None = None,
     route: Route = "auto",
     encode: Encoding | None = None,
+    fallback: bool = False,
     **options: Any,
 ) -> Any:
     """Decode one image from bytes, a buffer, a path, a FilePart or a binary file object.
 
     Returns a NumPy array, a CudaArray for a CUDA device, or bytes with `encode`. Decoder explains
-    `device` and `route`, and Options the rest. Raises DecodeError for a bad image.
+    `device`, `route` and `fallback`, and Options the rest. Raises DecodeError for a bad image.
     """
     if source is None:  # Only among others is it a missing cell.
         raise TypeError("the image is of type NoneType; expected bytes, a path or a binary file")
@@ -67,7 +70,8 @@ def decode(
         name = f"cuda:{ordinal_of(name)}"
     # As keywords, the options could include a batch's arguments, such as `errors`.
     own = cast(Options, options)
-    return _shared_decoder(name, route).decode([source], per_image=[own], encode=encode).images[0]
+    decoder = _shared_decoder(name, route)
+    return decoder.decode([source], per_image=[own], encode=encode, fallback=fallback).images[0]
 
 
 def encode(

@@ -84,6 +84,8 @@ class ShardCheck:
         read_again: The positions of the files that Python has read since, as it does for Pillow.
         """
         if _core.stale_reads() != self._stale_reads:
-            confirm_shards(files.paths.values())
+            confirm_shards(files.paths)
         else:  # These are the files that the threads have not checked.
-            confirm_shards(map(files.paths.get, (*files.unread, *files.errors, *read_again)))
+            confirm_shards(
+                map(files.paths.__getitem__, (*files.unread, *files.errors, *read_again))
+            )

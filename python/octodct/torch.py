@@ -42,6 +42,7 @@ from ._reading import (
     Samples,
     Streamer,
     Unpacker,
+    draw_batches,
     gather_unnumbered,
     is_map_style,
     is_one_shot,
@@ -363,7 +364,7 @@ class Loader(DataLoader[Any]):
         self._order.manual_seed(int(order))
         self._batches.start = this.start
         self._batches.replay = self._replay(Position(this.epoch, this.start))
-        return self._reader
+        return draw_batches(self._reader)
 
     def _present(self, batch: Decoded) -> tuple[Any, ...]:
         if self.channels_last:

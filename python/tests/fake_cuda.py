@@ -117,6 +117,15 @@ class FakeCuda:
         ctypes.memmove(address.value, source.value, size.value)
         return 0
 
+    def cuMemcpyBatchAsync(self, addresses, sources, sizes, count, attributes, first, sets, *rest):
+        assert (attributes._obj.source_order, first._obj.value, sets.value) == (1, 0, 1)
+        assert ctypes.sizeof(attributes._obj) == 24 and len(rest) == 2
+        rows = ((c_uint64 * count.value).from_address(x.value) for x in (addresses, sources, sizes))
+        for copy in zip(*rows, strict=True):
+            assert copy[2] > 0
+            self.cuMemcpyAsync(*map(c_uint64, copy), rest[1])
+        return 0
+
     def cuMemsetD8Async(self, address, value, size, stream):
         ctypes.memset(address.value, value.value, size.value)
         return 0

@@ -1,5 +1,6 @@
 """The hand-over to PyTorch on a real NVIDIA GPU. A warning about copying fails these tests."""
 
+import io
 import os
 import subprocess
 import sys
@@ -7,10 +8,12 @@ import sys
 import pytest
 import torch
 from pictures import PNG, assert_identical, jpeg, pillow, run_examples, saved, truncated
+from PIL import ImageOps
 from test_torch_loader import check_training, root  # noqa: F401
 
 import octodct
 from octodct import _cuda, _pool
+from octodct.steps import Equalize
 from octodct.torch import tensors
 
 FILES = [jpeg(201 + 9 * seed, 170 - 5 * seed, seed) for seed in range(8)]
@@ -50,6 +53,22 @@ def test_encoding_tensors(gpu):
         assert files.images == [saved(each, optimize=True) for each in wanted]
         assert files.routes == ["device"] * len(FILES)
         assert octodct.encode(stack[0].permute(1, 2, 0)) == saved(wanted[0])
+
+
+def test_encoding_a_list_of_tensors(gpu):
+    for turn in range(3):
+        images = [each // (1 + turn) for each in tensors(gpu.decode(FILES).images)]
+        files = gpu.encode(images)
+        assert files.images == [saved(each.cpu().numpy()) for each in images]
+        assert files.routes == ["device"] * len(FILES)
+
+
+def test_other_formats_take_the_same_steps(gpu):
+    pillow(FILES[0]).save(png := io.BytesIO(), "PNG")
+    options = {"resize": (65, 47), "steps": [Equalize()], "stack": True, "fallback": True}
+    images = tensors(gpu.decode([FILES[0], png.getvalue()], **options).images).cpu()
+    for image in images:
+        assert_identical(image, ImageOps.equalize(pillow(FILES[0]).resize((65, 47))))
 
 
 def test_pixels_are_fresh_after_pytorch_has_written_the_block(gpu):

@@ -170,3 +170,10 @@ def test_a_generator_may_fill_its_frame_again(host):
             yield current
 
     assert host.encode(refilled()).images == list(map(saved, frames))
+
+
+def test_several_threads_copy_a_large_batch():
+    noise = np.random.default_rng(0).integers(0, 256, (9, 500, 500), np.uint8)
+    files = octodct.Decoder(route="host", threads=4).encode(list(noise), quality=100).images
+    assert sum(map(len, files)) > 3 << 20
+    assert files == [saved(each, quality=100) for each in noise]

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import os
 import sys
 from types import SimpleNamespace
@@ -251,6 +252,41 @@ def test_encoding_from_cuda(cuda, opencl, host, refusal):
             decoder.encode([AsCuda(arrays[0][::2])])
         with pytest.raises(ValueError, match="needs Decoder"):
             host.encode([AsCuda(arrays[0])])
+
+
+class AsTensor(AsCuda):
+    """It also has the methods of PyTorch's tensors."""
+
+    def __init__(self, array):
+        super().__init__(array)
+        self.shape, self.get_device = array.shape, lambda: 0
+        self.is_contiguous = lambda: array.flags.c_contiguous
+        self.contiguous = lambda: AsTensor(np.ascontiguousarray(array))
+        self.data_ptr = lambda: array.ctypes.data
+
+
+@pytest.mark.parametrize("is_old_driver", [False, True])
+def test_a_list_of_tensors_takes_one_look_and_one_copy(cuda, monkeypatch, is_old_driver):
+    if is_old_driver:
+        monkeypatch.delattr(FakeCuda, "cuMemcpyBatchAsync")
+    arrays = [np.array(pillow(file)) for file in FILES] + [np.zeros((0, 5, 3), np.uint8)]
+    tensors, expected = list(map(AsTensor, arrays)), [*map(saved, arrays[:-1]), None]
+    with octodct.Decoder("cuda:0", route="device") as decoder:
+        assert decoder.encode([tensors[0], AsTensor(arrays[1][::2])]).images[1] == saved(
+            arrays[1][::2]
+        )
+        with pytest.raises(TypeError, match="float"):
+            decoder.encode([tensors[0], AsTensor(arrays[1] / 2)])
+        monkeypatch.delattr(octodct._pixels, "_take")
+        assert decoder.encode(tensors, errors="report").images == expected
+
+
+def test_other_formats_reach_cuda_memory(cuda):
+    pillow(FILES[1]).save(png := io.BytesIO(), "PNG")
+    with octodct.Decoder("cuda:0", route="device") as decoder:
+        images = decoder.decode([FILES[0], png.getvalue()], fallback=True).images
+        for image, file in zip(images, FILES, strict=False):
+            assert_identical(view(image), pillow(file))
 
 
 def test_alpha_and_cmyk_from_cuda(cuda):

@@ -16,6 +16,7 @@ from octodct.torch import CenterCrop, Loader, RandomResizedCrop, TarShards, imag
 
 FILES = [jpeg(40 + number, 50 - number, number) for number in range(12)]
 PAIRS = [(file, number) for number, file in enumerate(FILES)]
+NAMES = "plain", "caf\xe9", "caf\udce9"
 CROP = RandomResizedCrop(8)
 pytestmark = pytest.mark.filterwarnings("ignore::octodct.DecodeWarning")
 
@@ -60,7 +61,7 @@ def test_shards_and_their_index(tmp_path, monkeypatch):
 def test_a_folder_takes_no_python_for_each_image(tmp_path, monkeypatch):
     (tmp_path / "only").mkdir()
     for number, file in enumerate(FILES):
-        (tmp_path / "only" / f"{number:02}.jpg").write_bytes(file)
+        (tmp_path / "only" / f"{number:02}{NAMES[number % 3]}.jpg").write_bytes(file)
     dataset, expected = image_folder(tmp_path), run([(file, 0) for file in FILES])
     monkeypatch.setattr(type(dataset), "__getitem__", None)
     monkeypatch.delattr(octodct._reading, "read_all")
@@ -206,3 +207,11 @@ def test_image_folder_lists_every_jpeg_file(tmp_path):
     for name in "a.jpg", "b.JFIF", "c.jpe", "d.png", "e.txt":
         (tmp_path / "class" / name).write_bytes(FILES[0])
     assert [path.stem for path, _ in image_folder(tmp_path)] == ["a", "b", "c", "d"]
+
+
+def test_pytorchs_own_sampler_gives_the_order_that_it_gives_a_dataloader():
+    sampler = torch.utils.data.RandomSampler(PAIRS)
+    torch.manual_seed(5)
+    [(_, expected)] = torch.utils.data.DataLoader(PAIRS, 12, sampler=sampler)
+    torch.manual_seed(5)
+    assert run(PAIRS, batch_size=12, sampler=sampler)[0][1] == expected.tolist()
