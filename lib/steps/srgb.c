@@ -126,7 +126,7 @@ static void convert_run(const odct_element *element, const uint8_t *in, uint8_t 
 {
     const odct_operation *operation = element->operation;
     const odct_srgb_recipe recipe = operation->srgb.recipe;
-    const void *tables = operation->srgb.icc ? operation->srgb.icc->tables.bytes : NULL;
+    const odct_icc *icc = operation->srgb.icc;
     uint32_t pixels[RUN], colors[RUN];
     if (operation->in.channels == 3)
         unpack_run(recipe, in, pixels, count, 3);
@@ -136,7 +136,8 @@ static void convert_run(const odct_element *element, const uint8_t *in, uint8_t 
     if (element->state)
         odct_transform_run(element->state, pixels, colors, count);
     for (uint32_t i = 0; !element->state && i < count; i++)
-        colors[i] = odct_srgb_color(recipe.method, tables, pixels[i]);
+        colors[i] = icc ? odct_srgb_color(recipe.method, icc->tables.bytes, pixels[i])
+                        : odct_by_formula(pixels[i]);
 
     if (operation->out.channels == 3)
         pack_run(recipe, colors, pixels, out, count, 3);
