@@ -202,7 +202,8 @@ def describe(
         elif not is_settled(images):
             images = map(_own_copy, images)
         taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
-        kept, layouts, profiles = ([each[column] for each in taken] for column in range(3))
+        kept, layouts = [each[0] for each in taken], [each[1] for each in taken]
+        profiles = [each[2] for each in taken]
         on_device = np.array([isinstance(array, _OnDevice) for array in kept], bool)
         addresses = [array.address for array in compress(kept, on_device)]
 
