@@ -1,5 +1,5 @@
 /* Runs the suites that depend on a device's limits as if on a phone: work-groups of 64, 16 KiB of
- * local memory and buffers of 128 MiB.
+ * local memory, buffers of 128 MiB and no double precision.
  *
  * PoCL itself reports and enforces the first. Not every version has settings for the others, so
  * this program defines the OpenCL calls concerned, and puts the limits in front of any driver. */
@@ -29,7 +29,19 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, vo
         *bytes = ODCT_MIN(*bytes, MAX_LOCAL_MEMORY);
     if (bytes && name == CL_DEVICE_MAX_MEM_ALLOC_SIZE)
         *bytes = ODCT_MIN(*bytes, MAX_BUFFER);
+    if (bytes && name == CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE)
+        *(cl_uint *)value = 0;
     return code;
+}
+
+/* A program that names the type does not compile. The library gives each as one string. */
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **strings,
+                                     const size_t *lengths, cl_int *code)
+{
+    FIND_DRIVER(clCreateProgramWithSource);
+    ck_assert(count == 1 && !lengths);
+    const char *both[] = {"#define double no_double_precision\n", strings[0]};
+    return driver(context, 2, both, NULL, code);
 }
 
 cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,

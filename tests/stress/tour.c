@@ -8,6 +8,7 @@
 #include "runner.h"
 #include "tools/diagnostics/encode_case.h"
 #include "tools/diagnostics/selftest_srgb.h"
+#include "tools/diagnostics/selftest_steps.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
 
@@ -301,6 +302,15 @@ static void visit_profiles(void)
     odct_decoder_destroy(decoder);
 }
 
+/* The blur takes two tiles of it. */
+static void visit_steps(void)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    const char *problem = check_steps(decoder, 35, 16);
+    REQUIRE(!problem, "%s", problem);
+    odct_decoder_destroy(decoder);
+}
+
 static void test_tour(void)
 {
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
@@ -309,6 +319,7 @@ static void test_tour(void)
     visit_tables();
     visit_thumbnails();
     visit_profiles();
+    visit_steps();
     visit_video();
     visit_seams();
     visit_damage();
@@ -319,10 +330,9 @@ static void test_tour(void)
 
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {{"tour", test_tour, false},
-                                        {"encoder", visit_encoder, true},
-                                        {"deep", visit_deep, true},
-                                        {"profiles", visit_profiles, true},
-                                        {0}};
+    static const stress_case cases[] = {
+        {"tour", test_tour, false},   {"encoder", visit_encoder, true},
+        {"deep", visit_deep, true},   {"profiles", visit_profiles, true},
+        {"steps", visit_steps, true}, {0}};
     return run_cases(cases, argc, argv);
 }

@@ -8,6 +8,7 @@
 #include "selftest_encode.h"
 #include "selftest_idct.h"
 #include "selftest_srgb.h"
+#include "selftest_steps.h"
 #include "support.h"
 #include "tools/json.h"
 #include "tools/options.h"
@@ -126,6 +127,7 @@ int selftest_main(int argc, char **argv)
         failures += !report(decoding_check_name(i), check_decoding(decoders, i), settings.json);
     failures += !report("the IDCT alone", check_idct_alone(decoders[0]), settings.json);
     failures += !report("conversion to sRGB", check_srgb(decoders[0], 255), settings.json);
+    failures += !report("augmentation steps", check_steps(decoders[0], 200, 150), settings.json);
     static const char *const encodings[] = {"encoding, baseline", "encoding, optimised",
                                             "encoding, progressive"};
     for (encode_check kind = ENCODE_BASELINE; kind <= ENCODE_PROGRESSIVE; kind++)

@@ -2,6 +2,7 @@
  * it was written. */
 #include "host/execute.h"
 #include "plan/rewrite.h"
+#include "sched/decoder.h"
 #include "tests/suites.h"
 #include "tests/support/profiled.h"
 #include "tests/support/random_steps.h"
@@ -136,6 +137,17 @@ static void expect_same(const odct_result *actual, const subject *own)
     expect_bytes(actual->pixels, own->expected.pixels, actual->size, what);
 }
 
+/* Whether the device must leave it to the host. */
+static bool lacks_doubles(way how, const subject *own)
+{
+    if (how == WAY_HOST || odct_engine_context(shared_decoder(how)->engine)->has_doubles)
+        return false;
+    for (const odct_step *step = own->steps; step < own->steps + own->options.step_count; step++)
+        if (step->kind == ODCT_STEP_AFFINE && step->as.affine.filter != ODCT_FILTER_NEAREST)
+            return true;
+    return false;
+}
+
 static void expect_batch(way how, const odct_request *requests, const subject *subjects)
 {
     odct_batch *batch = submit_all(shared_decoder(how), requests, IMAGES);
@@ -143,7 +155,11 @@ static void expect_batch(way how, const odct_request *requests, const subject *s
         odct_result result = ODCT_RESULT_INIT;
         odct_batch_result(batch, i, &result);
         expect_same(&result, &subjects[i]);
-        ck_assert_int_eq(result.route, route_of(how));
+        const bool is_left = lacks_doubles(how, &subjects[i]);
+        ck_assert_int_eq(result.route, is_left ? ODCT_ROUTE_HOST : route_of(how));
+        if (is_left)
+            ck_assert_str_eq(result.reason,
+                             "the device has no double precision for an affine step");
     }
     odct_batch_release(batch);
 }
@@ -236,6 +252,52 @@ START_TEST(pixels_go_from_one_buffer_to_another)
 }
 END_TEST
 
+/* The image is black but for one block, which must end up where the matrix says. */
+START_TEST(the_geometry_follows_an_affine_map)
+{
+    enum { SIDE = 40, LEFT = 22, TOP = 10, BLOCK = 6 };
+    uint8_t image[SIDE][SIDE] = {{0}};
+    for (int y = TOP; y < TOP + BLOCK; y++)
+        memset(&image[y][LEFT], 255, BLOCK);
+    const odct_step steps[] = {
+        {ODCT_STEP_TURN, .as.turn = ODCT_TURN_90},
+        {ODCT_STEP_CROP, .as.crop = {-3, 2, SIDE, SIDE, .pad = 1, .pad_mode = ODCT_PAD_EDGE}},
+        {ODCT_STEP_AFFINE,
+         .as.affine = {{0.4, 0.3, 3, -0.2, 0.5, 14}, 90, 70, ODCT_FILTER_BILINEAR}},
+        {ODCT_STEP_RESIZE, .as.resize = {ODCT_RESIZE_EXACT, 60, 50, .filter = ODCT_FILTER_AREA,
+                                         .like = ODCT_RESIZE_LIKE_OPENCV}},
+    };
+    const odct_options options = {.struct_size = sizeof options,
+                                  .format = ODCT_FORMAT_GRAY,
+                                  .steps = steps,
+                                  .step_count = ODCT_COUNT(steps)};
+    const odct_pixels pixels = {sizeof pixels, ODCT_FORMAT_GRAY, SIDE,
+                                SIDE,          .data = image,    .size = sizeof image};
+    const odct_result result = decode_on_host(request_for_pixels(&pixels, &options));
+    double sum = 0, centroid[2] = {0};
+    for (uint32_t y = 0; y < result.shape.height; y++) {
+        for (uint32_t x = 0; x < result.shape.width; x++) {
+            const uint8_t level = result.pixels[y * result.shape.width + x];
+            sum += level;
+            centroid[0] += level * (x + 0.5);
+            centroid[1] += level * (y + 0.5);
+        }
+    }
+    const image_file file = make_photo(SIDE, SIDE);
+    odct_info info = ODCT_INFO_INIT;
+    odct_error error;
+    EXPECT_OK(odct_probe(file.data, file.size, &options, &info, &error));
+    for (size_t axis = 0; axis < 2; axis++) {
+        const double *row = info.geometry.matrix + 3 * axis;
+        ck_assert_double_eq_tol(row[0] * (LEFT + BLOCK / 2.0) + row[1] * (TOP + BLOCK / 2.0) +
+                                    row[2],
+                                centroid[axis] / sum, 0.05);
+    }
+    free(file.data);
+    free(result.pixels);
+}
+END_TEST
+
 START_TEST(a_bad_list_fails_with_its_cause)
 {
     static const odct_step none[ODCT_MAX_STEPS + 1];
@@ -258,5 +320,6 @@ void add_step_tests(TCase *tests)
     tcase_add_loop_test(tests, a_list_gives_the_bytes_of_its_steps_one_by_one, 0, ROUNDS);
     tcase_add_loop_test(tests, no_rewrite_changes_a_byte, 0, ROUNDS);
     tcase_add_loop_test(tests, pixels_go_from_one_buffer_to_another, 0, 7);
+    tcase_add_test(tests, the_geometry_follows_an_affine_map);
     tcase_add_test(tests, a_bad_list_fails_with_its_cause);
 }
