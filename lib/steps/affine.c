@@ -143,22 +143,25 @@ static bool narrow(odct_operation *operation, odct_rect *region)
     return true;
 }
 
-/* The state is the whole input. */
+/* The state is the whole input. Both it and a row have room for four bytes at the last pixel. */
 static bool open_rows(odct_element *element)
 {
     const odct_form in = element->operation->in;
-    element->state = odct_element_allocate(element, in.height, odct_row_size(in));
-    return element->state;
+    element->state = odct_element_allocate(element, 1, in.height * odct_row_size(in) + 3);
+    element->row = odct_element_allocate(element, 1, odct_row_size(element->operation->out) + 3);
+    return element->state && element->row;
 }
 
-static void fill_pixel(uint8_t *out, uint32_t fill, size_t channels)
+static void fill_pixel(uint8_t *out, uint32_t fill)
 {
-    for (size_t c = 0; c < channels; c++)
+#pragma GCC unroll 4
+    for (size_t c = 0; c < 4; c++)
         out[c] = (uint8_t)(fill >> 8 * c);
 }
 
-ODCT_SPECIALIZED void make_nearest_row(const odct_element *element, size_t channels)
+static void make_nearest_row(const odct_element *element)
 {
+    const size_t channels = element->operation->in.channels;
     const odct_affine_map map = element->operation->affine;
     const odct_form in = element->operation->in;
     const uint8_t *image = element->state;
@@ -168,9 +171,9 @@ ODCT_SPECIALIZED void make_nearest_row(const odct_element *element, size_t chann
     for (uint32_t left = element->operation->out.width; left > 0; left--, out += channels) {
         const uint32_t column = (uint32_t)((int32_t)u >> 16), row = (uint32_t)((int32_t)v >> 16);
         if (column < in.width && row < in.height)
-            memcpy(out, image + ((size_t)row * in.width + column) * channels, channels);
+            memcpy(out, image + ((size_t)row * in.width + column) * channels, 4);
         else
-            fill_pixel(out, map.fill, channels);
+            fill_pixel(out, map.fill);
         u += m[0];
         v += m[3];
     }
@@ -189,6 +192,25 @@ ODCT_SPECIALIZED double place_taps(double coordinate, uint32_t size, size_t step
     return centered - below;
 }
 
+/* Each pixel is loaded as a word, so that the loop over the rows is vector code. */
+ODCT_SPECIALIZED void interpolate(uint8_t *out, size_t channels, const uint8_t *image, const size_t columns[4],
+                                  const size_t rows[4], double across, double down, uint32_t taps)
+{
+    uint32_t p[4][4] = {{0}}; /* For each column, its pixels from top to bottom. */
+#pragma GCC unroll 16
+    for (uint32_t n = 0; n < taps * taps; n++)
+        p[n / taps][n % taps] = odct_pack_pixel(image + columns[n / taps] + rows[n % taps]);
+    for (size_t c = 0; c < channels; c++) {
+        const uint32_t shift = 8 * (uint32_t)c;
+        double of_rows[4] = {0};
+        for (uint32_t j = 0; j < taps; j++) {
+            const int32_t levels[4] = {p[0][j] >> shift & 255, p[1][j] >> shift & 255, p[2][j] >> shift & 255, p[3][j] >> shift & 255};
+            of_rows[j] = odct_interpolate_row(levels, taps, across);
+        }
+        out[c] = (uint8_t)odct_interpolate_column(of_rows, taps, down);
+    }
+}
+
 ODCT_SPECIALIZED void make_interpolated_row(const odct_element *element, uint32_t taps)
 {
     const odct_affine_map map = element->operation->affine;
@@ -202,24 +224,13 @@ ODCT_SPECIALIZED void make_interpolated_row(const odct_element *element, uint32_
         const double u = odct_source_coordinate(matrix, x, y);
         const double v = odct_source_coordinate(matrix + 3, x, y);
         if (u < 0 || u >= in.width || v < 0 || v >= in.height) {
-            fill_pixel(out, map.fill, in.channels);
+            fill_pixel(out, map.fill);
             continue;
         }
         size_t columns[4], rows[4];
         const double across = place_taps(u, in.width, in.channels, taps, columns);
         const double down = place_taps(v, in.height, odct_row_size(in), taps, rows);
-        for (size_t c = 0; c < in.channels; c++) {
-            double of_rows[4] = {0};
-#pragma GCC unroll 4
-            for (uint32_t j = 0; j < taps; j++) {
-                int32_t levels[4] = {0};
-#pragma GCC unroll 4
-                for (uint32_t i = 0; i < taps; i++)
-                    levels[i] = image[rows[j] + columns[i] + c];
-                of_rows[j] = odct_interpolate_row(levels, taps, across);
-            }
-            out[c] = (uint8_t)odct_interpolate_column(of_rows, taps, down);
-        }
+        interpolate(out, in.channels, image, columns, rows, across, down, taps);
     }
 }
 
@@ -233,10 +244,8 @@ static void take_row(odct_element *element, const uint8_t *row)
             make_interpolated_row(element, 4);
         else if (operation->affine.taps == 2)
             make_interpolated_row(element, 2);
-        else if (operation->in.channels == 3)
-            make_nearest_row(element, 3);
         else
-            make_nearest_row(element, operation->in.channels);
+            make_nearest_row(element);
         odct_pass_on(element, element->row);
     }
 }

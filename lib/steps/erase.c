@@ -104,16 +104,28 @@ static void move_before(odct_operation *operation, odct_symmetry turn)
     erasure->y_step = before.x_step;
 }
 
-/* Fills `samples` for one channel of a run of pixels, of which the first has this number. */
-static void make_run(uint32_t *restrict samples, const odct_erasure *restrict erasure, uint32_t c,
-                     uint32_t number)
+/* As a constant, `content` leaves the loop without branches. */
+ODCT_SPECIALIZED void make_noise(uint32_t *samples, odct_erasure erasure, uint32_t content,
+                                 uint32_t number)
 {
-    if (erasure->content == ODCT_FILLED)
-        for (uint32_t i = 0; i < ODCT_VECTOR_RUN; i++)
-            samples[i] = erasure->fill[c];
+    erasure.content = content;
+    for (uint32_t i = 0; i < ODCT_VECTOR_RUN; i++)
+        samples[i] = odct_noise_sample(&erasure, number + i * erasure.x_step);
+}
+
+/* Fills `samples` for one channel of a run of pixels, of which the first has this number. */
+__attribute__((flatten)) static void make_run(uint32_t *samples, const odct_erasure *erasure,
+                                              uint32_t c, uint32_t number)
+{
+    if (erasure->content == ODCT_FLOAT32_NOISE)
+        make_noise(samples, *erasure, ODCT_FLOAT32_NOISE, number + c);
+    else if (erasure->content == ODCT_FLOAT16_NOISE)
+        make_noise(samples, *erasure, ODCT_FLOAT16_NOISE, number + c);
+    else if (erasure->content == ODCT_BFLOAT16_NOISE)
+        make_noise(samples, *erasure, ODCT_BFLOAT16_NOISE, number + c);
     else
         for (uint32_t i = 0; i < ODCT_VECTOR_RUN; i++)
-            samples[i] = odct_noise_sample(erasure, number + i * erasure->x_step + c);
+            samples[i] = erasure->fill[c];
 }
 
 static void take_row(odct_element *element, const uint8_t *row)

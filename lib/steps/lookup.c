@@ -68,6 +68,7 @@ static inline void look_up_row(const odct_operation *operation, const uint8_t *i
     for (size_t c = 0; c < channels; c++) {
         const uint8_t *table =
             (const uint8_t *)operation->map.table + c * operation->map.length * size;
+#pragma GCC unroll 4
         for (size_t i = c; i < count; i += channels)
             memcpy(out + i * size, table + (is_deep ? ((const uint16_t *)in)[i] : in[i]) * size,
                    size);

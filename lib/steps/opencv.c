@@ -178,25 +178,42 @@ static bool open_rows(odct_element *element)
     return true;
 }
 
+ODCT_SPECIALIZED void resize_pixels(const odct_element *element, const uint8_t *row, sum *out,
+                                    uint32_t method, size_t channels)
+{
+    const odct_taps *across = ((const resizer *)element->state)->across;
+    for (uint32_t x = 0, width = element->operation->out.width; x < width; x++, out += channels) {
+        const odct_taps taps = across[x];
+        sum totals[4] = {{0}};
+        for (uint32_t i = taps.first; method != ODCT_TWO_TAPS && i <= taps.last; i++) {
+#pragma GCC unroll 4
+            for (size_t c = 0; c < channels; c++) {
+                if (method == ODCT_WHOLE_CELLS)
+                    totals[c].whole += row[i * channels + c];
+                else
+                    totals[c].weighted += (float)row[i * channels + c] * odct_tap_weight(taps, i);
+            }
+        }
+#pragma GCC unroll 4
+        for (size_t c = 0; c < channels; c++) {
+            if (method == ODCT_TWO_TAPS)
+                totals[c].whole = odct_two_taps_across(taps, row[taps.first * channels + c],
+                                                       row[taps.last * channels + c]);
+            out[c] = totals[c];
+        }
+    }
+}
+
 ODCT_SPECIALIZED void resize_across(const odct_element *element, const uint8_t *row, sum *out,
                                     uint32_t method)
 {
-    const odct_taps *across = ((const resizer *)element->state)->across;
     const size_t channels = element->operation->in.channels;
-    for (uint32_t x = 0, width = element->operation->out.width; x < width; x++) {
-        const odct_taps taps = across[x];
-        for (size_t c = 0; c < channels; c++) {
-            sum total = {0};
-            if (method == ODCT_TWO_TAPS)
-                total.whole = odct_two_taps_across(taps, row[taps.first * channels + c],
-                                                   row[taps.last * channels + c]);
-            for (uint32_t i = taps.first; method == ODCT_WHOLE_CELLS && i <= taps.last; i++)
-                total.whole += row[i * channels + c];
-            for (uint32_t i = taps.first; method == ODCT_PARTIAL_CELLS && i <= taps.last; i++)
-                total.weighted += (float)row[i * channels + c] * odct_tap_weight(taps, i);
-            *out++ = total;
-        }
-    }
+    if (channels == 3)
+        resize_pixels(element, row, out, method, 3);
+    else if (channels == 1)
+        resize_pixels(element, row, out, method, 1);
+    else
+        resize_pixels(element, row, out, method, 4);
 }
 
 static void mix_rows(uint8_t *restrict out, odct_taps taps, const sum *first, const sum *last,
