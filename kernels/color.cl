@@ -15,7 +15,8 @@ INLINE uint8 make_pixels(global uchar *arena, global const odct_coloring *job, u
     const uint8 pixels =
         as_uint8(in.b << 8 | in.d << 24) |
         as_uint8(steps & ODCT_SWAP_RED_BLUE ? in.c | in.a << 16 : in.a | in.c << 16);
-    return steps & ODCT_ALPHA_FIRST ? pixels << 8 | pixels >> 24 : pixels;
+    /* Taken from `pixels`, alpha would become a funnel shift, which Oclgrind lacks. */
+    return steps & ODCT_ALPHA_FIRST ? pixels << 8 | as_uint8(in.d & 255) : pixels;
 }
 
 /* Writes eight pixels to local memory with no gaps. */

@@ -47,6 +47,28 @@ static bool resamples(const odct_plan *plan)
     return false;
 }
 
+/* For each pixel that it makes, if that is much more than a copy takes. */
+static double operation_seconds(const odct_operation *operation)
+{
+    const odct_operation_type *type = operation->type;
+    if (type == &odct_affine_type)
+        return operation->affine.taps == 1 ? 3e-9 : 10e-9 * operation->affine.taps;
+    if (type == &odct_blur_type)
+        return 3e-9 * operation->blur.passes;
+    if (type == &odct_opencv_type)
+        return 10e-9;
+    return type == &odct_pointwise_type || type == &odct_sharpen_type ? 6e-9 : 0;
+}
+
+static double steps_seconds(const odct_plan *plan)
+{
+    const odct_operation *each = odct_plan_operations(plan);
+    double seconds = 0;
+    for (uint32_t i = 0; i < plan->operation_count; i++, each++)
+        seconds += operation_seconds(each) * each->out.width * each->out.height;
+    return seconds;
+}
+
 /* Fitted to libjpeg-turbo: about 150 MP/s at 1.5 bits a pixel, 70 at 4. */
 static double host_seconds(const odct_header *header, const odct_output *output)
 {
@@ -58,6 +80,7 @@ static double host_seconds(const odct_header *header, const odct_output *output)
         most_read = ODCT_MAX(most_read, read);
         if (plan->start != ODCT_START_PIXELS || plan->operation_count)
             seconds += (resamples(plan) ? 15e-9 : 2.3e-9) * (double)plan->peak_pixels * read;
+        seconds += steps_seconds(plan);
         if (output->file)
             seconds += encoding_seconds(plan->settings) * plan->shape.width * plan->shape.height;
     }

@@ -193,8 +193,9 @@ ODCT_SPECIALIZED double place_taps(double coordinate, uint32_t size, size_t step
 }
 
 /* Each pixel is loaded as a word, so that the loop over the rows is vector code. */
-ODCT_SPECIALIZED void interpolate(uint8_t *out, size_t channels, const uint8_t *image, const size_t columns[4],
-                                  const size_t rows[4], double across, double down, uint32_t taps)
+ODCT_SPECIALIZED void interpolate(uint8_t *out, size_t channels, const uint8_t *image,
+                                  const size_t columns[4], const size_t rows[4], double across,
+                                  double down, uint32_t taps)
 {
     uint32_t p[4][4] = {{0}}; /* For each column, its pixels from top to bottom. */
 #pragma GCC unroll 16
@@ -204,7 +205,8 @@ ODCT_SPECIALIZED void interpolate(uint8_t *out, size_t channels, const uint8_t *
         const uint32_t shift = 8 * (uint32_t)c;
         double of_rows[4] = {0};
         for (uint32_t j = 0; j < taps; j++) {
-            const int32_t levels[4] = {p[0][j] >> shift & 255, p[1][j] >> shift & 255, p[2][j] >> shift & 255, p[3][j] >> shift & 255};
+            const int32_t levels[4] = {p[0][j] >> shift & 255, p[1][j] >> shift & 255,
+                                       p[2][j] >> shift & 255, p[3][j] >> shift & 255};
             of_rows[j] = odct_interpolate_row(levels, taps, across);
         }
         out[c] = (uint8_t)odct_interpolate_column(of_rows, taps, down);
