@@ -197,7 +197,7 @@ static inline uint32_t odct_swap_red_blue(uint32_t pixel)
 static inline uint32_t odct_srgb_unpack(odct_srgb_recipe recipe, uint32_t pixel)
 {
     if (recipe.from & ODCT_ALPHA_FIRST)
-        pixel = pixel >> 8 | pixel << 24;
+        pixel = (uint32_t)(pixel * (uint64_t)0x100000001 >> 8); /* Oclgrind cannot rotate. */
     if (recipe.from & ODCT_SWAP_RED_BLUE)
         pixel = odct_swap_red_blue(pixel);
     return recipe.from & ODCT_INVERT ? ~pixel : pixel;
