@@ -205,8 +205,9 @@ ODCT_SPECIALIZED void interpolate(uint8_t *out, size_t channels, const uint8_t *
         const uint32_t shift = 8 * (uint32_t)c;
         double of_rows[4] = {0};
         for (uint32_t j = 0; j < taps; j++) {
-            const int32_t levels[4] = {p[0][j] >> shift & 255, p[1][j] >> shift & 255,
-                                       p[2][j] >> shift & 255, p[3][j] >> shift & 255};
+            const int32_t levels[4] = {
+                (int32_t)(p[0][j] >> shift & 255), (int32_t)(p[1][j] >> shift & 255),
+                (int32_t)(p[2][j] >> shift & 255), (int32_t)(p[3][j] >> shift & 255)};
             of_rows[j] = odct_interpolate_row(levels, taps, across);
         }
         out[c] = (uint8_t)odct_interpolate_column(of_rows, taps, down);

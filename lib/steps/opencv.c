@@ -60,7 +60,7 @@ static odct_taps two_taps(const odct_opencv_axis *axis, odct_filter filter, bool
 {
     const double scale = scale_of(axis);
     const float center = (float)((output + 0.5) * scale - 0.5);
-    double below = floor(center);
+    double below = floorf(center);
     float fraction = center - (float)below;
     if (filter == ODCT_FILTER_AREA) {
         below = floor(output * scale);
