@@ -55,7 +55,7 @@ static double operation_seconds(const odct_operation *operation)
         return operation->affine.taps == 1 ? 3e-9 : 10e-9 * operation->affine.taps;
     if (type == &odct_blur_type)
         return 3e-9 * operation->blur.passes;
-    if (type == &odct_opencv_type)
+    if (type == &odct_opencv_type || type == &odct_srgb_type)
         return 10e-9;
     return type == &odct_pointwise_type || type == &odct_sharpen_type ? 6e-9 : 0;
 }
