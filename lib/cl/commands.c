@@ -90,22 +90,45 @@ void odct_commands_copy(odct_commands *commands, int tag, odct_at to, odct_at fr
             (size_t)to.offset, (size_t)size);
 }
 
+/* Columns of an image that make one rectangle of a buffer. */
+typedef struct rectangle {
+    size_t in_buffer[3], in_memory[3], region[3];
+} rectangle;
+
+/* NVIDIA refuses some rectangles that OpenCL allows, so none of these crosses a multiple of the
+ * pitch or holds the last row, after which the buffer may end. Returns how many there are. */
+static int cut_rectangles(uint64_t offset, size_t pitch, size_t row_size, size_t rows,
+                          rectangle parts[2])
+{
+    const size_t x = (size_t)(offset % pitch), y = (size_t)(offset / pitch);
+    const size_t width = ODCT_MIN(row_size, pitch - x);
+    parts[0] = (rectangle){{x, y, 0}, {0, 0, 0}, {width, rows - 1, 1}};
+    parts[1] = (rectangle){{0, y + 1, 0}, {width, 0, 0}, {row_size - width, rows - 1, 1}};
+    return rows == 1 ? 0 : width < row_size ? 2 : 1;
+}
+
 void odct_commands_write_rows(odct_commands *commands, odct_at to, size_t pitch, const void *from,
                               size_t row_size, size_t rows)
 {
-    const size_t corner[3] = {(size_t)(to.offset % pitch), (size_t)(to.offset / pitch), 0};
-    const size_t zero[3] = {0}, region[3] = {row_size, rows, 1};
-    ENQUEUE(commands, 0, clEnqueueWriteBufferRect, to.buffer, CL_FALSE, corner, zero, region, pitch,
-            0, 0, 0, from);
+    rectangle parts[2];
+    const int count = cut_rectangles(to.offset, pitch, row_size, rows, parts);
+    for (const rectangle *part = parts; part < parts + count; part++)
+        ENQUEUE(commands, 0, clEnqueueWriteBufferRect, to.buffer, CL_FALSE, part->in_buffer,
+                part->in_memory, part->region, pitch, 0, row_size, 0, from);
+    to.offset += (uint64_t)pitch * (rows - 1);
+    odct_commands_write(commands, 0, to, (const uint8_t *)from + row_size * (rows - 1), row_size);
 }
 
 void odct_commands_read_rows(odct_commands *commands, void *to, odct_at from, size_t pitch,
                              size_t row_size, size_t rows)
 {
-    const size_t corner[3] = {(size_t)(from.offset % pitch), (size_t)(from.offset / pitch), 0};
-    const size_t zero[3] = {0}, region[3] = {row_size, rows, 1};
-    ENQUEUE(commands, 0, clEnqueueReadBufferRect, from.buffer, CL_FALSE, corner, zero, region,
-            pitch, 0, 0, 0, to);
+    rectangle parts[2];
+    const int count = cut_rectangles(from.offset, pitch, row_size, rows, parts);
+    for (const rectangle *part = parts; part < parts + count; part++)
+        ENQUEUE(commands, 0, clEnqueueReadBufferRect, from.buffer, CL_FALSE, part->in_buffer,
+                part->in_memory, part->region, pitch, 0, row_size, 0, to);
+    from.offset += (uint64_t)pitch * (rows - 1);
+    odct_commands_read(commands, 0, (uint8_t *)to + row_size * (rows - 1), from, row_size);
 }
 
 void odct_commands_call(odct_commands *commands, int tag, const odct_call *call)
