@@ -428,12 +428,18 @@ typedef enum odct_keep {
     ODCT_KEEP_DENSITY = 64, /* If the image is not scaled or resized. */
     /* The serial numbers of camera and lens in EXIF. Without it, they also go from XMP. */
     ODCT_KEEP_SERIAL = 128,
-    ODCT_KEEP_ALL = 255,
     /* Not even the orientation: the pixels are turned upright, after all that the options do. It
      * cannot be combined with a kind. */
     ODCT_KEEP_NONE = 256,
     /* The creator and the rights in EXIF, XMP and IPTC, even where the rest of those goes. */
-    ODCT_KEEP_COPYRIGHT = 512
+    ODCT_KEEP_COPYRIGHT = 512,
+    /* Only a lossless transform keeps the next two. Segments of other kinds could hold anything, so
+     * they need ODCT_KEEP_GPS and ODCT_KEEP_SERIAL too. */
+    ODCT_KEEP_OTHER = 1024,
+    /* What follows the image, such as a gain map or a video. It needs ODCT_KEEP_XMP, which
+     * describes it. */
+    ODCT_KEEP_TRAILER = 2048,
+    ODCT_KEEP_ALL = 255 | ODCT_KEEP_OTHER | ODCT_KEEP_TRAILER
 } odct_keep;
 
 /* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
@@ -468,7 +474,11 @@ typedef struct odct_encoding {
     size_t iptc_size;
     /* Of odct_keep: the kinds to take over from the source file, where none is given above. They
      * are made true of the output: its size, its orientation, and no preview of anything else.
-     * 0 stands for ODCT_KEEP_ICC. Beside an `exif`, the orientation is not taken over. */
+     * 0 stands for ODCT_KEEP_ICC. Beside an `exif`, the orientation is not taken over.
+     *
+     * In a lossless transform of a file, 0 stands for ODCT_KEEP_ALL, and ODCT_KEEP_NONE
+     * keeps the orientation and turns nothing. If something that is kept cannot be turned or cut
+     * with the image, the result is ODCT_ERR_UNSUPPORTED. */
     uint64_t keep;
     /* If not 0, the file gets the highest quality at which it has no more bytes than this, metadata
      * included. `quality` is then the most that it gets, and 0 means 100. The quality is found by

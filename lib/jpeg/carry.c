@@ -34,19 +34,22 @@ static void take(const void **data, size_t *stated, uint8_t **next, size_t size)
     }
 }
 
+uint64_t odct_given_kinds(const odct_encoding *encoding)
+{
+    return (encoding->icc_size ? ODCT_KEEP_ICC : 0) | (encoding->exif_size ? EXIF_KINDS : 0) |
+           (encoding->xmp_size ? ODCT_KEEP_XMP : 0) | (encoding->iptc_size ? ODCT_KEEP_IPTC : 0) |
+           (encoding->comment_size ? ODCT_KEEP_COMMENT : 0) |
+           (encoding->x_density ? ODCT_KEEP_DENSITY : 0);
+}
+
 /* The kinds that `encoding` wants and does not have. */
 static uint64_t wanted_kinds(const odct_encoding *encoding)
 {
-    const uint64_t given =
-        (encoding->icc_size ? ODCT_KEEP_ICC : 0) | (encoding->exif_size ? EXIF_KINDS : 0) |
-        (encoding->xmp_size ? ODCT_KEEP_XMP : 0) | (encoding->iptc_size ? ODCT_KEEP_IPTC : 0) |
-        (encoding->comment_size ? ODCT_KEEP_COMMENT : 0) |
-        (encoding->x_density ? ODCT_KEEP_DENSITY : 0);
     const uint64_t keep = encoding->keep;
     const uint64_t for_credits =
         keep & ODCT_KEEP_COPYRIGHT ? ODCT_KEEP_EXIF | ODCT_KEEP_XMP | ODCT_KEEP_IPTC : 0;
     return (keep | for_credits | (odct_keeps_icc(keep) ? ODCT_KEEP_ICC : 0)) & ODCT_KEEP_ALL &
-           ~given;
+           ~odct_given_kinds(encoding);
 }
 
 /* The orientation goes into an EXIF block even if nothing else does. */
@@ -136,7 +139,7 @@ static bool carry_blocks(const odct_header *header, odct_bytes icc, odct_bytes e
 static bool carry(const odct_header *header, odct_bytes given_icc, const odct_change *change,
                   odct_encoding *encoding, odct_extended_xmp *apart, void **memory)
 {
-    const odct_edit edit = {encoding->keep, *change};
+    const odct_edit edit = {.keep = encoding->keep, .change = *change};
     const uint64_t wanted = wanted_kinds(encoding);
     if (wanted & ODCT_KEEP_DENSITY)
         carry_density(&header->frame, change, encoding);

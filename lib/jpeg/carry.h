@@ -5,6 +5,9 @@
 #include "jpeg/change.h"
 #include "jpeg/settings.h"
 
+/* The kinds of odct_keep that the encoding has itself. */
+uint64_t odct_given_kinds(const odct_encoding *encoding);
+
 /* As odct_read_metadata(). Returns false without memory. */
 bool odct_carry_metadata(const odct_header *header, const odct_change *change,
                          odct_encoding *encoding, void **memory);

@@ -15,6 +15,11 @@ typedef struct odct_change {
     bool is_transposed;   /* Rows have become columns. */
     bool is_recolored;    /* A step has changed the samples' values. */
     bool is_converted;    /* It has left its colour space: for sRGB, or from CMYK for any other. */
+
+    /* Only a lossless transform sets and reads these. */
+    uint32_t old_orientation;
+    bool is_cut;      /* A crop was asked for, and not just partial MCUs were trimmed. */
+    double matrix[6]; /* As in odct_geometry. */
 } odct_change;
 
 /* For coefficients, this is the format that has the colours of their components. */
@@ -62,6 +67,44 @@ static inline bool odct_moves_pixels(const odct_change *change)
 static inline bool odct_has_new_size(const odct_change *change)
 {
     return change->width != change->old_width || change->height != change->old_height;
+}
+
+/* The axis of the output along which an axis of the file runs. Across is 0, and down 1. */
+static inline uint32_t odct_new_axis(const odct_change *change, uint32_t axis)
+{
+    return axis ^ change->is_transposed;
+}
+
+/* Where a coordinate of the file lies in the output, along odct_new_axis(). */
+static inline double odct_move(const odct_change *change, uint32_t axis, double pixels)
+{
+    const double *row = change->matrix + 3 * odct_new_axis(change, axis);
+    return row[axis] * pixels + row[2];
+}
+
+/* The same for a coordinate that goes from 0 to 1 across the image. */
+static inline double odct_move_share(const odct_change *change, uint32_t axis, double share)
+{
+    return odct_move(change, axis, share * (axis ? change->old_height : change->old_width)) /
+           (odct_new_axis(change, axis) ? change->height : change->width);
+}
+
+/* Whether a viewer that heeds the orientation shows what it did, but for a trimmed edge. */
+static inline bool odct_is_shown_as_before(const odct_change *change)
+{
+    /* For each orientation, the directions in which the stored x and y are shown. */
+    static const int8_t shown[9][2][2] = {
+        [1] = {{1, 0}, {0, 1}},   [2] = {{-1, 0}, {0, 1}}, [3] = {{-1, 0}, {0, -1}},
+        [4] = {{1, 0}, {0, -1}},  [5] = {{0, 1}, {1, 0}},  [6] = {{0, 1}, {-1, 0}},
+        [7] = {{0, -1}, {-1, 0}}, [8] = {{0, -1}, {1, 0}}};
+    bool is_same = !change->is_cut;
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        const uint32_t to = odct_new_axis(change, axis);
+        for (uint32_t i = 0; i < 2; i++)
+            is_same &= shown[change->old_orientation][axis][i] ==
+                       change->matrix[3 * to + axis] * shown[change->orientation][to][i];
+    }
+    return is_same;
 }
 
 #endif

@@ -10,7 +10,7 @@
 /* A directory comes after the one that points to it. */
 typedef enum kind { MAIN, PHOTO, GPS, INTEROP, PREVIEW, KIND_COUNT } kind;
 
-enum { MAKER_NOTE = 0x927C, PREVIEW_START = 0x0201, PREVIEW_SIZE = 0x0202, TYPE_IFD = 13 };
+enum { PREVIEW_START = 0x0201, PREVIEW_SIZE = 0x0202, TYPE_IFD = 13 };
 
 static const struct {
     kind parent;
@@ -185,7 +185,7 @@ static bool stays(editor *e, kind which, entry *each)
     case 0x0102: /* BitsPerSample */
     case 0xA500: /* Gamma */
         return !change->is_converted;
-    case MAKER_NOTE:
+    case ODCT_TIFF_MAKER_NOTE:
         return note_stays(e, &e->directories[which], each);
     case 0xC634: /* DNGPrivateData, which is a copy of the maker note. */
         return keep & ODCT_KEEP_GPS && keep & ODCT_KEEP_SERIAL && !odct_outdates_previews(change);
@@ -309,8 +309,7 @@ static bool read_block(editor *e)
 
 static void put_number(const editor *e, size_t at, uint32_t number, uint32_t length)
 {
-    for (uint32_t i = 0; i < length; i++)
-        e->to[at + (e->to[0] == 'M' ? length - 1 - i : i)] = (uint8_t)(number >> 8 * i);
+    odct_put_number(e->to + at, number, length, e->to[0] == 'M');
 }
 
 /* Returns an even offset, or 0 if there is no room, which takes values that overlap. */
@@ -327,7 +326,7 @@ static uint32_t allocate(editor *e, size_t size)
 
 static bool write_entry(editor *e, size_t at, const entry *each)
 {
-    const bool is_in_place = each->tag == MAKER_NOTE && each->start == e->note_start &&
+    const bool is_in_place = each->tag == ODCT_TIFF_MAKER_NOTE && each->start == e->note_start &&
                              each->start + each->size == e->note_end;
     size_t value = at + 8;
     if (each->size > 4) {
@@ -352,7 +351,7 @@ static size_t write_block(editor *e)
     directory *all = e->directories, *end = all + PREVIEW;
     for (const entry *each = all[PHOTO].entries; each < all[PHOTO].entries + all[PHOTO].count;
          each++) {
-        if (each->tag == MAKER_NOTE && each->size > 4) {
+        if (each->tag == ODCT_TIFF_MAKER_NOTE && each->size > 4) {
             e->note_start = each->start;
             e->note_end = (size_t)each->start + each->size;
         }

@@ -13,6 +13,19 @@ typedef struct odct_bytes {
     size_t size;
 } odct_bytes;
 
+static inline odct_bytes odct_bytes_between(const uint8_t *start, const uint8_t *end)
+{
+    return (odct_bytes){start, (size_t)(end - start)};
+}
+
+static inline odct_bytes odct_bytes_after(odct_bytes bytes, size_t count)
+{
+    return (odct_bytes){bytes.data + count, bytes.size - count};
+}
+
+/* A string literal with its closing zero. */
+#define ODCT_BYTES_OF(text) ((odct_bytes){(const uint8_t *)(text), sizeof(text)})
+
 typedef struct odct_rect {
     uint32_t left, top, width, height;
 } odct_rect;

@@ -1,5 +1,4 @@
-/* Finding and editing IPTC's data sets (IIM 4.2). Photoshop's other resources, with their previews
- * and copies of EXIF, never come along. */
+/* Finding and editing IPTC's data sets (IIM 4.2), which are one of Photoshop's resources. */
 #include "jpeg/edit.h"
 
 #include "jpeg/markers.h"
@@ -8,18 +7,11 @@
 
 #include <string.h>
 
-/* A resource is "8BIM", an id, a counted name and counted data. The last two are padded to even. */
 static odct_bytes find_data_sets(odct_bytes all)
 {
-    for (uint64_t at = 0; at + 12 <= all.size && !memcmp(all.data + at, "8BIM", 4);) {
-        const uint64_t start = at + 6 + ODCT_ROUND_UP(1u + all.data[at + 6], 2) + 4;
-        if (start > all.size)
-            break;
-        const uint64_t size = odct_big_endian32(all.data + start - 4);
-        if (odct_big_endian16(all.data + at + 4) == ODCT_IPTC_RESOURCE)
-            return (odct_bytes){all.data + start, (size_t)ODCT_MIN(size, all.size - start)};
-        at = start + ODCT_ROUND_UP(size, 2);
-    }
+    for (odct_resource each; odct_next_resource(&all, &each);)
+        if (each.id == ODCT_IPTC_RESOURCE)
+            return each.data;
     return (odct_bytes){0};
 }
 

@@ -4,6 +4,7 @@
 #include "jpeg/properties.h"
 #include "jpeg/segments.h"
 #include "jpeg/tiff.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,11 @@ bool odct_is_xmp(const odct_marker *marker, odct_bytes *packet)
 bool odct_is_icc(const odct_marker *marker, odct_bytes *chunk)
 {
     return odct_is_labelled(marker, 2, "ICC_PROFILE", 12, chunk) && chunk->size >= 2;
+}
+
+bool odct_is_mpf(const odct_marker *marker, odct_bytes *index)
+{
+    return odct_is_labelled(marker, 2, "MPF", 4, index);
 }
 
 static void read_orientation(odct_exif *exif)
@@ -180,4 +186,19 @@ size_t odct_icc_join(odct_bytes file, void *profile, size_t capacity)
         to += chunks[number].size;
     }
     return total;
+}
+
+/* A resource is "8BIM", an id, a counted name and counted data. The last two are padded to even. */
+bool odct_next_resource(odct_bytes *rest, odct_resource *resource)
+{
+    if (rest->size < ODCT_RESOURCE_HEADER_SIZE || memcmp(rest->data, "8BIM", 4) != 0)
+        return false;
+    const size_t start = 6 + ODCT_ROUND_UP(1u + rest->data[6], 2) + 4;
+    if (start > rest->size)
+        return false;
+    const size_t size = ODCT_MIN(odct_big_endian32(rest->data + start - 4), rest->size - start);
+    *resource = (odct_resource){
+        odct_big_endian16(rest->data + 4), {rest->data, start + size}, {rest->data + start, size}};
+    *rest = odct_bytes_after(*rest, ODCT_MIN(start + size + size % 2, rest->size));
+    return true;
 }

@@ -14,6 +14,7 @@ typedef struct odct_exif {
 /* If the segment is of this kind, these give what follows its label. */
 bool odct_is_exif(const odct_marker *marker, odct_bytes *block);
 bool odct_is_icc(const odct_marker *marker, odct_bytes *chunk);
+bool odct_is_mpf(const odct_marker *marker, odct_bytes *index);
 bool odct_is_xmp(const odct_marker *marker, odct_bytes *packet);
 
 odct_exif odct_exif_read(odct_bytes block);
@@ -31,5 +32,14 @@ size_t odct_join(odct_bytes file, odct_joining kind, uint8_t *to);
 
 /* As odct_read_icc(). */
 size_t odct_icc_join(odct_bytes file, void *profile, size_t capacity);
+
+/* One of Photoshop's image resources. */
+typedef struct odct_resource {
+    uint32_t id;
+    odct_bytes whole, data; /* Both without the padding at the end. */
+} odct_resource;
+
+/* Takes the next one from the front of `rest`. Its data may be cut short. */
+bool odct_next_resource(odct_bytes *rest, odct_resource *resource);
 
 #endif

@@ -10,7 +10,7 @@
 
 /* Why a property may have to go. */
 enum {
-    ALWAYS = 1,
+    NO_TRAILER = 1,
     NO_LOCATION = 2,
     NO_SERIAL = 4,
     SCALED = 8,
@@ -20,6 +20,7 @@ enum {
     NEW_SIZE = 128,
     ENLARGED = 256,
     CONVERTED = 512,
+    REGIONS_LOST = 1024,
     REARRANGED = CROPPED | TURNED,
     MOVED = SCALED | REARRANGED
 };
@@ -35,14 +36,14 @@ static const struct {
     const char *uri, *name;
     unsigned reasons;
 } rules[] = {
-    /* These tell of gain maps, depth maps and videos after the end of the image, which are gone. */
-    {ADOBE "hdr-gain-map/", "", ALWAYS},
-    {"http://ns.apple.com/HDRGainMap/", "", ALWAYS},
-    {"http://ns.apple.com/pixeldatainfo/", "", ALWAYS},
-    {GOOGLE "1.0/container/", "", ALWAYS},
-    {GOOGLE "dd/", "", ALWAYS},
-    {GOOGLE "1.0/camera/", "MotionPhoto", ALWAYS},
-    {GOOGLE "1.0/camera/", "MicroVideo", ALWAYS},
+    /* These tell of gain maps, depth maps and videos after the end of the image. */
+    {ADOBE "hdr-gain-map/", "", NO_TRAILER},
+    {"http://ns.apple.com/HDRGainMap/", "", NO_TRAILER},
+    {"http://ns.apple.com/pixeldatainfo/", "", NO_TRAILER},
+    {GOOGLE "1.0/container/", "", NO_TRAILER},
+    {GOOGLE "dd/", "", NO_TRAILER},
+    {GOOGLE "1.0/camera/", "MotionPhoto", NO_TRAILER},
+    {GOOGLE "1.0/camera/", "MicroVideo", NO_TRAILER},
 
     /* Other images, which can have EXIF blocks of their own, and a maker note. */
     {GOOGLE "1.0/image/", "", REARRANGED | NO_LOCATION | NO_SERIAL},
@@ -54,9 +55,9 @@ static const struct {
     /* Previews and marked regions. */
     {ADOBE "xap/1.0/", "Thumbnails", REARRANGED},
     {ADOBE "xap/1.0/", "PageInfo", REARRANGED},
-    {"http://www.metadataworkinggroup.com/schemas/regions/", "Regions", REARRANGED},
-    {"http://ns.acdsee.com/regions/", "Regions", REARRANGED},
-    {"http://ns.microsoft.com/photo/", "RegionInfo", REARRANGED},
+    {"http://www.metadataworkinggroup.com/schemas/regions/", "Regions", REGIONS_LOST},
+    {"http://ns.acdsee.com/regions/", "Regions", REGIONS_LOST},
+    {"http://ns.microsoft.com/photo/", "RegionInfo", REGIONS_LOST},
 
     /* What is measured in pixels. */
     {ADOBE "tiff/", "ImageWidth", NEW_SIZE},
@@ -90,6 +91,42 @@ static const struct {
     {ADOBE "tiff/", "WhitePoint", CONVERTED},
     {"http://cipa.jp/exif/", "Gamma", CONVERTED},
     {"http://cipa.jp/exif/", "InteroperabilityIndex", CONVERTED},
+};
+
+/* A lossless transform corrects these, for any of their reasons. A name must match whole. */
+static const struct {
+    const char *uri, *name;
+    unsigned reasons;
+    odct_fate fate;
+} corrections[] = {
+    {ADOBE "tiff/", "ImageWidth", NEW_SIZE, ODCT_FATE_WIDTH},
+    {ADOBE "tiff/", "ImageLength", NEW_SIZE, ODCT_FATE_HEIGHT},
+    {ADOBE "tiff/", "ImageHeight", NEW_SIZE, ODCT_FATE_HEIGHT},
+    {ADOBE "exif/", "PixelXDimension", NEW_SIZE, ODCT_FATE_WIDTH},
+    {ADOBE "exif/", "PixelYDimension", NEW_SIZE, ODCT_FATE_HEIGHT},
+    {ADOBE "tiff/", "XResolution", TRANSPOSED, ODCT_FATE_OTHER_AXIS},
+    {ADOBE "tiff/", "YResolution", TRANSPOSED, ODCT_FATE_OTHER_AXIS},
+    {ADOBE "tiff/", "ResolutionUnit", MOVED, ODCT_FATE_STAYS},
+    {ADOBE "exif/", "FocalPlaneXResolution", TRANSPOSED, ODCT_FATE_OTHER_AXIS},
+    {ADOBE "exif/", "FocalPlaneYResolution", TRANSPOSED, ODCT_FATE_OTHER_AXIS},
+    {ADOBE "exif/", "FocalPlaneXResolution", MOVED, ODCT_FATE_STAYS},
+    {ADOBE "exif/", "FocalPlaneYResolution", MOVED, ODCT_FATE_STAYS},
+    {ADOBE "exif/", "FocalPlaneResolutionUnit", MOVED, ODCT_FATE_STAYS},
+    {ADOBE "xap/1.0/sType/Dimensions#", "w", NEW_SIZE, ODCT_FATE_REGIONS_SIDE},
+    {ADOBE "xap/1.0/sType/Dimensions#", "h", NEW_SIZE, ODCT_FATE_REGIONS_SIDE},
+    {"http://ns.acdsee.com/sType/Dimensions#", "w", NEW_SIZE, ODCT_FATE_REGIONS_SIDE},
+    {"http://ns.acdsee.com/sType/Dimensions#", "h", NEW_SIZE, ODCT_FATE_REGIONS_SIDE},
+    {ADOBE "xmp/sType/Area#", "x", MOVED, ODCT_FATE_AREA},
+    {ADOBE "xmp/sType/Area#", "y", MOVED, ODCT_FATE_AREA},
+    {ADOBE "xmp/sType/Area#", "w", MOVED, ODCT_FATE_AREA},
+    {ADOBE "xmp/sType/Area#", "h", MOVED, ODCT_FATE_AREA},
+    {"http://ns.acdsee.com/sType/Area#", "x", MOVED, ODCT_FATE_AREA},
+    {"http://ns.acdsee.com/sType/Area#", "y", MOVED, ODCT_FATE_AREA},
+    {"http://ns.acdsee.com/sType/Area#", "w", MOVED, ODCT_FATE_AREA},
+    {"http://ns.acdsee.com/sType/Area#", "h", MOVED, ODCT_FATE_AREA},
+    {"http://ns.microsoft.com/photo/", "Rectangle", MOVED, ODCT_FATE_RECTANGLE},
+    {GOOGLE "1.0/container/item/", "Length", ~0U, ODCT_FATE_ITEM_LENGTH},
+    {GOOGLE "dd/1.0/item", "Length", ~0U, ODCT_FATE_ITEM_LENGTH},
 };
 
 #define RDF "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
@@ -147,7 +184,10 @@ static unsigned reasons_of(const odct_edit *edit)
     const odct_change *change = &edit->change;
     const bool is_enlarged =
         change->width > change->old_width || change->height > change->old_height;
-    return ALWAYS | (edit->keep & ODCT_KEEP_GPS ? 0 : NO_LOCATION) |
+    const bool loses_regions =
+        edit->is_lossless ? change->is_cut : change->is_cropped || change->is_turned;
+    return (edit->is_lossless && edit->keep & ODCT_KEEP_TRAILER ? 0 : NO_TRAILER) |
+           (loses_regions ? REGIONS_LOST : 0) | (edit->keep & ODCT_KEEP_GPS ? 0 : NO_LOCATION) |
            (edit->keep & ODCT_KEEP_SERIAL ? 0 : NO_SERIAL) | (change->is_scaled ? SCALED : 0) |
            (change->is_cropped ? CROPPED : 0) | (change->is_turned ? TURNED : 0) |
            (change->is_transposed ? TRANSPOSED : 0) | (odct_has_new_size(change) ? NEW_SIZE : 0) |
@@ -264,6 +304,10 @@ odct_fate odct_property_fate(const char *name, const odct_edit *edit)
     const odct_bytes uri = {(const uint8_t *)name, separator ? (size_t)(separator - name) : 0};
     const char *local = separator ? separator + 1 : name;
     const unsigned reasons = reasons_of(edit);
+    for (size_t i = 0; edit->is_lossless && i < ODCT_COUNT(corrections); i++)
+        if (corrections[i].reasons & reasons && is_under(uri, corrections[i].uri) &&
+            !strcmp(local, corrections[i].name))
+            return corrections[i].fate;
     if (goes_by_rule(uri, local, reasons) ||
         (reasons & NO_LOCATION && tells_location(uri, local)) ||
         (reasons & NO_SERIAL && (holds(local, serials, false) || holds(local, serial_words, true))))

@@ -16,7 +16,15 @@ typedef enum odct_fate {
     ODCT_FATE_ORIENTATION,
     ODCT_FATE_GUID,
     ODCT_FATE_SCALED_ACROSS, /* A count of pixels, which follows the width. */
-    ODCT_FATE_SCALED_DOWN    /* A count of pixels, which follows the height. */
+    ODCT_FATE_SCALED_DOWN,   /* A count of pixels, which follows the height. */
+    /* Only a lossless transform has the rest. */
+    ODCT_FATE_WIDTH,
+    ODCT_FATE_HEIGHT,
+    ODCT_FATE_REGIONS_SIDE, /* A side of the image that regions were marked in. */
+    ODCT_FATE_OTHER_AXIS,   /* The value stays, and the name changes to that of the other axis. */
+    ODCT_FATE_AREA,         /* x, y, w or h of a region, as a share of the image. */
+    ODCT_FATE_RECTANGLE,    /* All four in one value, where x and y are its corner. */
+    ODCT_FATE_ITEM_LENGTH   /* The bytes of something that follows the image. */
 } odct_fate;
 
 /* Takes a name as odct_xml_walk() gives it. */

@@ -48,6 +48,13 @@ static void put_split(pen *out, uint32_t code, const void *label, size_t label_s
         put_labelled(out, code, label, label_size, data + done, ODCT_MIN(size - done, room));
 }
 
+size_t odct_write_split(uint32_t code, odct_bytes label, odct_bytes data, uint8_t *to)
+{
+    pen out = {to, 0};
+    put_split(&out, code, label.data, label.size, data.data, data.size);
+    return out.size;
+}
+
 static void put_extended_xmp(pen *out, const odct_extended_xmp *extension)
 {
     enum { HEADER_SIZE = sizeof ODCT_EXTENDED_XMP_LABEL + ODCT_GUID_SIZE + 8 };
@@ -60,6 +67,13 @@ static void put_extended_xmp(pen *out, const odct_extended_xmp *extension)
         put(out, (uint8_t[]){LONG_WORD(packet.size), LONG_WORD(done)}, 8);
         put(out, packet.data + done, size);
     }
+}
+
+static void put_xmp(pen *out, odct_bytes packet, const odct_extended_xmp *extension)
+{
+    put_labelled(out, ODCT_APP0 + 1, ODCT_XMP_LABEL, sizeof ODCT_XMP_LABEL, packet.data,
+                 packet.size);
+    put_extended_xmp(out, extension);
 }
 
 /* One resource, padded to an even size. It goes on in further segments if need be. */
@@ -83,9 +97,7 @@ static void put_metadata(pen *out, const odct_settings *settings)
     const odct_encoding *encoding = &settings->encoding;
     put_split(out, ODCT_APP0 + 1, ODCT_EXIF_LABEL, sizeof ODCT_EXIF_LABEL, encoding->exif,
               encoding->exif_size);
-    put_labelled(out, ODCT_APP0 + 1, ODCT_XMP_LABEL, sizeof ODCT_XMP_LABEL, encoding->xmp,
-                 encoding->xmp_size);
-    put_extended_xmp(out, &settings->extended_xmp);
+    put_xmp(out, (odct_bytes){encoding->xmp, encoding->xmp_size}, &settings->extended_xmp);
     const size_t chunks = ODCT_DIV_UP(encoding->icc_size, ODCT_ICC_CHUNK_SIZE);
     for (size_t i = 0; i < chunks; i++) {
         uint8_t label[sizeof ODCT_ICC_LABEL + 2] = ODCT_ICC_LABEL;
@@ -114,11 +126,27 @@ static void put_signatures(pen *out, const odct_frame *frame)
     }
 }
 
+static void put_segments(pen *out, const odct_settings *settings, const odct_frame *frame)
+{
+    if (!settings->segments) {
+        put_signatures(out, frame);
+        put_metadata(out, settings);
+    } else if (settings->segments->size) {
+        put(out, settings->segments->data, settings->segments->size);
+    }
+}
+
+size_t odct_write_xmp(odct_bytes packet, const odct_extended_xmp *extension, uint8_t *to)
+{
+    pen out = {to, 0};
+    put_xmp(&out, packet, extension);
+    return out.size;
+}
+
 size_t odct_write_metadata(const odct_settings *settings, const odct_frame *frame, uint8_t *to)
 {
     pen out = {to, 0};
-    put_signatures(&out, frame);
-    put_metadata(&out, settings);
+    put_segments(&out, settings, frame);
     return out.size;
 }
 
@@ -175,8 +203,7 @@ size_t odct_write_file_header(const odct_settings *settings, const odct_frame *f
 {
     pen out = {to, 0};
     put(&out, (uint8_t[]){0xFF, ODCT_SOI}, 2);
-    put_signatures(&out, frame);
-    put_metadata(&out, settings);
+    put_segments(&out, settings, frame);
     put_frame(&out, frame);
     if (!odct_settings_optimize(settings))
         put_standard_tables(&out, frame);

@@ -30,6 +30,11 @@ enum {
  * profile, IPTC and the comment. */
 size_t odct_write_metadata(const odct_settings *settings, const odct_frame *frame, uint8_t *to);
 
+size_t odct_write_xmp(odct_bytes packet, const odct_extended_xmp *extension, uint8_t *to);
+
+/* `data` in as many segments as it takes, each with the label. */
+size_t odct_write_split(uint32_t code, odct_bytes label, odct_bytes data, uint8_t *to);
+
 /* All from SOI to the frame header, and the Huffman tables if they are the standard ones. */
 size_t odct_write_file_header(const odct_settings *settings, const odct_frame *frame, uint8_t *to);
 

@@ -3,6 +3,7 @@
 #define ODCT_JPEG_SETTINGS_H
 
 #include "jpeg/frame.h"
+#include "util/buffer.h"
 
 /* libjpeg-turbo writes no longer side. */
 enum { ODCT_MAX_FILE_SIDE = 65500 };
@@ -20,6 +21,8 @@ typedef struct odct_settings {
     odct_encoding encoding;                       /* Its pointers lead into this struct. */
     odct_extended_xmp extended_xmp;               /* Its packet lies in this struct too. */
     uint16_t quantizers[ODCT_MAX_COMPONENTS][64]; /* By slot, row by row. */
+    /* Of a lossless transform: all between SOI and the tables. NULL: the encoding has that. */
+    const odct_buffer *segments;
     uint8_t metadata[];
 } odct_settings;
 

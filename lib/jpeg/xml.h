@@ -39,7 +39,7 @@ bool odct_xml_next_attribute(odct_bytes *tag, odct_xml_attribute *attribute);
 
 /* The start of a short value, without blanks. It is always a string. */
 typedef struct odct_xml_value {
-    char text[40];
+    char text[96];
     size_t length;
 } odct_xml_value;
 
@@ -48,10 +48,5 @@ void odct_xml_value_add(odct_xml_value *value, odct_bytes text);
 /* Gives the value of the first element or attribute with this name, or an empty one. Returns as
  * odct_xml_walk() does. */
 odct_status odct_xml_find(odct_bytes packet, const char *name, odct_xml_value *value);
-
-static inline odct_bytes odct_bytes_between(const uint8_t *start, const uint8_t *end)
-{
-    return (odct_bytes){start, (size_t)(end - start)};
-}
 
 #endif

@@ -1,8 +1,12 @@
 /* Editing an XMP packet, in which a property is an element or an attribute. The packet is copied
- * without what goes, and never grows. One that is malformed is left out whole. */
+ * without what goes, and grows only in a lossless transform. One that is malformed is left out
+ * whole. */
 #include "jpeg/edit.h"
 
 #include "jpeg/properties.h"
+#include "jpeg/regions.h"
+#include "jpeg/trailer.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,12 +21,14 @@ typedef struct editor {
     uint8_t *to;
     size_t depth;
     bool has_lost_root, has_credit;
+    size_t next_image; /* The first image in the trailer that no item has been matched with. */
 
     /* An element that does not stay as it is gets edited when it ends. */
     struct {
         size_t depth; /* 0 outside such an element. */
         odct_fate fate;
         odct_bytes tag;
+        size_t letter; /* See axis_letter(). */
         odct_xml_value value;
     } pending;
 } editor;
@@ -48,8 +54,29 @@ static bool scale(odct_xml_value *value, uint32_t new_side, uint32_t old_side)
     return true;
 }
 
-/* Makes the value true of the output. Returns false if the property goes instead. */
-static bool update(const editor *e, odct_fate fate, odct_xml_value *value)
+static bool set_number(odct_xml_value *value, size_t number)
+{
+    snprintf(value->text, sizeof value->text, "%zu", number);
+    return true;
+}
+
+/* Items are listed in the order of the file, and one that is an image is told by its length. */
+static void update_length(editor *e, odct_xml_value *value)
+{
+    const odct_trailer *trailer = e->edit->trailer;
+    const size_t length = strtoull(value->text, NULL, 10);
+    for (size_t i = e->next_image; trailer && i < trailer->image_count; i++) {
+        if (trailer->images[i].old.size == length) {
+            set_number(value, trailer->images[i].size);
+            e->next_image = i + 1;
+            return;
+        }
+    }
+}
+
+/* Makes the value true of the output. Returns false if the property goes instead. `axis` is the
+ * letter in its name that tells the axis, if it has one. */
+static bool update(editor *e, odct_fate fate, char axis, odct_xml_value *value)
 {
     const odct_change *change = &e->edit->change;
     switch (fate) {
@@ -57,7 +84,24 @@ static bool update(const editor *e, odct_fate fate, odct_xml_value *value)
         value->text[0] = '\0';
         return true;
     case ODCT_FATE_ORIENTATION:
-        snprintf(value->text, sizeof value->text, "%" PRIu32, change->orientation);
+        return set_number(value, change->orientation);
+    case ODCT_FATE_WIDTH:
+        return set_number(value, change->width);
+    case ODCT_FATE_HEIGHT:
+        return set_number(value, change->height);
+    case ODCT_FATE_REGIONS_SIDE:
+        if (strtoull(value->text, NULL, 10) ==
+            (axis == 'w' ? change->old_width : change->old_height))
+            set_number(value, axis == 'w' ? change->width : change->height);
+        return true;
+    case ODCT_FATE_OTHER_AXIS:
+        return true;
+    case ODCT_FATE_AREA:
+        return odct_move_area(change, axis, value);
+    case ODCT_FATE_RECTANGLE:
+        return odct_move_rectangle(change, value);
+    case ODCT_FATE_ITEM_LENGTH:
+        update_length(e, value);
         return true;
     case ODCT_FATE_GUID:
         snprintf(value->text, sizeof value->text, "%s", e->guid ? e->guid : "");
@@ -71,14 +115,51 @@ static bool update(const editor *e, odct_fate fate, odct_xml_value *value)
     }
 }
 
-/* `whole` is the property in the packet, and `content` the part of it that spells `value`. */
-static void edit_property(editor *e, odct_fate fate, odct_bytes whole, odct_bytes content,
-                          odct_xml_value value)
+/* How far from the end of a name the letter lies that tells its axis: XResolution, or w. */
+static size_t axis_letter(const char *name)
 {
-    if (update(e, fate, &value) && strlen(value.text) <= content.size)
-        replace(e, content, value.text);
-    else
+    const char *separator = strrchr(name, ODCT_XML_SEPARATOR[0]);
+    return separator && strstr(separator, "Resolution") ? sizeof "Resolution" : 1;
+}
+
+/* The name at the start of a tag or attribute. */
+static odct_bytes spelled_name(const uint8_t *start)
+{
+    while (strchr("</ \t\r\n", *start))
+        start++;
+    const uint8_t *end = start;
+    while (!strchr("=/> \t\r\n", *end))
+        end++;
+    return odct_bytes_between(start, end);
+}
+
+static void rename_axis(editor *e, const uint8_t *letter)
+{
+    static const char pairs[] = "xyXYwh";
+    const size_t other = (size_t)(strchr(pairs, *letter) - pairs) ^ 1;
+    replace(e, (odct_bytes){letter, 1}, (char[]){pairs[other], '\0'});
+}
+
+/* `whole` is the property in the packet, and `content` the part of it that spells `value`. */
+static void edit_property(editor *e, odct_fate fate, size_t letter, odct_bytes whole,
+                          odct_bytes content, odct_xml_value value)
+{
+    const odct_bytes name = spelled_name(whole.data);
+    const uint8_t *axis = name.data + name.size - ODCT_MIN(letter, name.size);
+    const bool may_grow = e->edit->is_lossless && content.size && fate != ODCT_FATE_GUID;
+    if (!update(e, fate, (char)*axis, &value) || (strlen(value.text) > content.size && !may_grow)) {
         replace(e, whole, "");
+        return;
+    }
+    const bool is_renamed = e->edit->change.is_transposed && content.size &&
+                            (fate == ODCT_FATE_OTHER_AXIS || fate == ODCT_FATE_AREA);
+    if (is_renamed)
+        rename_axis(e, axis);
+    if (fate != ODCT_FATE_OTHER_AXIS)
+        replace(e, content, value.text);
+    const uint8_t *closing = content.data + content.size;
+    if (is_renamed && *closing == '<')
+        rename_axis(e, spelled_name(closing).data + (axis - name.data));
 }
 
 static void edit_attributes(editor *e, const char **attributes, odct_bytes tag)
@@ -95,7 +176,7 @@ static void edit_attributes(editor *e, const char **attributes, odct_bytes tag)
             odct_xml_value value = {0};
             odct_xml_value_add(&value,
                                (odct_bytes){(const uint8_t *)attributes[1], strlen(attributes[1])});
-            edit_property(e, fate, each.whole, each.value, value);
+            edit_property(e, fate, axis_letter(attributes[0]), each.whole, each.value, value);
         }
         e->has_credit |= odct_is_credit(attributes[0]);
         attributes += 2;
@@ -127,6 +208,7 @@ static void on_start(void *context, const char *name, const char **attributes, o
     e->pending.depth = e->depth;
     e->pending.fate = *attributes ? ODCT_FATE_GOES : fate; /* A plain value has no qualifiers. */
     e->pending.tag = tag;
+    e->pending.letter = axis_letter(name);
     e->pending.value = (odct_xml_value){0};
 }
 
@@ -139,7 +221,8 @@ static void on_end(void *context, const char *name, odct_bytes tag)
     if (e->pending.depth != e->depth--)
         return;
     const odct_bytes first = e->pending.tag;
-    edit_property(e, e->pending.fate, odct_bytes_between(first.data, tag.data + tag.size),
+    edit_property(e, e->pending.fate, e->pending.letter,
+                  odct_bytes_between(first.data, tag.data + tag.size),
                   odct_bytes_between(first.data + first.size, tag.data), e->pending.value);
     e->pending.depth = 0;
 }
@@ -155,7 +238,8 @@ static void on_text(void *context, odct_bytes text)
 static void on_remark(void *context, odct_bytes source)
 {
     editor *e = context;
-    if (!e->pending.depth && (e->depth || !is_bare(e)))
+    const bool stays = e->edit->is_lossless && odct_keeps_unread(e->edit, ODCT_KEEP_XMP);
+    if (!stays && !e->pending.depth && (e->depth || !is_bare(e)))
         replace(e, source, "");
 }
 

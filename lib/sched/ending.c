@@ -1,6 +1,7 @@
 /* Ending a job. */
 #include "sched/ending.h"
 
+#include "sched/preserving.h"
 #include "util/error.h"
 #include "util/sized.h"
 
@@ -24,6 +25,8 @@ static odct_status deliver(odct_entry *entry, odct_error *error)
     odct_place *place = &entry->output.place;
     odct_file *file = &entry->file;
     const uint64_t max_bytes = entry->settings->encoding.max_bytes;
+    if (entry->preserved && !odct_entry_append_trailer(entry))
+        return ODCT_NO_MEMORY(error);
     entry->file_size = file->size;
     entry->quality = file->quality;
     if (max_bytes && file->size > max_bytes)
@@ -71,6 +74,9 @@ static void deliver_outputs(odct_job *job)
         if (entry->coefficients && odct_entry_status(entry) >= ODCT_OK)
             describe_coefficients(entry);
         odct_file_clear(&entry->file);
+        if (entry->preserved)
+            odct_preserved_clear(entry->preserved);
+        free(entry->preserved);
         free(entry->carrying_settings);
         odct_plan_clear(&entry->output.plan);
     }

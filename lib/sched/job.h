@@ -3,6 +3,7 @@
 #ifndef ODCT_SCHED_JOB_H
 #define ODCT_SCHED_JOB_H
 
+#include "jpeg/preserve.h"
 #include "plan/picture.h"
 #include "sched/decoder.h"
 
@@ -18,6 +19,7 @@ typedef struct odct_entry {
     odct_step *own_steps; /* The copy that `options` points to, unless that is a neighbour's. */
     const odct_settings *settings;    /* If it encodes. Neighbours may share them. */
     odct_settings *own_settings;      /* The copy of the caller's, unless that is a neighbour's. */
+    odct_preserved *preserved;        /* From malloc(), if it is a lossless transform of a file. */
     odct_settings *carrying_settings; /* Those with the metadata taken over from its file. */
     odct_prepare *prepare;
     void *context;

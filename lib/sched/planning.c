@@ -3,6 +3,7 @@
 
 #include "jpeg/carry.h"
 #include "sched/limits.h"
+#include "sched/preserving.h"
 #include "sched/read.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -35,13 +36,21 @@ static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *
     return status;
 }
 
+/* Whether the entry is a lossless transform of a file. */
+static bool is_lossless(const odct_entry *entry)
+{
+    return entry->settings && odct_format_is_coefficients(entry->options.format) &&
+           !odct_has_picture(entry->job);
+}
+
 static odct_status make_plan(odct_entry *entry, odct_error *error)
 {
     const odct_job *job = entry->job;
     const odct_frame *frame = &job->header.frame;
     odct_subject subject = job->source == ODCT_SOURCE_PIXELS ? odct_picture_subject(&job->picture)
                                                              : odct_file_subject(&job->header);
-    subject.encoding = entry->settings ? &entry->settings->encoding : NULL;
+    /* What a lossless transform keeps has no bearing on its image. */
+    subject.encoding = entry->settings && !is_lossless(entry) ? &entry->settings->encoding : NULL;
     subject.gives_residuals = job->picture.gives_residuals;
     odct_plan *plan = &entry->output.plan;
     odct_plan_clear(plan);
@@ -104,7 +113,8 @@ static odct_status plan_file(odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "an encoded file cannot go to a `buffer` or have a pitch");
     entry->output.file = &entry->file;
-    const odct_status status = carry_metadata(entry, error);
+    const odct_status status =
+        is_lossless(entry) ? odct_entry_preserve(entry, error) : carry_metadata(entry, error);
     return status == ODCT_OK ? odct_plan_encode(&entry->output.plan, entry->settings, error)
                              : status;
 }

@@ -5,7 +5,8 @@
 #include "sched/job.h"
 
 /* A JPEG file seldom has over a quarter of the size of its pixels. The file's metadata counts too,
- * since the output or the caller may hold a copy of it. */
+ * since the output or the caller may hold a copy of it. A lossless transform about keeps the size.
+ */
 static uint64_t output_bytes(const odct_job *job)
 {
     const odct_header *header = &job->header;
@@ -13,7 +14,9 @@ static uint64_t output_bytes(const odct_job *job)
         header->scans.data ? (size_t)(header->scans.data - header->file.data) : 0;
     uint64_t bytes = 0;
     for (const odct_output *output = job->outputs; output; output = output->next)
-        bytes += output->plan.shape.size / (output->file ? 4 : 1) + metadata;
+        bytes += output->file && output->plan.blocks && header->file.size
+                     ? header->file.size
+                     : output->plan.shape.size / (output->file ? 4 : 1) + metadata;
     return job->state == ODCT_JOB_PLANNED ? bytes : 0;
 }
 

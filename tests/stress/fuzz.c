@@ -10,6 +10,7 @@
 
 #include "jpeg/carry.h"
 #include "jpeg/edit.h"
+#include "jpeg/preserve.h"
 #include "jpeg/script.h"
 #include "jpeg/slabs.h"
 #include "plan/plan.h"
@@ -185,13 +186,71 @@ static void fuzz_carrying(const odct_header *header, const odct_geometry *geomet
     free(memory);
 }
 
+/* It stands in for a transform of a further image, and makes it one byte longer. */
+static odct_status recode(void *context, const odct_header *image, const odct_recoding *recoding,
+                          uint8_t **file, size_t *size, odct_error *error)
+{
+    (void)context, (void)error;
+    const odct_rect region = recoding->region;
+    const bool transposes = recoding->turn >= ODCT_TURN_TRANSPOSE;
+    const uint32_t width = image->frame.width, height = image->frame.height;
+    assert(region.width && (uint64_t)region.left + region.width <= (transposes ? height : width));
+    assert(region.height && (uint64_t)region.top + region.height <= (transposes ? width : height));
+    *size = image->file.size + 1;
+    *file = malloc(*size);
+    assert(*file);
+    memcpy(*file + 1, image->file.data, image->file.size);
+    memcpy(*file, image->file.data, 2);
+    (*file)[2] = 0xFF;
+    return ODCT_OK;
+}
+
+static void fuzz_preserving(const odct_header *header, const odct_shape *shape,
+                            const odct_geometry *geometry, uint64_t keep)
+{
+    odct_change change = odct_change_of(&header->frame, shape, geometry);
+    change.old_orientation = header->exif.orientation;
+    memcpy(change.matrix, geometry->matrix, sizeof change.matrix);
+    odct_preserved preserved;
+    odct_buffer file = {0};
+    const odct_preserving asked = {.keep = keep, .recode = recode};
+    const odct_status status = odct_preserve(header, &change, &asked, &preserved, NULL);
+    const bool copies = keep == ODCT_KEEP_ALL && !geometry->changes;
+    assert(status == ODCT_OK || (status == ODCT_ERR_UNSUPPORTED && !copies));
+    if (status == ODCT_OK)
+        odct_preserved_join(&preserved, header->file, &file);
+    assert(!copies || file.size <= header->file.size);
+    free(file.data);
+    odct_preserved_clear(&preserved);
+}
+
+/* A file is coded again, turned, and cut to its right half, with all and with some metadata. */
+static void fuzz_transforms(const odct_header *header)
+{
+    const uint32_t width = header->frame.width, height = header->frame.height, left = width / 2;
+    const uint32_t orientation = header->exif.orientation;
+    const struct {
+        odct_shape shape;
+        odct_geometry geometry;
+    } outputs[] = {
+        {{.width = width, .height = height}, {{1, 0, 0, 0, 1, 0}, orientation, 0}},
+        {{.width = height, .height = width}, {{0, -1, height, 1, 0, 0}, 1, ODCT_CHANGE_TURN}},
+        {{.width = width - left, .height = height},
+         {{1, 0, -(double)left, 0, 1, 0}, orientation, ODCT_CHANGE_CROP | ODCT_CHANGE_COLORS}}};
+    for (size_t i = 0; i < ODCT_COUNT(outputs); i++) {
+        fuzz_preserving(header, &outputs[i].shape, &outputs[i].geometry, ODCT_KEEP_ALL);
+        fuzz_preserving(header, &outputs[i].shape, &outputs[i].geometry,
+                        ~header->file.size & (ODCT_KEEP_ALL | ODCT_KEEP_COPYRIGHT));
+    }
+}
+
 static void fuzz_plan(const odct_header *header)
 {
     odct_step steps[4];
     const odct_options options = take_options(header->file, steps, ODCT_COUNT(steps));
     const odct_geometry turned = {{0, 1, 0, 1, 0, 0}, 1, ODCT_CHANGE_TURN};
     const odct_shape shape = {.width = 3, .height = 70000};
-    fuzz_carrying(header, &turned, &shape, header->file.size % (ODCT_KEEP_ALL + 1));
+    fuzz_carrying(header, &turned, &shape, header->file.size & ODCT_KEEP_ALL);
     fuzz_carrying(header, &turned, &shape, ODCT_KEEP_COPYRIGHT);
     odct_plan plan;
     if (odct_plan_make(odct_file_subject(header), &options, &plan, NULL))
@@ -251,8 +310,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fuzz_markers(file);
         fuzz_metadata(file, header.exif);
     }
-    if (status >= ODCT_OK)
+    if (status >= ODCT_OK) {
         fuzz_plan(&header);
+        fuzz_transforms(&header);
+    }
     const odct_frame *frame = &header.frame;
     if (status == ODCT_OK && !frame->arithmetic &&
         (frame->process == ODCT_PROCESS_PROGRESSIVE || !frame->multi_scan ||

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "fuzz.h"
+#include "jpeg/tiff.h"
 #include "mutation.h"
 #include "runner.h"
 #include "tools/diagnostics/support.h"
@@ -45,6 +46,11 @@ static void write_metadata(FILE *stream)
                       "<r:RDF " RDF " xmlns:t='http://ns.adobe.com/tiff/1.0/'>"
                       "<t:Orientation>3</t:Orientation></r:RDF>"),
         SEGMENT(0xED, "Photoshop 3.0\0" "8BIM\4\4\0\0\0\0\0\14\34\2\132\0\1a\34\2\5\0\1b"),
+        SEGMENT(0xED, "Photoshop 3.0\0" "8BIM\7\320\0\0\0\0\0\32\0\1a knot of three points. "),
+        SEGMENT(0xE1, "http://ns.adobe.com/xap/1.0/\0<r:RDF " RDF " a:x='.5' i:Length='9' "
+                      "xmlns:a='http://ns.adobe.com/xmp/sType/Area#' m:Rectangle='0,0,1,1e0' "
+                      "xmlns:i='http://ns.google.com/photos/1.0/container/item/' "
+                      "xmlns:m='http://ns.microsoft.com/photo/1.2/'><a:w>1</a:w></r:RDF>"),
         SEGMENT(0xFE, "a comment"),
         /* clang-format on */
     };
@@ -56,8 +62,20 @@ static void write_metadata(FILE *stream)
     }
 }
 
-/* A generated file with an ICC profile in two chunks or other metadata, and bytes after its end for
- * the options. */
+/* An MPF segment that lists a copy of the file `plain`, whose rest follows it, as a preview. */
+static void write_index(FILE *stream, image_file plain)
+{
+    uint8_t segment[] = "\xFF\xE2\0\100MPF\0II*\0\10\0\0\0\1\0\2\260\7\0\40\0\0\0\32\0\0\0\0\0\0\0"
+                        "\0\0\3\0size\0\0\0\0\0\0\0\0"
+                        "\1\0\1\0sizefrom\0\0\0"; /* With the closing zero. */
+    odct_put_number(segment + sizeof segment - 12, (uint32_t)plain.size, 4, false);
+    odct_put_number(segment + sizeof segment - 8, (uint32_t)(sizeof segment - 8 + plain.size - 2),
+                    4, false);
+    fwrite(segment, 1, sizeof segment, stream);
+}
+
+/* A generated file with an ICC profile in two chunks, a second image or other metadata, and bytes
+ * after its end for the options. */
 static image_file seed_file(uint64_t seed)
 {
     static const char chunks[] = "\xFF\xE2\0\22ICC_PROFILE\0\2\2cd\xFF\xE2\0\22ICC_PROFILE\0\1\2ab";
@@ -72,7 +90,10 @@ static image_file seed_file(uint64_t seed)
     fwrite(chunks, 1, seed % 4 ? 0 : sizeof chunks - 1, stream);
     if (seed % 2)
         write_metadata(stream);
+    if (seed % 3 == 0)
+        write_index(stream, plain);
     fwrite(plain.data + 2, 1, plain.size - 2, stream);
+    fwrite(plain.data, 1, seed % 3 ? 0 : plain.size, stream);
     rng random = {seed};
     for (int i = 0; i < OPTION_BYTES; i++)
         fputc((int)rng_between(&random, 0, i < OPTION_BYTES / 2 ? 140 : 255), stream);

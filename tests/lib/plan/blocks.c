@@ -307,6 +307,29 @@ START_TEST(orienting_is_the_turn_that_exif_names)
 }
 END_TEST
 
+static bool holds(odct_result result, const char *text)
+{
+    return memmem(result.pixels, result.size, text, strlen(text));
+}
+
+START_TEST(given_metadata_replaces_only_its_own_kind)
+{
+    image_file file = make_photo(32, 16);
+    insert_segment(&file, MARKER_COM, BYTES("old comment"));
+    insert_segment(&file, MARKER_APP0 + 7, BYTES("unknown"));
+    insert_bytes(&file, file.size, BYTES("trailer"));
+    const odct_options options = {sizeof options, .format = ODCT_FORMAT_COEFFICIENTS};
+    const odct_encoding encoding = {sizeof encoding, .comment = "new comment", .comment_size = 11};
+    const odct_result result = run_options(WAY_FUSED, file, &options, &encoding);
+    ck_assert_int_eq(result.status, ODCT_OK);
+    ck_assert_uint_eq(result.size, file.size);
+    ck_assert(holds(result, "new comment") && !holds(result, "old comment"));
+    ck_assert(holds(result, "JFIF") && holds(result, "unknown") && holds(result, "trailer"));
+    free(result.pixels);
+    free(file.data);
+}
+END_TEST
+
 static odct_status measure(const odct_step *steps, size_t count, int trim, odct_info *info,
                            odct_error *error)
 {
@@ -418,4 +441,5 @@ void add_transform_tests(TCase *tests)
     tcase_add_test(tests, steps_combine_and_the_geometry_follows);
     tcase_add_test(tests, a_list_equals_jpegtran_run_for_each_step);
     ADD_TEST_FOR_EACH(tests, what_would_lose_something_is_refused, refusals);
+    tcase_add_test(tests, given_metadata_replaces_only_its_own_kind);
 }
