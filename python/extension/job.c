@@ -129,6 +129,8 @@ static void write_requests(const batch_job *job, const job_outputs *outputs, odc
             request->encoding = (const void *)outputs->encoding;
             if (starts)
                 set_place(request, starts[at], starts[total + at], outputs->buffer);
+            if (outputs->places_size == 3 * total * (Py_ssize_t)sizeof *starts)
+                request->coefficients = (void *)(uintptr_t)starts[2 * total + at]; /* NOLINT */
         }
     }
 }

@@ -43,9 +43,17 @@ int take_source(job_source *source, PyObject *sources, Py_ssize_t index, Py_ssiz
     odct_request *request = &source->request;
     request->struct_size = sizeof *request;
     if (PyBytes_Check(sources)) {
-        const char *pixels = PyBytes_AsString(source->owner = Py_NewRef(sources));
-        request->source = ODCT_SOURCE_PIXELS;
-        request->source_pixels = (const void *)(pixels + PyBytes_Size(sources) / count * index);
+        const size_t size = (size_t)(PyBytes_Size(sources) / count);
+        const void *described =
+            PyBytes_AsString(source->owner = Py_NewRef(sources)) + size * (size_t)index;
+        /* The two structs are told by their sizes, since the quantisers make one far larger. */
+        if (size > offsetof(odct_coefficients, data)) {
+            request->source = ODCT_SOURCE_COEFFICIENTS;
+            request->source_coefficients = described;
+        } else {
+            request->source = ODCT_SOURCE_PIXELS;
+            request->source_pixels = described;
+        }
         return 0;
     }
     PyObject *file = PyList_GetItem(sources, index);

@@ -7,20 +7,23 @@
 from . import _icd  # noqa: F401  # isort: skip
 from . import _core, steps
 from ._batch import Batch, Pending
+from ._coefficients import Coefficients
 from ._core import DeviceError
 from ._decoder import Decoder
 from ._encoding import Encoding
 from ._errors import DecodeError, DecodeWarning
 from ._info import Device, Info, devices, frames, probe
+from ._lossless import Transform
 from ._options import Options
 from ._outputs import CudaArray
-from ._single import decode, encode
+from ._single import decode, encode, read_coefficients, transform, write_coefficients
 from ._sources import FilePart
 
 __version__ = _core.VERSION
 
 __all__ = [
     "Batch",
+    "Coefficients",
     "CudaArray",
     "DecodeError",
     "DecodeWarning",
@@ -32,10 +35,14 @@ __all__ = [
     "Info",
     "Options",
     "Pending",
+    "Transform",
     "decode",
     "devices",
     "encode",
     "frames",
     "probe",
+    "read_coefficients",
     "steps",
+    "transform",
+    "write_coefficients",
 ]

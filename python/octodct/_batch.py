@@ -22,7 +22,8 @@ class Batch:
     """Decoded or encoded images. Every index is a position within this batch.
 
     images: A list of NumPy arrays or CudaArrays, with None for each failure. With `stack`, one
-        array with zeros for each failure. When encoding, a list of bytes.
+        array with zeros for each failure. When encoding or transforming, a list of bytes, and from
+        read_coefficients() one of Coefficients.
     errors: Why each failure failed.
     routes: "device", "hybrid" or "host" for each image.
     reasons: Why an image took no higher route.

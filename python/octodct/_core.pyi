@@ -48,7 +48,9 @@ def addresses(buffers: list[Any], /) -> list[int]:
     """Return where each of these starts."""
 
 def job(sources: list[Any] | bytes, count: int, views: int, urgent: bool, bell: int, /) -> object:
-    """Return a job for a list of buffers and Unread files, or for an array of odct_pixels.
+    """Return a job for a list of buffers and Unread files, or for an array of structs.
+
+    Those are odct_pixels or odct_coefficients.
 
     Unless `bell` is -1, a byte is written to that descriptor whenever an image has ended.
     """
@@ -67,7 +69,8 @@ def submit(
 
     options: An odct_options for each image of the first view, then of the second, and so on.
     places: In that order and as uint64, where each result starts, and then the room of each. A
-        start is an offset in the cl_mem `buffer`, or an address if that is 0.
+        start is an offset in the cl_mem `buffer`, or an address if that is 0. The address of an
+        odct_coefficients to fill for each may follow.
     owner: It is kept for as long as the library works.
     """
 

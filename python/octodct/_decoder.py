@@ -6,7 +6,7 @@ import math
 import os
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import count, islice
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -16,11 +16,13 @@ import numpy as np
 from . import _core
 from ._batch import Batch, Pending
 from ._checks import check_count, choose
+from ._coefficients import CoefficientOutput, Coefficients, describe_coefficients
 from ._cuda import ordinal_of
 from ._encoding import Encoding, pack_encoding
 from ._errors import warn
 from ._files import PARTS, PARTS_AND_PATHS, Files, read_all
 from ._job import OTHER_KINDS, Job
+from ._lossless import Transform, pack_recoding, pack_transform
 from ._options import IDCTS, ROUTES, ArrayFormat, Options
 from ._outputs import Output, make_output, make_stacks, stacked_shape
 from ._packing import pack
@@ -73,13 +75,13 @@ def _left_unread(sources: Iterable[Source]) -> tuple[type, ...]:
     return PARTS_AND_PATHS if is_settled(sources) and len(sources) > 1 else PARTS
 
 
-def _overrides(per_image: Iterable[Options] | None) -> Iterator[Options] | None:
+def _overrides(per_image: Iterable[T] | None) -> Iterator[T] | None:
     if isinstance(per_image, Mapping):
         raise TypeError("per_image takes one dictionary for each image, not a single one")
     return None if per_image is None else iter(per_image)
 
 
-def _per_image(common: Options, per_image: Iterable[Options] | None, count: int) -> list[Options]:
+def _per_image(common: Any, per_image: Iterable[Any] | None, count: int) -> list[Any]:
     """Return the options of each image, or one dictionary for all."""
     if (overrides := _overrides(per_image)) is None:
         return [common]
@@ -280,6 +282,71 @@ class Decoder:
         job.start([rows], encoding)
         return Pending(job, False, errors == "raise").result()
 
+    def transform(
+        self,
+        sources: Iterable[Source],
+        *,
+        optimize: bool = False,
+        progressive: bool = False,
+        restart_rows: int = 0,
+        keep: str | Collection[str] = "all",
+        per_image: Iterable[Transform] | None = None,
+        errors: Errors = "raise",
+        **options: Unpack[Transform],
+    ) -> Batch:
+        """Code files anew, turn them and crop them without loss, and give jpegtran's bytes.
+
+        keep: The metadata that stays and is made true of the output. Besides the kinds in Encoding
+            there are "other", for unknown segments, and "trailer", for what follows the image. A
+            "-" before a kind leaves it out, as in ["all", "-gps"].
+        The other arguments are those of decode() and of Encoding.
+        """
+        coding = {"optimize": optimize, "progressive": progressive, "restart_rows": restart_rows}
+        encoding = pack_recoding(keep, **coding)
+        job, rows = self._lossless_job(sources, per_image, errors, options)
+        job.start([rows], encoding)
+        return Pending(job, False, errors == "raise").result()
+
+    def read_coefficients(
+        self,
+        sources: Iterable[Source],
+        *,
+        per_image: Iterable[Transform] | None = None,
+        errors: Errors = "raise",
+        **options: Unpack[Transform],
+    ) -> Batch:
+        """Give the Coefficients of each file, whose blocks a CUDA decoder leaves in its memory."""
+        job, rows = self._lossless_job(sources, per_image, errors, options)
+        job.hold(rows)
+        measure(rows.array, infos := job.headers(), self._max_pixels)
+        sizes = infos["shape"]["size"].tolist()
+        memory = make_output(self._pool, [(size // 2,) for size in sizes], sizes, "int16")
+        job.files.refuse_for_memory(memory.refused, sizes)
+        job.start([rows], CoefficientOutput(memory))
+        return Pending(job, False, errors == "raise").result()
+
+    def write_coefficients(
+        self,
+        images: Iterable[Coefficients],
+        *,
+        errors: Errors = "raise",
+        **settings: Unpack[Encoding],
+    ) -> Batch:
+        """Give the file of each image, as bytes. Blocks in CUDA memory need a CUDA decoder.
+
+        The settings are those for the coding and the metadata. Values from -1023 to 1023 always fit
+        a file, and an image with others may fail.
+        """
+        choose("errors", errors, ("raise", "report"))
+        for name in settings.keys() & ("quality", "quantizers", "subsampling", "max_bytes", "keep"):
+            raise TypeError(f"{name} is no setting for coefficients, which are written as they are")
+        encoding = pack_encoding(**settings)
+        self._open_handle()
+        described, memory = describe_coefficients(images, self._pool)
+        job = Job(self, Files.of_pixels(described), kept=memory)
+        job.start([Rows([pack_transform()], len(described))], encoding)
+        return Pending(job, False, errors == "raise").result()
+
     def borrow(self, size: int) -> memoryview:
         """Return writable memory to receive files in, whose slices are uploaded with no copy.
 
@@ -298,6 +365,19 @@ class Decoder:
     def _gather(self, sources: Iterable[Source]) -> Files:
         every, limit, leave = range(sys.maxsize), self._max_file_size, _left_unread(sources)
         return read_all(_several(sources), every, limit, leave, copies=not is_settled(sources))
+
+    def _lossless_job(
+        self,
+        sources: Iterable[Source],
+        per_image: Iterable[Transform] | None,
+        errors: Errors,
+        options: Transform,
+    ) -> tuple[Job, Rows]:
+        choose("errors", errors, ("raise", "report"))
+        files = self._gather(sources)
+        length = len(files.contents)
+        packed = [pack_transform(**own) for own in _per_image(options, per_image, length)]
+        return Job(self, files), Rows(packed, length)
 
     def _start(
         self,
@@ -357,9 +437,7 @@ class Decoder:
             whole = stacked_shape(shapes, files.indices, rows.blank_shape(limit))
             return make_stacks(pool, [whole], rows.dtype)
         output = make_output(pool, shapes, sizes, rows.dtype)
-        for at in output.refused:
-            message = f"there is no memory for the image's {sizes[at]} bytes"
-            files.errors[at] = files.error(at, "memory", message)
+        files.refuse_for_memory(output.refused, sizes)
         return output
 
     def _report_notice(self) -> None:

@@ -45,6 +45,11 @@ class Files:
     def error(self, at: int, status: str, message: str) -> DecodeError:
         return DecodeError(status, message, self.indices[at], self.paths[at])
 
+    def refuse_for_memory(self, positions: Iterable[int], sizes: Sequence[int]) -> None:
+        for at in positions:
+            message = f"there is no memory for the image's {sizes[at]} bytes"
+            self.errors[at] = self.error(at, "memory", message)
+
     def read_again(self, at: int) -> bytes | memoryview:
         """Return a file's contents, also if it was left to the library."""
         source = self.contents[at]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +23,7 @@ _DLPACK_CUDA = 2
 _DLPACK_TYPES = {
     "uint8": (1, 8),
     "uint16": (1, 16),
+    "int16": (0, 16),
     "float32": (2, 32),
     "float16": (2, 16),
     "bfloat16": (4, 16),
@@ -95,11 +96,6 @@ def stacked_shape(
     return (len(shapes), *common)
 
 
-def _planes(shapes: list[tuple[int, ...]]) -> Iterator[tuple[int, tuple[int, ...]]]:
-    """Pair each plane's offset within its image with its shape."""
-    return zip(accumulate(map(math.prod, shapes), initial=0), shapes, strict=False)
-
-
 class Output:
     """Memory for arrays of these shapes and sizes in bytes.
 
@@ -131,11 +127,17 @@ class Output:
         for start, size in blanks:
             ctypes.memset(start, 0, size)
 
+    def split(self, at: int, shapes: list[tuple[int, ...]]) -> tuple[Any, ...]:
+        """Return the arrays of these shapes that follow one another in a result."""
+        sizes = (math.prod(shape) * item_size(self._dtype) for shape in shapes)
+        places = zip(accumulate(sizes, initial=0), shapes, strict=False)
+        return tuple(self._array(at, offset, shape) for offset, shape in places)
+
     def image(self, at: int) -> Any:
         """Return an array, a tuple of planes, or None if it has no shape."""
         shape = self._shapes[at]
         if isinstance(shape, list):
-            return tuple(self._array(at, offset, plane) for offset, plane in _planes(shape))
+            return self.split(at, shape)
         return None if shape is None else self._array(at, 0, shape)
 
     def finish(self, blank: Collection[int] = ()) -> list[Any]:
@@ -159,7 +161,7 @@ class HostOutput(Output):
         return _core.addresses(self._arrays)
 
     def _array(self, at: int, offset: int, shape: tuple[int, ...]) -> Any:
-        return np.ndarray(shape, np.uint8, self._arrays[at], offset)
+        return np.ndarray(shape, self._arrays[at].dtype, self._arrays[at], offset)
 
     def image(self, at: int) -> Any:
         is_planes = isinstance(self._shapes[at], list) and at not in self.refused

@@ -77,20 +77,21 @@ def _on_white(array: NDArray[np.uint8]) -> NDArray[np.uint8]:
     return np.ascontiguousarray(array[..., 0]) if array.shape[2] == 2 else array
 
 
-def _on_device(array: Any, pool: Pool | None) -> _OnDevice:
+def on_device(array: Any, pool: Pool | None, dtype: str = "uint8") -> _OnDevice:
     ordinal = cuda_ordinal(array)
     if not pool or ordinal != pool.context.ordinal:
         raise ValueError(f"an image on cuda:{ordinal} needs Decoder('cuda:{ordinal}')")
     if isinstance(array, CudaArray):
-        if array.dtype != "uint8":
-            raise TypeError(f"an image holds {array.dtype}; expected uint8")
+        if array.dtype != dtype:
+            raise TypeError(f"an image holds {array.dtype}; expected {dtype}")
         return _OnDevice(array, array._address, array.shape)
     array = array.contiguous() if hasattr(array, "contiguous") else array
     interface = array.__cuda_array_interface__
-    if interface["typestr"] != "|u1":
-        raise TypeError(f"an image holds {array.dtype}; expected uint8")
+    if interface["typestr"] != np.dtype(dtype).str:
+        raise TypeError(f"an image holds {array.dtype}; expected {dtype}")
     shape = tuple(interface["shape"])
-    packed = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
+    size = np.dtype(dtype).itemsize
+    packed = tuple(size * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
     if tuple(interface.get("strides") or packed) != packed:
         raise ValueError("an array in CUDA memory must be contiguous")
     return _OnDevice(array, interface["data"][0], shape)
@@ -103,12 +104,15 @@ def _download(source: _OnDevice, pool: Any) -> NDArray[np.uint8]:
     return array
 
 
-def _bring(addresses: Any, sizes: Any, pool: Pool, is_stack: bool) -> tuple[Any, Any, int]:
+def bring(
+    addresses: Any, sizes: Any, pool: Pool, is_stack: bool = False, gaps: bool = True
+) -> tuple[Any, Any, int]:
     """Copy arrays into one block, and on to the host if OpenCL cannot read that.
 
+    With `gaps`, each is aligned.
     Return what holds them, where each starts, and the cl_mem for such an offset or else 0.
     """
-    rooms = sizes if is_stack else sizes + -sizes % ALIGNMENT
+    rooms = sizes + -sizes % ALIGNMENT if gaps and not is_stack else sizes
     offsets, total = np.cumsum(rooms) - rooms, int(rooms.sum())
     copies = [[0], addresses[:1], [total]] if is_stack else [offsets, addresses, sizes]
     lease = pool.take(total, copies)
@@ -118,7 +122,7 @@ def _bring(addresses: Any, sizes: Any, pool: Pool, is_stack: bool) -> tuple[Any,
     return staging, offsets + staging.ctypes.data, 0
 
 
-def _own_copy(image: Any) -> Any:
+def own_copy(image: Any) -> Any:
     """Copy an array or a tensor, which a generator of frames may fill again for the next."""
     if hasattr(image, "clone"):
         return image.clone()
@@ -135,7 +139,7 @@ def _take(
 
         image, name, profile = as_shown(image, name, index, settings)
     if not isinstance(image, np.ndarray) and cuda_ordinal(image) is not None:
-        image = _on_device(image, pool)
+        image = on_device(image, pool)
     if not isinstance(image, _OnDevice):
         image = np.ascontiguousarray(image)
         if image.dtype != np.uint8:
@@ -173,7 +177,7 @@ def _list_tensors(images: Any, pool: Pool | None) -> tuple[list[int], list[Any]]
         return [], []
     if len(set(map(type, images))) > 1 or cuda_ordinal(images[0]) is None:
         return [], []
-    first = _on_device(images[0], pool).array  # This checks the device and the type.
+    first = on_device(images[0], pool).array  # This checks the device and the type.
     facts = {(each.get_device(), each.dtype, each.is_contiguous()) for each in images}
     if facts != {(first.get_device(), first.dtype, True)}:
         return [], []
@@ -189,35 +193,35 @@ def describe(
     shape = tuple(getattr(images, "shape", ()))
     if len(shape) == 3 and shape[2] in (3, 4) and name != "gray":
         raise TypeError("expected several images; for one, use octodct.encode()")
-    stack = None if cuda_ordinal(images) is None else _on_device(images, pool)
+    stack = None if cuda_ordinal(images) is None else on_device(images, pool)
     kept: Any = stack or images
     addresses, shapes = _list_stack(stack) if stack else _list_tensors(images, pool)
     layouts: list[Any] = list(map(_layout, shapes, repeat(name)))
     profiles: list[bytes] = []
-    on_device = np.ones(len(layouts), bool)
+    is_on_device = np.ones(len(layouts), bool)
     # Any other images are taken one by one.
     if not layouts or any(not layout or layout.has_alpha for layout in set(layouts)):
         if stack:
             images = map(_OnDevice, repeat(stack.array), addresses, shapes)
         elif not is_settled(images):
-            images = map(_own_copy, images)
+            images = map(own_copy, images)
         taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]
         kept, layouts = [each[0] for each in taken], [each[1] for each in taken]
         profiles = [each[2] for each in taken]
-        on_device = np.array([isinstance(array, _OnDevice) for array in kept], bool)
-        addresses = [array.address for array in compress(kept, on_device)]
+        is_on_device = np.array([isinstance(array, _OnDevice) for array in kept], bool)
+        addresses = [array.address for array in compress(kept, is_on_device)]
 
     pixels = np.zeros(len(layouts), PIXELS)
     pixels["struct_size"] = PIXELS.itemsize
     columns = np.fromiter(chain.from_iterable(layouts), np.int64).reshape(-1, len(_Layout._fields))
     pixels["format"], pixels["width"], pixels["height"], pixels["size"], _ = columns.T
     attach_profiles(pixels, profiles)
-    if not on_device.all():
-        pixels["data"][~on_device] = _core.addresses(list(compress(kept, ~on_device)))
+    if not is_on_device.all():
+        pixels["data"][~is_on_device] = _core.addresses(list(compress(kept, ~is_on_device)))
     if pool and addresses:
-        block, starts, buffer = _bring(addresses, columns[on_device, 3], pool, stack is not None)
-        pixels["buffer"][on_device] = buffer
-        pixels["offset" if buffer else "data"][on_device] = starts
+        block, starts, buffer = bring(addresses, columns[is_on_device, 3], pool, stack is not None)
+        pixels["buffer"][is_on_device] = buffer
+        pixels["offset" if buffer else "data"][is_on_device] = starts
         kept = kept, block
     return pixels, (kept, profiles)
 

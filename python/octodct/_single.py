@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any, cast, overload
 
+from ._coefficients import Coefficients
 from ._cuda import ordinal_of
 from ._decoder import Decoder, Route
 from ._encoding import Encoding, Extras, Subsampling
+from ._lossless import Transform
 from ._options import ArrayFormat, ArrayOptions, Options
 from ._pixels import cuda_ordinal
 from ._sources import Source
@@ -23,6 +25,13 @@ if TYPE_CHECKING:
 @functools.cache
 def _shared_decoder(device: str | None, route: Route) -> Decoder:
     return Decoder(device, route=route)
+
+
+def _decoder_for(source: Source, device: str | int | None, route: Route) -> Decoder:
+    if source is None:  # Only among others is it a missing cell.
+        raise TypeError("the image is of type NoneType; expected bytes, a path or a binary file")
+    name = None if device is None else str(device)
+    return _shared_decoder(f"cuda:{ordinal_of(name)}" if name == "cuda" else name, route)
 
 
 @overload
@@ -63,14 +72,9 @@ def decode(
     Returns a NumPy array, a CudaArray for a CUDA device, or bytes with `encode`. Decoder explains
     `device`, `route` and `fallback`, and Options the rest. Raises DecodeError for a bad image.
     """
-    if source is None:  # Only among others is it a missing cell.
-        raise TypeError("the image is of type NoneType; expected bytes, a path or a binary file")
-    name = None if device is None else str(device)
-    if name == "cuda":
-        name = f"cuda:{ordinal_of(name)}"
+    decoder = _decoder_for(source, device, route)
     # As keywords, the options could include a batch's arguments, such as `errors`.
     own = cast(Options, options)
-    decoder = _shared_decoder(name, route)
     return decoder.decode([source], per_image=[own], encode=encode, fallback=fallback).images[0]
 
 
@@ -104,3 +108,53 @@ def encode(
         **extras,
     )
     return cast(bytes, batch.images[0])
+
+
+def transform(
+    source: Source,
+    *,
+    optimize: bool = False,
+    progressive: bool = False,
+    restart_rows: int = 0,
+    keep: str | Collection[str] = "all",
+    device: str | int | None = None,
+    route: Route = "auto",
+    **options: Unpack[Transform],
+) -> bytes:
+    """Code one file anew, turn it and crop it without loss, as Decoder.transform does."""
+    batch = _decoder_for(source, device, route).transform(
+        [source],
+        optimize=optimize,
+        progressive=progressive,
+        restart_rows=restart_rows,
+        keep=keep,
+        per_image=[options],
+    )
+    return cast(bytes, batch.images[0])
+
+
+def read_coefficients(
+    source: Source,
+    *,
+    device: str | int | None = None,
+    route: Route = "auto",
+    **options: Unpack[Transform],
+) -> Coefficients:
+    """Read the quantised DCT coefficients of one file, into CUDA memory for a CUDA device."""
+    batch = _decoder_for(source, device, route).read_coefficients([source], per_image=[options])
+    return cast(Coefficients, batch.images[0])
+
+
+def write_coefficients(
+    image: Coefficients,
+    *,
+    device: str | int | None = None,
+    route: Route = "auto",
+    **settings: Unpack[Encoding],
+) -> bytes:
+    """Write the file that holds these coefficients, as Decoder.write_coefficients does."""
+    first = next(iter(getattr(image, "blocks", ())), None)
+    if device is None and (ordinal := cuda_ordinal(first)) is not None:
+        device = f"cuda:{ordinal}"
+    decoder = _shared_decoder(None if device is None else str(device), route)
+    return cast(bytes, decoder.write_coefficients([image], errors="raise", **settings).images[0])

@@ -11,6 +11,7 @@ from ctypes import (
     c_int32,
     c_size_t,
     c_ubyte,
+    c_uint16,
     c_uint32,
     c_uint64,
     sizeof,
@@ -131,6 +132,21 @@ class Colorimetry(_Sized):
     )
 
 
+class Coefficients(_Sized):
+    _fields_ = _fields(
+        (c_size_t, "struct_size"),
+        (c_uint32, "width height components colorspace"),
+        (c_ubyte * 4, "h_sampling v_sampling"),
+        (c_uint32 * 4, "blocks_wide blocks_high"),
+        (c_uint16 * 64 * 4, "quantizers"),
+        (_ADDRESS, "data"),
+        (c_size_t, "size"),
+        (_ADDRESS, "buffer"),
+        (c_size_t, "offset"),
+        (c_uint32, "orientation reserved"),
+    )
+
+
 class DecoderParams(_Sized):
     _fields_ = _fields(
         (c_size_t, "struct_size"),
@@ -142,3 +158,4 @@ class DecoderParams(_Sized):
 
 # For arrays with a row for each image of a batch.
 OPTIONS, INFO, PIXELS = np.dtype(Options), np.dtype(Info), np.dtype(Pixels)
+COEFFICIENTS = np.dtype(Coefficients)

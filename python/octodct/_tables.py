@@ -18,7 +18,8 @@ NUMPY_TYPES: dict[str, np.dtype[Any]] = {
     # NumPy has no such type, so its arrays hold the bits, with a note that they are no integers.
     "bfloat16": np.dtype("u2", metadata={"bfloat16": True}),
 }
-DTYPES = tuple(NUMPY_TYPES)
+DTYPES = tuple(NUMPY_TYPES)  # Those of pixels.
+NUMPY_TYPES["int16"] = np.dtype("i2")
 ORDERS = ("timm", "torchvision-v2", "transformers-torchvision")
 
 

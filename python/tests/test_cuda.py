@@ -4,6 +4,7 @@ import io
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 import torch
@@ -42,6 +43,16 @@ def test_a_stack_with_failures_and_a_redone_image(gpu, host, name):
     with pytest.warns(octodct.DecodeWarning):
         images, expected = (each.decode(sources, **options).images for each in (gpu, host))
     assert_identical(torch.from_dlpack(images).cpu(), expected)
+
+
+def test_coefficients_as_tensors(gpu, host):
+    image, wanted = (each.read_coefficients(FILES).images[1] for each in (gpu, host))
+    blocks = [torch.from_dlpack(each) for each in image.blocks]
+    for tensor, expected in zip(blocks, wanted.blocks, strict=True):
+        assert tensor.dtype == torch.int16 and torch.equal(tensor.cpu(), torch.from_numpy(expected))
+    halved = gpu.write_coefficients([replace(image, blocks=[each // 2 for each in blocks])])
+    expected = replace(wanted, blocks=[each // 2 for each in wanted.blocks])
+    assert halved.images == host.write_coefficients([expected]).images
 
 
 def test_encoding_tensors(gpu):

@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -287,6 +288,25 @@ def test_other_formats_reach_cuda_memory(cuda):
         images = decoder.decode([FILES[0], png.getvalue()], fallback=True).images
         for image, file in zip(images, FILES, strict=False):
             assert_identical(view(image), pillow(file))
+
+
+@pytest.mark.filterwarnings("ignore:OpenCL cannot share")
+@pytest.mark.parametrize("refusal", [0, -30])
+def test_coefficients_in_cuda_memory(cuda, opencl, host, refusal):
+    opencl.refusal = refusal
+    wanted = host.read_coefficients(FILES).images
+    with octodct.Decoder("cuda:0", route="device") as decoder:
+        images = decoder.read_coefficients([*FILES, PNG], errors="report").images
+        assert images.pop() is None
+        for image, expected in zip(images, wanted, strict=True):
+            for blocks, same in zip(image.blocks, expected.blocks, strict=True):
+                assert view(blocks).dtype == np.int16 and np.array_equal(view(blocks), same)
+        tensors = replace(wanted[2], blocks=list(map(AsCuda, wanted[2].blocks)))
+        cuda.busy = True
+        batch = decoder.write_coefficients([images[0], wanted[1], tensors, *images[3:]])
+        assert (batch.images, batch.routes) == (FILES, ["device"] * 5)
+        with pytest.raises(ValueError, match="needs Decoder"):
+            host.write_coefficients(images)
 
 
 def test_alpha_and_cmyk_from_cuda(cuda):
