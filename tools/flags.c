@@ -73,6 +73,8 @@ static const cli_flag *find_short(const cli_flag *flags, const char *command, co
     for (size_t i = 0; i < sizeof foreign / sizeof *foreign; i++) {
         if (strcmp(word, foreign[i].theirs) != 0)
             continue;
+        if (strstr(word, "yscale") && strcmp(command, "transform") == 0)
+            cli_fail("'%s' is an option of jpegtran; here it is --gray", word);
         if (foreign[i].ours)
             cli_fail("'%s' is an option of djpeg or cjpeg; here it is %s", word, foreign[i].ours);
         cli_fail("'%s' is an option of djpeg or cjpeg, and has no equivalent here", word);

@@ -21,6 +21,7 @@ static const struct {
     {"decode", decode_main, "decode files or folders to PNG, PNM, raw, NumPy or JPEG"},
     {"encode", encode_main, "encode PNG or PNM files or folders to JPEG"},
     {"thumbnail", thumbnail_main, "make upright thumbnails, in one or several sizes"},
+    {"transform", transform_main, "optimise, turn or crop JPEG files without loss"},
     {"check", check_main, "list the damaged files"},
     {"info", info_main, "show what files hold, without decoding them"},
     {"devices", devices_main, "list the OpenCL devices"},

@@ -110,9 +110,7 @@ static void parse_scale(const char *text, odct_options *options)
 static void parse_crop(const char *text, odct_options *options)
 {
     uint32_t box[4];
-    if (!cli_split_numbers(text, "x++", box) || box[0] == 0 || box[1] == 0)
-        cli_fail("--crop '%s': expected WxH+X+Y with W and H above zero, such as 640x480+0+16",
-                 text);
+    cli_box("crop", text, box);
     options->crop_width = box[0];
     options->crop_height = box[1];
     options->crop_x = box[2];

@@ -6,6 +6,7 @@
 int decode_main(int argc, char **argv);
 int encode_main(int argc, char **argv);
 int thumbnail_main(int argc, char **argv);
+int transform_main(int argc, char **argv);
 int check_main(int argc, char **argv);
 int info_main(int argc, char **argv);
 int devices_main(int argc, char **argv);

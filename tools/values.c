@@ -90,3 +90,10 @@ bool cli_split_numbers(const char *text, const char *separators, uint32_t *numbe
         text = rest + 1;
     }
 }
+
+void cli_box(const char *flag, const char *text, uint32_t box[4])
+{
+    if (!cli_split_numbers(text, "x++", box) || box[0] == 0 || box[1] == 0)
+        cli_fail("--%s '%s': expected WxH+X+Y with W and H above zero, such as 640x480+0+16", flag,
+                 text);
+}

@@ -15,6 +15,9 @@ uint64_t cli_bytes(const char *flag, const char *text);
 /* The index of `text`, in any letter case, among `names`, which ends with NULL. */
 int cli_choice(const char *flag, const char *text, const char *const *names);
 
+/* A rectangle given as WxH+X+Y, as those four numbers. */
+void cli_box(const char *flag, const char *text, uint32_t box[4]);
+
 /* Whether `text` is numbers joined by the characters of `separators` in turn, as "4x3+0+1" is by
  * "x++". Stores one more number than there are separators, and leaves failing to the caller. */
 bool cli_split_numbers(const char *text, const char *separators, uint32_t *numbers);

@@ -3,7 +3,7 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
-subcommands=(decode encode thumbnail check info devices verify bench tune selftest)
+subcommands=(decode encode thumbnail transform check info devices verify bench tune selftest)
 
 test_help_and_version() {
     expect 0 octodct --version

@@ -28,6 +28,15 @@ static bool suits_format(const file_format *format, const odct_info *info, odct_
     return true;
 }
 
+/* Whether a lossless transform has nothing to offer but a smaller file. */
+static bool only_optimizes(const odct_encoding *encoding, const odct_options *options,
+                           const odct_info *info)
+{
+    return !info->geometry.changes && !encoding->restart_rows && encoding->keep == ODCT_KEEP_ALL &&
+           (options->format == ODCT_FORMAT_COEFFICIENTS || info->components == 1) &&
+           (!encoding->progressive || info->process == ODCT_PROCESS_PROGRESSIVE);
+}
+
 /* The library prepares the requests of one file in turn, on one thread. */
 static odct_status prepare(odct_request *request, odct_options *options, const odct_info *info,
                            odct_error *error)
@@ -37,6 +46,12 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     const task *asked = next->asked;
     next->stored_pixels = (uint64_t)info->width * info->height;
     next->precision = next->is_bitmap ? 8 : info->precision;
+    next->size = request->size;
+    if (asked->is_lossless) {
+        next->bytes = request->size;
+        next->must_shrink = next->replacing && only_optimizes(&asked->encoding, options, info);
+        return ODCT_OK;
+    }
     /* This is how the library reckons them, for its portions. */
     next->bytes +=
         info->shape.size / (request->encoding ? 4 : 1) + info->icc_size + info->exif_size;
@@ -177,6 +192,7 @@ bool batch_result(batch *own, product *made, odct_result *result)
     made->shape = result->shape;
     made->quality = result->quality;
     done->is_not_jpeg = result->status == ODCT_ERR_NOT_JPEG;
+    made->size = result->size;
     if (result->error_number != 0 && result->status != ODCT_ERR_FILE)
         check_read(done, result->error_number);
     else if (result->status < ODCT_OK)

@@ -121,22 +121,26 @@ static void forget(draft *file)
     free(file->temporary);
 }
 
-int draft_open(draft *file, const char *path, mode_t existing)
+/* The name is not built on the final one, which may be as long as a name can be. */
+static char *name_beside(const char *path)
 {
     static atomic_ulong serial;
+    return cli_format("%.*s.octodct-%ld-%lu.tmp", (int)folder_length(path), path, process_id,
+                      serial++);
+}
 
+int draft_open(draft *file, const char *path, mode_t existing)
+{
     *file = (draft){0};
     if (existing != 0 && !S_ISREG(existing)) {
         file->stream = fopen(path, "wb");
         return file->stream ? 0 : errno;
     }
 
-    /* The name is not built on the final one, which may be as long as a name can be. */
     int error;
     do {
         free(file->temporary);
-        file->temporary = cli_format("%.*s.octodct-%ld-%lu.tmp", (int)folder_length(path), path,
-                                     process_id, serial++);
+        file->temporary = name_beside(path);
         error = create(file, existing);
     } while (error == EEXIST);
     if (error != 0)
@@ -159,6 +163,23 @@ int draft_publish(draft *file, const char *path, int error)
     if (error != 0)
         unlink(file->temporary);
     forget(file);
+    return error;
+}
+
+int draft_link(const char *file, const char *path)
+{
+    pthread_rwlock_rdlock(&creating); /* A signal then waits until the hidden name is gone. */
+    int error;
+    do {
+        char *temporary = name_beside(path);
+        error = link(file, temporary) == 0 ? 0 : errno;
+        if (error == 0 && rename(temporary, path) != 0) {
+            error = errno;
+            unlink(temporary);
+        }
+        free(temporary);
+    } while (error == EEXIST);
+    pthread_rwlock_unlock(&creating);
     return error;
 }
 

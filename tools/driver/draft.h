@@ -27,6 +27,9 @@ int draft_close(draft *file, int error);
  * returned, is not 0. */
 int draft_publish(draft *file, const char *path, int error);
 
+/* Makes `path` a hard link to `file` in one step, in place of what it was. */
+int draft_link(const char *file, const char *path);
+
 /* Creates every folder that `path` names before its last slash. */
 int make_parents(const char *path);
 

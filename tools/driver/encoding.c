@@ -18,10 +18,11 @@ static bool is_for(const char *format, const char *flag, const char *value, cons
     return value;
 }
 
-static uint64_t parse_keep(const char *text)
+static uint64_t parse_keep(const char *text, bool is_lossless)
 {
-    static const char *const names[] = {"icc",     "exif",   "gps",       "xmp", "iptc", "comment",
-                                        "density", "serial", "copyright", "all", "none", NULL};
+    static const char *const names[] = {"icc",     "exif",    "gps",    "xmp",       "iptc",
+                                        "comment", "density", "serial", "copyright", "other",
+                                        "trailer", "all",     "none",   NULL};
     static const odct_keep kinds[] = {ODCT_KEEP_ICC,
                                       ODCT_KEEP_EXIF,
                                       ODCT_KEEP_GPS,
@@ -31,6 +32,8 @@ static uint64_t parse_keep(const char *text)
                                       ODCT_KEEP_DENSITY,
                                       ODCT_KEEP_SERIAL,
                                       ODCT_KEEP_COPYRIGHT,
+                                      ODCT_KEEP_OTHER,
+                                      ODCT_KEEP_TRAILER,
                                       ODCT_KEEP_ALL,
                                       0};
     uint64_t keep = 0;
@@ -38,8 +41,17 @@ static uint64_t parse_keep(const char *text)
     if (strlen(text) >= sizeof list)
         cli_fail("--keep: the list is too long");
     memcpy(list, text, strlen(text) + 1);
-    for (char *rest = list; rest;)
-        keep |= kinds[cli_choice("keep", strsep(&rest, ","), names)];
+    for (char *rest = list; rest;) {
+        const char *word = strsep(&rest, ",");
+        const uint64_t named = kinds[cli_choice("keep", word + (*word == '-'), names)];
+        if (!is_lossless && (named == ODCT_KEEP_OTHER || named == ODCT_KEEP_TRAILER))
+            cli_fail("--keep %s is for `octodct transform`", word);
+        keep = *word == '-' ? keep & ~named : keep | named;
+    }
+    if (*text == '-')
+        cli_fail("--keep '%s': name what to keep first, as in all,%s", text, text);
+    if (is_lossless && keep & ODCT_KEEP_TRAILER && !(keep & ODCT_KEEP_XMP))
+        cli_fail("--keep: trailer needs xmp, which describes it");
     return keep ? keep : ODCT_KEEP_NONE;
 }
 
@@ -69,7 +81,7 @@ void encoding_choose(task *asked, const encoding_options *given)
         encoding.restart_rows = (uint32_t)cli_number("restart", given->restart, 0, UINT16_MAX);
     encoding.optimize = is_for("jpeg", "optimize", given->optimize, asked);
     encoding.progressive = is_for("jpeg", "progressive", given->progressive, asked);
-    encoding.keep = given->keep ? parse_keep(given->keep) : asked->usual_keep;
+    encoding.keep = given->keep ? parse_keep(given->keep, asked->is_lossless) : asked->usual_keep;
     if (given->keep && encoding.keep != ODCT_KEEP_NONE && !format->has_metadata)
         cli_fail("--keep is for --format png or jpeg, but the output is %s", format->name);
     if (!format->has_metadata)

@@ -248,12 +248,12 @@ void guard_start(guard *keeper, const task *asked)
     for (size_t i = 0; asked->kind == TARGET_FOLDER && i < asked->variant_count; i++) {
         char *folder = task_path(asked, asked->variants[i].folder);
         free(real_path(keeper, &keeper->output_folders[i], folder)); /* Notes if it is new. */
-        const int error = make_parents(folder);
+        const int error = asked->dry_run ? 0 : make_parents(folder);
         free(folder);
         if (error != 0)
             cli_fail("cannot create the folder %s: %s", asked->target, strerror(error));
     }
-    if (asked->kind != TARGET_NONE && asked->kind != TARGET_STREAM)
+    if (asked->target && asked->kind != TARGET_STREAM)
         open_record(keeper);
 }
 

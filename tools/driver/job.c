@@ -45,6 +45,9 @@ void job_destroy(job *done)
         free(each->claim);
         free(each->rival);
     }
+    if (done->replacing)
+        free(done->replacing->path);
+    free(done->replacing);
     free(done->input.path);
     free(done->message);
     free(done);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "replace.h"
 #include "task.h"
 #include "tools/read.h"
 
@@ -26,6 +27,7 @@ typedef struct product {
     void *storage;         /* From malloc(): that metadata. */
     odct_shape shape;
     uint32_t quality; /* The one that --max-bytes has chosen, or 0. */
+    size_t size;      /* Of the file that a lossless transform leaves. */
 } product;
 
 typedef struct job {
@@ -40,6 +42,9 @@ typedef struct job {
     uint64_t bytes;      /* About the memory that its images have taken. */
     uint64_t stored_pixels;
     uint32_t precision;
+    size_t size;            /* Of the input. */
+    replacement *replacing; /* From malloc(), if the input is the target. Otherwise NULL. */
+    bool must_shrink;       /* The input stays as it is, unless its replacement is smaller. */
 
     job_outcome outcome;
     char *message;      /* From malloc(), or NULL. */

@@ -8,6 +8,8 @@
 
 static char *name_output(const task *asked, const variant *made, const cli_input *input)
 {
+    if (asked->kind == TARGET_IN_PLACE)
+        return cli_need(strdup(input->path));
     if (asked->kind != TARGET_FOLDER && asked->kind != TARGET_ARCHIVE)
         return cli_need(strdup(asked->target));
 
@@ -15,7 +17,8 @@ static char *name_output(const task *asked, const variant *made, const cli_input
     const char *extension = cli_extension(name, asked->sought);
     const int stem = (int)(extension ? (size_t)(extension - name) : strlen(name));
     char *folder = task_path(asked, made->folder);
-    char *path = cli_format("%s%.*s%s", folder, stem, name, asked->format->extension);
+    const char *ending = asked->is_lossless && extension ? extension : asked->format->extension;
+    char *path = cli_format("%s%.*s%s", folder, stem, name, ending);
     free(folder);
     return path;
 }
@@ -57,7 +60,11 @@ job *plan_next(plan *outline)
     for (size_t i = 0; i < asked->variant_count && asked->kind != TARGET_NONE; i++) {
         product *made = &next->products[i];
         made->path = name_output(asked, made->wanted, &input);
-        if (!input.error && !input.problem)
+        if (input.error || input.problem)
+            continue;
+        if (asked->kind == TARGET_IN_PLACE)
+            in_place_check(&outline->replaced, next);
+        else
             guard_check(&outline->keeper, made);
         skipped += made->is_skipped;
     }
@@ -76,7 +83,7 @@ uint64_t plan_count(plan *outline, uint64_t most)
 
 void plan_start(plan *outline, const task *asked)
 {
-    *outline = (plan){.asked = asked};
+    *outline = (plan){.asked = asked, .replaced = IN_PLACE_INIT};
     guard_start(&outline->keeper, asked);
     cli_search search = task_search(asked);
     search.strays = asked->kind == TARGET_ARCHIVE;
@@ -90,5 +97,6 @@ void plan_close(plan *outline)
 {
     cli_walk_close(outline->walk);
     frames_close(outline->frames);
+    in_place_close(&outline->replaced);
     guard_close(&outline->keeper);
 }

@@ -4,12 +4,14 @@
 
 #include "frames.h"
 #include "guard.h"
+#include "in_place.h"
 
 typedef struct plan {
     const task *asked;
     cli_walk *walk;
     frames *frames; /* With --frames: of the last input. */
     guard keeper;
+    in_place replaced;
 } plan;
 
 /* Creates the task's folders, or fails. */

@@ -13,6 +13,11 @@ static bool has_image(const job *finished)
     return finished->outcome == JOB_OK || finished->outcome == JOB_WARNING;
 }
 
+static bool would_not_shrink(const job *finished)
+{
+    return has_image(finished) && finished->must_shrink && finished->products->is_kept;
+}
+
 static void print_planes(const odct_shape *shape)
 {
     cli_json_array("planes");
@@ -57,13 +62,26 @@ static void print_products(const job *finished)
     cli_json_end_array();
 }
 
+static void print_sizes(const job *finished)
+{
+    if (has_image(finished)) {
+        cli_json_integer("input_size", finished->size);
+        cli_json_integer("output_size", finished->products->size);
+    } else {
+        cli_json_string("input_size", NULL);
+        cli_json_string("output_size", NULL);
+    }
+}
+
 static void print_json(const task *asked, const job *finished)
 {
     static const char *const statuses[] = {
         [JOB_OK] = "ok", [JOB_WARNING] = "warning", [JOB_FAILED] = "error", [JOB_SKIPPED] = "ok"};
     const char *message = finished->message ? finished->message : "";
-    if (finished->outcome == JOB_SKIPPED)
+    if (finished->outcome == JOB_SKIPPED && !finished->message)
         message = "skipped: the output exists";
+    if (would_not_shrink(finished))
+        message = "left as it is: it would not shrink";
     const bool reached_decoder = finished->route != ODCT_ROUTE_AUTO;
 
     cli_json_object(NULL);
@@ -74,6 +92,8 @@ static void print_json(const task *asked, const job *finished)
     cli_json_string("reason", finished->reason ? finished->reason : "");
     if (asked->kind != TARGET_NONE)
         print_products(finished);
+    if (asked->is_lossless)
+        print_sizes(finished);
     cli_json_end_object();
 }
 
@@ -119,6 +139,9 @@ bool report_job(report *tally, const job *finished)
     if (has_image(finished)) {
         tally->by_route[finished->route]++;
         tally->pixels += finished->stored_pixels;
+        tally->input_bytes += finished->size;
+        tally->output_bytes += finished->products->size;
+        tally->unshrunk += would_not_shrink(finished);
     }
 
     print_notice(tally);
@@ -156,6 +179,17 @@ static void print_speed(const report *tally)
             routes[ODCT_ROUTE_DEVICE], routes[ODCT_ROUTE_HYBRID], routes[ODCT_ROUTE_HOST]);
 }
 
+static void print_savings(const report *tally)
+{
+    const uint64_t before = tally->input_bytes, after = tally->output_bytes;
+    const bool has_grown = after > before, is_dry = tally->asked->dry_run;
+    const uint64_t change = has_grown ? after - before : before - after;
+    const char *verb =
+        has_grown ? (is_dry ? "would add" : "added") : (is_dry ? "would save" : "saved");
+    fprintf(stderr, "; %s %" PRIu64 " %s %" PRIu64 " bytes (%.1f%%)", verb, change,
+            has_grown ? "to" : "of", before, 100.0 * (double)change / (double)before);
+}
+
 int report_end(report *tally, const char *passed_over)
 {
     const uint64_t *outcomes = tally->by_outcome;
@@ -167,6 +201,9 @@ int report_end(report *tally, const char *passed_over)
         fprintf(stderr, "%" PRIu64 " image%s", images, images == 1 ? "" : "s");
         if (images > 0)
             print_speed(tally);
+        if (images > 0 && tally->asked->is_lossless)
+            print_savings(tally);
+        print_count(tally->unshrunk, "would not shrink");
         print_count(outcomes[JOB_WARNING], "with a warning");
         print_count(outcomes[JOB_SKIPPED], "skipped");
         print_count(outcomes[JOB_FAILED], "failed");

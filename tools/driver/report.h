@@ -13,6 +13,7 @@ typedef struct report {
     double start;   /* By cli_now(). */
 
     uint64_t done, pixels;
+    uint64_t input_bytes, output_bytes, unshrunk; /* Of a lossless transform. */
     uint64_t by_outcome[JOB_SKIPPED + 1];
     uint64_t by_route[ODCT_ROUTE_HOST + 1];
     bool noticed;

@@ -82,6 +82,8 @@ static const char *final_path(const target *out, const char *path)
 void target_open(target *out, const task *asked, plan *outline)
 {
     *out = (target){.asked = asked, .outline = outline};
+    if (asked->dry_run)
+        return;
     if (asked->kind == TARGET_FILE || asked->kind == TARGET_ARCHIVE)
         out->resolved = realpath(asked->target, NULL);
     if (asked->kind == TARGET_STREAM)
@@ -178,6 +180,16 @@ bool target_write(target *out, queue *line, product *made, const odct_result *re
         job_fail(made->owner,
                  cli_format("%s is already the output of %s", made->path, made->rival));
         return false;
+    }
+    job *done = made->owner;
+    if (done->must_shrink && made->size >= done->size) {
+        made->size = done->size;
+        made->is_kept = true;
+        return true;
+    }
+    if (out->asked->dry_run || kind == TARGET_IN_PLACE) {
+        made->is_written = out->asked->dry_run || in_place_write(done, result);
+        return made->is_written;
     }
     const picture image = {.pixels = result->pixels,
                            .size = result->size,

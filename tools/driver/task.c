@@ -11,7 +11,7 @@
 
 typedef struct given_options {
     const char *output, *format, *skip_existing, *update, *overwrite, *parents, *files_from, *null,
-        *quiet, *frames, *background;
+        *quiet, *frames, *background, *in_place, *dry_run;
     encoding_options encoding;
 } given_options;
 
@@ -39,6 +39,21 @@ static const file_format *choose_format(const task *asked, const char *name, boo
                  "--format",
                  asked->target);
     return implied ? implied : usual;
+}
+
+/* A dry run needs no output, and then shows what --in-place would do. */
+static void choose_in_place(task *asked, const given_options *given)
+{
+    if (given->output)
+        cli_fail("give either -o or --in-place, not both");
+    if (!given->in_place && !given->dry_run)
+        cli_fail("no output given; give -o PATH, or --in-place to replace the inputs");
+    if (given->parents || given->skip_existing || given->update || given->overwrite)
+        cli_fail("--parents, --skip-existing, --update and --overwrite need -o, and cannot go with "
+                 "--in-place");
+    asked->kind = TARGET_IN_PLACE;
+    asked->format = format_named(asked->usual_format);
+    encoding_choose(asked, &given->encoding);
 }
 
 static void choose_output(task *asked, const given_options *given, bool has_choice)
@@ -70,6 +85,10 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
     const cli_flag flags[] = {
         {"output", "PATH", "a file, a folder, a .tar, or - for standard output", &given.output,
          PLACES},
+        {"in-place", NULL, "replace the inputs, each only by a complete new file", &given.in_place,
+         TASK_LOSSLESS | CLI_NEUTRAL},
+        {"dry-run", NULL, "report what would happen, and write nothing", &given.dry_run,
+         TASK_LOSSLESS | CLI_NEUTRAL},
         {"format", "NAME", "png, pnm, raw, npy or jpeg", &given.format, TASK_FORMATS | CLI_NEUTRAL},
         {"skip-existing", NULL, "keep outputs that exist, to resume a run", &given.skip_existing,
          PLACES},
@@ -95,13 +114,18 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
          "the metadata to carry over: all, or some of icc,\n"
          "exif, gps, serial, xmp, iptc, comment, density and\n"
          "copyright; none turns the pixels and keeps nothing",
-         &coding->keep, TASK_WRITES},
-        {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &coding->quality, TASK_WRITES},
+         &coding->keep, TASK_LOSSY},
+        {"keep", "LIST",
+         "all (default), none, or some of icc, exif, gps, serial,\n"
+         "xmp, iptc, comment, density, copyright, other and\n"
+         "trailer; all,-gps is all but the location",
+         &coding->keep, TASK_LOSSLESS},
+        {"quality", "N", "of JPEG output, 1 to 100 (default: 90)", &coding->quality, TASK_LOSSY},
         {"max-bytes", "SIZE",
          "the highest quality, up to --quality or 100, at\nwhich the file is no larger",
-         &coding->max_bytes, TASK_WRITES},
+         &coding->max_bytes, TASK_LOSSY},
         {"subsampling", "NAME", "444, 422, 420 (default), 440 or 411", &coding->subsampling,
-         TASK_WRITES},
+         TASK_LOSSY},
         {"optimize", NULL, "make Huffman tables for each image", &coding->optimize, TASK_WRITES},
         {"progressive", NULL, "write progressive JPEG", &coding->progressive, TASK_WRITES},
         {"restart", "ROWS", "a restart marker every so many rows of MCUs", &coding->restart,
@@ -109,13 +133,19 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
         {0},
     };
     command.task_flags = flags;
+    asked->is_lossless = groups & TASK_LOSSLESS;
+    if (groups & TASK_WRITES && !asked->is_lossless)
+        groups |= TASK_LOSSY;
     command.groups |= groups | CLI_DEVICE | CLI_DECODER | CLI_MORE_INPUTS;
     command.groups |= asked->sought & CLI_SEEK_BITMAPS ? TASK_BITMAPS : 0;
     asked->settings = cli_parse(&command, argc, argv);
     cli_color("background", given.background ? given.background : "white", asked->background);
     asked->quiet = given.quiet;
     asked->frames = given.frames;
-    if (groups & TASK_WRITES) {
+    asked->dry_run = given.dry_run;
+    if (asked->is_lossless && (given.in_place || !given.output)) {
+        choose_in_place(asked, &given);
+    } else if (groups & TASK_WRITES) {
         choose_output(asked, &given, groups & TASK_FORMATS);
         const uint64_t hash = cli_hash_text(asked->settings.hash, odct_version());
         asked->options_hash = cli_hash_text(cli_hash_text(hash, command.name), asked->format->name);

@@ -1,5 +1,5 @@
-/* What `decode`, `encode`, `thumbnail` or `check` has been asked to do. They share the options that
- * fill it, and the driver that runs it. */
+/* What `decode`, `encode`, `thumbnail`, `transform` or `check` has been asked to do. They share the
+ * options that fill it, and the driver that runs it. */
 #ifndef CLI_DRIVER_TASK_H
 #define CLI_DRIVER_TASK_H
 
@@ -14,10 +14,12 @@ enum { FREE_SIDE = UINT16_MAX + 1 };
 
 /* The groups of options that a subcommand takes, besides those for finding inputs. */
 enum {
-    TASK_WRITES = CLI_NEUTRAL << 1,  /* -o, the encoder's options and so on. */
-    TASK_FORMATS = CLI_NEUTRAL << 2, /* --format and --png-level */
-    TASK_BITMAPS = CLI_NEUTRAL << 3, /* --background, for any task that seeks them */
-    TASK_FRAMES = CLI_NEUTRAL << 4   /* --frames */
+    TASK_WRITES = CLI_NEUTRAL << 1,   /* -o, --optimize and so on. */
+    TASK_FORMATS = CLI_NEUTRAL << 2,  /* --format and --png-level */
+    TASK_BITMAPS = CLI_NEUTRAL << 3,  /* --background, for any task that seeks them */
+    TASK_FRAMES = CLI_NEUTRAL << 4,   /* --frames */
+    TASK_LOSSLESS = CLI_NEUTRAL << 5, /* --in-place and --dry-run */
+    TASK_LOSSY = CLI_NEUTRAL << 6     /* --quality and so on. Any other task that writes has it. */
 };
 
 /* One of the images that are made of each input. */
@@ -31,6 +33,7 @@ typedef enum target_kind {
     TARGET_FILE,
     TARGET_FOLDER,
     TARGET_ARCHIVE,
+    TARGET_IN_PLACE,
     TARGET_STREAM /* Standard output, a pipe or a device: it takes all images, in order. */
 } target_kind;
 
@@ -52,8 +55,10 @@ typedef struct task {
     uint8_t background[3]; /* The red, green and blue behind what is transparent. */
     bool quiet, parents, skip_existing, update, overwrite;
     uint64_t options_hash; /* Of all that shapes an output, besides its input and its size. */
-    bool frames;           /* Every image of an input is an input. */
-    size_t variant_count;  /* task_parse() makes one, of the image options. */
+    bool is_lossless;      /* Its outputs are made of the coefficients of its inputs. */
+    bool dry_run;
+    bool frames;          /* Every image of an input is an input. */
+    size_t variant_count; /* task_parse() makes one, of the image options. */
     variant variants[MAX_VARIANTS];
 } task;
 

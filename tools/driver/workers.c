@@ -55,8 +55,20 @@ static void deliver_as_bitmap(const crew *team, job *done)
     odct_batch_release(alone.submitted);
 }
 
+/* All of a batch's new files are written before the first has to be on the disk. */
+static void replace_inputs(const crew *team, batch *own)
+{
+    for (size_t i = 0; i < own->count; i++) {
+        if (own->jobs[i]->outcome == JOB_SKIPPED)
+            queue_await_turn(team->line, own->jobs[i]);
+        in_place_finish(&team->out->outline->replaced, own->jobs[i]);
+        queue_finish(team->line, own->jobs[i]);
+    }
+}
+
 static void finish(const crew *team, batch *own)
 {
+    const bool replaces = team->out->asked->kind == TARGET_IN_PLACE && !team->out->asked->dry_run;
     for (size_t i = 0; i < own->count; i++) {
         if (i == own->started)
             batch_submit(own);
@@ -65,9 +77,12 @@ static void finish(const crew *team, batch *own)
             deliver(team, own, done);
         if (done->is_not_jpeg && !done->file.data && done->asked->sought & CLI_SEEK_BITMAPS)
             deliver_as_bitmap(team, done);
-        queue_finish(team->line, done);
+        if (!replaces)
+            queue_finish(team->line, done);
     }
     odct_batch_release(own->submitted);
+    if (replaces)
+        replace_inputs(team, own);
 }
 
 /* Each worker starts the next one, if there is work for it, and outlives it. A thread that cannot
