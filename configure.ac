@@ -25,13 +25,11 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 PKG_CHECK_MODULES([TIFF], [libtiff-4 >= 4.1], [have_tiff=yes], [have_tiff=no])
 AM_CONDITIONAL([HAVE_TIFF], [test "$have_tiff" = yes])
 
-AS_CASE([$host_os],
-    [darwin*], [OPENCL_LIBS="-framework OpenCL"],
-    [PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [
-        AC_CHECK_HEADER([CL/cl.h], [], [AC_MSG_ERROR([the OpenCL headers are missing])],
-            [#define CL_TARGET_OPENCL_VERSION 120])
-        AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [OPENCL_LIBS=-lOpenCL],
-            [AC_MSG_ERROR([the OpenCL ICD loader is missing])])])])
+PKG_CHECK_MODULES([OPENCL], [OpenCL], [], [
+    AC_CHECK_HEADER([CL/cl.h], [], [AC_MSG_ERROR([the OpenCL headers are missing])],
+        [#define CL_TARGET_OPENCL_VERSION 120])
+    AC_CHECK_LIB([OpenCL], [clGetPlatformIDs], [OPENCL_LIBS=-lOpenCL],
+        [AC_MSG_ERROR([the OpenCL ICD loader is missing])])])
 
 # Only the benchmark's peer uses CUDA.
 AC_ARG_VAR([CUDA_HOME], [where to look for nvJPEG, for the benchmark @<:@/usr/local/cuda@:>@])

@@ -25,6 +25,8 @@ ROOT = Path(__file__).resolve().parent
 STABLE_ABI = sys.version_info >= (3, 11) and not sysconfig.get_config_var("Py_GIL_DISABLED")
 # A wheel is not for a Python older than its own: the headers of 3.12 count no references to None.
 ABI_TAG = f"cp3{sys.version_info.minor}"
+# packaging/build-wheel also wants the command, and names the file to put it in.
+COMMAND = os.environ.get("OCTODCT_WHEEL_COMMAND")
 PRODUCTS = shutil.ignore_patterns(
     ".git", ".deps", ".libs", "*.o", "*.lo", "*.la", "config.status", "autom4te.cache"
 )
@@ -56,9 +58,9 @@ def configured_tree() -> Iterator[Path]:
         shutil.copytree(ROOT, tree, symlinks=True, ignore=left_out)
         if (ROOT / ".git").exists() or not (tree / "configure").exists():
             run(tree, "autoreconf", "--install")
-        # Only the command needs libpng, so configure is told that it has been found.
-        flags = ("--quiet", "--disable-shared", "--with-pic", "PNG_CFLAGS= ", "PNG_LIBS=-lpng")
-        run(tree, "sh", "configure", *flags)
+        # Only the command needs libpng, so without it configure is told that it has been found.
+        png = () if COMMAND else ("PNG_CFLAGS= ", "PNG_LIBS=-lpng")
+        run(tree, "sh", "configure", "--quiet", "--disable-shared", "--with-pic", *png)
         yield tree
 
 
@@ -72,6 +74,9 @@ class BuildExtension(build_ext):
     def build_extension(self, ext: Extension) -> None:
         with configured_tree() as tree:
             make(tree, "liboctodct.la")
+            if COMMAND:
+                make(tree, "tools/octodct")
+                shutil.copy(tree / "tools" / "octodct", COMMAND)
             libraries = find(r"^dependency_libs='(.*)'", tree / "liboctodct.la")
             linker_flags = find(r"^inherited_linker_flags='(.*)'", tree / "liboctodct.la")
             ext.extra_compile_args += shlex.split(find(r"^OPENCL_CFLAGS =(.*)", tree / "Makefile"))
@@ -101,7 +106,7 @@ setup(
             define_macros=[("Py_LIMITED_API", "0x030B0000")] if STABLE_ABI else [],
             py_limited_api=STABLE_ABI,
             extra_compile_args=["-std=c11", "-fvisibility=hidden"],
-            extra_link_args=["-Wl,--exclude-libs,ALL"] if sys.platform == "linux" else [],
+            extra_link_args=["-Wl,--exclude-libs,ALL"],
         )
     ],
     cmdclass={"build_ext": BuildExtension, "sdist": SourceDistribution},

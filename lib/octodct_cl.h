@@ -7,11 +7,7 @@
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300 /* The headers' own default. The library needs only 1.2. */
 #endif
-#ifdef __APPLE__
-#include <OpenCL/opencl.h>
-#else
 #include <CL/cl.h>
-#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -6,11 +6,7 @@
  * error -54 unless the group's size divides COUNT. Round the launch up instead, and let the kernel
  * ignore the surplus. */
 #define CL_TARGET_OPENCL_VERSION 120
-#ifdef __APPLE__
-#include <OpenCL/opencl.h>
-#else
 #include <CL/cl.h>
-#endif
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -4,10 +4,13 @@ Loaders differ in where they look for drivers, and a machine is set up for its o
 loaded, it answers to the name that the extension asks for.
 """
 
-import contextlib
 import ctypes
 from pathlib import Path
 
-if (Path(__file__).parents[1] / "octodct.libs").is_dir():
-    with contextlib.suppress(OSError):
+_CARRIED = Path(__file__).parents[1] / "octodct.libs" / "fallback" / "libOpenCL.so.1"
+
+if _CARRIED.exists():
+    try:
         ctypes.CDLL("libOpenCL.so.1")
+    except OSError:
+        ctypes.CDLL(str(_CARRIED))
