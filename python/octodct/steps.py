@@ -8,10 +8,18 @@ odct_step, in the letters of the module `struct`. Its fields are those values, u
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from typing import Any, ClassVar, Literal, dataclass_transform
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ._checks import choose, pillow_code
 from ._tables import sample_bits
+
+if TYPE_CHECKING:
+    from typing import dataclass_transform
+else:  # It only informs type checkers, and Python 3.10 lacks it.
+
+    def dataclass_transform(**_: object) -> object:
+        return lambda cls: cls
+
 
 Filter = Literal["bicubic", "box", "bilinear", "lanczos", "nearest", "area"]
 ResizeLike = Literal["pillow", "torch", "opencv"]
