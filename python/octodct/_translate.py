@@ -23,7 +23,7 @@ from .steps import Step
 
 _RULES = _torchvision.RULES | _timm.RULES | _dino.RULES
 # The loader's options that make the image which the transform is given.
-_BEFORE = ("format", "strict", "scale", "smooth", "orient", "stop_early", *CONTAINER_FACTS)
+_BEFORE = ("format", "strict", "scale", "smooth", "srgb", "orient", "stop_early", *CONTAINER_FACTS)
 # Those that convert the tensor which it gives.
 _AFTER = ("dtype", "normalize", "normalize_like", "max_level")
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 from peer_choices import given_numbers
-from pictures import PNG, jpeg, pillow
+from pictures import PNG, jpeg, pillow, run_examples
 from PIL import Image
 from recipes import IMAGENET, cropped, files, main_recipes, normalized, single_transforms, training
 from torchvision import transforms as v1
@@ -146,6 +146,28 @@ def test_the_listed_steps_make_the_sample_again(host):
     for source, image, steps in zip(sources, images, details.steps, strict=True):
         again = octodct.decode(source, steps=steps, normalize=IMAGENET)
         assert np.array_equal(again, image.permute(1, 2, 0))
+
+
+def test_decoding_options_make_the_image_that_the_transform_is_given():
+    exif = Image.Exif()
+    exif[0x112] = 6
+    sources = [jpeg(70, 45, seed, exif=exif) for seed in range(8)]
+    options = {"scale": 0.5, "orient": True, "srgb": True}
+    decoded = []
+    for source in sources:
+        Image.fromarray(octodct.decode(source, **options)).save(file := io.BytesIO(), "PNG")
+        decoded.append(file.getvalue())
+    settings = {"transform": training(SIDE), "batch_size": 8, "seed": 0}
+    ((ours, _),) = Loader(sources, **settings, **options)
+    ((expected, _),) = Loader(decoded, **settings, fallback=True)
+    assert torch.equal(ours, expected)
+
+
+def test_the_manuals_examples(tmp_path, monkeypatch):
+    heading = "torchvision's and timm's transforms"
+    names = run_examples(heading, tmp_path, monkeypatch, page="docs/training.md")
+    assert [crops.shape[-1] for crops in names["crops"]] == [224] * 2 + [96] * 8
+    assert names["details"].matrices.shape == (4, 2, 3)
 
 
 class Jitter(v1.ColorJitter):
