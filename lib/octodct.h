@@ -57,7 +57,7 @@ typedef enum odct_status {
     ODCT_ERR_CORRUPT = -3,   /* Refused by libjpeg-turbo, or damaged under `strict`. */
     ODCT_ERR_TRUNCATED = -4, /* Likewise, because the file ends early. */
     ODCT_ERR_UNSUPPORTED = -5, /* A kind of file, or a conversion, that is not offered. */
-    ODCT_ERR_LIMIT = -6,       /* Beyond a limit of odct_decoder_params. */
+    ODCT_ERR_LIMIT = -6,       /* Beyond a limit of odct_decoder_params, or `max_bytes`. */
     ODCT_ERR_MEMORY = -7,      /* The host has run out of memory or threads. */
     ODCT_ERR_NO_DEVICE = -8,   /* No such OpenCL device, or OpenCL is unusable after fork(). */
     ODCT_ERR_DEVICE = -9,      /* An OpenCL call failed. */

@@ -25,7 +25,8 @@ odct_status odct_blocks_start(const odct_frame *frame, const odct_options *optio
 odct_status odct_blocks_append(odct_block_draft *blocks, const odct_step *step, odct_error *error);
 
 /* Gives a plan from malloc() that lacks only its quantisers. */
-odct_status odct_blocks_finish(odct_block_draft *blocks, odct_block_plan **plan, odct_error *error);
+odct_status odct_blocks_finish(odct_block_draft *blocks, odct_block_plan **result,
+                               odct_error *error);
 
 /* Takes the 64 factors of each of the source's components, row by row. */
 void odct_block_plan_set_quantizers(odct_block_plan *plan, const uint16_t *factors);

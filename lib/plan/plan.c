@@ -155,7 +155,7 @@ static odct_status fill_plan(odct_subject subject, const odct_options *options, 
     list.count = 0;
     odct_draft draft = {
         .geometry = {{1, 0, 0, 0, 1, 0}, subject.orientation, 0}, .shrunk_by = 1, .list = &list};
-    if (subject.frame && odct_format_is_coefficients(options->format))
+    if (!subject.picture && odct_format_is_coefficients(options->format))
         return plan_blocks(subject, options, &own, &draft, plan, error);
     const odct_step *first = step_at(&own, options, 0);
     status = subject.picture ? start_from_picture(subject, options, plan, &draft, error)

@@ -9,6 +9,7 @@
 #include "tools/diagnostics/encode_case.h"
 #include "tools/diagnostics/selftest_srgb.h"
 #include "tools/diagnostics/selftest_steps.h"
+#include "tools/diagnostics/selftest_transform.h"
 #include "tools/diagnostics/support.h"
 #include "trial.h"
 
@@ -311,6 +312,17 @@ static void visit_steps(void)
     odct_decoder_destroy(decoder);
 }
 
+static void visit_transforms(void)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    for (transform_check kind = TRANSFORM_TO_COEFFICIENTS; kind <= TRANSFORM_TO_SIZE; kind++) {
+        const char *problem =
+            check_transforms(decoder, kind, kind == TRANSFORM_TO_SIZE ? 2 : 4, true);
+        REQUIRE(!problem, "%s", problem);
+    }
+    odct_decoder_destroy(decoder);
+}
+
 static void test_tour(void)
 {
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
@@ -325,14 +337,18 @@ static void test_tour(void)
     visit_damage();
     visit_deep();
     visit_encoder();
+    visit_transforms();
     require_every_kernel_launched();
 }
 
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {
-        {"tour", test_tour, false},   {"encoder", visit_encoder, true},
-        {"deep", visit_deep, true},   {"profiles", visit_profiles, true},
-        {"steps", visit_steps, true}, {0}};
+    static const stress_case cases[] = {{"tour", test_tour, false},
+                                        {"encoder", visit_encoder, true},
+                                        {"deep", visit_deep, true},
+                                        {"profiles", visit_profiles, true},
+                                        {"steps", visit_steps, true},
+                                        {"transforms", visit_transforms, true},
+                                        {0}};
     return run_cases(cases, argc, argv);
 }

@@ -9,6 +9,7 @@
 #include "selftest_idct.h"
 #include "selftest_srgb.h"
 #include "selftest_steps.h"
+#include "selftest_transform.h"
 #include "support.h"
 #include "tools/json.h"
 #include "tools/options.h"
@@ -132,6 +133,11 @@ int selftest_main(int argc, char **argv)
                                             "encoding, progressive"};
     for (encode_check kind = ENCODE_BASELINE; kind <= ENCODE_PROGRESSIVE; kind++)
         failures += !report(encodings[kind], check_encoding(decoders[0], kind), settings.json);
+    static const char *const transforms[] = {"coefficients", "lossless transforms",
+                                             "encoding to a size"};
+    for (transform_check kind = TRANSFORM_TO_COEFFICIENTS; kind <= TRANSFORM_TO_SIZE; kind++)
+        failures += !report(transforms[kind], check_transforms(decoders[0], kind, 24, false),
+                            settings.json);
 
     if (failures > 0)
         cli_complain("the self-test failed; please report it with all of this output");
