@@ -41,7 +41,7 @@ static void find_in_index(const finder *f)
     const odct_trailer *trailer = f->trailer;
     uint8_t *segments = f->segments->data;
     const odct_bytes index = find_segment((odct_bytes){segments, f->segments->size}, odct_is_mpf);
-    if (!trailer->first_entry || index.size != trailer->index.size)
+    if (!trailer->first_entry || !index.data || index.size != trailer->index.size)
         return;
     const size_t start = (size_t)(index.data - segments), base = SOI_SIZE + start;
     const bool is_big = index.data[0] == 'M';

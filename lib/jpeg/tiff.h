@@ -68,7 +68,9 @@ static inline uint32_t odct_tiff_value(odct_bytes tiff, uint64_t directory, uint
 /* It is empty if there is none. */
 static inline odct_bytes odct_tiff_maker_note(odct_bytes tiff)
 {
-    const uint32_t first = odct_is_tiff(tiff) ? odct_tiff_number(tiff, 4, 4) : 0;
+    if (!tiff.data || !odct_is_tiff(tiff))
+        return (odct_bytes){0};
+    const uint32_t first = odct_tiff_number(tiff, 4, 4);
     const uint64_t entry =
         odct_tiff_find(tiff, odct_tiff_value(tiff, first, ODCT_TIFF_PHOTO), ODCT_TIFF_MAKER_NOTE);
     const uint64_t size = odct_tiff_number(tiff, entry + 4, 4);

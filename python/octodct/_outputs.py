@@ -127,7 +127,7 @@ class Output:
         for start, size in blanks:
             ctypes.memset(start, 0, size)
 
-    def split(self, at: int, shapes: list[tuple[int, ...]]) -> tuple[Any, ...]:
+    def split(self, at: int, shapes: Sequence[tuple[int, ...]]) -> tuple[Any, ...]:
         """Return the arrays of these shapes that follow one another in a result."""
         sizes = (math.prod(shape) * item_size(self._dtype) for shape in shapes)
         places = zip(accumulate(sizes, initial=0), shapes, strict=False)
