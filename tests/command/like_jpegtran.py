@@ -80,7 +80,7 @@ def judge(line, theirs, route, is_generated):
     if line["status"] == "error":
         if theirs.returncode == 1:
             return "refused by both"
-        causes = ("--trim", "out of what is kept", "unsupported", "--max-")
+        causes = ("trim", "out of what is kept", "unsupported", "--max-")
         is_fair = not is_generated and any(cause in line["message"] for cause in causes)
         return "refused with a cause" if is_fair else "REFUSED"
     if theirs.returncode == 1:
