@@ -31,6 +31,7 @@ static const struct {
     {"files", add_file_tests, false},
     {"windows", add_window_tests, true},
     {"steps", add_step_tests, true},
+    {"loops", add_loop_tests, false},
     {"srgb", add_srgb_tests, true},
     {"color-files", add_color_file_tests, false},
     {"hold", add_hold_tests, false},

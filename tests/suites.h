@@ -51,6 +51,7 @@ void add_hold_tests(TCase *tests);
 void add_portions_tests(TCase *tests);
 void add_step_tests(TCase *tests);
 void add_idct_api_tests(TCase *tests);
+void add_loop_tests(TCase *tests);
 void add_srgb_tests(TCase *tests);
 void add_color_file_tests(TCase *tests);
 void add_coefficient_tests(TCase *tests);

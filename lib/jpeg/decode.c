@@ -48,6 +48,19 @@ static JDIMENSION narrow_to_window(j_decompress_ptr from, const odct_pixel_reque
     return left;
 }
 
+/* Into a row that is aligned for its vectors, libjpeg-turbo writes past the cache. These rows are
+ * read again at once, so they are put out of line. */
+static JSAMPARRAY allocate_band(j_decompress_ptr from)
+{
+    enum { SKEW = 8 };
+    const JDIMENSION samples = from->output_width * (JDIMENSION)from->output_components;
+    JSAMPARRAY band =
+        from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE, samples + SKEW, BAND_ROWS);
+    for (int y = 0; y < BAND_ROWS; y++)
+        band[y] += SKEW;
+    return band;
+}
+
 /* Rows outside the window are still read, so that damage in them is reported, but libjpeg-turbo is
  * told that it need not transform their blocks. jpeg_skip_scanlines() would not read the last rows,
  * and some releases lose their place in it.
@@ -59,8 +72,7 @@ static void read_in_bands(j_decompress_ptr from, const odct_frame *frame,
 {
     const odct_rect window = request->window;
     const JDIMENSION channels = (JDIMENSION)from->output_components;
-    JSAMPARRAY band = from->mem->alloc_sarray((j_common_ptr)from, JPOOL_IMAGE,
-                                              from->output_width * channels, BAND_ROWS);
+    JSAMPARRAY band = allocate_band(from);
     const JDIMENSION left = odct_is_lossless(frame) ? 0 : narrow_to_window(from, request);
     const size_t indent =
         (size_t)(window.left - left) * channels * odct_sample_size(frame->precision);

@@ -1,6 +1,7 @@
 /* The cost model. Its figures are from an H100 and server cores. */
 #include "sched/cost.h"
 
+#include "steps/loops.h"
 #include "util/numbers.h"
 
 /* About what finding the platforms, a context and a cached program take together. Starting after
@@ -47,6 +48,12 @@ static bool resamples(const odct_plan *plan)
     return false;
 }
 
+/* For each pixel that is resized. */
+static double resampling_seconds(void)
+{
+    return odct_best_loops() == &odct_plain_loops ? 15e-9 : 4e-9;
+}
+
 /* For each pixel that it makes, if that is much more than a copy takes. */
 static double operation_seconds(const odct_operation *operation)
 {
@@ -79,7 +86,8 @@ static double host_seconds(const odct_header *header, const odct_output *output)
         const double read = odct_plan_share_read(plan);
         most_read = ODCT_MAX(most_read, read);
         if (plan->start != ODCT_START_PIXELS || plan->operation_count)
-            seconds += (resamples(plan) ? 15e-9 : 2.3e-9) * (double)plan->peak_pixels * read;
+            seconds += (resamples(plan) ? resampling_seconds() : 2.3e-9) *
+                       (double)plan->peak_pixels * read;
         seconds += steps_seconds(plan);
         if (output->file)
             seconds += encoding_seconds(plan->settings) * plan->shape.width * plan->shape.height;

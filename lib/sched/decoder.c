@@ -3,6 +3,7 @@
 
 #include "cl/devices.h"
 #include "cl/room.h"
+#include "steps/host_weights.h"
 #include "util/clock.h"
 #include "util/error.h"
 #include "util/numbers.h"
@@ -311,6 +312,7 @@ void odct_decoder_close(odct_decoder *decoder)
     if (decoder->has_starter)
         pthread_join(decoder->starter, NULL);
     odct_pool_close(decoder->pool);
+    odct_host_weights_forget(); /* Any other decoder soon makes its own again. */
     for (int i = 0; i < ODCT_LENDERS; i++)
         odct_lender_close(&decoder->lenders[i]);
     odct_engine_close(decoder->engine);

@@ -1,8 +1,7 @@
 /* Pillow's Image.reduce: each output is the mean of a cell, which is smaller at the far edges. */
 #include "steps/element.h"
+#include "steps/loops.h"
 #include "util/numbers.h"
-
-#include <string.h>
 
 /* The mean of a cell of this many pixels is `(sum + area / 2) * factor >> 24`. */
 static uint32_t factor_for(uint32_t area)
@@ -33,45 +32,30 @@ static bool open_rows(odct_element *element)
     return element->state;
 }
 
-static void add_row(uint32_t *restrict sums, const uint8_t *restrict row, size_t size)
-{
-    size_t done = 0;
-    for (; done + ODCT_VECTOR_RUN <= size; done += ODCT_VECTOR_RUN)
-        for (size_t i = 0; i < ODCT_VECTOR_RUN; i++)
-            sums[done + i] += row[done + i];
-    for (; done < size; done++)
-        sums[done] += row[done];
-}
-
 /* Makes `count` pixels of cells of this size. */
-static void average(uint8_t *out, const uint32_t *sums, uint32_t count, size_t channels,
+static void average(uint8_t *out, const uint32_t *sums, uint32_t count, uint32_t channels,
                     uint32_t width, uint32_t height)
 {
-    const uint32_t area = width * height, factor = factor_for(area);
-    for (; count > 0; count--, sums += width * channels) {
-        for (size_t c = 0; c < channels; c++) {
-            uint32_t sum = area / 2;
-            for (size_t x = 0; x < width; x++)
-                sum += sums[x * channels + c];
-            *out++ = (uint8_t)(sum * factor >> 24);
-        }
-    }
+    const uint32_t area = width * height;
+    const odct_cells cells = {sums, count, channels, width, area / 2, factor_for(area)};
+    odct_best_loops()->average(out, &cells);
 }
 
 static void take_row(odct_element *element, const uint8_t *row)
 {
     const odct_operation *operation = element->operation;
-    const size_t channels = operation->in.channels, row_size = odct_row_size(operation->in);
+    const uint32_t channels = operation->in.channels;
+    const size_t row_size = odct_row_size(operation->in);
     uint32_t *sums = element->state;
-    add_row(sums, row, row_size);
     const uint32_t height = element->taken % operation->reduce.y + 1;
+    const odct_loops *loops = odct_best_loops();
+    (height == 1 ? loops->start_sums : loops->add_row)(sums, row, row_size);
     if (height < operation->reduce.y && !odct_is_last_row(element))
         return;
     const uint32_t last = operation->out.width - 1, before = last * operation->reduce.x;
     average(element->row, sums, last, channels, operation->reduce.x, height);
-    average(element->row + last * channels, sums + before * channels, 1, channels,
+    average(element->row + (size_t)last * channels, sums + (size_t)before * channels, 1, channels,
             operation->in.width - before, height);
-    memset(sums, 0, row_size * sizeof *sums);
     odct_pass_on(element, element->row);
 }
 

@@ -1,5 +1,6 @@
 /* Resizing along one axis with Pillow's integer arithmetic. */
 #include "steps/element.h"
+#include "steps/loops.h"
 #include "steps/weights.h"
 #include "util/numbers.h"
 
@@ -38,15 +39,17 @@ static void move_before(odct_operation *operation, odct_symmetry turn)
 }
 
 typedef struct resampler {
-    uint32_t taps; /* Weights for each output. */
-    odct_span *spans;
-    int32_t *weights;
+    const odct_loops *loops;
+    odct_host_weights *weights;
+    int16_t *planes; /* A horizontal pass's scratch. */
 
-    /* A vertical pass keeps a ring of `depth` rows: of sums if it shrinks, and otherwise of inputs.
-     * Either way they are few. */
-    uint32_t depth;
+    /* A vertical pass keeps a ring of its last inputs. If spans are longer than a band, it adds
+     * each band to a ring of sums, for the outputs that are under way. So few rows are kept,
+     * whatever the scale. */
+    size_t pitch; /* Of all these rows, in samples. */
+    uint32_t input_rows, sum_rows;
+    uint8_t *inputs, *output;
     int32_t *sums;
-    uint8_t *inputs;
 } resampler;
 
 /* The most outputs whose spans share an input. */
@@ -61,110 +64,95 @@ static uint32_t most_overlapping(const odct_span *spans, uint32_t count)
     return most;
 }
 
+static bool open_across(odct_element *element, resampler *state)
+{
+    const odct_form in = element->operation->in;
+    if (!state->loops->splits_weights)
+        return true;
+    state->planes = odct_element_allocate(
+        element, in.channels * odct_plane_size(in.width, state->weights), sizeof(int16_t));
+    return state->planes;
+}
+
+static bool open_down(odct_element *element, resampler *state)
+{
+    const odct_host_weights *weights = state->weights;
+    state->pitch = ODCT_ROUND_UP(odct_row_size(element->operation->out), ODCT_BAND_RUN);
+    state->input_rows = ODCT_MIN(weights->taps, ODCT_BAND_ROWS);
+    state->inputs = odct_element_allocate(element, state->input_rows, state->pitch);
+    state->output = odct_element_allocate(element, 1, state->pitch);
+    if (!state->inputs || !state->output)
+        return false;
+    if (weights->taps <= ODCT_BAND_ROWS)
+        return true;
+    state->sum_rows = most_overlapping(weights->spans, weights->axis.count);
+    state->sums = odct_element_allocate(element, state->sum_rows, state->pitch * sizeof(int32_t));
+    return state->sums;
+}
+
 static bool open_rows(odct_element *element)
 {
-    const odct_axis *axis = &element->operation->resample.axis;
-    const size_t row_size = odct_row_size(element->operation->out);
+    const bool vertical = element->operation->resample.vertical;
     resampler *state = element->state = odct_element_allocate(element, 1, sizeof *state);
     if (!state)
         return false;
-    state->taps = odct_longest_span(axis);
-    state->spans = odct_element_allocate(element, axis->count, sizeof(odct_span));
-    state->weights = odct_element_allocate(element, axis->count, state->taps * sizeof(int32_t));
-    if (!state->spans || !state->weights)
-        return false;
-    odct_axis_weights(axis, state->spans, state->weights, state->taps, 1);
-    if (!element->operation->resample.vertical)
-        return true;
-    const bool shrinks = axis->outputs < axis->inputs;
-    state->depth = shrinks ? most_overlapping(state->spans, axis->count) : state->taps;
-    state->sums =
-        odct_element_allocate(element, shrinks ? state->depth : 1, row_size * sizeof(int32_t));
-    state->inputs = shrinks ? NULL : odct_element_allocate(element, state->depth, row_size);
-    return state->sums && (shrinks || state->inputs);
+    state->loops = odct_best_loops();
+    state->weights = odct_host_weights_borrow(&element->operation->resample.axis,
+                                              !vertical && state->loops->splits_weights);
+    return state->weights && (vertical ? open_down : open_across)(element, state);
 }
 
-static inline uint8_t round_sum(int32_t sum)
-{
-    const int32_t value = (sum + (1 << (ODCT_WEIGHT_BITS - 1))) >> ODCT_WEIGHT_BITS;
-    return (uint8_t)ODCT_CLAMP(value, 0, 255);
-}
-
-/* `channels` is a constant at each call, so that the compiler unrolls its loops. */
-static inline void resample_row(const odct_element *element, const uint8_t *row, uint32_t channels)
+static void close_rows(odct_element *element)
 {
     const resampler *state = element->state;
-    const odct_span *spans = state->spans;
-    const int32_t *weights = state->weights;
-    const uint32_t outputs = element->operation->out.width, taps = state->taps;
-    uint8_t *out = element->row;
-    for (uint32_t x = 0; x < outputs; x++, weights += taps, out += channels) {
-        const uint8_t *in = row + (size_t)spans[x].first * channels;
-        int32_t sums[4] = {0};
-        for (uint32_t tap = 0; tap < spans[x].count; tap++, in += channels) {
-#pragma GCC unroll 4
-            for (uint32_t c = 0; c < channels; c++)
-                sums[c] += weights[tap] * in[c];
-        }
-#pragma GCC unroll 4
-        for (uint32_t c = 0; c < channels; c++)
-            out[c] = round_sum(sums[c]);
-    }
+    if (state)
+        odct_host_weights_return(state->weights);
 }
 
-static void take_across(odct_element *element, const uint8_t *row)
+static void take_across(odct_element *element, const uint8_t *pixels)
 {
-    const uint32_t channels = element->operation->in.channels;
-    if (channels == 1)
-        resample_row(element, row, 1);
-    else if (channels == 3)
-        resample_row(element, row, 3);
-    else
-        resample_row(element, row, 4);
+    const resampler *state = element->state;
+    const odct_form in = element->operation->in;
+    const odct_row row = {pixels, in.width, in.channels, state->planes};
+    state->loops->resample_across(element->row, &row, state->weights);
     odct_pass_on(element, element->row);
 }
 
-static void add_row(int32_t *restrict sums, const uint8_t *restrict row, int32_t weight,
-                    size_t size)
+/* Adds to output `i` those of its inputs that lie from `top` to before `bottom`, and passes it on
+ * if they are its last. */
+static void add_band(odct_element *element, uint32_t i, uint32_t top, uint32_t bottom)
 {
-    size_t done = 0;
-    for (; done + ODCT_VECTOR_RUN <= size; done += ODCT_VECTOR_RUN)
-        for (size_t i = 0; i < ODCT_VECTOR_RUN; i++)
-            sums[done + i] += weight * row[done + i];
-    for (; done < size; done++)
-        sums[done] += weight * row[done];
-}
-
-static void round_row(uint8_t *restrict row, const int32_t *restrict sums, size_t size)
-{
-    size_t done = 0;
-    for (; done + ODCT_VECTOR_RUN <= size; done += ODCT_VECTOR_RUN)
-        for (size_t i = 0; i < ODCT_VECTOR_RUN; i++)
-            row[done + i] = round_sum(sums[done + i]);
-    for (; done < size; done++)
-        row[done] = round_sum(sums[done]);
+    const resampler *state = element->state;
+    const odct_span span = state->weights->spans[i];
+    const uint32_t first = ODCT_MAX(span.first, top), end = span.first + span.count;
+    odct_band band = {
+        .weights = state->weights->weights + (size_t)i * state->weights->taps + first - span.first,
+        .size = state->pitch,
+        .continues = first > span.first,
+        .sums = state->sums ? state->sums + i % state->sum_rows * state->pitch : NULL,
+        .out = end <= bottom ? state->output : NULL,
+    };
+    for (uint32_t y = first; y < ODCT_MIN(end, bottom); y++)
+        band.rows[band.count++] = state->inputs + y % state->input_rows * state->pitch;
+    state->loops->resample_down(&band);
+    if (band.out)
+        odct_pass_on(element, band.out);
 }
 
 static void take_down(odct_element *element, const uint8_t *row)
 {
     const resampler *state = element->state;
-    const odct_span *spans = state->spans;
-    const size_t size = odct_row_size(element->operation->out), taps = state->taps;
+    const odct_span *spans = state->weights->spans;
     const uint32_t y = element->taken, outputs = element->operation->out.height;
-    if (state->inputs)
-        memcpy(state->inputs + y % state->depth * size, row, size);
-    for (uint32_t i = element->made; !state->inputs && i < outputs && spans[i].first <= y; i++)
-        add_row(state->sums + i % state->depth * size, row,
-                state->weights[i * taps + y - spans[i].first], size);
-
-    for (uint32_t i = element->made; i < outputs && spans[i].first + spans[i].count <= y + 1; i++) {
-        int32_t *sums = state->sums + (state->inputs ? 0 : i % state->depth * size);
-        for (uint32_t tap = 0; state->inputs && tap < spans[i].count; tap++)
-            add_row(sums, state->inputs + (spans[i].first + tap) % state->depth * size,
-                    state->weights[i * taps + tap], size);
-        round_row(element->row, sums, size);
-        memset(sums, 0, size * sizeof *sums);
-        odct_pass_on(element, element->row);
+    memcpy(state->inputs + y % state->input_rows * state->pitch, row,
+           odct_row_size(element->operation->in));
+    if (!state->sums) {
+        for (uint32_t i = element->made; i < outputs && spans[i].first + spans[i].count <= y + 1;
+             i++)
+            add_band(element, i, 0, y + 1);
+    } else if ((y + 1) % ODCT_BAND_ROWS == 0 || odct_is_last_row(element)) {
+        for (uint32_t i = element->made; i < outputs && spans[i].first <= y; i++)
+            add_band(element, i, y - y % ODCT_BAND_ROWS, y + 1);
     }
 }
 
@@ -216,5 +204,6 @@ const odct_operation_type odct_resample_type = {
     .move_before = move_before,
     .open = open_rows,
     .take = take_row,
+    .close = close_rows,
     .reserve = reserve,
 };
