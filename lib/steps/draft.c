@@ -26,12 +26,14 @@ static odct_step_appender *const kinds[] = {
 };
 /* clang-format on */
 
+const odct_step_kind odct_last_step_kind = ODCT_COUNT(kinds) - 1;
+
 odct_status odct_append_step(odct_draft *draft, const odct_step *step, odct_error *error)
 {
-    if ((unsigned)step->kind >= ODCT_COUNT(kinds) || !kinds[step->kind])
+    if ((unsigned)step->kind > odct_last_step_kind || !kinds[step->kind])
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "unknown kind of step %d: odct_step_kind goes from 1 to %zu",
-                         (int)step->kind, ODCT_COUNT(kinds) - 1);
+                         "unknown kind of step %d: odct_step_kind goes from 1 to %d",
+                         (int)step->kind, (int)odct_last_step_kind);
     if (draft->list->count + MOST_OF_ONE_STEP > ODCT_MAX_DRAFTED)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "the steps come to more than %d operations",
                          ODCT_MAX_DRAFTED - MOST_OF_ONE_STEP);

@@ -40,6 +40,9 @@ typedef struct odct_draft {
     odct_operation_list *list;
 } odct_draft;
 
+/* The kinds of step go from 1 to this. */
+extern const odct_step_kind odct_last_step_kind;
+
 /* Checks a step and appends its operations. */
 typedef odct_status odct_step_appender(odct_draft *draft, const odct_step *step, odct_error *error);
 

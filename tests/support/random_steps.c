@@ -3,7 +3,7 @@
 
 #include "steps/draft.h"
 
-enum { LAST_KIND = ODCT_STEP_SRGB, LONGEST_SIDE = 150 };
+enum { LONGEST_SIDE = 150 };
 
 /* It is large enough for four channels of 32 bits. */
 static const uint8_t *noise_table(void)
@@ -128,7 +128,7 @@ static double draw_amount(rng *random, odct_step_kind kind)
 /* The first kinds are drawn more often, since the rewrites are about them. */
 static odct_step draw_step(rng *random, odct_shape shape, bool may_widen)
 {
-    const uint32_t last_kind = rng_one_in(random, 3) ? ODCT_STEP_TURN : LAST_KIND;
+    const uint32_t last_kind = rng_one_in(random, 3) ? ODCT_STEP_TURN : odct_last_step_kind;
     odct_step step = {.kind = (odct_step_kind)rng_between(random, 1, last_kind)};
     if (step.kind == ODCT_STEP_CROP)
         step.as.crop = draw_crop(random, shape);
