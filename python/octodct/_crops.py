@@ -20,7 +20,7 @@ def crop(program: Builder, box: Box, **padding: Any) -> None:
 
 def pad(program: Builder, sides: Sequence[Number], **padding: Any) -> None:
     left, top, right, bottom = sides
-    size = program.width + left + right, program.height + top + bottom
+    size = (program.width + left + right).most(0), (program.height + top + bottom).most(0)
     crop(program, (-left, -top, *size), **padding)
 
 

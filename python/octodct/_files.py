@@ -88,9 +88,12 @@ def read(source: Any, index: int, max_file_size: int) -> bytes | memoryview:
         contents = _read_object(source, index, max_file_size) if is_binary_file else None
         if isinstance(contents, bytes):
             return contents
+        is_decoded = hasattr(source, "getbands") or hasattr(source, "shape")
         raise TypeError(
             f"image {index} is of type {type(source).__name__}; "
             "expected bytes, a buffer, a path or a file opened in binary mode"
+            + ". A data set must leave its images undecoded, as image_folder() does"
+            * is_decoded
         ) from None
     return view if view.c_contiguous else view.tobytes()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from . import steps
 from ._choices import distinct, log_uniform, negated_if, normal, one_of, uniform
-from ._crops import center_crop, crop, random_crop_of_area
+from ._crops import center_crop, crop, pad, random_crop_of_area
 from ._operations import affine, erase_somewhere, rotate
 from ._program import Number, Value
 from ._translator import Translator, name_of
@@ -60,6 +60,10 @@ def _random_crop_or_pad(program: Translator, it: Any) -> None:
         for slack in (program.height - it.size[0], program.width - it.size[1])
     )
     crop(program, (x, y, it.size[1], it.size[0]), **program.padding(it.fill, it.padding_mode))
+
+
+def _trim_border(program: Translator, it: Any) -> None:
+    pad(program, [-it.border_size] * 4, **program.padding(0))
 
 
 def _random_erasing(program: Translator, it: Any) -> None:
@@ -198,4 +202,5 @@ RULES: dict[str, Callable[[Translator, Any], None]] = {
     "timm.RandomErasing": _random_erasing,
     "timm.RandomResizedCropAndInterpolation": _random_resized_crop,
     "timm.ResizeKeepRatio": _resize_keep_ratio,
+    "timm.TrimBorder": _trim_border,
 }

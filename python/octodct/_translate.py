@@ -47,7 +47,8 @@ class Translation:
 
     def __init__(self, transform: Any, options: Options) -> None:
         for name, value in options.items():
-            if name not in (*_BEFORE, *_AFTER, "pillow") and value:
+            is_set = value is not None if name == "fill" else value  # A fill of 0 is black.
+            if name not in (*_BEFORE, *_AFTER, "pillow") and is_set:
                 kind = type(transform).__name__
                 raise ValueError(
                     f"the loader takes no {name} beside a {kind}; make it part of that"

@@ -57,10 +57,21 @@ def _is_conversion(transform: Any) -> bool:
     return name_of(type(transform)) in _CONVERSIONS
 
 
+def _parts_of_preset(it: Any) -> Iterator[Any]:
+    """Yield what transforms() of a torchvision classifier's weights does."""
+    from torchvision import transforms as v1
+
+    yield v1.Resize(it.resize_size, it.interpolation, antialias=it.antialias)
+    yield v1.CenterCrop(it.crop_size)
+    yield from (v1.PILToTensor(), v1.ConvertImageDtype(torch.float), v1.Normalize(it.mean, it.std))
+
+
 def _flatten(transform: Any) -> Iterator[Any]:
     if name_of(type(transform)) in _SEQUENCES:
         for each in getattr(transform, "transforms", transform):
             yield from _flatten(each)
+    elif name_of(type(transform)) == "v1.ImageClassification":
+        yield from _parts_of_preset(transform)
     else:
         yield transform
 

@@ -54,6 +54,7 @@ from ._state import State
 from ._tar import JPEG_EXTENSIONS
 from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform, check_transforms
 from ._translate import Translation, works_on_images
+from .steps import Step
 
 __all__ = [
     "CenterCrop",
@@ -186,7 +187,7 @@ class Loader(DataLoader[Any]):
         self.options: Any = {name: more.pop(name) for name in more.keys() & Options.__annotations__}
         self.skipped: dict[int, DecodeError | OSError] = {}  # By index in the data set.
 
-        self._recipe = self._make_recipe()
+        self._take_transform(decoder)
         self._resumed: State | None = None
         self._only_pass: Iterator[Any] | None = None
         self._order = torch.Generator().manual_seed(self.seed)
@@ -200,21 +201,27 @@ class Loader(DataLoader[Any]):
         for name in (*_OF_WORKERS, *more):
             setattr(self, name, getattr(self._reader, name))
 
-    def _make_recipe(self) -> Recipe:
+    def _take_transform(self, decoder: Decoder | None) -> None:
+        """Make the recipe of `transform`. Without a decoder, it opens one."""
         given = self.transform
         transforms: list[Any] = list(given) if isinstance(given, Sequence) else [given]
+        for each in transforms:
+            if not (callable(each) or isinstance(each, dict)):
+                hint = "; give {'steps': [...]}" if isinstance(each, Step) else ""
+                raise TypeError(f"{each!r} is no transform or dictionary of options{hint}")
         layout = "rgb" if self.channels_last else "rgb-planar"
         options = self.options | {"format": layout, "strict": self.strict}
         transforms = [
             Translation(each, options) if works_on_images(each) else each for each in transforms
         ]
         check_transforms(transforms, options)
-        return Recipe(
-            decoder=self.decoder or _open_decoder(self.device),
+        self._recipe = Recipe(
+            decoder=decoder or _open_decoder(self.device),
             transforms=transforms,
             options=options,
             fallback=self.fallback,
         )
+        self._taken = given
 
     def _read_by_index(
         self, sampler: Any, batch_sampler: BatchSampler | None, more: dict[str, Any]
@@ -334,6 +341,8 @@ class Loader(DataLoader[Any]):
             raise ValueError("the data set is an iterator that has ended; it gives only one epoch")
 
     def _run_pass(self) -> Iterator[Any]:
+        if self.transform is not self._taken:
+            self._take_transform(self._recipe.decoder)
         mender = Mender(
             errors=self.errors,
             skipped=self.skipped,
@@ -373,7 +382,7 @@ class Loader(DataLoader[Any]):
         if self.pin_memory and torch.cuda.is_available():
             images = [each if each.is_cuda else each.pin_memory() for each in images]
             targets = pin_memory(targets)  # type: ignore[no-untyped-call]
-        which: Any = slice(None) if isinstance(self.transform, Sequence) else 0
+        which: Any = slice(None) if isinstance(self._taken, Sequence) else 0
         if self.details:
             return images[which], targets, list(map(batch.details, batch.views))[which]
         return images[which], targets

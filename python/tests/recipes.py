@@ -7,6 +7,7 @@ import timm.data
 import torch
 from pictures import random_jpeg
 from torchvision import transforms as v1
+from torchvision.models import ResNet50_Weights
 from torchvision.transforms import v2
 
 from octodct.torch import GaussianBlur, Solarization
@@ -173,4 +174,7 @@ def single_transforms(side):
     found["timm to bytes"] = training(side, use_prefetcher=True, color_jitter_prob=0.5)
     for mode in "center", "squash", "border":
         found[f"timm {mode}"] = timm.data.create_transform((3, side, side + 8), crop_mode=mode)
+    found["timm TrimBorder"] = timm.data.create_transform(side, crop_border_pixels=3)
+    weights = ResNet50_Weights.DEFAULT
+    found["a classifier's preset"] = weights.transforms(crop_size=side, resize_size=side + 3)
     return found

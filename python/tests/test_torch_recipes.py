@@ -7,6 +7,7 @@ import io
 
 import numpy as np
 import pytest
+import timm.data
 import torch
 from peer_choices import given_numbers
 from pictures import PNG, jpeg, pillow, run_examples
@@ -17,6 +18,7 @@ from torchvision.transforms import v2
 
 import octodct
 from octodct._randomness import EpochNumbers, Randomness
+from octodct.steps import Invert
 from octodct.torch import Loader
 
 SIDE, SEED = 24, 7
@@ -200,7 +202,39 @@ def test_what_cannot_be_matched_is_refused_by_name(parts, message):
         Loader([], v1.Compose(parts))
 
 
-@pytest.mark.parametrize("option", [{"mirror": True}, {"filter": "box"}, {"normalize": IMAGENET}])
+@pytest.mark.parametrize(
+    "option", [{"mirror": True}, {"filter": "box"}, {"fill": 0}, {"normalize": IMAGENET}]
+)
 def test_options_that_are_the_transforms_business_are_refused(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         Loader([], training(SIDE), **option)
+
+
+@pytest.mark.parametrize(
+    ("transform", "message"), [(None, "None is no transform"), ([Invert()], "give {'steps'")]
+)
+def test_what_is_no_transform_is_refused_at_once(transform, message):
+    with pytest.raises(TypeError, match=message):
+        Loader([], transform)
+
+
+@pytest.mark.parametrize("convert", [v2.Identity(), v1.ToTensor()])
+def test_a_data_set_that_decodes_is_told_not_to(convert):
+    with pytest.raises(TypeError, match="leave its images undecoded"):
+        list(Loader([(convert(pillow(jpeg(8, 8))), 0)], training(SIDE)))
+
+
+def test_a_new_transform_applies_from_the_next_pass():
+    sources = files(2, SIDE)
+    loader = Loader(sources, training(SIDE))
+    batches = iter(loader)
+    next(batches)
+    loader.transform = [smaller := timm.data.create_transform(SIDE // 2)]
+    assert next(batches)[0].shape == (1, 3, SIDE, SIDE)
+    for source, ([images], _) in zip(sources, loader, strict=True):
+        assert torch.equal(images[0], smaller(pillow(source)))
+
+
+def test_a_border_that_leaves_nothing_is_named_so():
+    with pytest.raises(octodct.DecodeError, match="crop 34x0"):
+        list(Loader([jpeg(40, 4)], SINGLE["timm TrimBorder"]))
