@@ -6,7 +6,7 @@ import ctypes
 import functools
 import math
 import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,6 @@ from .steps import (
     _CENTERS_LIKE,
     _FILTERS,
     _RESIZES_LIKE,
-    Erase,
     Invert,
     Normalize,
     Resize,
@@ -215,6 +214,14 @@ def on_ink(steps: Sequence[Step]) -> list[Step]:
     return [step for group in groups for step in group]
 
 
+def _check_fill(step: Step, format: str) -> None:
+    """Under "auto", the image may also be pixels with a fourth channel."""
+    fill: Any = getattr(step, "fill", None)
+    allowed = 1, channels_of(format), *[4] * (format == "auto")
+    if isinstance(fill, Sized) and len(fill) not in allowed:
+        raise ValueError(f"cannot take {step}: give one fill, or one for each channel of {format}")
+
+
 def _pack_steps(packed: Packed, steps: Sequence[Step], table: Any) -> None:
     """The lookup in `table` goes where Normalize() stands, or else at the end."""
     listed = [step for step in steps if not isinstance(step, Normalize)]
@@ -222,8 +229,8 @@ def _pack_steps(packed: Packed, steps: Sequence[Step], table: Any) -> None:
         raise ValueError("a Normalize() step needs the option normalize, and may stand only once")
     mark = [*steps, Normalize()].index(Normalize())
     for at, step in enumerate(listed):
-        if isinstance(step, Erase):
-            listed[at] = step._of_type(packed.dtype if at >= mark else "uint8")
+        _check_fill(step, FORMATS[packed.format])
+        listed[at] = step._of_type(packed.dtype if at >= mark else "uint8")
     if table is not None:
         listed.insert(mark, _Lookup(*_describe(packed, table)))
     packed.kept.append(array := np.frombuffer(b"".join(map(bytes, listed)), np.uint8))

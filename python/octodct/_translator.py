@@ -9,8 +9,7 @@ import numpy as np
 import torch
 
 from ._program import Builder, Number
-from ._tables import sample_bits
-from .steps import Erase, Normalize, Resize, Step, _Lookup
+from .steps import Normalize, Resize, Step, _Lookup
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -125,9 +124,7 @@ class Translator(Builder):
     def _for_library(self, step: Step) -> Step:
         if isinstance(step, Normalize):
             return _Lookup(self.table.ctypes.data, 8 * self.table.itemsize, 256)
-        if isinstance(step, Erase):
-            return step._of_type("uint8" if self.has_bytes else self.dtype)
-        return step
+        return step._of_type("uint8" if self.has_bytes else self.dtype)
 
     def apply(self, *transforms: Any) -> None:
         for transform in (part for each in transforms for part in _flatten(each)):
@@ -187,10 +184,7 @@ class Translator(Builder):
 
     def padding(self, fill: Any, mode: str = "constant") -> dict[str, Any]:
         """Return the arguments that make a Crop pad so."""
-        if mode != "constant":
-            return {"pad_mode": mode}
-        dtype = "uint8" if self.has_bytes else self.dtype
-        return {"fill": tuple(sample_bits(list(self.color(fill)), dtype))}
+        return {"fill": self.color(fill)} if mode == "constant" else {"pad_mode": mode}
 
     def check_noise(self) -> None:
         """The library's noise is standard normal, so at most a cast may follow."""

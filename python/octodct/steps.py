@@ -7,7 +7,7 @@ odct_step, in the letters of the module `struct`. Its fields are those values, u
 
 import struct
 from collections.abc import Iterable, Sequence
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from ._checks import choose, pillow_code
@@ -60,40 +60,58 @@ class Step:
     def _values(self) -> Iterable[Any]:
         return [getattr(self, field.name) for field in fields(self)]  # type: ignore[arg-type]
 
+    def _of_type(self, dtype: str) -> "Step":
+        """Return the step that the library takes where the samples have this type."""
+        return self
+
 
 def _four(fill: Any) -> list[Any]:
     """Return a sample for each of four channels."""
-    levels = list(fill) if isinstance(fill, Iterable) else [fill or 0] * 4
-    return levels + [0] * (4 - len(levels))
+    levels = list(fill) if isinstance(fill, Iterable) else [fill or 0]
+    return levels * 4 if len(levels) == 1 else levels + [0] * (4 - len(levels))
 
 
-def _padding(fill: int | Sequence[int] | None, mode: str) -> list[int]:
+def _padding(fill: float | Sequence[float] | None, mode: str) -> list[int]:
     """Return whether to pad, the samples of four channels, and the mode."""
     code = choose("pad_mode", mode, _PAD_MODES)
     return [fill is not None or code > 0, *_four(fill), code]
 
 
-class Crop(Step, kind=1, layout="2i2I2i4Ii"):
+class _Cut(Step, kind=1, layout="2i2I2i4Ii"):
+    """Its `fill` is in levels or in floats, which only its place in a list tells."""
+
+    def __post_init__(self: Any) -> None:
+        has_levels = all(isinstance(level, int) and level >= 0 for level in _four(self.fill))
+        bytes(self if has_levels else self._of_type("float32"))
+
+    def _of_type(self: Any, dtype: str) -> Any:
+        if self.fill is None or "int" in dtype:
+            return self
+        return replace(self, fill=tuple(sample_bits(_four(self.fill), dtype)))
+
+
+class Crop(_Cut):
     """Keep a rectangle. It may overhang with `fill`, which is one level or one for each channel,
-    or with another `pad_mode` of torchvision's Pad."""
+    or with another `pad_mode` of torchvision's Pad. After a Normalize() step, `fill` is in floats.
+    """
 
     x: int
     y: int
     width: int
     height: int
-    fill: int | Sequence[int] | None = None
+    fill: float | Sequence[float] | None = None
     pad_mode: PadMode = "constant"
 
     def _values(self) -> Iterable[Any]:
         return self.x, self.y, self.width, self.height, 0, *_padding(self.fill, self.pad_mode)
 
 
-class Center(Step, kind=Crop.kind, layout=Crop.layout):
+class Center(_Cut):
     """Keep the centre, as torchvision's CenterCrop does, or rounding as "transformers" does."""
 
     width: int
     height: int
-    fill: int | Sequence[int] | None = None
+    fill: float | Sequence[float] | None = None
     like: Literal["torchvision", "transformers"] = "torchvision"
     pad_mode: PadMode = "constant"
 
@@ -304,6 +322,8 @@ class Erase(Step, kind=0):
 
     def _of_type(self, dtype: str) -> Step:
         noise = 0 if self.noise is None else 1 + choose("noise", self.noise, _NOISES)
+        if noise and "int" in dtype:
+            raise ValueError("erasing with noise needs floats, so put it after a Normalize() step")
         box, fill = (self.x, self.y, self.width, self.height), sample_bits(_four(self.fill), dtype)
         return _Erasure((*box, *fill, noise, dtype == "bfloat16", self.seed))
 

@@ -210,13 +210,18 @@ def test_noise_is_the_same_on_every_route_and_rounds_to_the_type(decoder, host):
         (Affine((1, 0.5, 40000, 0, 1, 0)), "below 32768"),
         (Affine((1, 0, 0, 0, 1, 0), fill=256), "fill 256"),
         (Erase(40, 0, 9, 1), "must lie inside the 48x32"),
-        (Erase(0, 0, 1, 1, noise="pixel"), "needs floating-point samples"),
         (Crop(-1, 0, 5, 5, fill=1, pad_mode="edge"), "constant `pad_mode`"),
     ],
 )
 def test_a_wrong_value_is_named(step, words):
     with pytest.raises(octodct.DecodeError, match=words):
         octodct.decode(jpeg(), steps=[step])
+
+
+@pytest.mark.parametrize("deep", [False, True])
+def test_integers_take_no_noise(deep):
+    with pytest.raises(ValueError, match="noise needs floats"):
+        octodct.decode(jpeg(), steps=[Erase(0, 0, 1, 1, noise="pixel")], deep=deep)
 
 
 @pytest.mark.parametrize(

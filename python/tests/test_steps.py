@@ -99,6 +99,27 @@ def test_steps_come_after_the_options_and_before_normalize():
     assert np.array_equal(octodct.decode(jpeg(), steps=padded, **options), expected)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float16"])
+@pytest.mark.parametrize("fill", [114, -1, [0.5], (0.1, -2, 3)])
+def test_padding_after_normalize_is_in_floats(fill, dtype):
+    options = {"normalize": (0.5, 0.25), "dtype": dtype}
+    expected = np.full((34, 50, 3), fill, dtype)
+    expected[1:-1, 1:-1] = octodct.decode(jpeg(48, 32), **options)
+    for step in Crop(-1, -1, 50, 34, fill), steps.Center(50, 34, fill):
+        padded = octodct.decode(jpeg(48, 32), steps=[Normalize(), step], **options)
+        assert np.array_equal(padded, expected)
+
+
+@pytest.mark.parametrize(
+    ("fill", "format"),
+    [(0.5, "rgb"), (-1, "rgb"), ((1, 2), "rgb"), ((1, 2, 3), "rgba"), ((1, 2, 3), "gray")],
+)
+def test_a_fill_must_suit_the_samples(fill, format):
+    for step in Crop(-1, 0, 5, 5, fill), steps.Erase(0, 0, 5, 5, fill):
+        with pytest.raises(ValueError, match="cannot take"):
+            octodct.decode(jpeg(), format=format, steps=[step])
+
+
 def test_cmyk_steps_count_ink():
     file, chosen = jpeg(mode="CMYK"), [Crop(-3, 0, 30, 20, fill=0), Resize(15, 10, filter="box")]
     expected = pillow(file, "CMYK").crop((-3, 0, 27, 20)).resize((15, 10), FILTERS["box"])

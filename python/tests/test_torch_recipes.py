@@ -141,10 +141,12 @@ def test_the_matrix_leads_a_mark_to_where_it_went():
     assert (torch.stack(found, 1) - expected).abs().max() < 0.2
 
 
-def test_the_listed_steps_make_the_sample_again(host):
+@pytest.mark.parametrize("more", [[], [v1.Pad(2, fill=-1.5)]])
+def test_the_listed_steps_make_the_sample_again(more, host):
     sources = files(32, SIDE)
     settings = {"batch_size": 32, "details": True, "channels_last": True}
-    ((images, _, details),) = Loader(sources, *main_recipes(SIDE)["DeiT"], **settings)
+    transform = v1.Compose([*main_recipes(SIDE)["DeiT"], *more])
+    ((images, _, details),) = Loader(sources, transform, **settings)
     for source, image, steps in zip(sources, images, details.steps, strict=True):
         again = octodct.decode(source, steps=steps, normalize=IMAGENET)
         assert np.array_equal(again, image.permute(1, 2, 0))
