@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 FOLDER_SIZE = 500
 ROUNDS = 2
@@ -69,7 +70,7 @@ def make_inputs(photos: Path, count: int, scratch: Path) -> list[Path]:
     return folders
 
 
-def run(command: list, output: Path) -> tuple[float, str]:
+def run(command: list[Any], output: Path) -> tuple[float, str]:
     start = time.monotonic()
     done = subprocess.run([*command, "-o", f"{output}/"], capture_output=True, check=True)
     seconds = time.monotonic() - start
