@@ -7,7 +7,7 @@ import io
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from ._files import Files
 from ._profiles import profile_of
@@ -25,22 +25,38 @@ def is_large(sizes: Any) -> Any:
     return sizes.prod(axis=1) > (Image.MAX_IMAGE_PIXELS or np.inf)
 
 
-def _convert(image: Image.Image, format: str) -> Any:
-    is_gray = format == "gray" or (format == "auto" and image.mode in ("1", "L", "LA"))
-    array = np.asarray(image.convert("L" if is_gray else "RGB"))
-    return array[..., ::-1] if format == "bgr" else array
+class Picture:
+    """An image as it is stored, in the format that the library is to get it in."""
+
+    def __init__(self, image: Image.Image, format: str) -> None:
+        own = "L" if image.mode in ("1", "L", "LA") else "CMYK" if image.mode == "CMYK" else "RGB"
+        self._mode = "L" if format == "gray" or (format == "auto" and own == "L") else "RGB"
+        self._is_bgr = format == "bgr"
+        self.array = self._array_of(image)
+        self.orientation = _orientation_of(image)
+        self.profile = profile_of(image, is_gray=own == "L")
+        # The colours that the profile describes, where the array has others.
+        self._original = image.convert(own) if self.profile and own != self._mode else None
+
+    def _array_of(self, image: Image.Image) -> Any:
+        array = np.asarray(image.convert(self._mode))
+        return array[..., ::-1] if self._is_bgr else array
+
+    def prepare_for_srgb(self) -> None:
+        """Convert now if the library cannot. A profile that fails here gets its warning there."""
+        if self._original is not None:
+            with contextlib.suppress(ImageCms.PyCMSError):
+                profiles = io.BytesIO(self.profile), ImageCms.createProfile("sRGB")
+                transform = ImageCms.buildTransform(*profiles, self._original.mode, "RGB")
+                self.array, self.profile = self._array_of(transform.apply(self._original)), b""
 
 
-def load(files: Files, at: int, format: str, max_pixels: int) -> tuple[Any, int, bytes]:
-    """Return an image as it is stored, its orientation and its profile.
-
-    Raise DecodeError if Pillow refuses it.
-    """
+def load(files: Files, at: int, format: str, max_pixels: int) -> Picture:
+    """Raise DecodeError if Pillow refuses the file."""
     try:
         image = Image.open(io.BytesIO(files.read_again(at)))
         if (count := image.width * image.height) <= max_pixels:
-            array = _convert(image, format)
-            return array, _orientation_of(image), profile_of(image, is_gray=array.ndim == 2)
+            return Picture(image, format)
         status, message = "limit", f"{count} pixels are more than the max_pixels of {max_pixels}"
     except UnidentifiedImageError:
         status, message = "not-jpeg", "not an image that Pillow knows"

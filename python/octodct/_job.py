@@ -18,6 +18,7 @@ from ._rows import Rows
 
 if TYPE_CHECKING:
     from ._decoder import Decoder
+    from ._fallback import Picture
 
 # The statuses of files that Pillow may yet know.
 OTHER_KINDS = ("not-jpeg", "unsupported")
@@ -46,8 +47,7 @@ class Job:
         self.output: Output | None = None
         self.warnings: dict[int, str] = {}
         self.asked: set[int] = set()  # The images on which Pillow has had its say.
-        # Pillow's arrays and their profiles, until they have taken their steps.
-        self._pictures: dict[int, tuple[Any, bytes]] = {}
+        self._pictures: dict[int, Picture] = {}  # Pillow's, until they have taken their steps.
         self._rows: Sequence[Rows] = ()
         self._infos: Any = None
 
@@ -116,13 +116,14 @@ class Job:
             self.asked.add(at)
             try:
                 format = FORMATS[self._rows[0].array["format"][at]]
-                array, orientation, profile = load(self.files, at, format, self.decoder._max_pixels)
+                picture = load(self.files, at, format, self.decoder._max_pixels)
             except DecodeError as error:
                 self.files.errors[at] = error.with_traceback(None)
                 continue
             self.files.errors.pop(at, None)
-            self._pictures[at] = array, profile
-            info = _structs.Info(orientation=orientation, precision=8)
+            self._pictures[at] = picture
+            array = picture.array
+            info = _structs.Info(orientation=picture.orientation, precision=8)
             info.height, info.width, *_ = array.shape
             info.components = 1 if array.ndim == 2 else 0  # With 0, it measures as a colour photo.
             self._infos[at] = np.frombuffer(bytes(info), _structs.INFO)[0]
@@ -133,7 +134,11 @@ class Job:
         if not (self._pictures and self.output):
             return
         files, positions = self.files, list(self._pictures)
-        arrays, profiles = map(list, zip(*self._pictures.values(), strict=True))
+        for at, picture in self._pictures.items():
+            if any(rows.converts_to_srgb(at) for rows in self._rows):
+                picture.prepare_for_srgb()
+        arrays = [picture.array for picture in self._pictures.values()]
+        profiles = [picture.profile for picture in self._pictures.values()]
         pixels, memory = describe(arrays, None, None, {})
         attach_profiles(pixels, profiles)
         pixels["orientation"] = self._infos["orientation"][positions]

@@ -107,6 +107,18 @@ def test_the_bytes_are_pillows(decoder, route, name):
         assert_identical(actual, wanted, options)
 
 
+@pytest.mark.parametrize("name", ["matrix", "gray", "cmyk"])
+@pytest.mark.parametrize("format", ["rgb", "bgr", "gray", "auto"])
+def test_a_file_that_pillow_reads_is_converted_as_a_jpeg_file_is(name, format):
+    file = tagged(name)
+    opened(file).save(tiff := io.BytesIO(), "TIFF", icc_profile=PROFILES[name][1])
+    each = [{"srgb": True}, {"steps": [ToSRGB()]}]
+    with octodct.Decoder(route="host") as decoder:
+        batch = decoder.decode([tiff.getvalue()] * 2, per_image=each, format=format, fallback=True)
+    for image in batch.images:
+        assert_identical(image, octodct.decode(file, format=format, srgb=True))
+
+
 def test_arrays_stay_as_they_are_unless_asked():
     assert_identical(octodct.decode(tagged("matrix")), opened(tagged("matrix")))
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 from pictures import jpeg, pillow, write_shard
 from PIL import Image
-from test_colour import MATRIX, in_srgb, opened, tagged
+from test_colour import in_srgb, opened, tagged
 from torch.utils.data import DistributedSampler
 
 from octodct.torch import Loader, PadBatch, TarShards
@@ -76,10 +76,11 @@ def test_pillows_images_are_turned_bottom_up_too():
     assert torch.equal(images[0], images[1])
 
 
-def test_pillows_images_are_converted_to_srgb_too():
-    file = tagged("matrix")
-    opened(file).save(png := io.BytesIO(), "PNG", icc_profile=MATRIX)
-    files = [file, png.getvalue()]
+@pytest.mark.parametrize("name", ["matrix", "gray", "cmyk"])
+def test_pillows_images_are_converted_to_srgb_too(name):
+    image = opened(file := tagged(name))
+    image.save(tiff := io.BytesIO(), "TIFF", icc_profile=image.info["icc_profile"])
+    files = [file, tiff.getvalue()]
     [(images, _)] = Loader(files, {"center": (161, 147)}, batch_size=2, fallback=True, srgb=True)
     assert torch.equal(images[0], images[1])
     assert images[0].permute(1, 2, 0).numpy().tobytes() == in_srgb(opened(file)).tobytes()
