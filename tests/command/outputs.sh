@@ -254,6 +254,7 @@ test_a_format_that_is_not_written_is_refused() {
     local words arguments
     for words in 'encode a.png -o a.webp' 'encode a.png -o a.TIF' 'decode . -o x.tar.gz' \
         'decode a.jpg -o x.tgz --format png' 'encode . -o x.zip' 'decode . -o x.avif' \
+        'decode a.jpg -o a.webp' 'decode a.jpg -o a.webp --format png' \
         'thumbnail a.jpg -o b.webp --size 8' 'thumbnail a.jpg -o b.heic --size 8 --format png'; do
         read -ra arguments <<<"$words"
         expect 1 octodct "${arguments[@]}"

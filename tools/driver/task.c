@@ -27,17 +27,19 @@ static bool has_extension(const char *path)
 static const file_format *choose_format(const task *asked, const char *name, bool has_choice)
 {
     const file_format *usual = format_named(asked->usual_format);
+    const bool is_foreign = asked->kind == TARGET_FILE && names_foreign_image(asked->target);
+    if (name && is_foreign)
+        cli_fail("%s: the output is %s, which does not suit this name", asked->target,
+                 format_named(name)->name);
     if (name)
         return format_named(name);
     const file_format *implied =
         asked->kind == TARGET_FOLDER ? NULL : format_of_path(asked->target);
-    const bool is_foreign = asked->kind == TARGET_FILE && names_foreign_image(asked->target);
     if (!has_choice && (is_foreign || (implied && implied != usual)))
         cli_fail("%s: the output is %s, which does not suit this name", asked->target, usual->name);
     if (has_choice && !implied && asked->kind == TARGET_FILE && has_extension(asked->target))
-        cli_fail("%s: no format has this extension; use .png, .pnm, .raw, .npy or .jpg, or give "
-                 "--format",
-                 asked->target);
+        cli_fail("%s: no format has this extension; use .png, .pnm, .raw, .npy or .jpg%s",
+                 asked->target, is_foreign ? "" : ", or give --format");
     return implied ? implied : usual;
 }
 
