@@ -185,6 +185,8 @@ static odct_options choose_options(const cli_command *command, const given_optio
                             .srgb = given->srgb != NULL};
     if (given->color)
         options.format = choose_color("color", given->color, cli_color_names);
+    if (options.srgb && options.format == ODCT_FORMAT_CMYK)
+        cli_fail("--srgb gives RGB, so it cannot go with --color cmyk");
     if (given->scale)
         parse_scale(given->scale, &options);
     if (given->crop)

@@ -24,11 +24,14 @@ static uint32_t source_colors(odct_subject subject)
     return odct_has_alpha(subject.frame) ? 3 : subject.frame->components;
 }
 
-/* Some programs leave an RGB profile in a grey file. It is true of that file decoded to RGB. */
+/* Some programs leave an RGB profile in a grey file, and browsers apply it. It is true of that file
+ * decoded to RGB, which is not done for the caller's pixels or for a lossless file's grey. */
 static bool suits(odct_subject subject, uint32_t colors, odct_format format)
 {
     const uint32_t own = source_colors(subject);
-    return colors == own || (own == 1 && colors == 3 && odct_format_colors(format) == 3);
+    const bool can_be_rgb = odct_format_colors(format) == 3 ||
+                            (subject.frame && subject.frame->process != ODCT_PROCESS_LOSSLESS);
+    return colors == own || (own == 1 && colors == 3 && can_be_rgb);
 }
 
 odct_status odct_srgb_is_needed(odct_subject subject, odct_format format, bool *is_needed,
@@ -43,16 +46,15 @@ odct_status odct_srgb_is_needed(odct_subject subject, odct_format format, bool *
     if (odct_format_is_ycbcr(format) || odct_format_is_coefficients(format) ||
         format == ODCT_FORMAT_CMYK || (from == 3 && to == 1))
         return ODCT_OK;
-    const bool keeps = odct_keeps_icc(encoding->keep);
-    if ((keeps && from == to) || !odct_states_icc(subject.header, given_icc(subject)))
+    if (!odct_states_icc(subject.header, given_icc(subject)))
         return ODCT_OK;
     odct_stated_icc stated;
     if (!odct_read_stated_icc(subject.header, given_icc(subject), &stated))
         return ODCT_NO_MEMORY(error);
     free(stated.memory);
     /* Viewers ignore a profile for other colours too. One that is cut short gets its warning. */
-    *is_needed = !stated.bytes.size ||
-                 (suits(subject, stated.colors, format) && !(keeps && stated.colors == to));
+    const bool is_carried = odct_keeps_icc(encoding->keep) && stated.colors == to;
+    *is_needed = !stated.bytes.size || (suits(subject, stated.colors, format) && !is_carried);
     return ODCT_OK;
 }
 

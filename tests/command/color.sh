@@ -86,6 +86,20 @@ test_a_profile_that_is_not_kept_is_applied() {
     done
 }
 
+test_an_rgb_profile_in_a_grey_file_is_applied() {
+    tagged adobe 2 61x43 gray >g.jpg
+    expect 0 octodct decode g.jpg -o rgb.raw --color rgb
+    profile adobe srgb <rgb.raw | od -An -v -tu1 -w3 |
+        awk '{ print int((19595 * $1 + 38470 * $2 + 7471 * $3 + 32768) / 65536) }' >wanted
+    local route
+    for route in host device; do
+        expect 0 octodct thumbnail g.jpg -o g.png --size 99 --route $route
+        read-png pixels <g.png | od -An -v -tu1 -w1 | tr -d ' ' | cmp - wanted
+    done
+    expect 0 octodct decode g.jpg -o out.jpg
+    { echo 'P5 61 43 255' && read-png pixels <g.png; } | cjpeg -quality 90 | cmp - out.jpg
+}
+
 test_cmyk_becomes_srgb() {
     tagged cmyk 2 61x43 cmyk >b.jpg
     expect 0 octodct decode b.jpg -o b.raw --color cmyk
@@ -98,6 +112,8 @@ test_cmyk_becomes_srgb() {
     like_djpeg b.pnm b.jpg
     expect 0 octodct decode b.jpg -o ink.jpg --color cmyk
     has_profile ink.jpg cmyk.icc
+    expect 1 octodct decode b.jpg -o ink.jpg --color cmyk --srgb
+    says '--srgb gives RGB'
 }
 
 # PNG's numbers for the gamma and the primaries of Adobe RGB, and for those of sRGB.
@@ -144,6 +160,13 @@ test_a_broken_profile_is_a_warning() {
     expect 2 octodct decode cut.jpg -o cut.pnm --srgb
     says 'ICC profile is incomplete'
     like_djpeg cut.pnm a.jpg
+    local name
+    for name in out.png out.jpg; do
+        expect 2 octodct decode cut.jpg -o $name
+        says 'ICC profile is incomplete'
+    done
+    has_no_profile out.jpg
+    djpeg_samples a.jpg | encodes_as out.jpg 67x45
 }
 
 run_tests

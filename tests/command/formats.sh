@@ -29,11 +29,11 @@ test_the_name_picks_the_format() {
 }
 
 test_an_unknown_extension_needs_a_format() {
-    expect 1 octodct decode a.jpg -o out.tiff
-    says 'out.tiff: no format has this extension'
+    expect 1 octodct decode a.jpg -o out.image
+    says 'out.image: no format has this extension'
     holds . a.jpg stdout stderr
-    expect 0 octodct decode a.jpg -o out.tiff --format pnm
-    like_djpeg out.tiff a.jpg
+    expect 0 octodct decode a.jpg -o out.image --format pnm
+    like_djpeg out.image a.jpg
     expect 0 octodct decode a.jpg -o ./.hidden
     read-png pixels <.hidden | cmp - <(djpeg_samples a.jpg)
 }
@@ -101,11 +101,10 @@ test_a_malformed_profile_costs_no_png() {
     for damage in '0:\x7f' '0:\x00\x00\x00\x04' '3:\x6fnone\x04' '12:link' '12:????' '20:????' \
         '36:????' '64:\xff' '128:\xff' '131:\x01'; do
         tag_with_damage "$damage"
-        # One that states a wrong size is no profile to the library. The others cannot be applied.
-        if [[ $damage == 0:* ]]; then
-            expect 0 octodct decode tagged.jpg -o out.png
+        expect 2 octodct decode tagged.jpg -o out.png
+        if [[ $damage == 0:* ]]; then # It states a wrong size.
+            says 'the ICC profile is incomplete'
         else
-            expect 2 octodct decode tagged.jpg -o out.png
             says 'the ICC profile is broken'
         fi
         read-png pixels <out.png | cmp - <(djpeg_samples a.jpg)
