@@ -88,7 +88,7 @@ def main() -> None:
             ("thumbnail --size 256", folders),
             ("decode --format jpeg", folders[: max(len(folders) // 10, 1)]),
         ):
-            command = [sys.argv[1], *arguments.split(), *inputs]
+            command = [sys.argv[1], *arguments.split(), "--parents", *inputs]
             rounds = [
                 [run([*command, *option], scratch / "out") for option in ([], ["--srgb"])]
                 for _ in range(ROUNDS)

@@ -168,7 +168,9 @@ stream = octodct.Decoder("cuda").stream([sys.stdin.buffer.read()] * 9, batch_siz
 next(stream)
 {ending}
 """
-    subprocess.run([sys.executable, "-c", program], input=FILES[0], check=True, timeout=15)
+    # Khronos's OpenCL loader cuts the process's own list of drivers short as it reads it.
+    command = [sys.executable, "-c", program]
+    subprocess.run(command, input=FILES[0], env=os.environ, check=True, timeout=15)
 
 
 def test_the_opencl_device_is_found_by_uuid():
