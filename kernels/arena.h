@@ -19,11 +19,11 @@ typedef ulong uint64_t;
 #define ODCT_LOCAL
 #endif
 
-typedef uint32_t odct_offset; /* A place in the arena. */
+typedef uint32_t odct_offset; /* A byte offset into the arena. */
 
 typedef struct odct_tile {
     odct_offset descriptor;
-    uint32_t number; /* Which part of the described work. */
+    uint32_t number; /* Which tile of the descriptor's work this is. */
 } odct_tile;
 
 /* Why an image must be decoded again by another route. Each has a word of its own, because a
@@ -32,7 +32,7 @@ typedef struct odct_flags {
     uint32_t unsettled;    /* The scan did not synchronise within the bounded effort. */
     uint32_t irregular;    /* A bad code, run or marker, or too few or many bits. */
     uint32_t out_of_range; /* The IDCT left the range in which it is exact. */
-    uint32_t consumed;     /* No flag: the bytes of a sequential scan, through its EOI. */
+    uint32_t consumed; /* Not a flag: the size of a sequential scan in bytes, through its EOI. */
 } odct_flags;
 
 #endif

@@ -81,7 +81,7 @@ INLINE uint marker_size(global uchar *arena, global const odct_coding *scan, str
 kernel void odct_code(global uchar *arena, odct_offset tiles)
 {
     local uint codebooks[2 * ODCT_CODEBOOK_WORDS];
-    local uint window[1 + WINDOW_WORDS + 1]; /* It starts with the word before. */
+    local uint window[1 + WINDOW_WORDS + 1]; /* Word 0 is the one before the window. */
     local uint ones[8], first_word;
     local partial_sums partial;
     const odct_tile tile = my_tile(arena, tiles);

@@ -87,7 +87,7 @@ INLINE int8 upsample8(global uchar *arena, odct_samples from, uint x, uint y)
     return widen(sum, x / 2, from.width, 8, 7, 4);
 }
 
-/* Their channels. The last is black or alpha. */
+/* The channels of eight pixels. The last is black or alpha. */
 typedef struct eight_pixels {
     int8 a, b, c, d;
 } eight_pixels;

@@ -11,8 +11,9 @@
 typedef struct sample_decoder {
     global const odct_lookup *lookups;
     local const ushort *entries;
-    uint sets;     /* Of this slot and the rest of the period, and then a 1. */
-    uint all_sets; /* The same for slot 0. */
+    /* The table sets of this slot and the rest of the period, two bits each, below a 1 bit. */
+    uint sets;
+    uint all_sets; /* The value of `sets` at slot 0. */
     bool has_bad_code;
 } sample_decoder;
 

@@ -11,7 +11,7 @@
 typedef struct expansion {
     odct_membership member;
     uint slots, left, top, wide, end, component;
-    uint last_term; /* That is needed. */
+    uint last_term; /* The highest zigzag index that is needed. */
     odct_offset index, bases, words;
     global const odct_lookup *lookup;
     local const ushort *entries;

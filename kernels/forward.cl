@@ -9,7 +9,7 @@
 
 typedef struct channels {
     int8 a, b, c;
-    int8 black; /* Of CMYK, times 2^20, and otherwise 0. */
+    int8 black; /* For CMYK, black times 2^20. Otherwise 0. */
 } channels;
 
 /* Loads `count` words from any address. It reads up to 3 bytes on either side. */

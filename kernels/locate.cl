@@ -18,8 +18,9 @@ typedef struct locator {
     local staged_starts *staged;
     uint first_staged;
     uint piece, piece_bit;
-    uint block, end_block, slot; /* Of the next block to start, and the interval's end. */
-    int4 sums;                   /* Of the piece's DC differences. */
+    /* The next block to start and its slot, and the block at which the interval ends. */
+    uint block, end_block, slot;
+    int4 sums; /* The sums of the piece's DC differences, by component. */
 } locator;
 
 /* Notes a block that starts at `bit`. */

@@ -22,10 +22,10 @@ INLINE uint symbol_of(ulong key)
 typedef struct tree {
     ulong unsorted[MAX_LEAVES]; /* The leaves, and later the inner nodes. */
     ulong leaves[MAX_LEAVES];
-    ushort parents[2 * MAX_LEAVES]; /* Of the leaves, then of the inner nodes. */
-    ushort order[MAX_LEAVES];       /* Of each leaf: its depth, and below that its symbol. */
-    uint lengths[MAX_DEPTH + 1];    /* How many codes have each. */
-    uint size;                      /* Leaves. */
+    ushort parents[2 * MAX_LEAVES]; /* The parent of each leaf, then of each inner node. */
+    ushort order[MAX_LEAVES]; /* For each leaf, its depth, and in the bits below that its symbol. */
+    uint lengths[MAX_DEPTH + 1]; /* The number of codes of each length. */
+    uint size;                   /* The number of leaves. */
 } tree;
 
 /* An inner node has the symbol of its first child. They come out in the order of their keys, so

@@ -9,9 +9,9 @@ enum { STATE_MASK = 0x7FFF, FLAWED = 0x8000 };
 
 typedef struct piece_bounds {
     uint interval, interval_bit;
-    uint first_piece; /* Of the interval. */
+    uint first_piece; /* The first piece of the restart interval. */
     uint bit, stop;   /* A walk takes the steps that start between these. */
-    bool is_last;     /* In the interval. */
+    bool is_last;     /* Whether this is the last piece of its restart interval. */
 } piece_bounds;
 
 INLINE piece_bounds find_piece(global uchar *arena, const odct_sequential *scan, uint piece)

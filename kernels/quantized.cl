@@ -20,7 +20,7 @@ INLINE void clear_counts(global uchar *arena, odct_quantized blocks, bool is_cho
 /* One block of some consecutive MCUs. Work-items take those by component, so that neighbours have
  * about as many terms. */
 typedef struct seat {
-    uint component; /* Past the last for a work-item that has no block. */
-    uint mcu;       /* Counted from the first of them. */
-    uint slot;      /* Among its component's blocks in the MCU. */
+    uint component; /* It is past the last component if the work-item has no block. */
+    uint mcu;       /* Counted from the first of the consecutive MCUs. */
+    uint slot;      /* The block's place among those of its component in the MCU. */
 } seat;

@@ -13,19 +13,19 @@ enum { ODCT_STREAM_SLACK = 320 };
 /* The walks keep at most this many lookup tables in local memory. */
 enum { ODCT_MAX_TABLES = 8 };
 
-enum { ODCT_DC_CODE, ODCT_AC_CODE, ODCT_BAND_CODE /* AC, in a progressive scan. */ };
+enum { ODCT_DC_CODE, ODCT_AC_CODE, ODCT_BAND_CODE /* An AC code in a progressive scan. */ };
 
 /* A Huffman table. Codes are thought of as padded with zeros to 16 bits. */
 typedef struct odct_code {
     uint32_t limit[16]; /* The first such value whose code is longer than i + 1 bits. */
     int32_t base[16];   /* Added to a code of i + 1 bits, gives its place in `symbols`. */
     uint32_t kind;
-    uint8_t symbols[256]; /* Those that the table does not have are left off. */
+    uint8_t symbols[256]; /* Only as many are filled in as the table has. */
 } odct_code;
 
 /* A lookup table, and what it is built from. */
 typedef struct odct_lookup {
-    odct_offset code;      /* 0: the scan uses another's tables. */
+    odct_offset code;      /* The odct_code, or 0 if the scan uses another scan's tables. */
     odct_offset next_code; /* The AC code of further symbols that an entry passes too, or 0. */
     odct_offset entries;   /* uint16_t[ODCT_LOOKUP_ENTRIES] */
 } odct_lookup;
@@ -34,9 +34,10 @@ typedef struct odct_lookup {
  * has these, of which the last is left out if there are many sets. */
 enum { ODCT_DC_MULTI_SYMBOL, ODCT_AC_SYMBOLS, ODCT_AC_MULTI_SYMBOL, ODCT_FULL_SET };
 
-enum { ODCT_UNSTUFF_TILE = 16384 }; /* Bytes, from a multiple of 16 in the arena. */
+/* Bytes in a tile, which starts at a multiple of 16 in the arena. */
+enum { ODCT_UNSTUFF_TILE = 16384 };
 
-/* What the markers of a scan are like. Only the first of these, alone, is right. */
+/* The bits of `markers` in odct_stream. A sound scan has ODCT_WELL_CLOSED alone. */
 enum { ODCT_WELL_CLOSED = 1, ODCT_OUT_OF_PLACE = 2 };
 
 /* One scan. The kernels turn its coded bytes into a stream: its bits without stuffed bytes and
@@ -45,13 +46,15 @@ typedef struct odct_stream {
     odct_offset flags;
     odct_offset coded;
     uint32_t coded_size;
-    uint32_t ends_image; /* It must end with EOI. Any other ends with the last of its bytes. */
+    /* Whether the scan must end with EOI. Otherwise it ends with the last of its bytes. */
+    uint32_t ends_image;
     odct_offset tallies; /* uint32_t[tiles][2]: the bytes kept, and the markers. */
     odct_offset words;
     odct_offset starts; /* uint32_t[intervals + 1]: the first bit of each restart interval. */
     uint32_t intervals, interval_blocks, blocks;
-    uint32_t slots;             /* Blocks in an MCU. */
-    uint32_t component_of_slot; /* Two bits each, like the next. */
+    uint32_t slots; /* Blocks in an MCU. */
+    /* These two have two bits for each slot: its component, and its set of lookup tables. */
+    uint32_t component_of_slot;
     uint32_t set_of_slot;
     /* odct_lookup[], and their entries: `set_size` for each set. In a sequential scan, a table of
      * single DC symbols for each set follows. */
@@ -69,11 +72,11 @@ typedef struct odct_sequential {
     uint32_t patience;        /* Bits that odct_settle may walk in order before it gives up. */
     uint32_t piece_count;     /* Set by odct_cut. Zero if the markers are wrong. */
     odct_offset first_pieces; /* uint32_t[intervals + 1] */
-    uint32_t run_pieces;      /* A few less than a work-group has items. */
+    uint32_t run_pieces;      /* Pieces in a run: a few less than a work-group has work-items. */
     /* Bitmaps of where blocks start, for walks from the guessed entry and from a corrected one. The
      * pieces take turns in them, 16 bytes at a time, so that neighbours store together. */
     odct_offset guessed_marks, marks;
-    uint32_t mark_step; /* From a piece's 16 bytes to its next. */
+    uint32_t mark_step; /* The distance from one 16 bytes of a piece's marks to the next. */
     odct_offset walks;  /* odct_walk[piece_count] */
     odct_offset bases;  /* odct_base[piece_count] */
     odct_offset runs;   /* odct_run per work-group */
@@ -85,12 +88,12 @@ typedef struct odct_sequential {
 typedef struct odct_walk {
     uint16_t entry, guessed_entry;
     uint32_t outcome, guessed_outcome; /* The exit, a bit for a flaw, and the blocks that start. */
-    uint32_t blocks_before;            /* In the run. */
+    uint32_t blocks_before;            /* The blocks that start in earlier pieces of the run. */
     uint16_t dc_before[4];             /* Sums of DC differences in the run, modulo 2^16. */
 } odct_walk;
 
 typedef struct odct_run {
-    uint16_t first_exit, exit; /* As first found, and as mended. */
+    uint16_t first_exit, exit; /* The run's exit state as first found, and after mending. */
     uint32_t blocks, blocks_before;
     uint16_t dc[4];
 } odct_run;
@@ -103,7 +106,7 @@ typedef struct odct_base {
 
 typedef struct odct_block_start {
     uint32_t piece;
-    uint16_t bit; /* Of its first AC code. */
+    uint16_t bit; /* Where the block's first AC code starts, relative to the piece's odct_base. */
     uint16_t dc;
 } odct_block_start;
 

@@ -6,7 +6,7 @@
 
 #include "kernels/pixels.h"
 
-/* The methods. All but the last have tables of their own kind. */
+/* The methods of conversion. All but the last have tables of their own kind. */
 enum {
     ODCT_SRGB_BY_CURVES,
     ODCT_SRGB_BY_MATRIX,
@@ -22,14 +22,14 @@ typedef struct odct_curve_tables {
 
 enum { ODCT_LINEAR_BITS = 14, ODCT_LINEAR_ONE = 1 << ODCT_LINEAR_BITS };
 
-/* No row's sum overflows. */
+/* The values are small enough that the sum of a matrix row cannot overflow. */
 typedef struct odct_matrix_tables {
     int32_t linear[3][256];
     int32_t matrix[3][3];
     uint8_t levels[ODCT_LINEAR_ONE + 1];
 } odct_matrix_tables;
 
-enum { ODCT_RGB_NODES = 33, ODCT_CMYK_NODES = 17 }; /* Along each axis. */
+enum { ODCT_RGB_NODES = 33, ODCT_CMYK_NODES = 17 }; /* Nodes along each axis of a grid. */
 
 typedef struct odct_grid_tables {
     /* Where each level lies on its axis: a node in the upper half, and a fraction in the lower. */
@@ -42,13 +42,13 @@ typedef struct odct_grid_tables {
 typedef struct odct_srgb_recipe {
     uint32_t method;
     /* How the pixels differ from RGB, or from CMYK in which 0 is no ink, before and afterwards. The
-     * flags are ODCT_SWAP_RED_BLUE and ODCT_ALPHA_FIRST, and for the one ODCT_INVERT and for the
-     * other ODCT_RGB_TO_GRAY. */
+     * flags are ODCT_SWAP_RED_BLUE and ODCT_ALPHA_FIRST, and also ODCT_INVERT in `from` and
+     * ODCT_RGB_TO_GRAY in `to`. */
     uint32_t from, to;
     uint32_t added_alpha; /* 255 if the pixels come without alpha, and otherwise 0. */
 } odct_srgb_recipe;
 
-enum { ODCT_SRGB_TILE = 1024 }; /* Quads: four pixels side by side. */
+enum { ODCT_SRGB_TILE = 1024 }; /* Quads in a tile. A quad is four pixels side by side. */
 
 typedef struct odct_srgb_conversion {
     odct_surface to;

@@ -9,20 +9,20 @@
 /* Most of these kernels give a work-group a run of this many pixels of their output. */
 enum { ODCT_RUN_TILE = 1024 };
 
-/* What each of their descriptors starts with. */
+/* Every descriptor in this file starts with these fields. */
 typedef struct odct_raster_pass {
     odct_surface to;
     odct_raster from;
     odct_offset flags;
-    uint32_t channels;      /* That are in use. */
-    uint32_t width, height; /* Of the output. */
-    uint32_t sample_size;   /* Of the output, in bytes. */
+    uint32_t channels;      /* The number of channels in use. */
+    uint32_t width, height; /* The size of the output. */
+    uint32_t sample_size;   /* The bytes of an output sample. */
 } odct_raster_pass;
 
 /* Which channel of a pixel is which. Green lies between red and blue. */
 typedef struct odct_channel_order {
     uint8_t red, blue;
-    uint8_t alpha; /* 4 if there is none. */
+    uint8_t alpha; /* ODCT_NO_ALPHA if there is none. */
     uint8_t unused;
 } odct_channel_order;
 
@@ -43,18 +43,18 @@ enum { ODCT_POINTWISE_TILE = 2048, ODCT_HISTOGRAM_TILE = 4096 };
 /* A program has at most one instruction that needs a histogram. The kernels make its table. */
 typedef struct odct_mapping {
     odct_raster_pass pass;
-    uint32_t count;         /* The instructions from bytes to bytes. */
-    uint32_t counted;       /* Which of them needs the histogram. */
+    uint32_t count;         /* The number of instructions. Each maps bytes to bytes. */
+    uint32_t counted;       /* The index of the instruction that needs the histogram. */
     odct_offset counts;     /* uint32_t[channels][256], which start as zero, or one for grey. */
-    odct_offset wide_table; /* If it is not 0, it then makes the samples wider. */
-    odct_erasure erasure;   /* It comes last, and may be empty. */
+    odct_offset wide_table; /* If not 0, this table then maps the bytes to wider samples. */
+    odct_erasure erasure;   /* The erasure comes last, and may be empty. */
     odct_instruction program[ODCT_MAX_INSTRUCTIONS];
 } odct_mapping;
 
 typedef struct odct_sharpening {
     odct_raster_pass pass;
     float factor;
-    uint32_t alpha; /* As in odct_channel_order. */
+    uint32_t alpha; /* The index of the alpha channel, or ODCT_NO_ALPHA. */
 } odct_sharpening;
 
 /* A work-group that does all passes of a blur holds a square of this side: its tile, and around
@@ -67,7 +67,7 @@ enum { ODCT_BOX_RUN = 16, ODCT_BOX_TILE = 256 };
 typedef struct odct_blurring {
     odct_raster_pass pass;
     odct_box box;
-    uint32_t vertical; /* A bit for each pass. */
+    uint32_t vertical; /* Bit i is set if pass i is vertical. */
     uint32_t tile_side, tiles_wide;
 } odct_blurring;
 
@@ -84,8 +84,8 @@ typedef struct odct_affine_map {
     /* With one tap, 16.16 fixed point that takes a pixel's index and not its centre. Otherwise the
      * bits of doubles, which not every device can name. */
     int64_t matrix[6];
-    uint32_t taps;      /* Along each axis: 1, 2 or 4. */
-    uint32_t fill;      /* A pixel. */
+    uint32_t taps;      /* Samples read along each axis: 1, 2 or 4. */
+    uint32_t fill;      /* The pixel that stands for whatever lies outside the input. */
     uint32_t left, top; /* The first pixel that is wanted. */
 } odct_affine_map;
 
@@ -96,8 +96,8 @@ typedef struct odct_warping {
 
 typedef struct odct_opencv_resizing {
     odct_raster_pass pass;
-    uint32_t method;  /* Of steps/opencv.h. */
-    float cell_scale; /* For whole cells. */
+    uint32_t method;  /* One of the methods in steps/opencv.h. */
+    float cell_scale; /* With ODCT_WHOLE_CELLS, a cell's sum is multiplied by this. */
     odct_offset taps; /* An odct_taps for each column of the output, then one for each row. */
     uint32_t unused;
 } odct_opencv_resizing;

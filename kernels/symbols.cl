@@ -12,7 +12,7 @@ typedef enum purpose { COUNTING, MEASURING, WRITING } purpose;
 
 typedef struct sink {
     local uint *codebook;
-    uint bits; /* So far, or when writing, those in `held`. */
+    uint bits; /* The bits measured so far or, when writing, the bits in `held`. */
     ulong held;
     local uint *window; /* Zeroed. Words outside it land on the one after its end. */
     uint word, window_size;
@@ -65,9 +65,9 @@ INLINE void put_term(purpose why, sink *out, uint zeros, uint magnitude, bool is
 /* A work-item's share of a scan. */
 typedef struct share {
     bool has_block;
-    uint rank;     /* Among the group's work-items, in the order of the scan. */
-    uint mcu;      /* In the scan. */
-    uint codebook; /* Its first word. */
+    uint rank;     /* The block's place among those of the group, in the order of the scan. */
+    uint mcu;      /* The number of the block's MCU in the scan. */
+    uint codebook; /* The first word of the block's codebook. */
     uint head;
     int previous_dc;
     global const uint2 *rows;
@@ -75,8 +75,8 @@ typedef struct share {
 
 /* The MCUs of a tile, and of its restart interval. */
 typedef struct stretch {
-    uint interval, tile; /* The number of the one, and that of the other within it. */
-    uint start, end;     /* Of the interval. */
+    uint interval, tile; /* The number of the interval, and that of the tile within it. */
+    uint start, end;     /* The MCUs at which the interval starts and ends. */
     uint first, count;
 } stretch;
 

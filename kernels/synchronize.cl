@@ -24,7 +24,7 @@ typedef struct run_state {
         partial_sums partial;
         struct {
             uint bit[ODCT_MAX_GROUP], stop[ODCT_MAX_GROUP];
-            uint outcome[ODCT_MAX_GROUP]; /* From walk_piece(). */
+            uint outcome[ODCT_MAX_GROUP]; /* What walk_piece() returned for each piece. */
             ushort entry[ODCT_MAX_GROUP];
             ushort queue[ODCT_MAX_GROUP]; /* The pieces to walk again. */
         } pieces;

@@ -65,7 +65,8 @@ typedef struct search {
     global const odct_strip *strip;
     uint tile_end;
     uint start;
-    int coders, bits; /* From the start of the run to that of the tile. */
+    /* The sums of the notes from the start of the run to the start of the tile. */
+    int coders, bits;
 } search;
 
 /* Whether the run is over before this block of the tile. */

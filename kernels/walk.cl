@@ -33,10 +33,12 @@ kernel void odct_cut(global uchar *arena, odct_offset tiles)
 
 typedef struct walker {
     uint bit, zigzag;
-    uint sets;                   /* Of this slot and the rest of the period, and then a 1. */
-    uint all_sets;               /* The same for slot 0. */
-    uint set, table;             /* In use, as offsets among the entries. */
-    uint multi_symbol, set_step; /* From a set to its last table, and to the next set. */
+    /* The table sets of this slot and the rest of the period, two bits each, below a 1 bit. */
+    uint sets;
+    uint all_sets;   /* The value of `sets` at slot 0. */
+    uint set, table; /* The set and the table in use, as offsets among the entries. */
+    /* The offsets from a set to its multi-symbol table, and to the next set. */
+    uint multi_symbol, set_step;
     uint least_overshoot;
 } walker;
 

@@ -8,11 +8,13 @@
 /* What stays the same down a column of pixels. */
 typedef struct ycc_column {
     uint method;
-    odct_offset luma, first, last; /* In row 0. These two make the first and the last channel. */
+    /* The column's samples in row 0. The chroma planes `first` and `last` make the first and the
+     * last channel. */
+    odct_offset luma, first, last;
     uint luma_pitch, pitch, chroma_rows;
-    int first_factor, last_factor; /* For their own channels, */
-    int first_green, last_green;   /* and for green. */
-    int left, right;               /* From the chroma to its neighbours. */
+    int first_factor, last_factor; /* What each chroma plane adds to its own channel. */
+    int first_green, last_green;   /* What each chroma plane adds to green. */
+    int left, right;               /* The offsets from the chroma samples to their neighbours. */
     uint past_edge;                /* A mask of the byte that lies just past the plane's edge. */
 } ycc_column;
 

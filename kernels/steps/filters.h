@@ -12,8 +12,9 @@ static inline uint32_t odct_sharpen_level(uint32_t level, uint32_t sum, float fa
 
 /* One pass of Pillow's Gaussian blur: a box whose two ends count only in part. */
 typedef struct odct_box {
-    uint32_t reach;        /* The samples on each side of the centre that count in full. */
-    uint32_t inner, outer; /* The weights of those and of the ends, which add up to about 2^24. */
+    uint32_t reach; /* The samples on each side of the centre that count in full. */
+    /* The weights of a full sample and of an end. A whole box weighs about 2^24. */
+    uint32_t inner, outer;
 } odct_box;
 
 static inline uint32_t odct_box_mean(odct_box box, uint32_t inner_sum, uint32_t outer_sum)

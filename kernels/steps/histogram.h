@@ -7,7 +7,7 @@
 typedef struct odct_histogram {
     ODCT_LOCAL const uint32_t *below; /* For each level, how many samples are lower. */
     uint32_t least, greatest;
-    uint32_t mean; /* Rounded. */
+    uint32_t mean; /* Rounded to a whole level. */
 } odct_histogram;
 
 /* Overwrites the counts of the 256 levels with `below`. They must not all be 0. */

@@ -26,7 +26,7 @@
     ROW(SOLARIZE_ADD, solarize_add)                                                                \
     ROW(BRIGHTNESS, brightness)
 
-/* These do so too, and are given the histogram of the level's channel. */
+/* These map one level to another, and are given the histogram of the level's channel. */
 #define ODCT_HISTOGRAM_STEPS(ROW)                                                                  \
     ROW(EQUALIZE, equalize) ROW(AUTOCONTRAST, autocontrast) ROW(CONTRAST, contrast)
 
