@@ -242,7 +242,7 @@ typedef struct odct_affine_step {
     /* The point (x, y) of the output comes from (m[0] x + m[1] y + m[2], m[3] x + m[4] y + m[5]).
      */
     double matrix[6];
-    uint32_t width, height; /* Of the output. 0: that of the input. */
+    uint32_t width, height; /* The size of the output. 0: that of the input. */
     odct_filter filter;     /* Nearest, bilinear or bicubic. */
     uint32_t fill[4];       /* Each channel's sample where that point lies outside the image. */
 } odct_affine_step;
@@ -295,7 +295,7 @@ typedef struct odct_geometry {
      * in the output. In both, the first pixel reaches from (0, 0) to (1, 1). */
     double matrix[6];
     uint32_t orientation; /* The EXIF orientation that shows the output upright. */
-    uint32_t changes;     /* Of odct_changes. */
+    uint32_t changes;     /* A combination of odct_changes. */
 } odct_geometry;
 
 /* ---- Options --------------------------------------------------------------------------------- */
@@ -359,7 +359,8 @@ typedef struct odct_options {
      * such as normalised floats. It is not copied, and must not change until the image is decoded.
      */
     const void *lookup;
-    uint32_t lookup_bits; /* Of each: 8, 16 or 32. In a `buffer`, samples must be aligned. */
+    /* Bits in each sample of `lookup`: 8, 16 or 32. In a `buffer`, samples must be aligned. */
+    uint32_t lookup_bits;
     /* Up to 65536. 0: 256. A 12-bit DCT file needs at least 4096, and a lossless one of over 8 bits
      * 65536; with fewer it gets ODCT_ERR_ARGUMENT. */
     uint32_t lookup_length;
@@ -456,10 +457,12 @@ typedef struct odct_encoding {
     uint32_t quantizer_count;
     const uint16_t *quantizers;
     odct_subsampling subsampling;
-    uint32_t restart_rows;     /* Rows of MCUs between restart markers, as `cjpeg -restart`. */
-    uint32_t restart_interval; /* Or else MCUs between them, at most 65535. Both 0: no markers. */
-    int optimize;              /* Make the Huffman tables for this image. */
-    int progressive;           /* libjpeg-turbo's usual scans, which are always optimised. */
+    uint32_t restart_rows; /* Rows of MCUs between restart markers, as `cjpeg -restart`. */
+    /* MCUs between restart markers, at most 65535, in place of `restart_rows`. Both 0: no
+     * markers. */
+    uint32_t restart_interval;
+    int optimize;    /* Make the Huffman tables for this image. */
+    int progressive; /* libjpeg-turbo's usual scans, which are always optimised. */
     uint32_t density_unit, x_density, y_density; /* As in odct_info. All zero: none is stated. */
     /* Metadata, written as it is given. */
     const void *icc;
@@ -505,7 +508,7 @@ typedef struct odct_info {
     odct_colorspace colorspace; /* As a container states it, or else libjpeg-turbo guesses it. */
     odct_process process;
     int arithmetic;            /* Arithmetic coding instead of Huffman coding. */
-    uint32_t restart_interval; /* Of the first scan, in MCUs. 0: none. */
+    uint32_t restart_interval; /* The first scan's restart interval, in MCUs. 0: none. */
     uint32_t orientation;      /* 1 to 8, from EXIF or else XMP. 1 where there is none. */
     uint32_t density_unit;     /* 0: only an aspect ratio, 1: per inch, 2: per centimetre. */
     uint32_t x_density, y_density;
@@ -515,8 +518,8 @@ typedef struct odct_info {
                                   callers that reset it. 0: nowhere. */
     size_t icc_size;           /* Bytes that odct_read_icc() gives. 0: no usable profile. */
     uint32_t precision;        /* Bits a sample: 8 or 12, and in a lossless file 2 to 16. */
-    uint32_t predictor;        /* Of a lossless file's first scan, 1 to 7. Otherwise 0. */
-    odct_geometry geometry;    /* Like the shape, it follows from the given options. */
+    uint32_t predictor; /* The predictor of a lossless file's first scan, 1 to 7. Otherwise 0. */
+    odct_geometry geometry; /* Like the shape, it follows from the given options. */
 } odct_info;
 #define ODCT_INFO_INIT ODCT_INIT(odct_info)
 
@@ -620,7 +623,7 @@ typedef struct odct_decoder_params {
      * device; with ODCT_ROUTE_HOST, it only chooses the device of odct_decoder_queue(). */
     const char *device;
     uint64_t device_memory; /* Working set besides outputs. 0: 2 GiB, less on a small device. */
-    uint64_t pinned_memory; /* Likewise in pinned host memory. 0: 512 MiB, or less. */
+    uint64_t pinned_memory; /* Working set in pinned host memory. 0: 512 MiB, or less. */
     uint64_t max_pixels;    /* Per image, stored or produced. 0: 2^29. */
     uint64_t max_file_size; /* In bytes. 0: ODCT_DEFAULT_MAX_FILE_SIZE. */
     uint32_t max_scans;     /* Per image. 0: 500. */
@@ -690,13 +693,14 @@ typedef struct odct_pixels {
     size_t struct_size;
     odct_format format; /* One up to ODCT_FORMAT_RGB_PLANAR. */
     uint32_t width, height;
-    size_t pitch;           /* Bytes from one row to the next. 0: no gaps. */
-    const void *data;       /* The pixels, if they are in host memory. */
-    size_t size;            /* The bytes at `data`. */
-    struct _cl_mem *buffer; /* Or else a cl_mem in the context of odct_decoder_queue(). */
-    size_t offset;          /* Where in `buffer` the image starts. */
-    uint32_t orientation;   /* As in EXIF, for `orient`. 0: upright. */
-    uint32_t reserved;      /* Leave it 0. */
+    size_t pitch;     /* Bytes from one row to the next. 0: no gaps. */
+    const void *data; /* The pixels, if they are in host memory. */
+    size_t size;      /* The bytes at `data`. */
+    /* In place of `data`, a cl_mem in the context of odct_decoder_queue(). */
+    struct _cl_mem *buffer;
+    size_t offset;        /* Where in `buffer` the image starts. */
+    uint32_t orientation; /* As in EXIF, for `orient`. 0: upright. */
+    uint32_t reserved;    /* Leave it 0. */
     /* Their ICC profile, or NULL. It counts as a file's does, and like `data` it is not copied. */
     const void *icc;
     size_t icc_size;
@@ -758,9 +762,10 @@ typedef struct odct_request {
     const odct_options *options; /* Copied on submission. */
     void *pixels;                /* The destination, if it is the caller's host memory. */
     size_t capacity;             /* The bytes at `pixels`. */
-    struct _cl_mem *buffer;      /* Or else a cl_mem in the context of odct_decoder_queue(). */
-    size_t offset;               /* Where in `buffer` the image starts. */
-    size_t pitch;                /* Bytes from one row to the next. 0: no gaps. */
+    /* In place of `pixels`, a cl_mem in the context of odct_decoder_queue(). */
+    struct _cl_mem *buffer;
+    size_t offset; /* Where in `buffer` the image starts. */
+    size_t pitch;  /* Bytes from one row to the next. 0: no gaps. */
     odct_source source;
     int descriptor;
     uint64_t position;
@@ -788,10 +793,10 @@ typedef struct odct_result {
     /* Not 0 if a path or descriptor could not be read: the system's errno with ODCT_ERR_FILE, EFBIG
      * with ODCT_ERR_LIMIT, and ENOMEM with ODCT_ERR_MEMORY. */
     int error_number;
-    size_t size; /* Of the file if there is an encoding, and otherwise `shape.size`. */
+    size_t size; /* The file's size if there is an encoding, and otherwise `shape.size`. */
     /* The bytes of the source that the image took, through its EOI marker. 0 after a failure. */
     size_t consumed;
-    uint32_t quality;  /* The one that `max_bytes` has chosen, or else 0. */
+    uint32_t quality;  /* The quality that `max_bytes` has chosen, or else 0. */
     uint32_t reserved; /* It is 0. */
 } odct_result;
 #define ODCT_RESULT_INIT ODCT_INIT(odct_result)

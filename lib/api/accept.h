@@ -4,10 +4,12 @@
 
 #include "sched/batch.h"
 
-/* Makes the entries and jobs that the batch lacks of the first `count` requests. It has room. */
+/* Makes the entries and jobs that the batch still lacks for the first `count` requests. The batch
+ * has room for them. */
 void odct_accept_requests(odct_batch *batch, const odct_request *requests, size_t count);
 
-/* Takes anew from as many requests what the entries of a held batch are to make, and where. */
+/* Reads again what the entries of a held batch are to make, and where, from one request for
+ * each. */
 void odct_accept_outputs(odct_batch *batch, const odct_request *requests);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* It lies just before the memory, and keeps that aligned. */
+/* A receipt lies just before the borrowed memory, and its size keeps that aligned. */
 typedef struct receipt {
     _Alignas(ODCT_OUTPUT_ALIGNMENT) odct_decoder *decoder;
     odct_block *block; /* NULL if the decoder was inherited, and the memory is from malloc(). */

@@ -12,7 +12,7 @@ typedef struct survey {
     odct_parsed_container facts;
     odct_header header;
     odct_plan plan;
-    bool has_header; /* It is sound, even if the options do not suit it. */
+    bool has_header; /* The header is sound, even if the options do not suit it. */
 } survey;
 
 /* Returns what decoding would report for this header. */

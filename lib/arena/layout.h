@@ -92,8 +92,8 @@ enum {
 
 /* One descriptor's tiles for a step stage. All that have the same `launch` run together. */
 typedef struct odct_step_list {
-    uint32_t launch; /* It counts the step stages, round after round. */
-    uint32_t size;   /* In bytes. */
+    uint32_t launch; /* The number of the launch, counting the step stages round after round. */
+    uint32_t size;   /* The size of the list in bytes. */
     odct_offset at;
 } odct_step_list;
 
@@ -121,7 +121,7 @@ enum { ODCT_ALIGNMENT = 64 };
 typedef struct odct_layout {
     uint64_t part[ODCT_PART_COUNT];
     uint64_t tiles[ODCT_TILE_LISTS];
-    uint64_t weights;     /* Bytes, if a lane has none of them yet. */
+    uint64_t weights;     /* The bytes of weights, for a lane that has none of them yet. */
     uint32_t trace_steps; /* Launches of ODCT_STAGE_TRACE that are needed. */
     uint32_t tables;      /* The most lookup tables that a walk uses. */
 } odct_layout;
@@ -131,7 +131,7 @@ typedef struct odct_filling {
     uint8_t *staging; /* The host's copy of the start of the arena. */
     const struct odct_image *image;
     const struct odct_weights *weights;
-    uint16_t quantizers[4][64]; /* Of each component, row by row. */
+    uint16_t quantizers[4][64]; /* The factors of each component, row by row. */
 } odct_filling;
 
 enum { ODCT_MAX_TILINGS = 8 };
@@ -142,12 +142,13 @@ typedef struct odct_order {
         odct_lookup lookups[ODCT_MAX_TABLES + ODCT_MAX_TABLES / 2];
         struct {
             union {
-                odct_stream stream; /* The start of the next three. */
+                odct_stream stream; /* The next three start with this. */
                 odct_sequential sequential;
                 odct_lossless lossless;
                 odct_progressive progressive;
             };
-            odct_offset memberships[4]; /* Where each component of the frame is told of it. */
+            /* The odct_membership of each component that the scan holds. */
+            odct_offset memberships[4];
         };
         odct_plane plane;
         odct_prediction prediction;
@@ -157,7 +158,7 @@ typedef struct odct_order {
         odct_srgb_conversion srgb;
         odct_transposition transposition;
         odct_copying copying;
-        odct_raster_pass pass; /* The start of the next six. */
+        odct_raster_pass pass; /* The next six start with this. */
         odct_mapping mapping;
         odct_sharpening sharpening;
         odct_blurring blurring;
@@ -186,23 +187,23 @@ typedef struct odct_order {
 /* Lookup tables that a chunk builds anyway. Most files have the standard codes, and the tiles of a
  * slide all have the same. */
 typedef struct odct_built_tables {
-    const struct odct_scan *scan; /* That they are for, or NULL. */
+    const struct odct_scan *scan; /* The scan that they were built for, or NULL. */
     odct_offset lookups, entries;
 } odct_built_tables;
 
 /* A layout, and the orders placed in it so far. Their array has room for all. */
 typedef struct odct_booking {
     odct_layout layout;
-    odct_offset flags;       /* Of the image. */
-    odct_offset depot;       /* Of the chunk, if that encodes. */
-    odct_built_tables built; /* For this image or one before it. */
+    odct_offset flags;       /* The image's odct_flags. */
+    odct_offset depot;       /* The chunk's odct_depot, if the chunk encodes. */
+    odct_built_tables built; /* Tables that this image or an earlier one has reserved. */
     odct_order *orders;
     uint32_t count;
 
-    odct_step_list *step_lists; /* Their array has room for all too. */
+    odct_step_list *step_lists; /* This array also has room for all. */
     uint32_t step_list_count;
-    uint32_t next_launch; /* The earliest that the next of them can have. */
-    bool is_arranged;     /* They have their places already, among those of other images. */
+    uint32_t next_launch; /* The earliest `launch` that the next step list can have. */
+    bool is_arranged; /* The step lists already have their places, among those of other images. */
 } odct_booking;
 
 odct_offset odct_reserve(odct_booking *booking, odct_part part, uint64_t size);

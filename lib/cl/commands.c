@@ -1,4 +1,4 @@
-/* A run of commands in one queue. */
+/* Commands sent to one queue. */
 #include "cl/commands.h"
 
 #include "cl/check.h"

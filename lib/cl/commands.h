@@ -1,4 +1,4 @@
-/* A run of commands in one in-order queue. The first failure sticks and makes the later calls do
+/* Commands sent to one in-order queue. The first failure sticks and makes the later calls do
  * nothing, so only odct_commands_finish() has a status. Commands may come from several threads.
  *
  * Each has its event, since a command can fail after it has been enqueued and only that tells:
@@ -11,7 +11,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-enum { ODCT_MAX_EVENTS = 256 }; /* With more, it waits for those that it has. */
+/* Once there are this many commands, the next one waits for them. */
+enum { ODCT_MAX_EVENTS = 256 };
 
 /* Is told how long each command took, by the `tag` that it was given. */
 typedef void odct_timer(void *context, int tag, double seconds);
@@ -44,8 +45,8 @@ typedef struct odct_argument {
 typedef struct odct_call {
     cl_kernel kernel;
     odct_launch launch;
-    odct_argument arguments[4]; /* As many as have a size. */
-    bool alone;                 /* As odct_launch_alone(). */
+    odct_argument arguments[4]; /* Those with a size of 0 are left out. */
+    bool alone;                 /* Whether to launch through odct_launch_alone(). */
 } odct_call;
 
 void odct_commands_begin(odct_commands *commands, cl_command_queue queue);
@@ -60,13 +61,13 @@ void odct_commands_copy(odct_commands *commands, int tag, odct_at to, odct_at fr
 void odct_commands_write_rows(odct_commands *commands, odct_at to, size_t pitch, const void *from,
                               size_t row_size, size_t rows);
 
-/* The reverse. */
+/* Reads `rows` rows that are `pitch` bytes apart into rows without gaps. */
 void odct_commands_read_rows(odct_commands *commands, void *to, odct_at from, size_t pitch,
                              size_t row_size, size_t rows);
 
 void odct_commands_call(odct_commands *commands, int tag, const odct_call *call);
 
-/* Makes whatever others have put into the queue part of the run. */
+/* Makes whatever others have put into the queue count as one of these commands. */
 void odct_commands_mark(odct_commands *commands);
 
 /* Sends the commands so far to the device. */

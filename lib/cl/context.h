@@ -35,11 +35,12 @@ odct_status odct_queue_create(const odct_context *context, cl_command_queue_prop
 odct_status odct_buffer_create(const odct_context *context, size_t size, cl_mem *buffer,
                                odct_error *error);
 
-/* These two leave NULL, and accept it. */
+/* These two set the handle to NULL, and accept one that is NULL. */
 void odct_queue_destroy(cl_command_queue *queue);
 void odct_buffer_destroy(cl_mem *buffer);
 
-/* Who must be able to do what with a buffer. The host route goes by the host. */
+/* Who must be able to do what with a buffer. "All" includes the host, which the host route
+ * needs. */
 typedef enum odct_access { ODCT_KERNELS_READ, ODCT_ALL_READ, ODCT_ALL_WRITE } odct_access;
 
 /* The size of a buffer of the application's, which must belong to this context. */

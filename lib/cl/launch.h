@@ -6,7 +6,7 @@
 
 typedef struct odct_launch_limits {
     size_t group;    /* Work-items in a group, for this kernel on this device. */
-    size_t items[3]; /* The same along each dimension. */
+    size_t items[3]; /* The most work-items in a group along each dimension. */
 } odct_launch_limits;
 
 typedef struct odct_launch {

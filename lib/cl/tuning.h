@@ -6,9 +6,10 @@
 #include "octodct.h"
 
 typedef enum odct_knob {
-    ODCT_KNOB_WALK_GROUP,  /* Work-items per group in the kernels that walk a sequential scan. */
-    ODCT_KNOB_BLOCK_GROUP, /* Likewise in those that decode and transform blocks. */
-    ODCT_KNOB_PIXEL_GROUP, /* Likewise in those that produce pixels. */
+    ODCT_KNOB_WALK_GROUP, /* Work-items per group in the kernels that walk a sequential scan. */
+    /* Work-items per group in the kernels that decode and transform blocks. */
+    ODCT_KNOB_BLOCK_GROUP,
+    ODCT_KNOB_PIXEL_GROUP, /* Work-items per group in the kernels that produce pixels. */
     ODCT_KNOB_PIECE_BYTES, /* Bytes of scan per work-item, in a batch that fills the device. */
     ODCT_KNOB_LEAD_BYTES,  /* How far before its piece a work-item starts to fall into step. */
     ODCT_KNOB_CHUNK_KIB,   /* JPEG data sent to the device at once. */

@@ -8,7 +8,7 @@
 /* An image takes no more orders than this. */
 size_t odct_image_order_limit(const odct_image *image);
 
-/* Likewise for its step lists. */
+/* An image takes no more step lists than this. */
 size_t odct_image_step_list_limit(const odct_image *image);
 
 /* The application's buffer that its kernels use, or NULL. It has at most one. */

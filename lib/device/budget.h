@@ -6,14 +6,14 @@
 
 enum { ODCT_LANES = 6 };
 
-/* So many of them can have their whole share at once. */
+/* This many lanes can have their whole share at once. */
 enum { ODCT_SHARES = 4 };
 
 typedef struct odct_budget {
-    odct_footprint total;   /* For all lanes and what is set aside. */
-    odct_footprint share;   /* For one lane, unless a single image needs more. */
-    odct_footprint largest; /* For one lane at most. */
-    uint64_t aside;         /* Pinned. */
+    odct_footprint total;   /* The limit for all lanes and what is set aside. */
+    odct_footprint share;   /* The limit for one lane, unless a single image needs more. */
+    odct_footprint largest; /* The most that one lane can ever hold. */
+    uint64_t aside;         /* The pinned bytes that are set aside for other uses. */
     odct_footprint held[ODCT_LANES];
 } odct_budget;
 

@@ -10,20 +10,24 @@ enum { ODCT_MAX_CHUNK_IMAGES = 4096 };
 
 typedef struct odct_chunk {
     odct_lane *lane; /* Prepared, and at least as large as `footprint`. */
-    const odct_program *programs[ODCT_PROGRAM_COUNT]; /* Those that the chunk needs are built. */
+    /* The programs that the chunk needs have been built. */
+    const odct_program *programs[ODCT_PROGRAM_COUNT];
     odct_tuning tuning;
     odct_pool *pool;
     odct_profiler *profiler;
 
     odct_device_job *device_jobs[ODCT_MAX_CHUNK_IMAGES];
     size_t count;
-    uint64_t scratch;         /* Enough for each image. Those that fit in it make a round. */
-    odct_footprint footprint; /* Of the device jobs and the scratch memory. */
-    bool alone;               /* No other lane was busy when it was cut. */
+    /* Bytes of scratch memory, enough for any one image. Images that fit in it together make a
+     * round. */
+    uint64_t scratch;
+    odct_footprint footprint; /* The memory that the device jobs and the scratch memory take. */
+    bool alone;               /* No other lane was busy when the chunk was cut. */
 
-    /* The rest is set as it starts. */
+    /* odct_chunk_start() sets the rest. */
     odct_layout total, end;
-    uint32_t kept_weights; /* Weights that earlier chunks have left. */
+    /* The number of sets of weights that earlier chunks have left in the arena. */
+    uint32_t kept_weights;
     uint64_t flags, depot, staged, downloaded;
     odct_commands commands;
     odct_upload upload;

@@ -8,7 +8,7 @@
 /* With the standard tables, and without metadata. */
 enum { USUAL_HEADER_SIZE = 640 };
 
-/* A device job's outputs, with what has been staged for each. */
+/* A position among a device job's outputs, and in the bytes that have been staged for them. */
 typedef struct cursor {
     const odct_output *output;
     const uint8_t *staged;

@@ -1,4 +1,4 @@
-/* A device job: what the executor keeps about an image, from its admission until it is through. */
+/* A device job: what the device executor keeps about an image, from its admission until it ends. */
 #ifndef ODCT_DEVICE_DEVICE_JOB_H
 #define ODCT_DEVICE_DEVICE_JOB_H
 
@@ -10,8 +10,8 @@ typedef void odct_ending(void *context, odct_outcome outcome, const odct_error *
 
 /* Where the host memory for encoded files comes from. */
 typedef struct odct_file_lender {
-    /* Gives room that `count` files share, each of which ends the loan once. Without memory, it
-     * gives no bytes. */
+    /* Gives room that `count` files share, each of which releases it once. Without memory, it gives
+     * no bytes. */
     odct_file (*lend)(void *context, uint64_t size, size_t count);
     void *context;
 } odct_file_lender;
@@ -32,24 +32,28 @@ typedef struct odct_device_job {
 
     odct_launch_sizes launch_sizes;
     odct_bytes input;
-    uint64_t coded_size; /* What chunks are measured in: its input, and its files at a guess. */
-    odct_layout needs;   /* Without the input. */
-    uint64_t staged;     /* Bytes of output that go through the staging memory. */
-    odct_footprint
-        footprint; /* Without the scratch memory, which a chunk's images take in turns. */
+    /* The size that chunks are cut by: the input, plus an estimate of the encoded files. */
+    uint64_t coded_size;
+    odct_layout needs; /* The room that the image takes in the arena, without its input. */
+    uint64_t staged;   /* Bytes of output that go through the staging memory. */
+    /* The memory that it takes, without the scratch memory that a chunk's images share. */
+    odct_footprint footprint;
 
-    odct_layout start; /* Its places in its chunk: in the arena, */
+    /* The image's places in its chunk. The first two are in the arena, and `staged_at` is in the
+     * staging memory. */
+    odct_layout start;
     uint64_t input_at;
-    uint64_t staged_at; /* and in the staging memory. */
+    uint64_t staged_at;
     odct_outcome outcome;
-    odct_order *orders; /* Room for them if they are more than usual, or NULL. */
+    odct_order *orders; /* Room for the orders if there are more than ODCT_USUAL_ORDERS, or NULL. */
 
     cl_mem external; /* The application's buffer that its kernels use, or NULL. */
     uint32_t step_list_count;
     odct_step_list step_lists[];
 } odct_device_job;
 
-/* Measures the image. Returns NULL without memory, and otherwise what free() ends. */
+/* Measures the image. Returns a device job that the caller frees with free(), or NULL without
+ * memory. */
 odct_device_job *odct_device_job_create(const odct_image *image, odct_launch_sizes launch_sizes);
 
 /* What the image takes in a chunk of its own. */

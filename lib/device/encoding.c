@@ -22,7 +22,7 @@ typedef struct draft {
     uint32_t mcu_blocks;
     odct_order *assembly;
     odct_offset next_codebook;
-    uint32_t interval; /* That is in force. */
+    uint32_t interval; /* The restart interval that is in force. */
     uint64_t strips, marker_bytes;
 } draft;
 

@@ -10,7 +10,9 @@
 typedef struct odct_engine odct_engine;
 
 typedef struct odct_engine_params {
-    cl_device_id device; /* Or else */
+    /* The engine runs on the context and device of `application`, or on `device` if that is
+     * NULL. */
+    cl_device_id device;
     cl_command_queue application;
     odct_footprint budget; /* A zero means the default. */
     odct_pool *pool;

@@ -7,13 +7,14 @@
 #include "device/lazy.h"
 #include "device/queue.h"
 
-/* A lane and its chunk. While it is busy, only its task touches it. */
+/* A running lane: a lane together with the chunk and the task that use it. While it is busy, only
+ * its task touches it. */
 typedef struct odct_running_lane {
     odct_engine *engine;
     unsigned number;
     odct_lane lane;
     odct_chunk chunk;
-    odct_footprint sizes; /* That the lane is to have. */
+    odct_footprint sizes; /* The sizes that the lane's buffers are to have. */
     bool resizes;
     unsigned evicted; /* A bit for each lane whose memory it frees first. */
     odct_task task;
@@ -33,8 +34,12 @@ struct odct_engine {
     odct_device_job_queue queues[ODCT_BLOCK_SOURCES];
     unsigned turn;                /* The queue to try first. */
     unsigned reserve_chunks_left; /* While above 0, slow chunks leave a share of memory free. */
-    unsigned busy, slow;          /* A bit for each lane. */
-    bool resizing; /* One lane at a time does, so that all it frees is free before the next. */
+    /* A bit for each lane that has a chunk, and for each whose chunk is slow (see
+     * odct_is_slow()). */
+    unsigned busy, slow;
+    /* A lane is resizing. Only one does at a time, so that what it frees is free before the next
+     * allocates. */
+    bool resizing;
     odct_running_lane running_lanes[ODCT_LANES];
 };
 

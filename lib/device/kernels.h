@@ -13,7 +13,7 @@ enum { ODCT_MIN_GROUP = 16 };
 /* Each stage is in one of these. */
 typedef enum odct_program_kind {
     ODCT_DECODER_PROGRAM,
-    ODCT_DEEP_PROGRAM, /* What 12-bit and lossless files need beside that. */
+    ODCT_DEEP_PROGRAM, /* The further kernels that 12-bit and lossless files need. */
     ODCT_ENCODER_PROGRAM,
     ODCT_STEPS_PROGRAM, /* The steps that most decoding does without. */
     ODCT_PROGRAM_COUNT
@@ -22,10 +22,10 @@ typedef enum odct_program_kind {
 typedef struct odct_program {
     odct_program_kind kind;
     cl_program program;
-    bool may_overlap; /* Its launches, on this driver. */
+    bool may_overlap; /* Whether this driver lets launches run at the same time. */
     uint32_t lookup_entries;
     odct_launch_limits limits[ODCT_STAGE_COUNT];
-    uint32_t max_group[ODCT_KNOB_COUNT]; /* For the knobs that are sizes of groups. */
+    uint32_t max_group[ODCT_KNOB_COUNT]; /* The largest value of each knob that is a group size. */
 } odct_program;
 
 /* Kernel objects hold their arguments, so each thread that launches needs a set of its own. */
@@ -37,10 +37,11 @@ typedef struct odct_kernels {
 typedef struct odct_stage_call {
     odct_stage stage;
     cl_mem arena;
-    cl_mem external;           /* The application's buffer, or NULL. */
-    uint64_t tiles, tiles_end; /* Its part of the list, as offsets. It must not be empty. */
-    uint32_t tables;           /* As in odct_layout. */
-    uint32_t step;             /* Of ODCT_STAGE_TRACE. */
+    cl_mem external; /* The application's buffer, or NULL. */
+    /* The launch's part of the tile list, as offsets. It must not be empty. */
+    uint64_t tiles, tiles_end;
+    uint32_t tables; /* The most lookup tables that a walk uses. */
+    uint32_t step;   /* For ODCT_STAGE_TRACE, which of its launches this is. */
 } odct_stage_call;
 
 /* These fill a zeroed struct, which needs destroying even after a failure. The first makes the

@@ -17,7 +17,7 @@ typedef struct odct_lane {
     cl_mem arena;
     uint64_t arena_size;
     odct_pinned staging;
-    odct_weights weights; /* That are in the arena. */
+    odct_weights weights; /* The weights that are in the arena. */
 } odct_lane;
 
 /* Gives a zeroed or used lane its queue and kernels. After a failure here or in the next function,

@@ -8,7 +8,7 @@
 typedef struct odct_target {
     uint64_t origin;
     size_t pitch;
-    bool external; /* In the application's buffer instead of the arena. */
+    bool external; /* Whether the pixels go to the application's buffer instead of the arena. */
 } odct_target;
 
 /* What a plan starts from on the device. */

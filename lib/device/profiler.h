@@ -13,7 +13,7 @@
 enum {
     ODCT_ROW_UPLOAD = ODCT_STAGE_COUNT,
     ODCT_ROW_DOWNLOAD,
-    ODCT_ROW_READ, /* The host's, from here on. */
+    ODCT_ROW_READ, /* The rows from here on are the host's. */
     ODCT_ROW_PLAN,
     ODCT_ROW_FILL,
     ODCT_ROW_ENQUEUE,

@@ -6,12 +6,12 @@
 
 typedef struct odct_device_job_queue {
     odct_device_job *first, *last;
-    odct_device_job *last_urgent; /* Or NULL. */
-    uint64_t bytes;               /* Their `coded_size`. */
+    odct_device_job *last_urgent; /* The last urgent device job, or NULL. */
+    uint64_t bytes;               /* The sum of the device jobs' `coded_size`. */
 } odct_device_job_queue;
 
-/* Such a chunk lasts as long as its slowest image, so it takes all that fits. The others stay small
- * enough to overlap. */
+/* Whether chunks from this block source are slow. A slow chunk lasts as long as its slowest image,
+ * so it takes all that fits. The others stay small enough to overlap. */
 static inline bool odct_is_slow(odct_block_source block_source)
 {
     return block_source == ODCT_FROM_PROGRESSIVE || block_source == ODCT_FROM_LIBJPEG;

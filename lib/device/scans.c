@@ -27,7 +27,7 @@ typedef struct listing {
     struct chain {
         odct_offset masks;
         uint32_t length;
-    } chains[ODCT_MAX_COMPONENTS]; /* Of each component's AC scans. */
+    } chains[ODCT_MAX_COMPONENTS]; /* One chain for the AC scans of each component. */
 } listing;
 
 static void fill_memberships(const odct_order *order, const odct_filling *filling)

@@ -13,13 +13,15 @@ typedef struct odct_upload {
     const odct_lane *lane;
     odct_commands *commands;
     odct_device_job *
-        *device_jobs; /* The copied ones first, and all in the order of their places. */
+        /* Those with copied inputs come first, and all are in the order of their places. */
+        *device_jobs;
     size_t count, copied_count;
-    uint64_t start, copied_end, end; /* In the arena. */
+    uint64_t start, copied_end, end; /* Offsets into the arena. */
 
     uint64_t segment_size;
-    size_t segments;       /* Of copying, each a step for one thread. */
-    size_t slice_segments; /* With this many, a slice is sent at once. 0: all waits for the end. */
+    size_t segments; /* The copying is cut into this many segments, each for one thread. */
+    /* A slice is sent once this many segments are copied. 0: nothing is sent before the end. */
+    size_t slice_segments;
     atomic_size_t copied[ODCT_MAX_SLICES];
 } odct_upload;
 

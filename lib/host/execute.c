@@ -16,7 +16,7 @@ enum { MAX_SHARING = 16 };
 typedef struct sharing {
     odct_pipeline pipelines[MAX_SHARING];
     size_t count;
-    uint32_t left, pixel_size; /* Of the rows that arrive. */
+    uint32_t left, pixel_size; /* The first column and the pixel size of the rows that arrive. */
     uint8_t *converted;        /* Room for a row, if libjpeg-turbo cannot give a plan's format. */
 } sharing;
 

@@ -7,12 +7,14 @@
 #include "util/pool.h"
 
 typedef struct odct_host_job {
-    const odct_header *header;   /* Of a file, or with the frame of a picture of blocks. */
-    const odct_picture *picture; /* In place of a file, and in host memory. */
+    /* A file's header, or one with only the frame of a picture of blocks. */
+    const odct_header *header;
+    const odct_picture *picture; /* The source if it is not a file. It is in host memory. */
     bool strict;
-    size_t slabs; /* Above 1, the pool's threads may share it. */
+    /* If above 1, the pool's threads may share the image in this many slabs (see jpeg/slabs.h). */
+    size_t slabs;
     odct_pool *pool;
-    size_t consumed; /* Is set to the bytes through EOI, unless all outputs stop early. */
+    size_t consumed; /* Receives the file's size through EOI, unless all outputs stop early. */
 } odct_host_job;
 
 /* Makes of a file or a picture a list of outputs, at the `bytes` and `pitch` of their places or

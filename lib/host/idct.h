@@ -1,4 +1,4 @@
-/* The C reference of the two-pass IDCT. */
+/* The C reference of the two-pass IDCT: plain C that gives the same values as the kernels. */
 #ifndef ODCT_HOST_IDCT_H
 #define ODCT_HOST_IDCT_H
 

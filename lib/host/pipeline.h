@@ -10,7 +10,8 @@ typedef struct odct_pipeline {
     const odct_output *output;
     uint32_t count;
     odct_element *elements; /* The last one writes the output, or encodes it. */
-    odct_operation store;   /* The turn of that last one, if the plan ends with none. */
+    /* The operation of the last element, if the plan does not end with a turn. */
+    odct_operation store;
 } odct_pipeline;
 
 /* Returns false without memory. It needs closing in any case, and must not move until then. */

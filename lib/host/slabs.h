@@ -1,4 +1,4 @@
-/* Decoding one image on several threads. */
+/* Decoding one image on several threads, each of which takes a slab (see jpeg/slabs.h). */
 #ifndef ODCT_HOST_SLABS_H
 #define ODCT_HOST_SLABS_H
 

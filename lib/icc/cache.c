@@ -12,7 +12,7 @@
 
 size_t odct_icc_tables_limit = 256 << 20;
 
-static atomic_size_t all_tables; /* Their bytes, be they in the cache or not. */
+static atomic_size_t all_tables; /* The bytes of all tables, in the cache or not. */
 
 static odct_icc *list[ODCT_ICC_CACHE_COUNT];
 static size_t count, held; /* The list's profiles, and their bytes with those of their tables. */

@@ -8,15 +8,16 @@
 
 typedef enum odct_icc_state {
     ODCT_ICC_HAS_TABLES,
-    ODCT_ICC_UNMATCHED, /* No tables give Little CMS's bytes, so that has to convert. */
-    ODCT_ICC_CROWDED,   /* Likewise, because the tables in use have reached their limit. */
-    ODCT_ICC_BROKEN     /* Little CMS cannot convert from it. */
+    ODCT_ICC_UNMATCHED, /* No tables give the bytes of Little CMS, so Little CMS has to convert. */
+    /* Little CMS has to convert, because the tables in use have reached their limit. */
+    ODCT_ICC_CROWDED,
+    ODCT_ICC_BROKEN /* Little CMS cannot convert from it. */
 } odct_icc_state;
 
 /* Read-only, but for its count of users. */
 typedef struct odct_icc {
     atomic_size_t users;
-    uint64_t number; /* From 1 on. No other profile of the process ever has the same. */
+    uint64_t number; /* Counted from 1. No other profile of the process ever has the same number. */
     odct_icc_state state;
     odct_srgb_tables tables;
     size_t size;

@@ -19,7 +19,7 @@ typedef struct odct_change {
     /* Only a lossless transform sets and reads these. */
     uint32_t old_orientation;
     bool is_cut;      /* A crop was asked for, and not just partial MCUs were trimmed. */
-    double matrix[6]; /* As in odct_geometry. */
+    double matrix[6]; /* Maps the stored image to the output, as in odct_geometry. */
 } odct_change;
 
 /* For coefficients, this is the format that has the colours of their components. */

@@ -10,7 +10,7 @@
 static const struct {
     const char *name;
     uint32_t components;
-    bool may_have_alpha; /* As one more component. */
+    bool may_have_alpha; /* Alpha would be one more component. */
 } spaces[] = {
     [ODCT_COLORSPACE_GRAY] = {"grey", 1, true},  [ODCT_COLORSPACE_YCBCR] = {"YCbCr", 3, false},
     [ODCT_COLORSPACE_RGB] = {"RGB", 3, true},    [ODCT_COLORSPACE_CMYK] = {"CMYK", 4, false},

@@ -4,14 +4,14 @@
 
 #include "jpeg/tables.h"
 
-/* A checked odct_container, with its tables parsed. */
+/* A checked odct_container, with its tables parsed. Variables of this type are called `facts`. */
 struct odct_parsed_container {
     odct_container stated;
     odct_tables tables;
     bool is_doubtful; /* libjpeg-turbo has to be asked what it makes of the tables. */
 };
 
-/* Checks the caller's struct. The facts point into its tables. */
+/* Checks the caller's struct. The result points into the caller's tables. */
 odct_status odct_container_read(const odct_container *theirs, odct_parsed_container *facts,
                                 odct_error *error);
 
@@ -19,7 +19,7 @@ odct_status odct_container_read(const odct_container *theirs, odct_parsed_contai
 odct_status odct_container_create(const odct_container *theirs, odct_parsed_container **facts,
                                   odct_error *error);
 
-/* Gives a frame what the facts state. Fails if that does not suit it. */
+/* Gives a frame what the container states. Fails if that does not suit the frame. */
 odct_status odct_container_apply(const odct_parsed_container *facts, odct_frame *frame,
                                  odct_error *error);
 

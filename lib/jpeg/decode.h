@@ -18,8 +18,8 @@ typedef struct odct_pixel_request {
     uint8_t *pixels;
     size_t pitch;
 
-    /* Or else each row of `window` goes to this, from the top, and only the blocks near it are
-     * transformed. `y` counts from the top of the image. */
+    /* If this is set, it gets each row of `window` instead, from the top, and only the blocks near
+     * the window are transformed. `y` counts from the top of the image. */
     void (*take_row)(void *context, uint32_t y, const uint8_t *pixels);
     void *context;
     odct_rect window;
@@ -27,9 +27,9 @@ typedef struct odct_pixel_request {
 
     /* For ODCT_FORMAT_YCBCR_PLANES, the rows of each component go to this, from the top. */
     void (*take_samples)(void *context, uint32_t component, uint32_t y, const uint8_t *samples);
-    bool keeps_subsampling; /* As in odct_planes. */
+    bool keeps_subsampling; /* No plane gets a larger IDCT than the scale. */
 
-    size_t consumed; /* Is set to the bytes through EOI, unless it stops early. */
+    size_t consumed; /* Receives the file's size through EOI, unless decoding stops early. */
 } odct_pixel_request;
 
 odct_status odct_decode_pixels(const odct_header *header, odct_pixel_request *request,

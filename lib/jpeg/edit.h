@@ -5,7 +5,7 @@
 #include "jpeg/change.h"
 
 typedef struct odct_edit {
-    uint64_t keep; /* Of odct_keep. */
+    uint64_t keep; /* A combination of odct_keep. */
     odct_change change;
     /* The output stands in for the original, so what can be corrected is not left out. */
     bool is_lossless;

@@ -21,7 +21,8 @@ static const struct {
 
 typedef struct entry {
     uint32_t tag, type, count;
-    uint32_t start, size; /* Of its value in the old block. With a `start` of 0, it is `number`. */
+    /* Where the value lies in the old block. If `start` is 0, the value is `number`. */
+    uint32_t start, size;
     uint32_t number;
     kind child; /* The directory that it points to, or MAIN. */
 } entry;
@@ -37,7 +38,7 @@ typedef struct editor {
     odct_bytes tiff;
     const odct_edit *edit;
     directory directories[KIND_COUNT];
-    bool differs; /* The old block will not do. */
+    bool differs; /* The old block cannot be copied as it is. */
 
     uint8_t *to;
     size_t used, room;

@@ -30,7 +30,8 @@ typedef struct odct_rect {
     uint32_t left, top, width, height;
 } odct_rect;
 
-/* What a container knows about a file. Where a pointer to them is NULL, it stands alone. */
+/* What a container, such as TIFF, knows about a file in it. `facts` is NULL for a file that stands
+ * alone. */
 typedef struct odct_parsed_container odct_parsed_container;
 
 typedef struct odct_component {
@@ -43,15 +44,15 @@ typedef struct odct_component {
 typedef struct odct_frame {
     uint32_t width, height;
     uint32_t precision; /* Bits a sample. */
-    uint32_t predictor; /* Of a lossless file's first scan. */
+    uint32_t predictor; /* The predictor of a lossless file's first scan. */
     uint32_t max_h, max_v;
-    uint32_t mcus_wide, mcus_high; /* Of an interleaved scan. */
+    uint32_t mcus_wide, mcus_high; /* The MCUs of an interleaved scan. */
     uint32_t components;
     odct_component component[ODCT_MAX_COMPONENTS];
     odct_colorspace colorspace;
     odct_process process;
     bool arithmetic, multi_scan;
-    bool plain_cmyk; /* As in odct_container. */
+    bool plain_cmyk; /* In CMYK, 0 is no ink, as odct_container can state. */
     uint32_t restart_interval;
     uint32_t density_unit, x_density, y_density;
     const uint16_t *quantizers; /* If it is being written: 64 factors for each slot, row by row. */

@@ -14,7 +14,7 @@ typedef struct parser {
     odct_header *header;
     bool has_frame, has_jfif, has_adobe;
     uint32_t adobe_transform, exif_segments;
-    const char *unsupported; /* A feature, which ends the walk. */
+    const char *unsupported; /* The name of an unsupported feature, which ends the walk. */
     bool has_bad_table, doubt;
 } parser;
 

@@ -12,8 +12,8 @@ typedef struct odct_header {
     odct_frame frame;
     odct_exif exif;
     odct_bytes xmp;
-    bool has_icc;       /* At least a chunk of a profile. */
-    odct_tables tables; /* In force at the first scan. */
+    bool has_icc;       /* The file has at least one chunk of a profile. */
+    odct_tables tables; /* The tables in force at the first scan. */
     odct_bytes scans;   /* From the first SOS marker on. Empty if the tables are malformed. */
 } odct_header;
 

@@ -10,7 +10,7 @@ enum { SOI_SIZE = 2 };
 
 /* Four bytes that hold the size of the main image plus `addend`. */
 typedef struct link {
-    size_t at; /* In the file, or in its trailer. */
+    size_t at; /* An offset into the file, or into its trailer. */
     uint32_t addend;
     bool is_in_trailer, is_big_endian;
 } link;

@@ -7,8 +7,9 @@
 typedef struct odct_exif {
     odct_bytes block;     /* From the TIFF header on. Empty if there is none. */
     uint32_t orientation; /* 1 to 8. */
-    bool has_tag;         /* Even one with a wrong value, which XMP then does not make up for. */
-    size_t orientation_offset; /* Of its significant byte in `block`, or 0. */
+    /* There is an orientation tag. Even if its value is wrong, XMP is then not asked. */
+    bool has_tag;
+    size_t orientation_offset; /* Where the orientation's significant byte lies in `block`, or 0. */
 } odct_exif;
 
 /* If the segment is of this kind, these give what follows its label. */

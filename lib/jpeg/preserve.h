@@ -12,9 +12,10 @@ typedef struct odct_preserved {
 } odct_preserved;
 
 typedef struct odct_preserving {
-    uint64_t keep;    /* Of odct_keep. */
+    uint64_t keep;    /* A combination of odct_keep. */
     odct_bytes first; /* Segments that come first, in place of JFIF's and Adobe's, or none. */
-    uint64_t given;   /* The kinds that those have, which the source then does not give. */
+    /* The kinds of metadata in `first`, which are then not taken from the source. */
+    uint64_t given;
     /* Gives the file that `recoding` makes of a further image, in memory from malloc(). Its
      * metadata does not matter. */
     odct_status (*recode)(void *context, const odct_header *image, const odct_recoding *recoding,

@@ -22,7 +22,8 @@ typedef struct parser {
     const odct_frame *frame;
     odct_script *script;
     odct_tables tables;
-    uint8_t shift[ODCT_MAX_COMPONENTS][64]; /* Of the last scan that held each coefficient. */
+    /* The Al of the last scan that held each coefficient. */
+    uint8_t shift[ODCT_MAX_COMPONENTS][64];
 } parser;
 
 /* libjpeg-turbo refuses a table that is overfull or has a code of all ones. */

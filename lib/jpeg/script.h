@@ -1,4 +1,4 @@
-/* The scans of a Huffman-coded file, with the tables that each one uses. */
+/* A script: the list of a Huffman-coded file's scans, with the tables that each one uses. */
 #ifndef ODCT_JPEG_SCRIPT_H
 #define ODCT_JPEG_SCRIPT_H
 
@@ -9,27 +9,30 @@ typedef struct odct_scan {
      * goes on to the end of the file, or as far as its blocks could need. */
     odct_bytes coded;
     uint32_t components, component[ODCT_MAX_COMPONENTS];
-    /* As in odct_tables. Those that the scan uses are valid, and the others NULL. */
+    /* The tables have the form of those in odct_tables. Those that the scan does not use are
+     * NULL. */
     const uint8_t *dc_table[ODCT_MAX_COMPONENTS], *ac_table[ODCT_MAX_COMPONENTS];
     uint32_t first,
         last;        /* The band of zigzag indices: Ss and Se. Lossless: the predictor, and 0. */
     uint32_t shift;  /* Al. */
     bool refines;    /* Ah is not 0. */
     uint32_t slots;  /* Blocks in an MCU. */
-    uint32_t blocks; /* In the scan. */
-    uint32_t row_blocks;      /* In a row of MCUs. */
-    uint32_t interval_blocks; /* In each restart interval but the last. */
+    uint32_t blocks; /* Blocks in the scan. */
+    uint32_t row_blocks;      /* Blocks in a row of MCUs. */
+    uint32_t interval_blocks; /* Blocks in each restart interval but the last. */
     uint32_t intervals;
 } odct_scan;
 
-/* It may point into itself, so it must not be copied. */
+/* A script may point into itself, so it must not be copied. */
 typedef struct odct_script {
     odct_scan *scans;
     uint32_t count;
-    const uint8_t *quantizer[ODCT_MAX_COMPONENTS]; /* As in odct_tables. Lossless: NULL. */
-    const uint8_t *end;                            /* After several scans: the byte after EOI. */
-    const char *warning; /* libjpeg-turbo's, about a harmless fault. Or NULL. */
-    odct_scan only;      /* Saves most files an allocation. */
+    /* Each component's quantiser, in the form of odct_tables. NULL if the file is lossless. */
+    const uint8_t *quantizer[ODCT_MAX_COMPONENTS];
+    const uint8_t *end; /* After several scans: the byte after EOI. */
+    /* The warning that libjpeg-turbo would give about a harmless fault, or NULL. */
+    const char *warning;
+    odct_scan only; /* Holds the scan of a file that has just one, which saves an allocation. */
 } odct_script;
 
 /* Lists the scans of a file whose header was read without a warning. `script` is zero, or holds a

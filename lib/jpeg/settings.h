@@ -5,7 +5,7 @@
 #include "jpeg/frame.h"
 #include "util/buffer.h"
 
-/* libjpeg-turbo writes no longer side. */
+/* The longest side that libjpeg-turbo writes. */
 enum { ODCT_MAX_FILE_SIDE = 65500 };
 
 enum { ODCT_GUID_SIZE = 32 };
@@ -21,17 +21,18 @@ typedef struct odct_settings {
     odct_encoding encoding;                       /* Its pointers lead into this struct. */
     odct_extended_xmp extended_xmp;               /* Its packet lies in this struct too. */
     uint16_t quantizers[ODCT_MAX_COMPONENTS][64]; /* By slot, row by row. */
-    /* Of a lossless transform: all between SOI and the tables. NULL: the encoding has that. */
+    /* In a lossless transform, all segments between SOI and the tables. If NULL, they are made from
+     * `encoding`. */
     const odct_buffer *segments;
     uint8_t metadata[];
 } odct_settings;
 
-/* Takes the caller's struct, and gives what free() ends. */
+/* Checks and copies the caller's struct. The caller frees the result with free(). */
 odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **result,
                                  odct_error *error);
 
-/* Copies settings together with the metadata that they point to, which may lie anywhere. Gives what
- * free() ends, or NULL without memory. */
+/* Copies settings together with the metadata that they point to, which may lie anywhere. Returns
+ * memory from malloc(), or NULL without memory. */
 odct_settings *odct_settings_copy(const odct_settings *settings);
 
 odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *error);

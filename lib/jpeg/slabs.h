@@ -9,9 +9,9 @@
  * before, and decodes one more than it gives. */
 typedef struct odct_slab {
     const uint8_t *coded;
-    uint32_t top, bottom;  /* The rows of MCUs that it decodes, */
-    uint32_t first, after; /* and those that it gives. */
-    size_t consumed;       /* By the last one. */
+    uint32_t top, bottom;  /* The rows of MCUs that the slab decodes. */
+    uint32_t first, after; /* The rows of MCUs whose pixels it writes. */
+    size_t consumed;       /* In the last slab, the file's size through EOI. */
 } odct_slab;
 
 /* Cuts an image into at most `most` slabs of about equal work, and returns their count. That is 0

@@ -6,9 +6,10 @@
 #include "jpeg/header.h"
 
 typedef struct odct_stated_icc {
-    odct_bytes bytes; /* As long as it declares. Empty if it is cut short or lacks a chunk. */
-    uint32_t colors;  /* As odct_icc_colors() gives them. */
-    void *memory;     /* For the caller to free. */
+    /* As many bytes as the profile declares. Empty if it is cut short or lacks a chunk. */
+    odct_bytes bytes;
+    uint32_t colors; /* As odct_icc_colors() gives them. */
+    void *memory;    /* For the caller to free. */
 } odct_stated_icc;
 
 /* In both, `given` is the profile of pixels that come from no file, and `header` may be NULL. */

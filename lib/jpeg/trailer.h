@@ -23,13 +23,13 @@ typedef odct_status odct_remake(void *context, const odct_header *image,
 typedef struct odct_further_image {
     odct_bytes old;
     size_t entry;       /* Where its entry lies in the MPF segment, from the TIFF header on. */
-    size_t start, size; /* In the new trailer. */
+    size_t start, size; /* Where the image lies in the new trailer. */
 } odct_further_image;
 
 typedef struct odct_trailer {
     odct_bytes old;
     odct_bytes index;           /* The MPF segment from its TIFF header on, or empty. */
-    size_t first_entry;         /* Where in that the main image's entry lies, or 0. */
+    size_t first_entry;         /* Where in `index` the main image's entry lies, or 0. */
     odct_further_image *images; /* From malloc(), in the order of the file. */
     size_t image_count;
     odct_buffer made;

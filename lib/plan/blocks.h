@@ -5,9 +5,10 @@
 #include "steps/draft.h"
 
 typedef struct odct_block_plan {
-    odct_frame frame;                     /* Of the output. Its quantisers are those below. */
-    odct_symmetry turn;                   /* Of each block, and of their grid. */
-    odct_rect taken[ODCT_MAX_COMPONENTS]; /* The source's blocks of each component that it has. */
+    odct_frame frame;   /* The output's frame, which points to `quantizers` below. */
+    odct_symmetry turn; /* The turn of each block, and of their grid. */
+    /* For each component, the source's blocks that the output takes. */
+    odct_rect taken[ODCT_MAX_COMPONENTS];
     uint16_t quantizers[ODCT_MAX_COMPONENTS][64];
 } odct_block_plan;
 

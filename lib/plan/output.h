@@ -8,10 +8,10 @@
 enum { ODCT_OUTPUT_ALIGNMENT = 64 };
 
 typedef struct odct_place {
-    uint8_t *bytes;         /* Host memory, */
-    bool pinned;            /* which the device can write directly, and which has no pitch. */
-    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. Or else a buffer of the application's, */
-    size_t offset;          /* and where in it the image starts. */
+    uint8_t *bytes;         /* The destination, if it is host memory. */
+    bool pinned;            /* The device can write `bytes` directly, and they have no pitch. */
+    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. The destination, if it is a cl_mem. */
+    size_t offset;          /* Where in `buffer` the image starts. */
     size_t pitch;           /* 0: rows have no gaps. */
 } odct_place;
 
@@ -19,15 +19,15 @@ typedef struct odct_place {
 typedef struct odct_file {
     uint8_t *bytes;
     size_t size;
-    void *loan; /* What stands for the lent memory that holds it. NULL: it is from malloc(). */
-    uint32_t quality; /* That `max_bytes` has chosen, or 0. */
+    void *loan;       /* The lent block that holds the bytes, or NULL if they are from malloc(). */
+    uint32_t quality; /* The quality that `max_bytes` has chosen, or 0. */
 } odct_file;
 
 typedef struct odct_output {
     odct_plan plan;
     odct_place place;
     odct_file *file; /* If the plan encodes, the executor fills this and ignores the place. */
-    struct odct_output *next; /* Of the same image. */
+    struct odct_output *next; /* The next output of the same image. */
 } odct_output;
 
 #endif

@@ -7,9 +7,9 @@
 
 typedef struct odct_picture {
     odct_shape shape;
-    const uint8_t *bytes;   /* In host memory, */
-    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. Or else here, */
-    size_t offset;          /* from this byte on. */
+    const uint8_t *bytes;   /* The source, if it is in host memory. */
+    struct _cl_mem *buffer; /* NOLINT: OpenCL's name. The source, if it is a cl_mem. */
+    size_t offset;          /* Where in `buffer` the picture starts. */
     size_t pitch;           /* Never 0. */
     uint32_t orientation;   /* From 1 to 8. */
     odct_bytes icc;         /* Empty if there is none. */
@@ -17,7 +17,7 @@ typedef struct odct_picture {
     /* If it is the blocks of a frame: the 64 factors of each component, row by row. Else NULL. */
     const uint16_t *quantizers;
     bool is_for_idct;     /* The blocks are those of odct_idct(), which no file need hold. */
-    bool gives_residuals; /* The IDCT is to give those in place of samples. */
+    bool gives_residuals; /* The IDCT is to give residuals in place of samples. */
 } odct_picture;
 
 /* The shape of a frame's blocks in memory, where each is a row of 64 terms. They are ordered by

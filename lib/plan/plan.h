@@ -26,27 +26,27 @@ typedef struct odct_plan {
     odct_start start;
     odct_planes planes;  /* What the IDCT makes. */
     odct_rect region;    /* The part of the scaled image that the output depends on. */
-    odct_form form;      /* Of the pixels in that region. */
-    odct_format format;  /* Theirs too. */
-    uint32_t conversion; /* Of ODCT_START_COLOR: ODCT_YCC_TO_RGB and so on. */
+    odct_form form;      /* The form of the pixels in `region`. */
+    odct_format format;  /* The format of the pixels in `region`. */
+    uint32_t conversion; /* For ODCT_START_COLOR: ODCT_YCC_TO_RGB and so on. */
     struct {
         uint32_t first;            /* The component that the first plane starts with. */
         uint32_t x_ratio, y_ratio; /* Samples of chroma that are averaged into one. */
-    } video;                       /* Of ODCT_START_PLANES. */
+    } video;                       /* For ODCT_START_PLANES. */
 
-    odct_block_plan *blocks; /* Of ODCT_START_BLOCKS, from malloc(). */
+    odct_block_plan *blocks; /* For ODCT_START_BLOCKS. It is from malloc(). */
 
     uint32_t operation_count;
-    odct_operation *many; /* From malloc(), if there are more than `usual` holds. */
+    odct_operation *many; /* The operations, from malloc(), if `usual` is too small. */
     odct_operation usual[ODCT_USUAL_OPERATIONS];
 
     odct_icc *icc;       /* The profile that it converts from, or NULL. */
     const char *warning; /* Why it ignores the profile, as a static sentence, or NULL. */
 
-    const odct_settings *settings; /* If the pixels are encoded. They outlive the plan. */
-    odct_shape shape;              /* Of the output, or of the pixels in its file. */
+    const odct_settings *settings; /* How the output is encoded, or NULL. They outlive the plan. */
+    odct_shape shape;              /* The shape of the output, or of the pixels in its file. */
     odct_geometry geometry;
-    uint32_t precision;   /* The bits that count, of the output's samples. */
+    uint32_t precision;   /* The significant bits of an output sample. */
     uint64_t peak_pixels; /* What `max_pixels` applies to. */
     bool stops_early;     /* Nothing below the region need be read. */
 } odct_plan;
@@ -55,12 +55,13 @@ typedef struct odct_plan {
 typedef struct odct_subject {
     const odct_frame *frame;
     const odct_picture *picture;
-    const odct_header *header; /* That the frame is of, or NULL. */
+    const odct_header *header; /* The header that `frame` belongs to, or NULL. */
     uint32_t orientation;      /* From 1 to 8. */
     /* If the output is a file: what that does not keep must be done to the pixels. */
     const odct_encoding *encoding;
-    bool gives_residuals;      /* Its planes hold them in place of samples. */
-    unsigned skipped_rewrites; /* Of odct_rewrite. Tests compare with the list as written. */
+    bool gives_residuals; /* The planes are to hold residuals in place of samples. */
+    /* A combination of odct_rewrite, for tests that compare with the list as written. */
+    unsigned skipped_rewrites;
 } odct_subject;
 
 static inline odct_subject odct_file_subject(const odct_header *header)

@@ -10,18 +10,18 @@ typedef struct odct_sampling {
     uint32_t width, height;
     uint32_t x_ratio, y_ratio;
     uint32_t upsampling; /* ODCT_COPY and so on. */
-    odct_rect blocks;    /* Those that the output needs. */
+    odct_rect blocks;    /* The blocks that the output needs. */
 } odct_sampling;
 
 typedef struct odct_planes {
     uint32_t scale;         /* In eighths. */
-    uint32_t width, height; /* Of the scaled image, as stored. */
+    uint32_t width, height; /* The size of the scaled image, before any turn. */
     uint32_t precision;
     bool is_lossless;
     bool smooth;
     bool keeps_subsampling; /* No plane gets a larger IDCT than the scale. */
-    bool has_residuals;     /* They have no level shift, and each counts as two 8-bit samples. */
-    uint32_t count;         /* Of the components, those that the output needs. */
+    bool has_residuals; /* The values have no level shift, and each counts as two 8-bit samples. */
+    uint32_t count;     /* The number of components that the output needs. */
     odct_sampling sampling[ODCT_MAX_COMPONENTS];
 } odct_planes;
 

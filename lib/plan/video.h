@@ -7,7 +7,7 @@
 /* What one plane of such an output is made of. */
 typedef struct odct_video_plane {
     uint32_t first, count;     /* Components, which take turns. One that the file lacks is 128. */
-    uint32_t x_ratio, y_ratio; /* Of their samples to the plane's. */
+    uint32_t x_ratio, y_ratio; /* The components' samples for each of the plane's. */
     uint32_t width, height;    /* In samples of one component. */
 } odct_video_plane;
 

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* A wish to add to the backlog. */
+/* A task that waits for room in the backlog. */
 typedef struct odct_waiter {
     odct_task task;
     uint64_t rank; /* The lower goes first. */
@@ -17,8 +17,8 @@ typedef struct odct_waiter {
 
 typedef struct odct_backlog {
     odct_pool *pool;
-    /* Of its waiters' tasks, and of its jobs on the host route. Those stay ahead, as each keeps a
-     * whole block of files alive. */
+    /* The rank of the waiters' tasks, and of the backlog's jobs on the host route. Those stay
+     * ahead, as each keeps a whole block of files alive. */
     odct_rank rank;
     uint64_t limit;
     _Atomic uint64_t bytes;

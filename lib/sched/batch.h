@@ -1,4 +1,5 @@
-/* A batch: the jobs of one submission. They are read, planned, routed and started in waves. */
+/* A batch: the jobs of one submission. They are read, planned, routed and started a few thousand at
+ * a time, and each such group is a wave. */
 #ifndef ODCT_SCHED_BATCH_H
 #define ODCT_SCHED_BATCH_H
 
@@ -8,29 +9,31 @@ struct odct_batch {
     odct_decoder *decoder;
     pid_t process;
     bool inherited; /* Its decoder came through fork(), so it is decoded on submission. */
-    bool allocates; /* Outputs without a place get one from malloc(), instead of a loan. */
+    bool allocates; /* Outputs without a place get memory from malloc(), and not from a lender. */
     size_t entry_count, job_count;
     odct_entry *entries;
     odct_job *jobs;
 
     odct_control control;
-    atomic_size_t remaining; /* The jobs, their planning, and their cancelling. */
-    bool reads;              /* Some of its sources are files. */
-    bool is_held;            /* It stops once its jobs are parsed, until it is resumed. */
+    /* Counts the jobs that have not ended, and the tasks that plan and cancel them. */
+    atomic_size_t remaining;
+    bool reads;   /* Some of its sources are files. */
+    bool is_held; /* It stops once its jobs are parsed, until it is resumed. */
     odct_fence fence;
-    odct_load load;     /* Of the waves so far. */
-    odct_load expected; /* Of all waves, judging by those. */
+    odct_load load;     /* The load of the waves so far. */
+    odct_load expected; /* The load of the whole batch, estimated from `load`. */
 
     odct_portion portion;
-    size_t dropped, given; /* The entries of the portions before the caller's, and with that one. */
+    /* The entries whose outputs have been taken back, and those that the caller has been given. */
+    size_t dropped, given;
 
     /* These count jobs. Those from `started` to `taken` are the wave, and those of them up to
      * `admitted` have room for their outputs. */
     atomic_size_t started, admitted, taken;
     _Atomic uint64_t wave_bytes; /* The bytes of the wave's files that the backlog counts. */
-    odct_loan_group files;       /* The memory that they are read into. */
-    odct_lender
-        own_lender; /* If it is inherited, since the decoder's locks may be held for good. */
+    odct_loan_group files;       /* The memory that the files are read into. */
+    /* An inherited batch lends from this, since the decoder's locks may be held for good. */
+    odct_lender own_lender;
     odct_waiter waiter;
     odct_task task, cancelling;
 };

@@ -25,7 +25,7 @@ enum { MIN_SAMPLE = 8 };
 /* A slab should be worth waking a thread for. */
 #define SLAB_SECONDS 1e-3
 
-/* Of MCUs. Every slab decodes two more. */
+/* The rows of MCUs in a tall slab. Every slab decodes two more. */
 enum { TALL_SLAB_ROWS = 32 };
 
 /* What the search for a quality costs, in encodings. Those at low qualities are quicker. */

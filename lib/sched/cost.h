@@ -6,9 +6,9 @@
 
 /* What the images of a batch come to. */
 typedef struct odct_load {
-    uint64_t bytes;             /* Of all files. */
-    uint64_t progressive_bytes; /* Of those that the device could take. */
-    double seconds, longest;    /* On the host route: of all images, and of the slowest. */
+    uint64_t bytes;             /* The bytes of all files. */
+    uint64_t progressive_bytes; /* The bytes of the progressive files that the device could take. */
+    double seconds, longest;    /* The time on the host route of all images, and of the slowest. */
 } odct_load;
 
 void odct_load_add(odct_load *load, const odct_header *header, const odct_output *outputs);

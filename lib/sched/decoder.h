@@ -12,11 +12,11 @@
 #include <sys/types.h>
 
 typedef enum odct_device_state {
-    ODCT_DEVICE_UNTRIED,   /* Or starting in the background. */
+    ODCT_DEVICE_UNTRIED,   /* The device has not been tried, or is starting in the background. */
     ODCT_DEVICE_NO_GPU,    /* After this and the next, odct_decoder_start() still tries. */
     ODCT_DEVICE_HELD_BACK, /* The process's limits leave no room to look for one. */
     ODCT_DEVICE_READY,
-    ODCT_DEVICE_GIVEN_UP /* For good; `failure` says why. */
+    ODCT_DEVICE_GIVEN_UP /* The device will not be used again; `failure` says why. */
 } odct_device_state;
 
 /* What a decoder's lenders are for. */
@@ -25,9 +25,11 @@ enum { ODCT_FOR_OUTPUTS, ODCT_FOR_READING, ODCT_FOR_BORROWERS, ODCT_LENDERS };
 struct odct_decoder {
     odct_decoder_params params; /* With the defaults filled in. `device` is our own copy. */
     bool automatic;             /* Neither a device nor an OpenCL route was asked for. */
-    pid_t process;              /* In any other, the threads are gone and locks may be held. */
-    atomic_size_t references;   /* The application's, and one for each batch and borrowing. */
-    atomic_size_t unreleased;   /* Batches. */
+    /* The process that created it. In any other, the threads are gone and locks may be held. */
+    pid_t process;
+    /* One for the application, and one for each batch and each odct_borrow(). */
+    atomic_size_t references;
+    atomic_size_t unreleased; /* The number of batches that have not been released. */
     odct_pool *pool;
     odct_lender lenders[ODCT_LENDERS];
     odct_backlog backlog, urgent_backlog;
@@ -40,7 +42,8 @@ struct odct_decoder {
     odct_engine *_Atomic engine; /* Once set, it stays, even after a failure. */
     odct_status failure_status;
     odct_error failure;
-    odct_error why_no_gpu; /* With ODCT_DEVICE_NO_GPU. Empty if the machine simply has none. */
+    /* The reason for ODCT_DEVICE_NO_GPU. Empty if the machine simply has none. */
+    odct_error why_no_gpu;
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t batch_finished;

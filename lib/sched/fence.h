@@ -1,12 +1,13 @@
-/* The fence: a batch's wait for what the application had in its queue at the submission. Until then
- * it may touch none of the application's buffers. */
+/* A fence makes a batch wait for the commands that the application had in its queue at the
+ * submission. Until they finish, the fence is closed and the batch may touch none of the
+ * application's buffers. */
 #ifndef ODCT_SCHED_FENCE_H
 #define ODCT_SCHED_FENCE_H
 
 #include "sched/job.h"
 
 typedef struct odct_fence {
-    bool is_closed; /* Nobody has seen it open yet. */
+    bool is_closed; /* The commands have not yet been seen to finish. */
     odct_commands commands;
 } odct_fence;
 

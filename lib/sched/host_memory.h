@@ -7,14 +7,14 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
-/* A task's wish for a part of the budget. */
+/* A task's request for a part of the budget. */
 typedef struct odct_claim {
     uint64_t bytes;
     odct_task *task;
-    odct_rank rank;                  /* Of the task. Higher ranks are also served first. */
+    odct_rank rank;                  /* The task's rank. Higher ranks are also served first. */
     const atomic_bool *is_cancelled; /* Once this is set, the task no longer waits. */
 
-    bool is_granted; /* This and the next are the budget's. */
+    bool is_granted; /* Only the budget writes this and `next`. */
     struct odct_claim *next;
 } odct_claim;
 

@@ -7,7 +7,7 @@
 #include "plan/picture.h"
 #include "sched/decoder.h"
 
-/* A status, and the message that goes with any but ODCT_OK. */
+/* A verdict: a status, and the message that goes with any but ODCT_OK. */
 typedef struct odct_verdict {
     odct_status status;
     char *message;
@@ -16,32 +16,38 @@ typedef struct odct_verdict {
 typedef struct odct_entry {
     struct odct_job *job;
     odct_options options;
-    odct_step *own_steps; /* The copy that `options` points to, unless that is a neighbour's. */
-    const odct_settings *settings;    /* If it encodes. Neighbours may share them. */
-    odct_settings *own_settings;      /* The copy of the caller's, unless that is a neighbour's. */
-    odct_preserved *preserved;        /* From malloc(), if it is a lossless transform of a file. */
-    odct_settings *carrying_settings; /* Those with the metadata taken over from its file. */
+    /* The copy of the steps that `options` points to, or NULL if it shares a neighbour's. */
+    odct_step *own_steps;
+    /* How the output is encoded, or NULL. Neighbours may share them. */
+    const odct_settings *settings;
+    /* The copy of the caller's encoding, or NULL if it shares a neighbour's. */
+    odct_settings *own_settings;
+    /* What a lossless transform keeps of its file besides the image. It is from malloc(). */
+    odct_preserved *preserved;
+    /* Settings with the metadata that is taken over from the file. */
+    odct_settings *carrying_settings;
     odct_prepare *prepare;
     void *context;
-    size_t capacity; /* Of the caller's memory, or of the whole buffer. */
+    size_t capacity; /* The size of the caller's memory, or of the whole buffer. */
     odct_output output;
-    odct_file file; /* Until it is delivered. */
+    odct_file file; /* The encoded file, until it is delivered. */
     size_t file_size;
-    uint32_t quality;                /* That `max_bytes` has chosen. */
-    odct_coefficients *coefficients; /* The caller's, which is to describe the output, or NULL. */
-    odct_block *loan;                /* If the library has found the place: what it has lent, */
-    uint8_t *allocated;              /* or else has from malloc(). */
-    odct_verdict verdict;            /* A failure here is this request's alone. */
+    uint32_t quality; /* The quality that `max_bytes` has chosen. */
+    /* The caller's struct that is to describe the output, or NULL. */
+    odct_coefficients *coefficients;
+    odct_block *loan;     /* The lent block that holds the output, or NULL. */
+    uint8_t *allocated;   /* The output's memory if the library took it from malloc(), or NULL. */
+    odct_verdict verdict; /* A failure here is this request's alone. */
 } odct_entry;
 
 typedef enum odct_job_state {
     ODCT_JOB_ACCEPTED,
     ODCT_JOB_PARSED,  /* Its file has been read, and its header too. */
     ODCT_JOB_PLANNED, /* Some of its outputs are to be made. */
-    ODCT_JOB_REFUSED  /* None is. */
+    ODCT_JOB_REFUSED  /* None of its outputs is to be made. */
 } odct_job_state;
 
-/* Why it has taken no higher route. docs/architecture.md explains them. */
+/* Why a job has taken no higher route. docs/architecture.md explains the reasons. */
 typedef enum odct_reason {
     ODCT_REASON_NONE,
     ODCT_REASON_PIXELS,
@@ -71,7 +77,7 @@ typedef enum odct_reason {
 typedef struct odct_control {
     odct_batch_params params;
     odct_backlog *backlog;
-    const odct_entry *entries; /* Of all the jobs. */
+    const odct_entry *entries; /* The entries of all the batch's jobs. */
     atomic_bool is_cancelled;
     atomic_size_t *remaining;
     odct_portion *portion; /* NULL unless the batch was begun in portions. */
@@ -82,41 +88,44 @@ typedef struct odct_job {
     const odct_control *control;
     odct_entry *entries;
     size_t entry_count;
-    bool allocates; /* As its batch does. */
+    bool allocates; /* Outputs without a place get memory from malloc(), and not from a lender. */
 
     odct_source source;
     char *path;
     int descriptor;
     uint64_t position;
-    odct_bytes file;          /* As in the request, until it has been read. */
-    size_t unread;            /* The bytes after it that were left for the time being. */
-    const odct_block *pinned; /* That holds it, or NULL. */
-    odct_block *loan;         /* That it has been read into. */
+    /* The request's `data` and `size` at first, and the file's bytes once it has been read. */
+    odct_bytes file;
+    size_t unread;            /* The bytes after `file` that have not been read yet. */
+    const odct_block *pinned; /* The pinned block that holds `file`, or NULL. */
+    odct_block *loan;         /* The lent block that `file` has been read into, or NULL. */
     int error_number;
-    const odct_parsed_container
-        *facts; /* From its container, or NULL. Neighbours may share them. */
-    odct_parsed_container *own_container; /* What it has to free after its batch. */
+    /* What the file's container states, or NULL. Neighbours may share it. */
+    const odct_parsed_container *facts;
+    /* `facts`, if this job made that copy and must free it. */
+    odct_parsed_container *own_container;
     size_t consumed;
     /* A copy of a file that lacks its EOI marker, with one added. The header then points into it.
      */
     uint8_t *completed;
 
     odct_coefficients *own_coefficients; /* The copy that its picture points into, or NULL. */
-    odct_picture picture;                /* In place of a file. */
+    odct_picture picture;                /* The source, if it is pixels or blocks and not a file. */
     odct_header header; /* Zero for pixels. Blocks have only a frame and an orientation. */
     odct_script script;
-    odct_output *outputs; /* Of the entries that have not failed. */
-    odct_load load;       /* Of its batch. */
+    odct_output *outputs; /* The outputs of the entries that have not failed. */
+    odct_load load;       /* The load of the job's batch. */
 
     odct_job_state state;
     odct_route route;
     odct_reason reason;
-    odct_block_source block_source; /* Of its last admission. */
-    bool output_overflowed;         /* The usual room for its files on the device. */
+    /* The block source with which the device last admitted the job. */
+    odct_block_source block_source;
+    bool output_overflowed; /* An encoded file did not fit the usual room on the device. */
     odct_verdict verdict;
-    odct_device_job *device_job; /* Between its admission and its start. */
+    odct_device_job *device_job; /* Set between the job's admission to the device and its start. */
     odct_task task;
-    odct_claim claim; /* For its memory on the host route. */
+    odct_claim claim; /* The job's claim for memory on the host route. */
 } odct_job;
 
 void odct_verdict_set(odct_verdict *verdict, odct_status status, const odct_error *error);

@@ -17,9 +17,9 @@
 
 struct odct_block {
     odct_pinned memory;  /* Without a `buffer` it is ordinary memory. */
-    odct_engine *engine; /* That pinned it. */
+    odct_engine *engine; /* The engine that pinned the block. */
     odct_lender *lender;
-    atomic_size_t users; /* Its loans, and a cutter. */
+    atomic_size_t users; /* One for each loan, and one while a cutter has the block. */
     uint64_t spare_since_batch;
     double spare_since;
     odct_block *next;
@@ -149,8 +149,8 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
     return loan;
 }
 
-/* Sets aside `size` bytes for the series, and what its next loans are likely to need, as far as the
- * lender's block has it. Needs `cutter_lock`. */
+/* Sets aside `size` bytes for the loan group, and what its next loans are likely to need, as far as
+ * the lender's block has it. Needs `cutter_lock`. */
 static void set_aside(odct_loan_group *series, size_t size)
 {
     odct_lender *lender = series->lender;

@@ -1,5 +1,5 @@
-/* Lending host memory, in parts of larger blocks. Blocks are kept for a while after use, because
- * both pinning and fresh pages cost more than decoding does. */
+/* Lending host memory. A loan is a part of a larger block. Blocks are kept for a while after use,
+ * because both pinning and fresh pages cost more than decoding does. */
 #ifndef ODCT_SCHED_LENDER_H
 #define ODCT_SCHED_LENDER_H
 
@@ -15,7 +15,7 @@ typedef struct odct_loan {
     odct_block *block;
 } odct_loan;
 
-/* The block that loans are being cut from. It starts zeroed. */
+/* A cutter holds the block that loans are being cut from. It starts zeroed. */
 typedef struct odct_cutter {
     odct_block *block;
     size_t used;
@@ -27,9 +27,9 @@ typedef struct odct_lender {
     bool in_working_set; /* Its pinned blocks count against the engine's budget. */
 
     pthread_mutex_t cutter_lock;      /* Guards the next three. */
-    odct_cutter cutter;               /* Of odct_lend(). */
-    const odct_engine *cutter_engine; /* That its block was asked for with. */
-    uint64_t cut;                     /* Bytes, ever. */
+    odct_cutter cutter;               /* The cutter that odct_lend() uses. */
+    const odct_engine *cutter_engine; /* The engine that the cutter's block was requested with. */
+    uint64_t cut;                     /* The bytes that have ever been cut. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     odct_block *out;
@@ -39,17 +39,17 @@ typedef struct odct_lender {
     odct_task decay;
 } odct_lender;
 
-/* Loans of sizes that are not known beforehand. They lie side by side, whatever else is lent
- * meanwhile, so that one command uploads many. */
+/* A loan group: loans whose sizes are not known beforehand. They lie side by side, whatever else is
+ * lent meanwhile, so that one command uploads many. */
 typedef struct odct_loan_group {
     odct_lender *lender;
-    odct_engine *engine; /* As for odct_lend(). */
-    size_t expected;     /* Loans, at most. */
+    odct_engine *engine; /* The memory is pinned if this is given and allows it. */
+    size_t expected;     /* The most loans that will be asked for. */
 
     size_t count; /* The rest starts zeroed, and the lender's `cutter_lock` guards it. */
     uint64_t bytes;
-    odct_loan rest; /* What has been set aside for the next ones, */
-    size_t left;    /* and its size. */
+    odct_loan rest; /* The memory that has been set aside for the next loans. */
+    size_t left;    /* The size of `rest`. */
 } odct_loan_group;
 
 /* Without a pool, time does not age its blocks. */
@@ -68,7 +68,7 @@ odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size);
 odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *engine,
                          uint64_t size, uint64_t remaining);
 
-/* Several threads may call it at once, until the series is ended. */
+/* Several threads may call it at once, until the group is ended. */
 odct_loan odct_loan_group_lend(odct_loan_group *series, uint64_t size);
 void odct_loan_group_end(odct_loan_group *series);
 

@@ -10,7 +10,7 @@
 typedef enum odct_portion_state {
     ODCT_PORTION_UNBOUNDED, /* The batch is not decoded in portions, or no longer. */
     ODCT_PORTION_OPEN,
-    ODCT_PORTION_WAITING, /* It has no output yet, and waits for room. */
+    ODCT_PORTION_WAITING, /* The portion has no output yet, and waits for room. */
     ODCT_PORTION_FULL     /* The batch goes on when its caller asks for the next portion. */
 } odct_portion_state;
 

@@ -23,7 +23,7 @@ enum { HEAD_SIZE = 1 << 18, FIRST_STREAM_ROOM = 1 << 16, MAX_STEP = 1 << 30 };
 typedef struct reader {
     odct_reading *wish;
     int descriptor;
-    bool is_pipe; /* It cannot seek. */
+    bool is_pipe; /* The descriptor cannot seek. */
     odct_error *error;
 } reader;
 

@@ -5,20 +5,21 @@
 #include "sched/lender.h"
 
 typedef struct odct_reading {
-    const char *path; /* Or, if that is NULL, */
+    const char *path; /* The file to read, or NULL to read `descriptor`. */
     int descriptor;
     uint64_t position;
     size_t size;         /* SIZE_MAX: to the end. */
-    uint64_t limit;      /* max_file_size */
-    uint64_t max_pixels; /* Of a large file with more, it gives only the start. */
-    /* If not NULL: of a large file, it may leave unread what these are unlikely to need. */
+    uint64_t limit;      /* The decoder's `max_file_size`. */
+    uint64_t max_pixels; /* If a large file has more pixels than this, only its start is read. */
+    /* If not NULL, the part of a large file that these options are unlikely to need may be left
+     * unread. */
     const odct_options *only_for;
     odct_loan_group *memory;
 
-    odct_bytes file;   /* The rest is what it gives. */
+    odct_bytes file;   /* odct_read() sets this and the fields below. */
     size_t unread;     /* Bytes for which there is room after `file`. */
-    odct_block *block; /* To be released, even after a failure. */
-    int error_number;  /* After any failure. */
+    odct_block *block; /* The block that holds `file`. Release it, even after a failure. */
+    int error_number;  /* The errno value, after any failure. */
 } odct_reading;
 
 odct_status odct_read(odct_reading *reading, odct_error *error);

@@ -95,7 +95,7 @@ static odct_reason why_not_opencl(const odct_job *job)
     }
 }
 
-/* Gives the job a device job, or the reason why not. */
+/* Makes the job's device job, or gives the reason why the device cannot take it. */
 static odct_reason admit(odct_job *job, odct_block_source block_source)
 {
     job->block_source = block_source;

@@ -66,7 +66,7 @@ typedef struct blurrer {
     uint8_t *out;
     struct box_pass {
         uint8_t *inputs; /* A ring of rows, or one row with its edges repeated. */
-        uint32_t *sums;  /* Of each sample's box, without its ends. */
+        uint32_t *sums;  /* The sum of each sample's box, without its ends. */
         uint32_t taken, made;
     } passes[ODCT_BLUR_PASSES];
 } blurrer;

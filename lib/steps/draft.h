@@ -31,11 +31,13 @@ typedef struct odct_draft {
      * this size. Otherwise the factor is 1. */
     uint32_t shrunk_by, stored[2];
 
-    /* For the conversion to sRGB. */
-    const odct_icc *icc;      /* The profile to convert from, or NULL. */
-    odct_format srgb_format;  /* The format that it leaves. */
-    bool converts_first;      /* It is still to come, without being in the list of steps. */
-    bool has_borrowed_format; /* Until then, the pixels are not in the format that was asked for. */
+    /* The next four fields are for the conversion to sRGB. */
+    const odct_icc *icc;     /* The profile to convert from, or NULL. */
+    odct_format srgb_format; /* The format that the conversion gives. */
+    /* The conversion is still to come, though it is not in the list of steps. */
+    bool converts_first;
+    /* Until the conversion, the pixels are not in the format that was asked for. */
+    bool has_borrowed_format;
 
     odct_operation_list *list;
 } odct_draft;

@@ -16,9 +16,9 @@ enum { ODCT_VECTOR_RUN = 16 };
 typedef struct odct_element {
     const odct_operation *operation;
     void (*take)(struct odct_element *element, const uint8_t *row);
-    uint32_t taken, made; /* Rows, without the one that is being handled. */
+    uint32_t taken, made; /* Rows taken and made so far, without the one that is being handled. */
     uint8_t *row;         /* Room for one row of the output. */
-    void *state;          /* The operation's own. */
+    void *state;          /* Whatever the operation keeps between rows. */
 
     /* A turn that ends the pipeline writes to this surface of `output`, and passes nothing on. */
     uint8_t *output;

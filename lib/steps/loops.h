@@ -15,7 +15,7 @@ typedef struct odct_band {
     uint32_t count;
     size_t size;    /* The samples of a row, a multiple of ODCT_BAND_RUN. */
     bool continues; /* `sums` has what earlier bands gave. */
-    int32_t *sums;  /* Their order within a run is up to the set of loops. */
+    int32_t *sums;  /* The loops choose the order of the sums within a run. */
     uint8_t *out;   /* The last band rounds its sums into this. Others have NULL, and store them. */
 } odct_band;
 
@@ -34,16 +34,17 @@ static inline size_t odct_plane_size(uint32_t width, const odct_host_weights *we
 
 /* A row of cells of one size, whose means are wanted. */
 typedef struct odct_cells {
-    const uint32_t *sums; /* Of each column of samples. */
+    const uint32_t *sums; /* The sum of each column of samples. */
     uint32_t count, channels, width;
     uint32_t bias, factor; /* A mean is `(sum + bias) * factor >> 24`. */
 } odct_cells;
 
 typedef struct odct_loops {
-    bool splits_weights; /* `resample_across` needs them so. */
+    bool splits_weights; /* Whether `resample_across` needs split weights. */
     void (*resample_across)(uint8_t *out, const odct_row *row, const odct_host_weights *weights);
     void (*resample_down)(const odct_band *band);
-    void (*start_sums)(uint32_t *sums, const uint8_t *row, size_t size); /* As if they were 0. */
+    /* Like `add_row` on sums of 0. */
+    void (*start_sums)(uint32_t *sums, const uint8_t *row, size_t size);
     void (*add_row)(uint32_t *sums, const uint8_t *row, size_t size);
     void (*average)(uint8_t *out, const odct_cells *cells);
 } odct_loops;

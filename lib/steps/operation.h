@@ -35,14 +35,14 @@ typedef struct odct_stride {
 
 typedef struct odct_picks {
     odct_stride stride;
-    uint32_t inputs;  /* Of the whole image. */
-    uint32_t skipped; /* The first of them, which the operation is not given. */
+    uint32_t inputs;  /* The pixels of the whole input along this axis. */
+    uint32_t skipped; /* The number of leading inputs that the operation is not given. */
 } odct_picks;
 
 typedef struct odct_opencv_axis {
-    uint32_t inputs, outputs; /* Of the whole images. */
+    uint32_t inputs, outputs; /* The pixels of the whole input and output along this axis. */
     uint32_t first;           /* The first output that is wanted. */
-    uint32_t skipped;         /* The first inputs, which the operation is not given. */
+    uint32_t skipped;         /* The number of leading inputs that the operation is not given. */
 } odct_opencv_axis;
 
 typedef struct odct_operation {
@@ -62,7 +62,7 @@ typedef struct odct_operation {
         } resample;
         odct_symmetry turn;
         struct {
-            const odct_icc *icc; /* The plan's. NULL: it is CMYK without a profile. */
+            const odct_icc *icc; /* The plan's profile, or NULL for CMYK without a profile. */
             odct_srgb_recipe recipe;
         } srgb;
         /* Lookups and pointwise operations map each sample to another. Sharpening uses it too. */
@@ -70,14 +70,14 @@ typedef struct odct_operation {
             const void *table; /* The caller's table, or NULL. */
             uint32_t length;   /* The samples that the table has for each channel. */
             uint32_t levels;   /* How many of those the input can reach. */
-            uint32_t function; /* Of a pointwise operation: a row of kernels/steps/table.h. */
+            uint32_t function; /* For a pointwise operation, a row of kernels/steps/table.h. */
             float amount;      /* What that function is given. */
             odct_channel_order order;
         } map;
         struct {
             odct_box box;
             uint32_t passes;   /* One, or all of ODCT_BLUR_PASSES. */
-            uint32_t vertical; /* A bit for each pass. */
+            uint32_t vertical; /* Bit i is set if pass i is vertical. */
         } blur;
         struct {
             odct_picks axes[2];
@@ -87,7 +87,7 @@ typedef struct odct_operation {
         struct {
             odct_opencv_axis axes[2];
             odct_filter filter;
-            uint32_t method; /* Of kernels/steps/opencv.h. */
+            uint32_t method; /* One of the methods in kernels/steps/opencv.h. */
         } opencv;
         odct_affine_map affine;
         odct_erasure erasure;

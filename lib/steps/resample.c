@@ -46,7 +46,7 @@ typedef struct resampler {
     /* A vertical pass keeps a ring of its last inputs. If spans are longer than a band, it adds
      * each band to a ring of sums, for the outputs that are under way. So few rows are kept,
      * whatever the scale. */
-    size_t pitch; /* Of all these rows, in samples. */
+    size_t pitch; /* Samples in a row of `inputs`, `output` and `sums`. */
     uint32_t input_rows, sum_rows;
     uint8_t *inputs, *output;
     int32_t *sums;

@@ -129,7 +129,7 @@ odct_surface odct_turned_surface(const odct_operation *turn, odct_surface surfac
 
 typedef struct turner {
     uint8_t *base; /* The pipeline's output, the element's row, or room for the whole image. */
-    odct_surface surface; /* As the rows of the input see it. */
+    odct_surface surface; /* Where the rows of the input are written. */
     uint8_t *band;        /* When transposing: rows that wait to be written as columns. */
 } turner;
 

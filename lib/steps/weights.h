@@ -12,7 +12,8 @@
 typedef struct odct_weights_key {
     odct_axis axis;
     uint64_t icc_number;
-    const odct_srgb_tables *tables; /* The profile's. They last only as long as the first chunk. */
+    /* The profile's tables. They last only as long as the first chunk. */
+    const odct_srgb_tables *tables;
 } odct_weights_key;
 
 static inline odct_weights_key odct_axis_weights_key(const odct_axis *axis)
@@ -35,7 +36,7 @@ typedef struct odct_weights {
     odct_weighted *sets; /* In the order of their places. */
     uint32_t *buckets;   /* Twice `room` of them, each an index plus one, or 0. */
     uint32_t count, room;
-    uint64_t size; /* Of the places together. */
+    uint64_t size; /* The bytes of all sets together. */
 } odct_weights;
 
 uint64_t odct_weights_size(odct_weights_key key);

@@ -27,14 +27,14 @@ typedef struct loop {
     void *argument;
     size_t count, grain;
     atomic_size_t taken;
-    atomic_uint helpers; /* Other threads inside it. */
+    atomic_uint helpers; /* The number of other threads that work on the loop. */
     struct loop *next;
 } loop;
 
 struct odct_pool {
     _Atomic double awake_until;
-    _Atomic double next_due;    /* Of the first watch, or infinity. */
-    atomic_bool has_timekeeper; /* An idle thread that will see to it. */
+    _Atomic double next_due; /* When the first watch (see odct_pool_watch()) is due, or infinity. */
+    atomic_bool has_timekeeper; /* An idle thread will wake at `next_due`. */
     atomic_uint postings;       /* Changes whenever there is new work. */
 
     pthread_mutex_t lock; /* Guards all below, and each loop's `next`. */
@@ -46,7 +46,7 @@ struct odct_pool {
     unsigned polling; /* Idle threads that will notice new work by themselves. */
     unsigned asleep;  /* Waiting threads for which no signal has been sent. */
     unsigned woken;   /* Signals that no thread has answered yet. */
-    unsigned unsent;  /* Those of them that are sent on unlocking. */
+    unsigned unsent;  /* The signals in `woken` that will be sent on unlocking. */
     bool closing;
     pthread_t threads[];
 };

@@ -15,7 +15,7 @@ typedef struct odct_task {
     void *argument;
     const void *owner; /* For odct_pool_hasten(), or NULL. */
 
-    struct odct_task *next; /* The rest is the pool's. */
+    struct odct_task *next; /* Only the pool uses this and the fields below. */
     bool (*is_ready)(void *argument);
     double since, due;
 } odct_task;
@@ -40,8 +40,8 @@ void odct_alarm_wait(pthread_cond_t *alarm, pthread_mutex_t *lock, double due);
 /* Returns NULL without memory or a first thread. */
 odct_pool *odct_pool_create(unsigned threads);
 
-/* Runs what has been posted, except for watches, then ends the threads. Accepts NULL, as the next
- * does. */
+/* Runs what has been posted, except for watches (see odct_pool_watch()), then ends the threads.
+ * Accepts NULL, as the next does. */
 void odct_pool_close(odct_pool *pool);
 
 /* Closes the pool if it is open, and frees it. */
