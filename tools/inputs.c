@@ -17,7 +17,7 @@ struct cli_walk {
     size_t next_operand;
     uint64_t next_listed; /* An offset in the list. */
     cli_ledger excluded;
-    cli_census passed_over; /* In the operands that are finished. */
+    cli_census passed_over; /* The files passed over in the operands that are finished. */
     cli_strays strays;
 
     /* The folder or archive that is being searched. Its path is NULL if there is none. */

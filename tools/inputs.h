@@ -15,10 +15,13 @@ typedef struct cli_input {
      * the base name. It never starts with a slash or has a ".." in it. */
     const char *relative;
     const char *problem; /* Why it cannot be an input, or NULL. It lasts as long as `path`. */
-    int error;           /* Likewise an errno value, or 0. Reading the input reports both. */
-    bool is_stream;      /* Standard input, a pipe or a device: it can be read only once. */
+    /* Why it cannot be an input, as an errno value, or 0. Reading the input reports this and
+     * `problem`. */
+    int error;
+    bool is_stream; /* Standard input, a pipe or a device: it can be read only once. */
 
-    /* For a member of an archive, whose path this is. It is freed with `path`. Otherwise NULL. */
+    /* If the input is a member of an archive, the archive's path, which is freed with `path`.
+     * Otherwise NULL. */
     const char *archive;
     uint64_t offset, size;
     time_t modified;

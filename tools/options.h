@@ -31,7 +31,7 @@ typedef struct cli_command {
     const char *name;
     const char *operands;  /* Such as "INPUT...", of which it then needs one. NULL: takes none. */
     const char *summary;   /* For --help: whole lines. */
-    const char *examples;  /* Likewise, indented by two spaces. */
+    const char *examples;  /* For --help: whole lines, indented by two spaces. */
     const cli_flag *flags; /* May be NULL. */
     const cli_flag *task_flags; /* Those that driver/task.c adds, or NULL. */
     unsigned groups;
@@ -42,8 +42,8 @@ typedef struct cli_command {
 typedef struct cli_settings {
     odct_decoder_params params; /* `max_file_size` and `max_pixels` are never 0. */
     odct_options options;
-    unsigned given_groups; /* Those of which an option was given. */
-    uint64_t hash;         /* Of the options that were given, but for the neutral ones. */
+    unsigned given_groups; /* The groups of which an option was given. */
+    uint64_t hash;         /* A hash of the options that were given, but for the neutral ones. */
     bool json;
     char **inputs; /* The operands, inside argv. */
     size_t input_count;

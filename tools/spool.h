@@ -10,8 +10,8 @@
 /* Start with all zeros. */
 typedef struct cli_spool {
     uint64_t size;
-    uint64_t stored; /* The bytes before these are in the file, */
-    char *tail;      /* and the others here. */
+    uint64_t stored; /* This many bytes from the start are in the file. */
+    char *tail;      /* The bytes after those that are stored. */
     size_t capacity;
     int file;
     bool has_file, stays_in_memory;

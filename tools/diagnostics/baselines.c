@@ -25,7 +25,7 @@ typedef struct canvas {
 typedef struct libjpeg_race {
     const workload_plan *plan;
     double seconds;
-    tally *runs; /* One a thread. */
+    tally *runs; /* One for each thread. */
 } libjpeg_race;
 
 static odct_pixels decode_file(const workload_file *file, const odct_options *options,

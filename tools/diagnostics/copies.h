@@ -8,10 +8,10 @@
 
 typedef struct copy {
     size_t file;
-    uint8_t *data;          /* Or, for FROM_FILES, */
-    char *path;             /* a file under $TMPDIR. */
-    uint32_t width, height; /* Of the image that a crop is cut from. */
-    odct_pixels pixels;     /* If the plan starts from pixels. */
+    uint8_t *data;          /* The file's bytes, unless the plan has FROM_FILES. */
+    char *path;             /* With FROM_FILES, a file under $TMPDIR. */
+    uint32_t width, height; /* The size of the image that a crop is cut from. */
+    odct_pixels pixels;     /* The source, if the plan starts from pixels. */
 } copy;
 
 typedef struct copy_set {

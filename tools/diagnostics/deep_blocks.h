@@ -15,9 +15,9 @@ void deep_transform(const uint16_t *samples, size_t pitch, const UINT16 *quantiz
 /* What a scan carries from block to block. All zero at its start and after a restart. */
 typedef struct block_state {
     int dc[4];
-    int empty_blocks; /* T.81's EOBRUN, */
-    int table;        /* the table for it, */
-    int held_count;   /* and the correction bits that follow it. */
+    int empty_blocks; /* T.81's EOBRUN. */
+    int table;        /* The Huffman table that codes that run. */
+    int held_count;   /* The number of correction bits in `held`, which follow the run. */
     uint8_t held[1024];
 } block_state;
 

@@ -11,12 +11,12 @@ typedef enum case_source { CASE_HOST_PIXELS, CASE_BUFFER_PIXELS, CASE_JPEG } cas
 
 /* It points into itself, so it must not be moved. */
 typedef struct encode_case {
-    image_spec spec;      /* Of pixels, only the seed, size and content count. */
+    image_spec spec;      /* For a source of pixels, only the seed, size and content count. */
     odct_options options; /* For a JPEG source. */
     case_source from;
-    odct_format format; /* For pixels, like the next two. */
-    size_t padding;     /* Bytes between rows, */
-    size_t offset;      /* and before the first. */
+    odct_format format; /* This and the next two are for a source of pixels. */
+    size_t padding;     /* Bytes between rows. */
+    size_t offset;      /* Bytes before the first row. */
     bool to_caller;     /* The file goes to memory of just its size. */
     odct_encoding encoding;
     uint16_t quantizers[4][64];

@@ -33,7 +33,7 @@ typedef enum image_tables {
 } image_tables;
 
 typedef struct image_spec {
-    uint64_t seed; /* Of the picture and the scan script. */
+    uint64_t seed; /* The seed of the picture and of the scan script. */
     uint32_t width, height;
     odct_colorspace colorspace;
     /* Each factor must divide the largest, and a scan holds at most 10 blocks per MCU. 0: 1. */
@@ -49,7 +49,7 @@ typedef struct image_spec {
     /* 1 to 7 make the file lossless; each further scan takes the next predictor. Any coding but
      * CODING_BASELINE then means several scans. */
     uint32_t predictor;
-    uint32_t point_transform; /* Of a lossless file: below the precision. */
+    uint32_t point_transform; /* For a lossless file. It must be below the precision. */
 } image_spec;
 
 typedef struct image_file {

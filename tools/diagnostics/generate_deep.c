@@ -15,7 +15,7 @@ typedef struct plane {
     const jpeg_component_info *info;
     uint32_t h, v;
     uint32_t width, height; /* In units, without those that complete an MCU. */
-    size_t pitch;           /* In units, with them. */
+    size_t pitch;           /* Units in a row, with those that complete an MCU. */
     uint16_t *samples;
     int16_t *blocks;
 } plane;

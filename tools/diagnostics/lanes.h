@@ -21,12 +21,13 @@ struct workload {
     odct_decoder *decoder;
     cl_command_queue queue; /* For TO_DEVICE. */
     workload_plan plan;
-    copy_set set; /* Whole batches: one a lane at least, and enough to hold every file. */
+    /* Copies for whole batches: at least one for each lane, and enough to hold every file. */
+    copy_set set;
     size_t next_copy;
     lane *lanes;
-    size_t output_size; /* Of a lane. */
+    size_t output_size; /* The bytes of one lane's output. */
     rng random;
-    _Atomic(char *) problem; /* During workload_check(). */
+    _Atomic(char *) problem; /* The problem that workload_check() has found, if any. */
 };
 
 #endif

@@ -11,7 +11,7 @@ typedef struct reference_image {
     /* Whatever libjpeg-turbo refuses, or warns about under `strict`, is ODCT_ERR_CORRUPT. */
     odct_status status;
     odct_shape shape;
-    uint32_t precision;   /* Of the file. 0: 8. */
+    uint32_t precision;   /* The file's precision. 0: 8. */
     uint32_t orientation; /* What a viewer must still apply to the pixels. */
     uint8_t *pixels;      /* From malloc(), with no gaps between rows. NULL after a failure. */
     char message[256];    /* The first warning or the error, or "". */

@@ -132,7 +132,7 @@ typedef struct check {
     int decoder;
     enum { PLAINLY, FROM_BORROWED, TO_ONE_BUFFER } way;
     variation *vary; /* May be NULL. */
-    /* Of files that libjpeg-turbo 2.1 cannot read: the reference_hash() of version 3's images. */
+    /* For files that libjpeg-turbo 2.1 cannot read, the reference_hash() of version 3's images. */
     uint64_t recorded;
 } check;
 

@@ -24,7 +24,7 @@ static const double search_share = 0.8;
 
 typedef struct tuner {
     odct_decoder *decoder;
-    workload *batches; /* What is searched on. */
+    workload *batches; /* The workload that the search times. */
     workload *single;  /* One image at a time, which must not suffer. */
     double start, seconds;
     unsigned tried, discarded;

@@ -15,17 +15,18 @@ typedef enum destination {
 typedef enum origin {
     FROM_MEMORY,       /* From malloc(). */
     FROM_BORROWED,     /* From odct_borrow(). */
-    FROM_FILES,        /* Which the library reads. */
+    FROM_FILES,        /* Files that the library reads. */
     FROM_PIXELS,       /* Not the files but their images, in memory from malloc(). */
-    FROM_DEVICE_PIXELS /* The same in one cl_mem. */
+    FROM_DEVICE_PIXELS /* The files' images, in one cl_mem. */
 } origin;
 
 typedef struct workload_file {
     char *name;
     uint8_t *data;
     size_t size;
-    odct_info info;        /* Probed with the plan's options. */
-    reference_image image; /* Decoded with them, if the plan starts from pixels. */
+    odct_info info; /* Probed with the plan's options. */
+    /* The file decoded with the plan's options, if the plan starts from pixels. */
+    reference_image image;
 } workload_file;
 
 typedef struct workload_plan {
@@ -36,19 +37,19 @@ typedef struct workload_plan {
     bool random_crop; /* A new crop for each image. The options must resize to an exact size. */
     origin from;
     destination to;
-    size_t copies;    /* Of the files, at least. */
+    size_t copies;    /* The fewest copies of the files to make. */
     double rate;      /* Images a second to ask for. 0: as many as it can. */
     size_t batch;     /* Images in a batch. 0: as many as suit the device. */
     size_t in_flight; /* Batches submitted before the oldest is waited for. */
-    unsigned threads; /* For the check. */
+    unsigned threads; /* The threads that check the results. */
 } workload_plan;
 
 /* What a run got done. */
 typedef struct tally {
     double seconds;
-    double processor_seconds; /* Of the whole process. */
+    double processor_seconds; /* The processor time of the whole process. */
     uint64_t batches, images;
-    uint64_t pixels; /* As in the sources. */
+    uint64_t pixels; /* The pixels of the sources. */
     uint64_t bytes_in, bytes_out;
     uint64_t routes[ODCT_ROUTE_HOST + 1];
     uint64_t failures;

@@ -15,7 +15,7 @@ struct new_archive {
     draft file;
     cli_tar *tar;
     int error;           /* Why it cannot be finished, or 0. */
-    bool is_replacement; /* A file that is not empty has its name. */
+    bool is_replacement; /* A file that is not empty already has the archive's name. */
     bool has_images;
     cli_ledger names; /* From each member's name to its source, or to "" once it is free again. */
 };

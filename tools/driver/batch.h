@@ -6,13 +6,13 @@
 
 typedef struct batch {
     odct_decoder *decoder;
-    uint64_t known_jobs; /* The run has at least so many. */
+    uint64_t known_jobs; /* The run has at least this many jobs. */
     size_t count;
     job *jobs[SHARE_JOBS];
 
-    size_t started;        /* The jobs that have been submitted. */
-    odct_batch *submitted; /* The latest of those, or NULL if none of them was pending. */
-    size_t ready;          /* Its requests that have their results. */
+    size_t started;        /* The number of jobs that have been submitted. */
+    odct_batch *submitted; /* The latest submission, or NULL if none of its jobs was pending. */
+    size_t ready;          /* The number of requests in `submitted` that have their results. */
 } batch;
 
 /* Starts the pending jobs after those that have been finished. That is all of them if they are JPEG

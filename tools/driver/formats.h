@@ -12,10 +12,10 @@
 enum { MAX_JPEG_SIDE = 65500 };
 
 typedef struct picture {
-    const uint8_t *pixels; /* Without gaps between the rows, or else the JPEG file. */
+    const uint8_t *pixels; /* The pixels, without gaps between the rows, or else the JPEG file. */
     size_t size;
     const odct_shape *shape;
-    uint32_t precision; /* The bits that count, of the shape's. */
+    uint32_t precision; /* The significant bits of a sample. */
     const odct_encoding *metadata;
     int png_level;
 } picture;
@@ -37,7 +37,7 @@ typedef struct file_format {
     const char *name;
     const char *extension;  /* With its dot. */
     unsigned colors;        /* A bit for each odct_format that it can hold. */
-    const char *color_list; /* The same in words. */
+    const char *color_list; /* `colors` in words. */
     uint32_t max_side;
     bool has_metadata;
     bool is_encoded; /* The library makes the file. */

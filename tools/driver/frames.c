@@ -22,8 +22,9 @@ struct frames {
     int descriptor, error;
     time_t modified;
     cli_file window;
-    uint64_t position, unread; /* Of the window in the file, and what may follow it. */
-    size_t start, length;      /* Of the last frame in the window. */
+    /* Where the window lies in the file, and the bytes that may follow it. */
+    uint64_t position, unread;
+    size_t start, length; /* Where the last frame lies in the window. */
     uint64_t count;
     bool is_over;
 };

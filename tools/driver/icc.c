@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-/* Offsets in a profile, */
+/* Offsets in a profile. */
 enum { MAJOR_VERSION = 8, CLASS = 12, PCS = 20, SIGNATURE = 36, INTENT = 64 };
 enum { TAG_COUNT = 128, TAGS = 132 };
-/* and in an entry of its table of tags. */
+/* Offsets in an entry of a profile's table of tags. */
 enum { TAG_START = 4, TAG_LENGTH = 8, TAG_SIZE = 12 };
 
 static uint64_t number_at(const uint8_t *at)

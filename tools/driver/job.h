@@ -26,8 +26,8 @@ typedef struct product {
     odct_encoding carried; /* With the metadata that comes from a PNG file or goes into one. */
     void *storage;         /* From malloc(): that metadata. */
     odct_shape shape;
-    uint32_t quality; /* The one that --max-bytes has chosen, or 0. */
-    size_t size;      /* Of the file that a lossless transform leaves. */
+    uint32_t quality; /* The quality that --max-bytes has chosen, or 0. */
+    size_t size;      /* The size of the file that a lossless transform leaves. */
 } product;
 
 typedef struct job {
@@ -37,12 +37,12 @@ typedef struct job {
     uint64_t input_hash; /* Kept by guard_stamp(), or 0. */
     cli_file file;       /* The input's bytes, if the command has read a JPEG file. */
     bool is_bitmap;      /* The command reads the input, and the library gets its pixels. */
-    bool is_not_jpeg;    /* The library has refused it as that. */
+    bool is_not_jpeg;    /* The library has refused the input as not being a JPEG file. */
     odct_pixels pixels;  /* Its `data` and `icc` are from malloc(). */
     uint64_t bytes;      /* About the memory that its images have taken. */
     uint64_t stored_pixels;
     uint32_t precision;
-    size_t size;            /* Of the input. */
+    size_t size;            /* The size of the input. */
     replacement *replacing; /* From malloc(), if the input is the target. Otherwise NULL. */
     bool must_shrink;       /* The input stays as it is, unless its replacement is smaller. */
 

@@ -9,7 +9,7 @@
 typedef struct plan {
     const task *asked;
     cli_walk *walk;
-    frames *frames; /* With --frames: of the last input. */
+    frames *frames; /* With --frames, the frames of the last input. */
     guard keeper;
     in_place replaced;
 } plan;

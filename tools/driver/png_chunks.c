@@ -16,7 +16,7 @@ enum { SIGNATURE_SIZE = 8, FRAME_SIZE = 12, MAX_UNPACKED = 255 * 65519 };
 
 typedef struct chunk {
     const char *type;
-    const uint8_t *start, *end; /* Of its data. The CRC follows. */
+    const uint8_t *start, *end; /* The bounds of the chunk's data. The CRC follows. */
 } chunk;
 
 static bool is_type(chunk each, const char *type)

@@ -13,7 +13,7 @@ typedef struct found_metadata {
     metadata_block exif, xmp, icc, comment, author, copyright;
     bool has_icc, is_srgb;        /* It has an iCCP chunk, be that damaged, or an sRGB chunk. */
     odct_colorimetry colorimetry; /* From gAMA and cHRM. */
-    uint32_t density_unit, x_density, y_density; /* As in odct_encoding. */
+    uint32_t density_unit, x_density, y_density; /* The units are those of odct_info. */
 } found_metadata;
 
 /* Takes the first of each kind, before or after the pixels. What bears on the orientation or the

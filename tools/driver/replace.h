@@ -9,8 +9,8 @@
 
 typedef struct replacement {
     char *path;       /* From malloc(): a name of the file that is no symbolic link. */
-    struct stat old;  /* From before the file was read. */
-    struct stat made; /* Of the new file, once it is written. */
+    struct stat old;  /* The file's status before it was read. */
+    struct stat made; /* The new file's status, once it is written. */
     draft file;
 } replacement;
 

@@ -9,11 +9,11 @@
 typedef struct report {
     const task *asked;
     odct_decoder *decoder;
-    uint64_t total; /* Inputs, or 0 if they were not counted. */
+    uint64_t total; /* The number of inputs, or 0 if they were not counted. */
     double start;   /* By cli_now(). */
 
     uint64_t done, pixels;
-    uint64_t input_bytes, output_bytes, unshrunk; /* Of a lossless transform. */
+    uint64_t input_bytes, output_bytes, unshrunk; /* Only a lossless transform reports these. */
     uint64_t by_outcome[JOB_SKIPPED + 1];
     uint64_t by_route[ODCT_ROUTE_HOST + 1];
     bool noticed;

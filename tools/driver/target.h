@@ -10,8 +10,8 @@ typedef struct target {
     const task *asked;
     plan *outline;
     char *resolved;       /* Where the links to a file or an archive lead, or NULL if it is new. */
-    FILE *stream;         /* TARGET_STREAM. */
-    new_archive *archive; /* TARGET_ARCHIVE. */
+    FILE *stream;         /* For TARGET_STREAM. */
+    new_archive *archive; /* For TARGET_ARCHIVE. */
 } target;
 
 /* Works out what `path` is, and fails if it cannot take the inputs. */

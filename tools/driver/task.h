@@ -42,8 +42,8 @@ typedef struct task {
     const char *verb;         /* For the progress bar. */
     const char *usual_format; /* Unless an option or the target's name says otherwise. */
     uint64_t usual_keep;      /* Unless there is a --keep. */
-    unsigned sought;          /* The kinds of input, as in cli_search. */
-    bool needs_folder;        /* A new target is one, even for a single input. */
+    unsigned sought; /* The kinds of input: a combination of CLI_SEEK_JPEG and CLI_SEEK_BITMAPS. */
+    bool needs_folder; /* A new target is a folder, even for a single input. */
 
     cli_settings settings;
     cli_spool listed;
@@ -54,8 +54,9 @@ typedef struct task {
     int png_level;
     uint8_t background[3]; /* The red, green and blue behind what is transparent. */
     bool quiet, parents, skip_existing, update, overwrite;
-    uint64_t options_hash; /* Of all that shapes an output, besides its input and its size. */
-    bool is_lossless;      /* Its outputs are made of the coefficients of its inputs. */
+    /* A hash of all that shapes an output, besides its input and its size. */
+    uint64_t options_hash;
+    bool is_lossless; /* Its outputs are made of the coefficients of its inputs. */
     bool dry_run;
     bool frames;          /* Every image of an input is an input. */
     size_t variant_count; /* task_parse() makes one, of the image options. */

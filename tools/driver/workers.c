@@ -10,7 +10,7 @@
 
 typedef struct crew {
     odct_decoder *decoder;
-    uint64_t known_jobs; /* The run has at least so many. */
+    uint64_t known_jobs; /* The run has at least this many jobs. */
     queue *line;
     target *out;
     atomic_int unstarted; /* Workers that may yet start. */

@@ -14,10 +14,10 @@ typedef struct cli_strays {
 
 /* All that it points to must outlast the search. */
 typedef struct cli_archive_rules {
-    unsigned sought;         /* As in cli_search. */
+    unsigned sought;         /* A combination of CLI_SEEK_JPEG and CLI_SEEK_BITMAPS. */
     cli_census *passed_over; /* Counts the images of other kinds. */
     cli_strays *strays;      /* If it is NULL, neither strays nor companions are sought. */
-    bool companions;         /* Otherwise all other members are strays. */
+    bool companions; /* Whether companions are sought. If not, all other members are strays. */
 } cli_archive_rules;
 
 typedef struct cli_archive_search cli_archive_search;

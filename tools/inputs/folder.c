@@ -14,7 +14,7 @@ enum { WINDOW = 16384 };
 typedef struct entry {
     char *name;
     bool is_file;   /* Known to be a regular file, which saves a stat(). */
-    bool is_folder; /* Known to be one, and no link. */
+    bool is_folder; /* Known to be a folder, and not a link. */
 } entry;
 
 typedef struct folder {

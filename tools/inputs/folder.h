@@ -10,7 +10,7 @@
 
 /* All that it points to must outlast the search. */
 typedef struct cli_folder_rules {
-    unsigned sought;            /* As in cli_search. */
+    unsigned sought;            /* A combination of CLI_SEEK_JPEG and CLI_SEEK_BITMAPS. */
     const cli_ledger *excluded; /* The identities of folders to leave out. */
     cli_census *passed_over;    /* Counts the images of other kinds. */
     struct timespec started;    /* Newer files are not counted: they may be the run's outputs. */

@@ -9,7 +9,7 @@
 typedef struct list {
     const char *path;
     FILE *stream;
-    bool has_lines;       /* Otherwise zero bytes end the names. */
+    bool has_lines;       /* Newlines end the names. Otherwise zero bytes do. */
     size_t previous_size; /* The size of the name before this one, or SIZE_MAX. */
     size_t size;
     char name[PATH_MAX];
