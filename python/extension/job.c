@@ -14,14 +14,15 @@ typedef struct batch_job {
     odct_batch_params params;
     odct_batch *batch;
     int encodes;
-    PyObject *owner;   /* Of the outputs, and of all that the options point to. */
+    PyObject *owner;   /* Keeps alive the outputs, and all that the options point to. */
     PyObject *outcome; /* Kept because Ctrl-C during wait() discards what it returns. */
     pid_t process;
 
-    /* If it is watched: each image that has ended, from 1, and negative for a failure. */
+    /* If Python follows the progress: the number of each image that has ended, counted from 1, and
+     * negative for a failure. */
     _Atomic Py_ssize_t *ended;
     _Atomic Py_ssize_t ended_count;
-    Py_ssize_t told; /* How many of those Python has had. */
+    Py_ssize_t told; /* How many entries of `ended` Python has been given. */
     int bell;        /* The writing end of a pipe that never blocks. */
 
     job_source sources[];
