@@ -213,13 +213,30 @@ bool odct_chunk_start(odct_chunk *chunk)
     return true;
 }
 
-static void copy_rows(const odct_output *output, const uint8_t *from)
+/* Threads share a large output in segments, since one alone is slow to fault in fresh memory. */
+enum { SEGMENT_BYTES = 4 << 20 };
+
+typedef struct host_copy {
+    uint8_t *to;
+    const uint8_t *from;
+    size_t size;
+} host_copy;
+
+static void copy_segment(void *argument, size_t i)
+{
+    const host_copy *whole = argument;
+    const size_t start = i * SEGMENT_BYTES;
+    memcpy(whole->to + start, whole->from + start, ODCT_MIN(whole->size - start, SEGMENT_BYTES));
+}
+
+static void copy_rows(odct_pool *pool, const odct_output *output, const uint8_t *from)
 {
     const odct_shape *shape = &output->plan.shape;
     const size_t pitch = output->place.pitch;
     uint8_t *to = output->place.bytes;
     if (!pitch)
-        memcpy(to, from, shape->size);
+        odct_pool_for(pool, ODCT_DIV_UP(shape->size, SEGMENT_BYTES), 1, copy_segment,
+                      &(host_copy){to, from, shape->size});
     for (uint32_t plane = 0; pitch && plane < shape->planes; plane++) {
         const size_t row_size = odct_shape_row_size(shape, plane);
         for (uint32_t y = 0; y < shape->plane_height[plane]; y++)
@@ -239,7 +256,7 @@ static void copy_out(void *argument, size_t i)
     const uint8_t *from = chunk->lane->staging.bytes + device_job->staged_at;
     for (const odct_output *output = device_job->image.outputs; output; output = output->next) {
         if (odct_is_staged(output) && !output->file)
-            copy_rows(output, from);
+            copy_rows(chunk->pool, output, from);
         from += odct_is_staged(output) ? odct_output_room(output) : 0;
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);
