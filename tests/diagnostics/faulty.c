@@ -8,6 +8,7 @@
 #undef odct_submit
 #undef odct_submit_with
 #undef odct_batch_result
+#undef odct_decode
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ odct_status faulty_submit_with(odct_decoder *decoder, const odct_request *reques
                                const odct_batch_params *params, odct_batch **batch,
                                odct_error *error);
 odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result);
+odct_status faulty_decode(odct_decoder *decoder, const odct_request *request, odct_result *result);
 
 static enum {
     LAST_SAMPLE,    /* An image or file in host memory has one wrong bit, at its very end. */
@@ -88,9 +90,9 @@ odct_status faulty_submit_with(odct_decoder *decoder, const odct_request *reques
     return status;
 }
 
-odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result)
+static odct_status spoil(odct_result *result)
 {
-    if (odct_batch_result(batch, index, result) < 0)
+    if (result->status < 0)
         return result->status;
     if (fault == LAST_SAMPLE && result->pixels)
         result->pixels[result->size - 1] ^= 1;
@@ -99,6 +101,19 @@ odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *re
     if (fault == FALLBACK)
         result->route = ODCT_ROUTE_HOST;
     return result->status;
+}
+
+odct_status faulty_batch_result(odct_batch *batch, size_t index, odct_result *result)
+{
+    odct_batch_result(batch, index, result);
+    return spoil(result);
+}
+
+/* The checks that call this one compare with the host route, which therefore stays right. */
+odct_status faulty_decode(odct_decoder *decoder, const odct_request *request, odct_result *result)
+{
+    const odct_status status = odct_decode(decoder, request, result);
+    return result->route == ODCT_ROUTE_HOST ? status : spoil(result);
 }
 
 int main(int argc, char **argv)
