@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times the whole command with and without `--srgb`, on photos with wide-gamut profiles.
+"""Times the whole command with and without `--srgb` or `--max-bytes`, on wide-gamut photos.
 
 usage: bench/colour.py OCTODCT PHOTOS COUNT [SCRATCH]
 
@@ -84,17 +84,18 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=sys.argv[4] if len(sys.argv) == 5 else None) as name:
         scratch = Path(name)
         folders = make_inputs(Path(sys.argv[2]), int(sys.argv[3]), scratch)
-        for arguments, inputs in (
-            ("thumbnail --size 256", folders),
-            ("decode --format jpeg", folders[: max(len(folders) // 10, 1)]),
+        for arguments, option, inputs in (
+            ("thumbnail --size 256", "--srgb", folders),
+            ("thumbnail --size 256", "--max-bytes=10K", folders),
+            ("decode --format jpeg", "--srgb", folders[: max(len(folders) // 10, 1)]),
         ):
             command = [sys.argv[1], *arguments.split(), "--parents", *inputs]
             rounds = [
-                [run([*command, *option], scratch / "out") for option in ([], ["--srgb"])]
+                [run([*command, *more], scratch / "out") for more in ([], [option])]
                 for _ in range(ROUNDS)
             ]
             plain, converted = map(min, zip(*rounds, strict=True))
-            print(f"{arguments} --srgb: {plain[0] / converted[0]:.2f} of the rate without")
+            print(f"{arguments} {option}: {plain[0] / converted[0]:.2f} of the rate without")
             print(f"  without: {plain[1]}\n  with:    {converted[1]}", flush=True)
 
 

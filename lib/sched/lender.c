@@ -151,73 +151,73 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
 
 /* Sets aside `size` bytes for the loan group, and what its next loans are likely to need, as far as
  * the lender's block has it. Needs `cutter_lock`. */
-static void set_aside(odct_loan_group *series, size_t size)
+static void set_aside(odct_loan_group *group, size_t size)
 {
-    odct_lender *lender = series->lender;
+    odct_lender *lender = group->lender;
     odct_cutter *cutter = &lender->cutter;
-    if (lender->cutter_engine != series->engine) {
+    if (lender->cutter_engine != group->engine) {
         odct_block_release(cutter->block);
         *cutter = (odct_cutter){0};
-        lender->cutter_engine = series->engine;
+        lender->cutter_engine = group->engine;
     }
-    const size_t to_come = series->expected - ODCT_MIN(series->expected, series->count);
-    const uint64_t likely = series->bytes / series->count * to_come / 4 * 3;
-    series->rest =
-        odct_lend_next(lender, cutter, series->engine, size, ODCT_MIN(lender->cut, SHARED_BLOCK));
-    if (!series->rest.block)
+    const size_t to_come = group->expected - ODCT_MIN(group->expected, group->count);
+    const uint64_t likely = group->bytes / group->count * to_come / 4 * 3;
+    group->rest =
+        odct_lend_next(lender, cutter, group->engine, size, ODCT_MIN(lender->cut, SHARED_BLOCK));
+    if (!group->rest.block)
         return;
     const size_t more = (size_t)ODCT_MIN(ODCT_MIN(likely, MAX_SHARED_LOAN),
                                          cutter->block->memory.size - cutter->used) /
                         ODCT_OUTPUT_ALIGNMENT * ODCT_OUTPUT_ALIGNMENT;
     cutter->used += more;
-    series->left = size + more;
+    group->left = size + more;
 }
 
 /* The cutter takes it back if nothing has been cut after it. Needs `cutter_lock`. */
-static void return_rest(odct_loan_group *series)
+static void return_rest(odct_loan_group *group)
 {
-    odct_cutter *cutter = &series->lender->cutter;
-    if (cutter->block && series->rest.block == cutter->block &&
-        series->rest.bytes + series->left == cutter->block->memory.bytes + cutter->used)
-        cutter->used -= series->left;
-    odct_block_release(series->rest.block);
-    series->rest = (odct_loan){0};
-    series->left = 0;
+    odct_cutter *cutter = &group->lender->cutter;
+    if (cutter->block && group->rest.block == cutter->block &&
+        group->rest.bytes + group->left == cutter->block->memory.bytes + cutter->used)
+        cutter->used -= group->left;
+    odct_block_release(group->rest.block);
+    group->rest = (odct_loan){0};
+    group->left = 0;
 }
 
-odct_loan odct_loan_group_lend(odct_loan_group *series, uint64_t size)
+odct_loan odct_loan_group_lend(odct_loan_group *group, uint64_t size)
 {
-    odct_lender *lender = series->lender;
+    odct_lender *lender = group->lender;
     if (size > MAX_SHARED_LOAN) {
         odct_cutter own = {0};
-        const odct_loan loan = odct_lend_next(lender, &own, series->engine, size, size);
+        const odct_loan loan = odct_lend_next(lender, &own, group->engine, size, size);
         odct_block_release(own.block);
         return loan;
     }
     const size_t room = ODCT_ROUND_UP((size_t)size, ODCT_OUTPUT_ALIGNMENT);
     pthread_mutex_lock(&lender->cutter_lock);
     lender->cut += room;
-    series->bytes += room;
-    series->count++;
-    if (!series->rest.block || room > series->left) {
-        return_rest(series);
-        set_aside(series, room);
+    group->bytes += room;
+    group->count++;
+    if (!group->rest.block || room > group->left) {
+        return_rest(group);
+        set_aside(group, room);
     }
-    const odct_loan loan = series->rest;
+    const odct_loan loan = group->rest;
     if (loan.block) {
         loan.block->users++;
-        series->rest.bytes += room;
-        series->left -= room;
+        group->rest.bytes += room;
+        group->left -= room;
     }
     pthread_mutex_unlock(&lender->cutter_lock);
     return loan;
 }
 
-void odct_loan_group_end(odct_loan_group *series)
+void odct_loan_group_end(odct_loan_group *group)
 {
-    pthread_mutex_lock(&series->lender->cutter_lock);
-    return_rest(series);
-    pthread_mutex_unlock(&series->lender->cutter_lock);
+    pthread_mutex_lock(&group->lender->cutter_lock);
+    return_rest(group);
+    pthread_mutex_unlock(&group->lender->cutter_lock);
 }
 
 odct_loan odct_lend(odct_lender *lender, odct_engine *engine, uint64_t size)

@@ -69,8 +69,8 @@ odct_loan odct_lend_next(odct_lender *lender, odct_cutter *cutter, odct_engine *
                          uint64_t size, uint64_t remaining);
 
 /* Several threads may call it at once, until the group is ended. */
-odct_loan odct_loan_group_lend(odct_loan_group *series, uint64_t size);
-void odct_loan_group_end(odct_loan_group *series);
+odct_loan odct_loan_group_lend(odct_loan_group *group, uint64_t size);
+void odct_loan_group_end(odct_loan_group *group);
 
 /* Lets `count` more users share a loan, each of whom releases its block. */
 void odct_block_share(odct_block *block, size_t count);

@@ -136,7 +136,7 @@ def test_an_unknown_option_is_named(function, name):
 
 def test_every_public_name_is_listed():
     public = {name for name in vars(octodct) if not name.startswith("_")}
-    assert public - {"ray", "torch"} == set(octodct.__all__)
+    assert public - {"pillow", "pydicom", "ray", "torch", "transformers"} == set(octodct.__all__)
 
 
 @pytest.mark.parametrize("function", [octodct.decode, octodct.probe])

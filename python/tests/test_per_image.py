@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pictures import jpeg
 from PIL import Image
+from test_colour import tagged
 
 import octodct
 
@@ -19,6 +20,7 @@ CASES = {
     "deep": (True, {}, FILE),
     "scale": (0.5, {}, FILE),
     "smooth": (False, {}, FILE),
+    "srgb": (True, {}, tagged("matrix")),
     "orient": (True, {}, FILE),
     "crop": ((1, 2, 9, 9), {}, FILE),
     "resize": ((9, 9), {}, FILE),
