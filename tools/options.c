@@ -166,7 +166,8 @@ static const odct_container *choose_container(const given_options *given)
         read_tables(given->tables, &container);
     container.has_colorspace = given->colorspace != NULL;
     if (given->colorspace)
-        container.colorspace = choose_color("colorspace", given->colorspace, cli_colorspace_names);
+        container.colorspace =
+            (odct_colorspace)choose_color("colorspace", given->colorspace, cli_colorspace_names);
     container.plain_cmyk = given->plain_cmyk != NULL;
     return given->tables || given->colorspace || given->plain_cmyk ? &container : NULL;
 }
@@ -184,7 +185,7 @@ static odct_options choose_options(const cli_command *command, const given_optio
                             .container = choose_container(given),
                             .srgb = given->srgb != NULL};
     if (given->color)
-        options.format = choose_color("color", given->color, cli_color_names);
+        options.format = (odct_format)choose_color("color", given->color, cli_color_names);
     if (options.srgb && options.format == ODCT_FORMAT_CMYK)
         cli_fail("--srgb gives RGB, so it cannot go with --color cmyk");
     if (given->scale)
@@ -196,7 +197,7 @@ static odct_options choose_options(const cli_command *command, const given_optio
     if (given->fit)
         parse_resize("fit", given->fit, ODCT_RESIZE_FIT, &options);
     if (given->filter)
-        options.filter = cli_choice("filter", given->filter, cli_filter_names);
+        options.filter = (odct_filter)cli_choice("filter", given->filter, cli_filter_names);
     if (given->filter && command->groups & CLI_GEOMETRY && options.resize == ODCT_RESIZE_NONE)
         cli_fail("--filter needs --resize or --fit");
     if (given->pillow)
@@ -212,11 +213,11 @@ static odct_decoder_params choose_params(const cli_command *command, const given
                                   .max_file_size = ODCT_DEFAULT_MAX_FILE_SIZE,
                                   .route = command->route};
     if (given->route)
-        params.route = cli_choice("route", given->route, cli_route_names);
+        params.route = (odct_route)cli_choice("route", given->route, cli_route_names);
     if (given->device && strcasecmp(given->device, "auto") != 0 && params.route == ODCT_ROUTE_HOST)
         cli_fail("--device means OpenCL, so it cannot go with --route host");
     if (given->idct)
-        params.idct = cli_choice("idct", given->idct, cli_idct_names);
+        params.idct = (odct_idct_mode)cli_choice("idct", given->idct, cli_idct_names);
     if (given->threads)
         params.threads = (uint32_t)cli_number("threads", given->threads, 1, MAX_THREADS);
     if (given->device_memory)

@@ -11,7 +11,8 @@ static inline size_t odct_icc_length(const uint8_t *icc, size_t size)
     enum { SMALLEST = 132 };
     if (size < SMALLEST)
         return 0;
-    const size_t declared = (size_t)icc[0] << 24 | (size_t)icc[1] << 16 | icc[2] << 8 | icc[3];
+    const size_t declared =
+        (size_t)icc[0] << 24 | (size_t)icc[1] << 16 | (size_t)icc[2] << 8 | icc[3];
     return declared >= SMALLEST && declared <= size ? declared : 0;
 }
 

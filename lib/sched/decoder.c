@@ -166,7 +166,7 @@ odct_status odct_decoder_open(const odct_decoder_params *params, cl_command_queu
         .urgent_backlog = {pool, ODCT_RANK_URGENT, MAX_URGENT_BACKLOG,
                            .lock = PTHREAD_MUTEX_INITIALIZER},
         .host_memory = {pool, MAX_HOST_MEMORY, .lock = PTHREAD_MUTEX_INITIALIZER},
-        .output_budget = {decoder, PTHREAD_MUTEX_INITIALIZER},
+        .output_budget = {.decoder = decoder, .lock = PTHREAD_MUTEX_INITIALIZER},
         .profiler.lock = PTHREAD_MUTEX_INITIALIZER,
         .start_lock = PTHREAD_MUTEX_INITIALIZER,
         .lock = PTHREAD_MUTEX_INITIALIZER,

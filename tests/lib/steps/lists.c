@@ -263,7 +263,7 @@ START_TEST(the_geometry_follows_an_affine_map)
         {ODCT_STEP_TURN, .as.turn = ODCT_TURN_90},
         {ODCT_STEP_CROP, .as.crop = {-3, 2, SIDE, SIDE, .pad = 1, .pad_mode = ODCT_PAD_EDGE}},
         {ODCT_STEP_AFFINE,
-         .as.affine = {{0.4, 0.3, 3, -0.2, 0.5, 14}, 90, 70, ODCT_FILTER_BILINEAR}},
+         .as.affine = {{0.4, 0.3, 3, -0.2, 0.5, 14}, 90, 70, .filter = ODCT_FILTER_BILINEAR}},
         {ODCT_STEP_RESIZE, .as.resize = {ODCT_RESIZE_EXACT, 60, 50, .filter = ODCT_FILTER_AREA,
                                          .like = ODCT_RESIZE_LIKE_OPENCV}},
     };

@@ -41,12 +41,14 @@ static void expect_every_way(image_file file, const odct_options *options, const
 
 START_TEST(colors_equal_little_cms)
 {
-    const uint32_t whole = profile_format(_i) == ODCT_FORMAT_RGB ? 4096 : 1000;
+    const profile_kind kind = (profile_kind)_i;
+    const uint32_t whole = profile_format(kind) == ODCT_FORMAT_RGB ? 4096 : 1000;
     const uint32_t side = getenv("OCTODCT_TEST_ALL_COLORS") ? whole : 201;
-    char *problem = check_profile(shared_decoder(WAY_FUSED), _i, side,
-                                  _i == PROFILE_BLACK_PAPER ? ODCT_ROUTE_HOST : ODCT_ROUTE_DEVICE);
+    char *problem =
+        check_profile(shared_decoder(WAY_FUSED), kind, side,
+                      kind == PROFILE_BLACK_PAPER ? ODCT_ROUTE_HOST : ODCT_ROUTE_DEVICE);
     if (!problem)
-        problem = check_profile(shared_decoder(WAY_HOST), _i, side, ODCT_ROUTE_HOST);
+        problem = check_profile(shared_decoder(WAY_HOST), kind, side, ODCT_ROUTE_HOST);
     ck_assert_msg(!problem, "%s", problem);
 }
 END_TEST
@@ -59,7 +61,7 @@ START_TEST(each_kind_of_profile_gets_its_method)
         [PROFILE_SRGB_PRIMARIES] = ODCT_SRGB_BY_MATRIX, [PROFILE_GRAY] = ODCT_SRGB_BY_CURVES,
         [PROFILE_RAISED_BLACK] = ODCT_SRGB_BY_RGB_GRID, [PROFILE_RGB_TABLE] = ODCT_SRGB_BY_RGB_GRID,
         [PROFILE_UNEVEN_TABLE] = ODCT_SRGB_BY_RGB_GRID, [PROFILE_CMYK] = ODCT_SRGB_BY_CMYK_GRID};
-    const image_file profile = generate_profile(_i);
+    const image_file profile = generate_profile((profile_kind)_i);
     odct_icc *icc = odct_icc_find(profile.data, profile.size);
     ck_assert_int_eq(icc->state, ODCT_ICC_HAS_TABLES);
     ck_assert_uint_eq(icc->tables.method, methods[_i]);
