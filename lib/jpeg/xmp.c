@@ -247,6 +247,8 @@ size_t odct_edit_xmp(odct_bytes packet, const odct_edit *edit, const char *guid,
 {
     static const odct_xml_visitor visitor = {on_start, on_end, on_text, on_remark};
     packet = odct_xml_trim(packet);
+    if (!packet.size)
+        return 0;
     editor e = {.edit = edit,
                 .guid = guid,
                 .copied = packet.data,

@@ -31,6 +31,7 @@ bool resample_reference(uint8_t *arena, const odct_resampling *job, const odct_o
     const bool is_open = elements->row && padded.type->open(elements);
     for (uint32_t y = 0; is_open && y < job->from.height; y++)
         odct_element_take(elements, arena + job->from.origin + y * job->from.pitch);
+    padded.type->close(elements);
     for (uint32_t i = 0; i < elements->allocation_count; i++)
         free(elements->allocations[i]);
     return is_open;
