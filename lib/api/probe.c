@@ -131,8 +131,9 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
     odct_encoding filled;
     survey found;
     odct_status status = odct_sized_read(&filled, sizeof filled, encoding, "odct_encoding", error);
-    if (status == ODCT_OK)
-        status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, error);
+    if (status != ODCT_OK)
+        return status;
+    status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, error);
     if (status < ODCT_OK)
         return status;
     const odct_change change =
@@ -148,9 +149,9 @@ int odct_needs_srgb(const void *data, size_t size, const odct_options *options,
 {
     odct_encoding own;
     survey found;
-    odct_status status = odct_sized_read(&own, sizeof own, encoding, "odct_encoding", NULL);
-    if (status == ODCT_OK)
-        status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, NULL);
+    if (odct_sized_read(&own, sizeof own, encoding, "odct_encoding", NULL) != ODCT_OK)
+        return 0;
+    odct_status status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, NULL);
     bool is_needed = false;
     if (status >= ODCT_OK) {
         odct_subject subject = odct_file_subject(&found.header);
