@@ -34,6 +34,13 @@ def _decoder_for(source: Source, device: str | int | None, route: Route) -> Deco
     return _shared_decoder(f"cuda:{ordinal_of(name)}" if name == "cuda" else name, route)
 
 
+def _encoder_for(samples: Any, device: str | int | None, route: Route) -> Decoder:
+    """Unless a device is named, an array in CUDA memory is encoded on the GPU that holds it."""
+    if device is None and (ordinal := cuda_ordinal(samples)) is not None:
+        device = f"cuda:{ordinal}"
+    return _shared_decoder(None if device is None else str(device), route)
+
+
 @overload
 def decode(
     source: Source,
@@ -95,9 +102,7 @@ def encode(
 
     Encoding explains the settings, Decoder.encode the pixels, and Decoder the other arguments.
     """
-    if device is None and (ordinal := cuda_ordinal(array)) is not None:
-        device = f"cuda:{ordinal}"
-    batch = _shared_decoder(None if device is None else str(device), route).encode(
+    batch = _encoder_for(array, device, route).encode(
         [array],
         format=format,
         steps=steps,
@@ -154,7 +159,5 @@ def write_coefficients(
 ) -> bytes:
     """Write the file that holds these coefficients, as Decoder.write_coefficients does."""
     first = next(iter(getattr(image, "blocks", ())), None)
-    if device is None and (ordinal := cuda_ordinal(first)) is not None:
-        device = f"cuda:{ordinal}"
-    decoder = _shared_decoder(None if device is None else str(device), route)
+    decoder = _encoder_for(first, device, route)
     return cast(bytes, decoder.write_coefficients([image], errors="raise", **settings).images[0])
