@@ -179,7 +179,8 @@ static odct_status fill_plan(odct_subject subject, const odct_options *options, 
     plan->precision = draft.precision;
     plan->peak_pixels = (uint64_t)whole.width * whole.height;
     plan->planes.has_residuals = subject.gives_residuals;
-    plan->planes.sampling[0].width <<= subject.gives_residuals;
+    if (subject.gives_residuals) /* Each counts as two samples of 8 bits. */
+        plan->planes.sampling[0].width *= 2;
     if (plan->start == ODCT_START_PLANES)
         status = odct_plan_video(subject.frame, options, plan, error);
     else

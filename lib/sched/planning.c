@@ -37,7 +37,7 @@ static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *
 }
 
 /* Whether the entry is a lossless transform of a file. */
-static bool is_lossless(const odct_entry *entry)
+static bool transforms_blocks(const odct_entry *entry)
 {
     return entry->settings && odct_format_is_coefficients(entry->options.format) &&
            !odct_has_picture(entry->job);
@@ -50,7 +50,8 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     odct_subject subject = job->source == ODCT_SOURCE_PIXELS ? odct_picture_subject(&job->picture)
                                                              : odct_file_subject(&job->header);
     /* What a lossless transform keeps has no bearing on its image. */
-    subject.encoding = entry->settings && !is_lossless(entry) ? &entry->settings->encoding : NULL;
+    subject.encoding =
+        entry->settings && !transforms_blocks(entry) ? &entry->settings->encoding : NULL;
     subject.gives_residuals = job->picture.gives_residuals;
     odct_plan *plan = &entry->output.plan;
     odct_plan_clear(plan);
@@ -114,7 +115,7 @@ static odct_status plan_file(odct_entry *entry, odct_error *error)
                          "an encoded file cannot go to a `buffer` or have a pitch");
     entry->output.file = &entry->file;
     const odct_status status =
-        is_lossless(entry) ? odct_entry_preserve(entry, error) : carry_metadata(entry, error);
+        transforms_blocks(entry) ? odct_entry_preserve(entry, error) : carry_metadata(entry, error);
     return status == ODCT_OK ? odct_plan_encode(&entry->output.plan, entry->settings, error)
                              : status;
 }
