@@ -18,7 +18,7 @@ static odct_turn choose_turn(const given_options *given)
     if (given->rotate)
         return rotations[cli_choice("rotate", given->rotate, angles)];
     if (given->flip)
-        return cli_choice("flip", given->flip, directions) ? ODCT_TURN_FLIP : ODCT_TURN_MIRROR;
+        return cli_choice("flip", given->flip, directions) ? ODCT_TURN_BOTTOM_UP : ODCT_TURN_MIRROR;
     if (given->transpose)
         return ODCT_TURN_TRANSPOSE;
     return given->transverse ? ODCT_TURN_TRANSVERSE : ODCT_TURN_NONE;

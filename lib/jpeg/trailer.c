@@ -140,7 +140,7 @@ static bool find_span(const odct_change *change, uint32_t axis, const odct_frame
 static odct_turn turn_of(const odct_change *change)
 {
     static const odct_turn turns[2][2][2] = {
-        {{ODCT_TURN_NONE, ODCT_TURN_FLIP}, {ODCT_TURN_MIRROR, ODCT_TURN_180}},
+        {{ODCT_TURN_NONE, ODCT_TURN_BOTTOM_UP}, {ODCT_TURN_MIRROR, ODCT_TURN_180}},
         {{ODCT_TURN_TRANSPOSE, ODCT_TURN_270}, {ODCT_TURN_90, ODCT_TURN_TRANSVERSE}}};
     const double *m = change->matrix;
     return turns[change->is_transposed][m[0] + m[1] < 0][m[3] + m[4] < 0];

@@ -118,7 +118,7 @@ odct_status odct_lower_options(const odct_options *options, uint32_t orientation
         add(lowered, ODCT_STEP_TURN)->as.turn =
             options->bottom_up ? ODCT_TURN_180 : ODCT_TURN_MIRROR;
     else if (options->bottom_up)
-        add(lowered, ODCT_STEP_TURN)->as.turn = ODCT_TURN_FLIP;
+        add(lowered, ODCT_STEP_TURN)->as.turn = ODCT_TURN_BOTTOM_UP;
 
     if (odct_format_is_ycbcr(options->format) &&
         (lowered->count || options->step_count || options->srgb))

@@ -15,7 +15,7 @@ enum { BAND_ROWS = 64 };
 
 static const odct_symmetry symmetries[] = {
     [ODCT_TURN_NONE] = {false, false, false},     [ODCT_TURN_MIRROR] = {false, true, false},
-    [ODCT_TURN_180] = {false, true, true},        [ODCT_TURN_FLIP] = {false, false, true},
+    [ODCT_TURN_180] = {false, true, true},        [ODCT_TURN_BOTTOM_UP] = {false, false, true},
     [ODCT_TURN_TRANSPOSE] = {true, false, false}, [ODCT_TURN_90] = {true, true, false},
     [ODCT_TURN_TRANSVERSE] = {true, true, true},  [ODCT_TURN_270] = {true, false, true},
 };

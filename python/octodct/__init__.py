@@ -13,7 +13,7 @@ from ._decoder import Decoder
 from ._encoding import Encoding
 from ._errors import DecodeError, DecodeWarning
 from ._info import Device, Info, devices, frames, probe
-from ._lossless import Transform
+from ._lossless import TransformOptions
 from ._options import Options
 from ._outputs import CudaArray
 from ._single import decode, encode, read_coefficients, transform, write_coefficients
@@ -35,7 +35,7 @@ __all__ = [
     "Info",
     "Options",
     "Pending",
-    "Transform",
+    "TransformOptions",
     "decode",
     "devices",
     "encode",

@@ -18,11 +18,11 @@ from ._batch import Batch, Pending
 from ._checks import check_count, choose
 from ._coefficients import CoefficientOutput, Coefficients, describe_coefficients
 from ._cuda import ordinal_of
-from ._encoding import Encoding, pack_encoding
+from ._encoding import Encoding, pack_encoding, pack_recoding
 from ._errors import warn
 from ._files import PARTS, PARTS_AND_PATHS, Files, read_all
 from ._job import OTHER_KINDS, Job
-from ._lossless import Transform, pack_recoding, pack_transform
+from ._lossless import TransformOptions, pack_transform
 from ._options import IDCTS, ROUTES, ArrayFormat, Options
 from ._outputs import Output, make_output, make_stacks, stacked_shape
 from ._packing import pack
@@ -264,7 +264,7 @@ class Decoder:
 
         Arrays in CUDA memory need a CUDA decoder. What is transparent is laid on white. A Pillow
         image is turned upright, unless `exif` or `xmp` states an orientation. Its colour profile is
-        carried over, unless `icc` gives another or a ToSRGB() step converts from it.
+        carried over, unless `icc` gives another or a SRGB() step converts from it.
 
         format: By default "gray", "rgb", "rgba" or "rgb-planar", as each image's shape suggests.
             In "cmyk", 0 is no ink, as in Pillow.
@@ -290,15 +290,14 @@ class Decoder:
         progressive: bool = False,
         restart_rows: int = 0,
         keep: str | Collection[str] = "all",
-        per_image: Iterable[Transform] | None = None,
+        per_image: Iterable[TransformOptions] | None = None,
         errors: Errors = "raise",
-        **options: Unpack[Transform],
+        **options: Unpack[TransformOptions],
     ) -> Batch:
         """Code files anew, turn them and crop them without loss, and give jpegtran's bytes.
 
         keep: The metadata that stays and is made true of the output. Besides the kinds in Encoding
-            there are "other", for unknown segments, and "trailer", for what follows the image. A
-            "-" before a kind leaves it out, as in ["all", "-gps"].
+            there are "other", for unknown segments, and "trailer", for what follows the image.
         The other arguments are those of decode() and of Encoding.
         """
         coding = {"optimize": optimize, "progressive": progressive, "restart_rows": restart_rows}
@@ -311,9 +310,9 @@ class Decoder:
         self,
         sources: Iterable[Source],
         *,
-        per_image: Iterable[Transform] | None = None,
+        per_image: Iterable[TransformOptions] | None = None,
         errors: Errors = "raise",
-        **options: Unpack[Transform],
+        **options: Unpack[TransformOptions],
     ) -> Batch:
         """Give the Coefficients of each file, whose blocks a CUDA decoder leaves in its memory."""
         job, rows = self._lossless_job(sources, per_image, errors, options)
@@ -369,9 +368,9 @@ class Decoder:
     def _lossless_job(
         self,
         sources: Iterable[Source],
-        per_image: Iterable[Transform] | None,
+        per_image: Iterable[TransformOptions] | None,
         errors: Errors,
-        options: Transform,
+        options: TransformOptions,
     ) -> tuple[Job, Rows]:
         choose("errors", errors, ("raise", "report"))
         files = self._gather(sources)

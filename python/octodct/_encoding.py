@@ -14,15 +14,31 @@ Subsampling = Literal["4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1"]
 
 # In the order of the library's enumerations, from 1.
 _SUBSAMPLINGS = ("4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1")
-_KINDS = ("icc", "exif", "gps", "xmp", "iptc", "comment", "density", "serial")
-_KEEP_NONE, _KEEP_COPYRIGHT = 256, 512
 _MOST_IN_A_FIELD = 16  # Bits.
+
+# The values of odct_keep. Only a lossless transform has the last two kinds.
+_KINDS = {
+    "icc": 1,
+    "exif": 2,
+    "gps": 4,
+    "xmp": 8,
+    "iptc": 16,
+    "comment": 32,
+    "density": 64,
+    "serial": 128,
+    "copyright": 512,
+    "all": 255,
+    "none": 0,
+}
+_LOSSLESS_KINDS = _KINDS | {"other": 1024, "trailer": 2048, "all": 255 | 1024 | 2048}
+_KEEP_NONE = 256
 
 
 class Extras(TypedDict, total=False):
     """The settings that encode() takes only by name."""
 
     quantizers: Sequence[Sequence[int]] | None
+    max_bytes: int | None
     restart_rows: int
     dpi: tuple[int, int] | None
     icc: bytes | None
@@ -36,6 +52,8 @@ class Encoding(Extras, total=False):
 
     quality: 1 to 100. The default is 90.
     quantizers: In place of a quality, 1 to 4 tables of 64 factors, row by row.
+    max_bytes: Take the highest quality, up to `quality` or else 100, at which the file has no more
+        bytes than this. An image that is larger even at quality 1 fails.
     subsampling: "4:4:4", "4:2:2", "4:2:0", "4:4:0" or "4:1:1". The default is "4:2:0", but "4:4:4"
         for gray and CMYK.
     optimize: Make the Huffman tables for each image.
@@ -44,10 +62,10 @@ class Encoding(Extras, total=False):
     dpi: (x, y).
     icc, exif, xmp, comment: Metadata, written as it is given.
     keep: The metadata to take over from a source file, made true of the output: "all", or some of
-        "icc", "exif", "gps", "serial", "xmp", "iptc", "comment", "density" and "copyright". The
-        default is "icc", and without it the pixels are converted to sRGB. The orientation is always
-        taken over. With "none" there is no metadata at all, and the pixels are turned upright after
-        all other options.
+        "icc", "exif", "gps", "serial", "xmp", "iptc", "comment", "density" and "copyright". A "-"
+        before a kind leaves it out, as in ["all", "-gps"]. The default is "icc", and without it the
+        pixels are converted to sRGB. The orientation is always taken over. With "none" there is no
+        metadata at all, and the pixels are turned upright after all other options.
     """
 
     quality: int | None
@@ -65,15 +83,25 @@ def _pack_quantizers(quantizers: Sequence[Sequence[int]]) -> bytes:
     return factors.astype(np.uint16).tobytes()
 
 
-def _pack_keep(keep: str | Collection[str]) -> int:
-    if isinstance(keep, str):
-        if keep == "none":
-            return _KEEP_NONE
-        keep = _KINDS if keep == "all" else (keep,)
-    bits = {kind: 1 << bit for bit, kind in enumerate(_KINDS)} | {"copyright": _KEEP_COPYRIGHT}
-    for kind in (kinds := set(keep)):
-        choose("keep", kind, tuple(bits))
-    return sum(bits[kind] for kind in kinds)
+def _pack_keep(keep: str | Collection[str], kinds: dict[str, int]) -> int:
+    words = [keep] if isinstance(keep, str) else list(keep)
+    named = left_out = 0
+    for word in words:
+        choose("keep", kind := str(word).removeprefix("-"), tuple(kinds))
+        if kind == word:
+            named |= kinds[kind]
+        else:
+            left_out |= kinds[kind]
+    if left_out and not named:
+        raise ValueError(f"keep is {keep!r}; also name what to keep, such as 'all'")
+    return named & ~left_out or _KEEP_NONE
+
+
+def pack_recoding(keep: str | Collection[str], **coding: Any) -> _structs.Encoding:
+    """Return the odct_encoding of a lossless transform, with the `coding` of an Encoding."""
+    packed = pack_encoding(**coding)
+    packed.keep = _pack_keep(keep, _LOSSLESS_KINDS)
+    return packed
 
 
 def pack_encoding(**settings: Any) -> _structs.Encoding:
@@ -90,8 +118,11 @@ def pack_encoding(**settings: Any) -> _structs.Encoding:
         restart_rows=check_count("restart_rows", given.get("restart_rows", 0), 0, _MOST_IN_A_FIELD),
         optimize=bool(given.get("optimize")),
         progressive=bool(given.get("progressive")),
-        keep=_pack_keep(given.get("keep", ())),
     )
+    if given.get("keep"):
+        packed.keep = _pack_keep(given["keep"], _KINDS)
+    if "max_bytes" in given:
+        packed.max_bytes = check_count("max_bytes", given["max_bytes"], 1, 64)
     if "quantizers" in given:
         packed.quantizers = _pack_quantizers(given["quantizers"])
         packed.quantizer_count = len(given["quantizers"])

@@ -2,25 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Any, Literal, TypedDict
 
-from . import _structs
-from ._encoding import pack_encoding
 from ._packing import Packed, pack
-from .steps import FLIP, MIRROR, TRANSPOSE, TRANSVERSE, TURN_90, TURN_180, TURN_270, Crop, Step
+from .steps import BOTTOM_UP, MIRROR, TRANSPOSE, TRANSVERSE, TURN_90, TURN_180, TURN_270, Crop, Step
 
 # In odct_format.
 _COEFFICIENTS, _GRAY_COEFFICIENTS = 15, 16
 
-# The bits of odct_keep that only a lossless transform has.
-_OWN_KINDS = {"other": 1024, "trailer": 2048}
-
 _ROTATIONS: dict[Any, Step] = {90: TURN_90, 180: TURN_180, 270: TURN_270}
-_FLIPS: dict[Any, Step] = {"horizontal": MIRROR, "vertical": FLIP}
+_FLIPS: dict[Any, Step] = {"horizontal": MIRROR, "vertical": BOTTOM_UP}
 
 
-class Transform(TypedDict, total=False):
+class TransformOptions(TypedDict, total=False):
     """What to do to a file's coefficients, as jpegtran does it. It applies as orient, turn, crop.
 
     orient: Turn the image upright, as its EXIF orientation says.
@@ -56,33 +50,15 @@ def _turns(given: dict[str, Any]) -> list[Step]:
 
 
 def pack_transform(**given: Any) -> Packed:
-    """Take a Transform."""
-    for name in given.keys() - Transform.__annotations__.keys():
-        raise TypeError(f"{name!r} is no option; there are {', '.join(Transform.__annotations__)}")
+    """Take TransformOptions."""
+    for name in given.keys() - TransformOptions.__annotations__.keys():
+        raise TypeError(
+            f"{name!r} is no option; there are {', '.join(TransformOptions.__annotations__)}"
+        )
     steps = _turns(given)
     if given.get("crop") is not None:
         steps.append(Crop(*pack(crop=given["crop"]).crop))
     packed = pack(steps=steps, orient=given.get("orient"), strict=given.get("strict"))
     packed.format = _GRAY_COEFFICIENTS if given.get("gray") else _COEFFICIENTS
     packed.trim = bool(given.get("trim"))
-    return packed
-
-
-def _pack_keep(keep: str | Collection[str]) -> int:
-    nothing, bits = pack_encoding(keep="none").keep, 0
-    words = [keep] if isinstance(keep, str) else list(keep)
-    for word in sorted(words, key=lambda word: word.startswith("-")):
-        kind = word.removeprefix("-")
-        named = _OWN_KINDS.get(kind) or pack_encoding(keep=kind).keep & ~nothing
-        named |= sum(_OWN_KINDS.values()) if kind == "all" else 0
-        bits = bits | named if kind == word else bits & ~named
-    if words and all(word.startswith("-") for word in words):
-        raise ValueError(f"keep is {keep!r}; also name what to keep, such as 'all'")
-    return int(bits or nothing)
-
-
-def pack_recoding(keep: str | Collection[str], **coding: Any) -> _structs.Encoding:
-    """Return the odct_encoding of a transform, with the `coding` that an Encoding takes."""
-    packed = pack_encoding(**coding)
-    packed.keep = _pack_keep(keep)
     return packed

@@ -19,11 +19,11 @@ from .steps import (
     _CENTERS_LIKE,
     _FILTERS,
     _RESIZES_LIKE,
+    SRGB,
     Invert,
     Normalize,
     Resize,
     Step,
-    ToSRGB,
     _Lookup,
 )
 
@@ -170,7 +170,7 @@ def _pack_samples(packed: Packed, given: dict[str, Any], format: str, is_encoded
     is_cmyk, is_plain = format == "cmyk", bool(given.get("plain_cmyk"))
     steps: Sequence[Step] = checked_steps(given["steps"]) if "steps" in given else ()
     packed.given_steps = steps
-    if is_cmyk and (packed.srgb or ToSRGB() in steps):
+    if is_cmyk and (packed.srgb or SRGB() in steps):
         raise ValueError("format is 'cmyk', but the conversion to sRGB gives RGB")
     if steps:
         if table is not None and isinstance(fill, str):

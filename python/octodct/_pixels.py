@@ -18,7 +18,7 @@ from ._packing import Packed, checked_steps, on_ink, pack
 from ._pool import Pool
 from ._sources import is_settled
 from ._structs import PIXELS
-from .steps import Invert, Step, ToSRGB
+from .steps import SRGB, Invert, Step
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -228,7 +228,7 @@ def describe(
 
 def _from_ink(steps: tuple[Step, ...]) -> tuple[Step, ...]:
     """The library takes CMYK with 255 for no ink, both to convert it and to encode it."""
-    end = (*steps, ToSRGB()).index(ToSRGB())
+    end = (*steps, SRGB()).index(SRGB())
     return *on_ink(steps[:end]), Invert(), *steps[end:]
 
 

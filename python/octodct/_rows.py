@@ -14,7 +14,7 @@ from . import _core
 from ._options import FORMATS, PLANE_FORMATS, channels_of
 from ._packing import Packed, pack
 from ._structs import INFO, OPTIONS
-from .steps import Step, ToSRGB
+from .steps import SRGB, Step
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -84,7 +84,7 @@ class Rows:
         return list(self._own(at).given_steps)
 
     def converts_to_srgb(self, at: int) -> bool:
-        return bool(self.array["srgb"][at]) or ToSRGB() in self.steps(at)
+        return bool(self.array["srgb"][at]) or SRGB() in self.steps(at)
 
     def pick(self, positions: Sequence[int]) -> Rows:
         """Return a copy with the rows of these images."""

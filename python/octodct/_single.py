@@ -10,7 +10,7 @@ from ._coefficients import Coefficients
 from ._cuda import ordinal_of
 from ._decoder import Decoder, Route
 from ._encoding import Encoding, Extras, Subsampling
-from ._lossless import Transform
+from ._lossless import TransformOptions
 from ._options import ArrayFormat, ArrayOptions, Options
 from ._pixels import cuda_ordinal
 from ._sources import Source
@@ -124,7 +124,7 @@ def transform(
     keep: str | Collection[str] = "all",
     device: str | int | None = None,
     route: Route = "auto",
-    **options: Unpack[Transform],
+    **options: Unpack[TransformOptions],
 ) -> bytes:
     """Code one file anew, turn it and crop it without loss, as Decoder.transform does."""
     batch = _decoder_for(source, device, route).transform(
@@ -143,7 +143,7 @@ def read_coefficients(
     *,
     device: str | int | None = None,
     route: Route = "auto",
-    **options: Unpack[Transform],
+    **options: Unpack[TransformOptions],
 ) -> Coefficients:
     """Read the quantised DCT coefficients of one file, into CUDA memory for a CUDA device."""
     batch = _decoder_for(source, device, route).read_coefficients([source], per_image=[options])

@@ -104,7 +104,7 @@ class Encoding(_Sized):
         (c_uint32, "subsampling restart_rows restart_interval optimize progressive"),
         (c_uint32, "density_unit x_density y_density"),
         (Block, "icc exif xmp comment iptc"),
-        (c_uint64, "keep"),
+        (c_uint64, "keep max_bytes"),
     )
 
 

@@ -332,7 +332,7 @@ _BOTH: dict[str, Callable[[Translator, Any], None]] = {
     "RandomResizedCrop": _random_resized_crop,
     "RandomRotation": _random_rotation,
     "RandomSolarize": _random_solarize,
-    "RandomVerticalFlip": partial(_flip, steps.FLIP),
+    "RandomVerticalFlip": partial(_flip, steps.BOTTOM_UP),
     "Resize": _resize,
     "TrivialAugmentWide": _trivial_augment,
 }

@@ -21,6 +21,43 @@ else:  # It only informs type checkers, and Python 3.10 lacks it.
         return lambda cls: cls
 
 
+__all__ = [
+    "BOTTOM_UP",
+    "MIRROR",
+    "SRGB",
+    "TRANSPOSE",
+    "TRANSVERSE",
+    "TURN_90",
+    "TURN_180",
+    "TURN_270",
+    "Affine",
+    "AutoContrast",
+    "Blur",
+    "Brightness",
+    "Center",
+    "Contain",
+    "Contrast",
+    "Crop",
+    "Equalize",
+    "Erase",
+    "Fit",
+    "Gray",
+    "Hue",
+    "Invert",
+    "Normalize",
+    "Orient",
+    "Posterize",
+    "Resize",
+    "Saturation",
+    "Sharpness",
+    "ShorterSide",
+    "Solarize",
+    "SolarizeAdd",
+    "Step",
+    "Thumbnail",
+    "Turn",
+]
+
 Filter = Literal["bicubic", "box", "bilinear", "lanczos", "nearest", "area"]
 ResizeLike = Literal["pillow", "torch", "opencv"]
 PadMode = Literal["constant", "edge", "reflect", "symmetric"]
@@ -180,7 +217,7 @@ class Turn(Step, kind=3, layout="i"):
 
 MIRROR = Turn(2)  # Left to right.
 TURN_180 = Turn(3)
-FLIP = Turn(4)  # Top to bottom.
+BOTTOM_UP = Turn(4)  # Top to bottom.
 TRANSPOSE = Turn(5)
 TURN_90 = Turn(6)  # Clockwise.
 TRANSVERSE = Turn(7)
@@ -328,5 +365,5 @@ class Erase(Step, kind=0):
         return _Erasure((*box, *fill, noise, dtype == "bfloat16", self.seed))
 
 
-class ToSRGB(Step, kind=21):
+class SRGB(Step, kind=21):
     """Convert from the image's colour profile to sRGB, as Pillow's ImageCms.profileToProfile."""

@@ -10,7 +10,7 @@ from pictures import assert_identical, jpeg, run_examples, saved
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 import octodct
-from octodct.steps import Invert, Resize, ToSRGB
+from octodct.steps import SRGB, Invert, Resize
 
 D50 = (0.9642, 1.0, 0.8249)
 WIDE = [(0.51512, 0.24120, -0.00105), (0.29198, 0.69225, 0.04189), (0.15710, 0.06657, 0.78407)]
@@ -93,7 +93,7 @@ def test_the_bytes_are_pillows(decoder, route, name):
         {"srgb": True},
         {"srgb": True, "thumbnail": (30, 30)},
         {"srgb": True, "resize": (50, 40)},
-        {"steps": [Resize(50, 40), ToSRGB(), Invert()]},
+        {"steps": [Resize(50, 40), SRGB(), Invert()]},
     ]
     expected = [
         in_srgb(image),
@@ -112,7 +112,7 @@ def test_the_bytes_are_pillows(decoder, route, name):
 def test_a_file_that_pillow_reads_is_converted_as_a_jpeg_file_is(name, format):
     file = tagged(name)
     opened(file).save(tiff := io.BytesIO(), "TIFF", icc_profile=PROFILES[name][1])
-    each = [{"srgb": True}, {"steps": [ToSRGB()]}]
+    each = [{"srgb": True}, {"steps": [SRGB()]}]
     with octodct.Decoder(route="host") as decoder:
         batch = decoder.decode([tiff.getvalue()] * 2, per_image=each, format=format, fallback=True)
     for image in batch.images:
@@ -129,7 +129,7 @@ def test_a_broken_profile_gives_a_warning():
         assert_identical(octodct.decode(file, srgb=True), opened(file))
 
 
-@pytest.mark.parametrize("options", [{"srgb": True}, {"steps": [ToSRGB()]}])
+@pytest.mark.parametrize("options", [{"srgb": True}, {"steps": [SRGB()]}])
 def test_cmyk_is_no_format_for_srgb(options):
     with pytest.raises(ValueError, match="sRGB"):
         octodct.decode(tagged("cmyk"), format="cmyk", **options)
@@ -177,7 +177,7 @@ def test_a_pillow_image_brings_its_profile(decoder, name):
     carried, replaced = decoder.encode([image]), decoder.encode([image], icc=b"mine")
     assert carried.images[0] == saved(image, icc_profile=icc)
     assert opened(replaced.images[0]).info["icc_profile"] == b"mine"
-    converted = decoder.encode([image], steps=[Resize(50, 40), ToSRGB(), Invert()])
+    converted = decoder.encode([image], steps=[Resize(50, 40), SRGB(), Invert()])
     shown = ImageOps.invert(in_srgb(image.resize((50, 40))))
     assert converted.images[0] == saved(np.asarray(shown.convert("L") if mode == "L" else shown))
 

@@ -42,6 +42,16 @@ def test_random_settings(decoder, route):
         assert batch.routes == ["device" if route == "device" else "host"] * 4
 
 
+def test_max_bytes_takes_the_highest_quality_that_fits():
+    wanted = saved(pixels(), quality=60)
+    assert len(saved(pixels(), quality=61)) > len(wanted)
+    assert octodct.encode(pixels(), max_bytes=len(wanted)) == wanted
+    assert octodct.decode(jpeg(53, 37, 0), encode={"max_bytes": len(wanted)}) == wanted
+    with pytest.raises(octodct.DecodeError) as refusal:
+        octodct.encode(pixels(), max_bytes=100)
+    assert refusal.value.status == "limit"
+
+
 def test_layouts(host):
     rgb, wanted = pixels(), saved(pixels())
     rgba = np.dstack([rgb, np.full_like(rgb[..., 0], 255)])

@@ -124,6 +124,13 @@ def test_an_unchanged_image_keeps_everything():
     assert IptcImagePlugin.getiptcinfo(image) == {(2, 90): b"SECRET", (2, 5): b"title"}
 
 
+def test_a_kind_can_be_left_out_of_all():
+    output, _ = convert(everything(), ["all", "-gps"])
+    assert b"SECRET" not in output and PROFILE in output and b"kept" in output
+    with pytest.raises(ValueError, match="also name what to keep"):
+        convert(everything(), "-gps")
+
+
 @pytest.mark.parametrize("kind", ["none", "icc", "exif", "gps", "xmp", "iptc", "comment"])
 def test_only_what_is_kept_is_in_the_bytes(kind):
     output, image = convert(everything(), kind)

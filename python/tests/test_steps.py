@@ -13,7 +13,7 @@ from octodct.steps import Crop, Equalize, Invert, Normalize, Resize
 
 TURNS = {
     steps.MIRROR: Image.Transpose.FLIP_LEFT_RIGHT,
-    steps.FLIP: Image.Transpose.FLIP_TOP_BOTTOM,
+    steps.BOTTOM_UP: Image.Transpose.FLIP_TOP_BOTTOM,
     steps.TRANSPOSE: Image.Transpose.TRANSPOSE,
     steps.TRANSVERSE: Image.Transpose.TRANSVERSE,
     steps.TURN_90: Image.Transpose.ROTATE_270,

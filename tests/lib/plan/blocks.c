@@ -24,7 +24,7 @@ static image_file run_jpegtran(image_file file, const transform *how)
     static const char *const turns[] = {[ODCT_TURN_NONE] = "",
                                         [ODCT_TURN_MIRROR] = "-flip horizontal",
                                         [ODCT_TURN_180] = "-rotate 180",
-                                        [ODCT_TURN_FLIP] = "-flip vertical",
+                                        [ODCT_TURN_BOTTOM_UP] = "-flip vertical",
                                         [ODCT_TURN_TRANSPOSE] = "-transpose",
                                         [ODCT_TURN_90] = "-rotate 90",
                                         [ODCT_TURN_TRANSVERSE] = "-transverse",
