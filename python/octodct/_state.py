@@ -1,4 +1,4 @@
-"""The dictionary in which a loader's position is stored. docs/training.md lists its fields."""
+"""The dictionary in which a loader's position is stored. docs/formats.md lists its fields."""
 
 from __future__ import annotations
 

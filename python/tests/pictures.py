@@ -135,6 +135,7 @@ def run_examples(heading, folder, monkeypatch, edit=lambda code: code, page="doc
             (folder / parent / f"{number}.jpg").write_bytes(jpeg(300 + number, 260, number))
     (folder / "shards").mkdir()
     write_shard(folder / "shards" / "0.tar", {"a.jpg": jpeg(), "a.cls": b"1", "b.jpg": PNG})
+    write_shard(folder / "shard.tar", {"photo.jpg": jpeg(640, 480)})
     monkeypatch.chdir(folder)
 
     names = {}

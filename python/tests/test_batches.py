@@ -341,11 +341,6 @@ for call in octodct.devices, lambda: _pool.opencl_index(0), decode_much:
     assert run_python(code, LD_LIBRARY_PATH=path, **hidden).split() == ["RuntimeWarning"] * 3
 
 
-@pytest.mark.parametrize("heading", ["One image", "Batches and streams"])
+@pytest.mark.parametrize("heading", ["Decode and encode in Python", "Batches and streams"])
 def test_the_manual(heading, tmp_path, monkeypatch):
     assert "octodct" in run_examples(heading, tmp_path, monkeypatch)
-
-
-def test_the_readme(tmp_path, monkeypatch):
-    names = run_examples("octodct", tmp_path, monkeypatch, page="README.md")
-    assert names["batch"].images.shape == (6, 224, 224, 3)

@@ -6,7 +6,7 @@ import struct
 
 import numpy as np
 import pytest
-from pictures import assert_identical, jpeg, run_examples, saved
+from pictures import assert_identical, jpeg, saved
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 import octodct
@@ -156,10 +156,6 @@ def test_copyright_keeps_only_the_credits():
     exif.update({0x010F: "Maker", 0x013B: "Ann", 0x8298: "Hers"})
     output = opened(octodct.decode(jpeg(exif=exif), encode={"keep": "copyright"}))
     assert dict(output.getexif()) == {0x013B: "Ann", 0x8298: "Hers"}
-
-
-def test_the_manual_s_example_runs(tmp_path, monkeypatch):
-    run_examples("Converting to sRGB", tmp_path, monkeypatch, page="docs/colour.md")
 
 
 def png(image, *chunks, **settings):

@@ -6,7 +6,7 @@ import select
 
 import numpy as np
 import pytest
-from pictures import assert_identical, jpeg, pillow
+from pictures import assert_identical, jpeg, pillow, run_examples
 from PIL import Image
 
 import octodct
@@ -32,6 +32,15 @@ def test_tiff_strips_equal_libtiff(decoder, route, mode, tmp_path):
     assert octodct.probe(parts[0], **facts).colorspace == space
     with pytest.raises(octodct.DecodeError, match="was not defined"):
         octodct.probe(parts[0])
+
+
+@pytest.mark.parametrize("mode", ["RGB", "YCbCr", "L"])
+def test_the_manual(mode, tmp_path, monkeypatch):
+    scan = Image.open(io.BytesIO(jpeg(70, 100))).convert(mode)
+    scan.save(tmp_path / "scan.tif", compression="jpeg", strip_size=2000)
+    names = run_examples("TIFF", tmp_path, monkeypatch, page="docs/containers.md")
+    with Image.open("scan.tif") as tiff:
+        assert_identical(names["image"], tiff.convert("RGB"))
 
 
 def strip_with_alpha(mode, path):

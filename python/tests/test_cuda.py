@@ -184,4 +184,6 @@ def test_the_loader(root, settings):  # noqa: F811
 
 
 def test_the_manual(tmp_path, monkeypatch):
-    assert run_examples("Straight into CUDA", tmp_path, monkeypatch)["images"].is_cuda
+    pytest.importorskip("timm")
+    names = run_examples("Serve a model", tmp_path, monkeypatch, page="docs/serving.md")
+    assert names["images"].is_cuda

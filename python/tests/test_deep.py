@@ -142,5 +142,6 @@ def test_what_cannot_work_is_named(device, options, message):
 
 def test_the_manual(tmp_path, monkeypatch):
     (tmp_path / "slice.jpg").write_bytes(lossless(samples(bits=12), 12))
-    names = run_examples("From Python", tmp_path, monkeypatch, page="docs/precision.md")
+    heading = "12-bit and lossless files"
+    names = run_examples(heading, tmp_path, monkeypatch, page="docs/containers.md")
     assert_deep(names["image"], samples(bits=12))

@@ -155,5 +155,5 @@ def test_only_a_gpu_is_started_and_only_after_enough_work(kind, device, monkeypa
 
 
 def test_the_manual(tmp_path, monkeypatch):
-    names = run_examples("Pillow", tmp_path, monkeypatch, page="docs/adapters.md")
+    names = run_examples("Pillow", tmp_path, monkeypatch, page="docs/serving.md")
     assert names["image"].size == (256, 192)

@@ -110,6 +110,6 @@ def test_the_manual(tmp_path, monkeypatch):
     for number in range(3):
         dataset = dicom([lossless(samples(seed=number))])
         dataset.save_as(tmp_path / f"series/{number}.dcm", enforce_file_format=True)
-    names = run_examples("pydicom", tmp_path, monkeypatch, page="docs/adapters.md")
-    assert np.array_equal(names["image"], samples(seed=0))
+    heading = "Read TIFF, DICOM or MJPEG"
+    names = run_examples(heading, tmp_path, monkeypatch, page="docs/containers.md")
     assert np.array_equal(names["slices"], [samples(seed=number) for number in range(3)])

@@ -191,7 +191,7 @@ def test_the_manual(tmp_path, monkeypatch):
         code = code.replace("/data", str(tmp_path))
         return code.replace("num_gpus=1", "num_gpus=0").replace("num_cpus=8", "num_cpus=1")
 
-    names = run_examples("Ray Data", tmp_path, monkeypatch, for_this_machine)
+    names = run_examples("Ray Data", tmp_path, monkeypatch, for_this_machine, "docs/serving.md")
     assert names["good"].count() == 1
 
 

@@ -173,7 +173,7 @@ def test_borrowed_memory_is_a_source_and_outlives_its_decoder(route):
 
 
 def test_the_manual(tmp_path, monkeypatch):
-    names = run_examples("Files, archives and borrowed memory", tmp_path, monkeypatch)
+    names = run_examples("Files in archives and from sockets", tmp_path, monkeypatch)
     assert_identical(names["received"].images[0], names["batch"].images[0])
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from pictures import PNG, assert_identical, jpeg, run_examples, truncated
+from PIL import Image
 from torch.utils.data import DistributedSampler
 from torchvision import datasets, transforms
 from torchvision.transforms import functional
@@ -208,5 +209,18 @@ def test_tensors_share_the_arrays_memory(host):
 
 
 def test_the_manual(tmp_path, monkeypatch):
-    names = run_examples("Training with PyTorch", tmp_path, monkeypatch, page="docs/training.md")
+    names = run_examples("Train a model", tmp_path, monkeypatch, page="docs/training.md")
     assert names["images"].shape == (6, 3, 224, 224)
+
+
+def test_the_readme(tmp_path, monkeypatch):
+    names = run_examples("octodct", tmp_path, monkeypatch, page="README.md")
+    assert names["images"].shape == (6, 3, 224, 224)
+
+
+def test_the_manual_s_server(tmp_path, monkeypatch):
+    names = run_examples("Serve a model", tmp_path, monkeypatch, page="docs/serving.md")
+    timm = names["timm"]
+    transform = timm.data.create_transform(**timm.data.resolve_data_config(model=names["model"]))
+    assert torch.equal(names["images"][0].cpu(), transform(Image.open("photo.jpg")))
+    assert list(names["batch"].errors) == [1] and not names["images"][1].any()

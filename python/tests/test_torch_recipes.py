@@ -168,10 +168,10 @@ def test_decoding_options_make_the_image_that_the_transform_is_given():
 
 
 def test_the_manuals_examples(tmp_path, monkeypatch):
-    heading = "torchvision's and timm's transforms"
+    heading = "Several views, boxes and masks"
     names = run_examples(heading, tmp_path, monkeypatch, page="docs/training.md")
     assert [crops.shape[-1] for crops in names["crops"]] == [224] * 2 + [96] * 8
-    assert names["details"].matrices.shape == (4, 2, 3)
+    assert names["details"][0].matrices.shape == (4, 2, 3)
 
 
 class Jitter(v1.ColorJitter):

@@ -239,5 +239,5 @@ def test_the_manual(tmp_path, monkeypatch):
     def edit(code):
         return code.replace('"cuda"', repr(DEVICES[-1]))
 
-    names = run_examples("transformers", tmp_path, monkeypatch, edit, page="docs/adapters.md")
+    names = run_examples("transformers", tmp_path, monkeypatch, edit, page="docs/serving.md")
     assert names["inputs"]["pixel_values"].shape[1] == 1176

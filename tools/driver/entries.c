@@ -1,4 +1,4 @@
-/* docs/command.md describes the format. */
+/* docs/formats.md describes the format. */
 #include "entries.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 /* The hidden file in an output folder that says which files octodct wrote there, and from what.
- * docs/command.md describes its format. */
+ * docs/formats.md describes its format. */
 #ifndef CLI_DRIVER_RECORD_H
 #define CLI_DRIVER_RECORD_H
 
