@@ -1,4 +1,4 @@
-"""Draws the README's chart from the results of table.py."""
+"""Draws the chart of docs/performance.md from the results of table.py."""
 
 from html import escape
 from typing import Any
