@@ -359,8 +359,8 @@ ODCT_API size_t odct_read_icc(const void *data, size_t size, void *profile, size
  * fills the metadata and the density, and clears `keep`. They point into `*memory`, which comes
  * from malloc() or is NULL, and which the caller frees. Extended XMP is merged into `xmp`. With
  * ODCT_KEEP_NONE it gives nothing, and turning the pixels is up to the caller. So is converting
- * them: first set the options' `srgb` if odct_needs_srgb() says so. Returns as odct_probe() does.
- */
+ * them: first set the options' `srgb` if odct_needs_srgb() says so. Returns as odct_probe() does,
+ * and also warns of a profile that can be neither carried over nor applied. */
 ODCT_API odct_status odct_read_metadata(const void *data, size_t size, const odct_options *options,
                                         odct_encoding *encoding, void **memory, odct_error *error);
 

@@ -121,6 +121,14 @@ int odct_next_image(const void *data, size_t size, size_t *start, size_t *length
     return 1;
 }
 
+static odct_status choose_icc_fate(const survey *found, const odct_encoding *encoding,
+                                   odct_icc_fate *fate, odct_error *error)
+{
+    odct_subject subject = odct_file_subject(&found->header);
+    subject.encoding = encoding;
+    return odct_choose_icc_fate(subject, found->plan.shape.format, fate, error);
+}
+
 odct_status odct_read_metadata(const void *data, size_t size, const odct_options *options,
                                odct_encoding *encoding, void **memory, odct_error *error)
 {
@@ -138,6 +146,13 @@ odct_status odct_read_metadata(const void *data, size_t size, const odct_options
         return status;
     const odct_change change =
         odct_change_of(&found.header.frame, &found.plan.shape, &found.plan.geometry);
+    odct_icc_fate fate;
+    if (choose_icc_fate(&found, &filled, &fate, error) != ODCT_OK)
+        return ODCT_ERR_MEMORY;
+    if (fate.warning && found.options.strict)
+        return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "%s", fate.warning);
+    if (fate.warning && status == ODCT_OK)
+        status = ODCT_FAIL(error, ODCT_WARNING, "%s", fate.warning);
     if (!odct_carry_metadata(&found.header, &change, &filled, memory))
         return ODCT_NO_MEMORY(error);
     odct_sized_write(encoding, &filled, sizeof filled);
@@ -152,13 +167,10 @@ int odct_needs_srgb(const void *data, size_t size, const odct_options *options,
     if (odct_sized_read(&own, sizeof own, encoding, "odct_encoding", NULL) != ODCT_OK)
         return 0;
     odct_status status = survey_file((odct_bytes){data, data ? size : 0}, options, &found, NULL);
-    bool is_needed = false;
-    if (status >= ODCT_OK) {
-        odct_subject subject = odct_file_subject(&found.header);
-        subject.encoding = &own;
-        status = odct_srgb_is_needed(subject, found.plan.shape.format, &is_needed, NULL);
-    }
-    return status == ODCT_ERR_MEMORY ? ODCT_ERR_MEMORY : is_needed;
+    odct_icc_fate fate = {0};
+    if (status >= ODCT_OK)
+        status = choose_icc_fate(&found, &own, &fate, NULL);
+    return status == ODCT_ERR_MEMORY ? ODCT_ERR_MEMORY : fate.is_applied;
 }
 
 odct_status odct_make_icc(const odct_colorimetry *space, void **icc, size_t *size,

@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-#define UNCONVERTED ", so the colours are not converted by it"
+#define IGNORED ", so it is ignored"
 
 static odct_bytes given_icc(odct_subject subject)
 {
@@ -34,27 +34,42 @@ static bool suits(odct_subject subject, uint32_t colors, odct_format format)
     return colors == own || (own == 1 && colors == 3 && can_be_rgb);
 }
 
-odct_status odct_srgb_is_needed(odct_subject subject, odct_format format, bool *is_needed,
-                                odct_error *error)
+/* Why the profile says nothing about this image, or NULL. */
+static const char *find_flaw(odct_subject subject, const odct_stated_icc *stated,
+                             odct_format format)
+{
+    if (!stated->bytes.size)
+        return "the ICC profile is incomplete" IGNORED;
+    return suits(subject, stated->colors, format)
+               ? NULL
+               : "the ICC profile is for another kind of image" IGNORED;
+}
+
+odct_status odct_choose_icc_fate(odct_subject subject, odct_format format, odct_icc_fate *fate,
+                                 odct_error *error)
 {
     const odct_encoding *encoding = subject.encoding;
     const uint32_t from = source_colors(subject), to = odct_format_colors(format);
-    *is_needed = false;
-    if (!encoding || encoding->icc_size || (subject.frame && subject.frame->precision != 8))
+    *fate = (odct_icc_fate){0};
+    if (!encoding || encoding->icc_size || odct_format_is_coefficients(format) ||
+        !odct_states_icc(subject.header, given_icc(subject)))
         return ODCT_OK;
     /* CMYK is only ever given to those who name it, and grey from RGB is the file's own luma. */
-    if (odct_format_is_ycbcr(format) || odct_format_is_coefficients(format) ||
-        format == ODCT_FORMAT_CMYK || (from == 3 && to == 1))
-        return ODCT_OK;
-    if (!odct_states_icc(subject.header, given_icc(subject)))
+    const bool is_kept = odct_keeps_icc(encoding->keep);
+    if ((format == ODCT_FORMAT_CMYK && !is_kept) || (from == 3 && to == 1))
         return ODCT_OK;
     odct_stated_icc stated;
     if (!odct_read_stated_icc(subject.header, given_icc(subject), &stated))
         return ODCT_NO_MEMORY(error);
     free(stated.memory);
-    /* Viewers ignore a profile for other colours too. One that is cut short gets its warning. */
-    const bool is_carried = odct_keeps_icc(encoding->keep) && stated.colors == to;
-    *is_needed = !stated.bytes.size || (suits(subject, stated.colors, format) && !is_carried);
+    fate->warning = find_flaw(subject, &stated, format);
+    if (fate->warning || (is_kept && stated.colors == to))
+        return ODCT_OK;
+    fate->is_applied =
+        !odct_format_is_ycbcr(format) && (!subject.frame || subject.frame->precision == 8);
+    if (!fate->is_applied)
+        fate->warning = "the ICC profile is not carried over, and only pixels of 8 bits can be "
+                        "converted by it, so the colours change";
     return ODCT_OK;
 }
 
@@ -68,15 +83,12 @@ static odct_status find_profile(odct_subject subject, odct_format format, odct_p
     if (!odct_read_stated_icc(subject.header, given_icc(subject), &stated))
         return ODCT_NO_MEMORY(error);
     *colors = stated.colors;
-    if (!stated.bytes.size)
-        plan->warning = "the ICC profile is incomplete" UNCONVERTED;
-    else if (!suits(subject, stated.colors, format))
-        plan->warning = "the ICC profile is for another kind of image" UNCONVERTED;
-    else
+    plan->warning = find_flaw(subject, &stated, format);
+    if (!plan->warning)
         plan->icc = odct_icc_find(stated.bytes.data, stated.bytes.size);
     free(stated.memory);
     if (plan->icc && plan->icc->state == ODCT_ICC_BROKEN) {
-        plan->warning = "the ICC profile is broken" UNCONVERTED;
+        plan->warning = "the ICC profile is broken, so the colours are not converted by it";
         odct_icc_release(plan->icc);
         plan->icc = NULL;
     }
@@ -95,17 +107,16 @@ odct_status odct_srgb_prepare(odct_subject subject, const odct_options *options,
                               odct_draft *draft, odct_error *error)
 {
     const odct_format asked = draft->format;
-    const bool is_listed = lists_conversion(options);
-    odct_status status = ODCT_OK;
+    odct_icc_fate fate = {0};
+    const bool is_asked_for = options->srgb || lists_conversion(options);
+    odct_status status =
+        is_asked_for ? ODCT_OK : odct_choose_icc_fate(subject, asked, &fate, error);
     draft->srgb_format = asked == ODCT_FORMAT_CMYK ? ODCT_FORMAT_RGB : asked;
-    draft->converts_first = options->srgb;
-    if (!options->srgb && !is_listed)
-        status = odct_srgb_is_needed(subject, asked, &draft->converts_first, error);
-    if (status != ODCT_OK || !(draft->converts_first || is_listed))
-        return status;
-
+    draft->converts_first = options->srgb || fate.is_applied;
+    plan->warning = fate.warning;
     uint32_t colors = 0;
-    status = find_profile(subject, asked, plan, &colors, error);
+    if (is_asked_for || fate.is_applied)
+        status = find_profile(subject, asked, plan, &colors, error);
     if (plan->warning && options->strict)
         return ODCT_FAIL(error, ODCT_ERR_CORRUPT, "%s", plan->warning);
     draft->icc = plan->icc;

@@ -5,9 +5,16 @@
 #include "plan/plan.h"
 #include "steps/draft.h"
 
-/* As odct_needs_srgb(), for an output of this format. Returns ODCT_OK or ODCT_ERR_MEMORY. */
-odct_status odct_srgb_is_needed(odct_subject subject, odct_format format, bool *is_needed,
-                                odct_error *error);
+/* What becomes of an image's profile in a file that is made of it. If both fields are zero, there
+ * is none, it is carried over, or the caller has no use for it. */
+typedef struct odct_icc_fate {
+    bool is_applied;     /* The pixels are converted to sRGB. */
+    const char *warning; /* Why it is neither carried nor applied, as a static sentence. */
+} odct_icc_fate;
+
+/* For an output of this format, with the subject's encoding. Returns ODCT_OK or ODCT_ERR_MEMORY. */
+odct_status odct_choose_icc_fate(odct_subject subject, odct_format format, odct_icc_fate *fate,
+                                 odct_error *error);
 
 /* Takes a draft that has only its output's format. If the image is to be converted, it finds the
  * profile, and may change the format to the one that this describes. */

@@ -148,6 +148,116 @@ test_gama_and_chrm_state_a_colour_space() {
     has_no_profile out
 }
 
+# profile_chunk PNG: writes the file's iCCP chunk.
+profile_chunk() {
+    local at
+    at=$(grep -boam1 iCCP "$1" | cut -d: -f1)
+    dd if="$1" bs=1 skip=$((at - 4)) status=none \
+        count=$(($(od -An -tu4 --endian=big -j$((at - 4)) -N4 "$1") + 12))
+}
+
+# before_the_end PNG: writes the file with standard input between its pixels and IEND.
+before_the_end() {
+    head -c -12 "$1" && cat && tail -c 12 "$1"
+}
+
+test_grey_is_converted_before_it_is_laid_on_a_colour() {
+    tagged gray 2 8x8 gray >g.jpg
+    expect 0 octodct decode g.jpg -o g.png
+    printf '\x40\xff\x40\x80\x40\x00' | make-png 3x1 8 4 0 >bare.png
+    { head -c 33 bare.png && profile_chunk g.png && tail -c +34 bare.png; } >alpha.png
+    local level half
+    level=$(printf '\x40' | profile gray srgb | od -An -tu1 -N1 | xargs)
+    half=$(((level * 128 + 127) / 255))
+    ((level != 0x40))
+    expect 0 octodct thumbnail alpha.png -o red.png --size 9 --background ff0000
+    equal "$(read-png pixels <red.png | od -An -tu1 | xargs)" \
+        "$level $level $level $((half + 127)) $half $half 255 0 0"
+    equal "$(read-png icc <red.png | wc -c)" 0
+    expect 0 octodct encode alpha.png -o red.jpg --background ff0000
+    read-png pixels <red.png | encodes_as red.jpg 3x1
+    expect 0 octodct thumbnail alpha.png -o red.raw --size 9 --background ff0000
+    equal "$(od -An -tu1 -N3 red.raw | xargs)" '64 64 64'
+    expect 0 octodct encode alpha.png -o white.jpg
+    has_profile white.jpg gray.icc
+}
+
+test_cicp_overrules_all_else() {
+    tagged adobe 2 61x43 >b.jpg
+    expect 0 octodct decode b.jpg -o adobe.png
+    with_chunks adobe.png 'cICP\x0c\x0d\0\x01' 'sRGB\0' >p3.png
+    expect 0 octodct thumbnail p3.png -o p3.raw --size 99 --srgb
+    djpeg_samples b.jpg | profile p3 srgb | cmp - p3.raw
+    with_chunks adobe.png 'cICP\x01\x0d\0\x01' >srgb.png
+    expect 0 octodct encode srgb.png -o srgb.jpg
+    has_no_profile srgb.jpg
+    expect 0 octodct decode a.jpg -o plain.png
+    local points
+    for points in '\x09\x10\0\x01' '\x01\x0d\0\0' '\x02\x0d\0\x01'; do
+        with_chunks adobe.png "cICP$points" >c.png
+        expect 0 octodct encode c.png -o c.jpg
+        has_profile c.jpg adobe.icc
+        with_chunks plain.png "cICP$points" >c.png
+        expect 2 octodct encode c.png -o c.jpg
+        says 'the cICP chunk states HDR'
+    done
+}
+
+test_only_the_first_colour_chunks_before_the_pixels_count() {
+    tagged p3 2 8x8 >b.jpg
+    expect 0 octodct decode b.jpg -o p3.png
+    expect 0 octodct decode a.jpg -o plain.png
+    with_chunks plain.png "${srgb[@]}" "${adobe[@]}" >twice.png
+    chunk "${adobe[1]}" | before_the_end plain.png >late.png
+    expect 0 octodct encode twice.png late.png -o out
+    profile_chunk p3.png | before_the_end plain.png >later.png
+    expect 2 octodct encode later.png -o out/later.jpg
+    says 'iCCP chunk is damaged or out of place'
+    has_no_profile out
+}
+
+# loses WORDS ARGUMENT...: decoding warns of the profile in these words, and fails under --strict.
+loses() {
+    expect 2 octodct decode "${@:2}"
+    says "the ICC profile is $1"
+    expect 1 octodct decode "${@:2}" --strict
+    says "the ICC profile is $1"
+}
+
+# tag JPEG ICC: writes the file with the profile, whether or not jpegtran could read it.
+tag() {
+    local length=$(($(wc -c <"$2") + 16))
+    printf '%b' "$(printf '\\xff\\xd8\\xff\\xe2\\x%02x\\x%02x' $((length >> 8)) $((length & 255)))" \
+        'ICC_PROFILE\0\x01\x01'
+    cat "$2"
+    tail -c +3 "$1"
+}
+
+test_no_profile_is_lost_in_silence() {
+    profile p3 >p3.icc
+    profile cmyk >cut.icc
+    truncate -s 200 cut.icc
+    make-jpeg 1 16x8 cmyk >ink.jpg
+    tag ink.jpg cut.icc >b.jpg
+    loses incomplete b.jpg -o out.jpg --color cmyk
+    expect 0 octodct decode b.jpg -o out.jpg --color cmyk --keep none
+    tag ink.jpg p3.icc >b.jpg
+    loses 'for another kind' b.jpg -o out.jpg --color cmyk
+    loses 'for another kind' b.jpg -o out.jpg
+    loses 'for another kind' b.jpg -o out.png
+
+    make-jpeg 1 16x8 bits=12 >deep.jpg
+    tag deep.jpg p3.icc >b.jpg
+    expect 0 octodct decode b.jpg -o out.png
+    read-png icc <out.png | cmp - p3.icc
+    loses 'not carried over' b.jpg -o out.png --keep none
+    tag deep.jpg cut.icc >b.jpg
+    loses incomplete b.jpg -o out.png
+    printf link | dd of=p3.icc bs=1 seek=12 conv=notrunc status=none
+    tag deep.jpg p3.icc >b.jpg
+    loses malformed b.jpg -o out.png
+}
+
 test_a_broken_profile_is_a_warning() {
     expect 0 octodct decode a.jpg -o plain.png
     with_chunks plain.png 'iCCPname\0\0junk' >b.png

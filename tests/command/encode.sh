@@ -38,6 +38,7 @@ test_every_kind_of_pnm() {
         same_as "$text" <<<"$text"
     done
     printf 'P5 2 1 65535 \x12\xff\xfe\x00' | same_as 'P2 2 1 65535 4863 65024'
+    printf 'P5 2 1 255# note\n\x12\x34' | same_as 'P2 2 1 255 18 52'
     printf 'P4 3 2 \xa0\x40' | same_as 'P2 3 2 255 0 255 0 255 0 255'
     printf 'P1 3 2 101010' | same_as 'P2 3 2 255 0 255 0 255 0 255'
 }

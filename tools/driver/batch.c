@@ -45,7 +45,8 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     job *next = made->owner;
     const task *asked = next->asked;
     next->stored_pixels = (uint64_t)info->width * info->height;
-    next->precision = next->is_bitmap ? 8 : info->precision;
+    if (!next->is_bitmap)
+        next->precision = info->precision;
     next->size = request->size;
     if (asked->is_lossless) {
         next->bytes = request->size;
@@ -74,9 +75,8 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     options->srgb |= made->needs_srgb;
     if (request->encoding || next->is_bitmap || !asked->format->has_metadata)
         return ODCT_OK;
-    /* What else is wrong with the file, the library goes on to say. */
     const odct_status status = carry_metadata(made, request->data, request->size, options, error);
-    return status == ODCT_ERR_MEMORY ? status : ODCT_OK;
+    return status < ODCT_OK ? status : ODCT_OK;
 }
 
 /* Standard input is taken from where it stands, and is left at its end as by reading. */
@@ -155,7 +155,7 @@ void batch_submit(batch *own)
         if (next->outcome == JOB_PENDING)
             check_read(next, next->input.error);
         if (next->outcome == JOB_PENDING && has_bitmaps)
-            bitmap_load(next);
+            bitmap_load(next, own->decoder);
         if (next->outcome == JOB_PENDING)
             pending = add_requests(next, requests, pending);
         loaded += next->bytes;

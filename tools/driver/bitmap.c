@@ -41,14 +41,16 @@ void bitmap_unload(job *done)
 }
 
 /* Returns false with a message. */
-static bool unpack(job *next, const cli_file *file, odct_error *error)
+static bool unpack(job *next, odct_decoder *decoder, const cli_file *file, odct_error *error)
 {
     pixels_reader *read = reader_of(file);
     odct_pixels *pixels = &next->pixels;
     *pixels = (odct_pixels)ODCT_PIXELS_INIT;
+    next->precision = 8;
+    backdrop behind = {.color = next->asked->background};
     if (!read)
         return cli_refuse(error, "not a PNG or PNM file");
-    if (!read(file, next->asked->background, pixels, NULL, error))
+    if (!read(file, &behind, pixels, NULL, error))
         return false;
     if (pixels->width > MAX_JPEG_SIDE || pixels->height > MAX_JPEG_SIDE)
         return cli_refuse(error, "%" PRIu32 "x%" PRIu32 " is too large: a side may have %d pixels",
@@ -59,12 +61,13 @@ static bool unpack(job *next, const cli_file *file, odct_error *error)
         return cli_refuse(
             error, "%" PRIu64 " pixels are more than the limit of %" PRIu64 " (--max-pixels)",
             count, limit);
+    if (read == read_png && !carry_png_metadata(file, next, decoder, &behind, error))
+        return false;
     uint8_t *data = allocate(pixels->size);
     pixels->data = data;
     if (!data)
         return cli_refuse(error, "out of host memory");
-    return read(file, next->asked->background, pixels, data, error) &&
-           (read != read_png || carry_png_metadata(file, next, error));
+    return read(file, &behind, pixels, data, error);
 }
 
 static bool is_no_image(const cli_file *head)
@@ -72,7 +75,7 @@ static bool is_no_image(const cli_file *head)
     return !reader_of(head) && (head->size == 0 || head->data[0] != 0xFF);
 }
 
-void bitmap_load(job *next)
+void bitmap_load(job *next, odct_decoder *decoder)
 {
     const task *asked = next->asked;
     cli_file file = {0};
@@ -87,7 +90,7 @@ void bitmap_load(job *next)
         next->bytes = file.size;
         return;
     }
-    if (!is_read || !unpack(next, &file, &error))
+    if (!is_read || !unpack(next, decoder, &file, &error))
         job_fail(next, cli_format("%s", error.message));
     next->bytes = next->pixels.data ? next->pixels.size + next->pixels.icc_size : 0;
     free(file.data);

@@ -30,11 +30,18 @@ odct_status carry_metadata(product *made, const void *data, size_t size, odct_op
         return ODCT_ERR_MEMORY;
     }
     options->srgb = needs_srgb;
-    const odct_status status = read_metadata(made, data, size, options, error);
+    odct_status status = read_metadata(made, data, size, options, error);
     const odct_encoding *found = &made->carried;
-    if (options->srgb || asked->format->is_encoded || made->owner->precision > 8 ||
-        !found->icc_size || icc_suits_png(found->icc, found->icc_size))
-        return status;
-    options->srgb = 1;
-    return read_metadata(made, data, size, options, error);
+    const bool is_refused = status >= ODCT_OK && !asked->format->is_encoded && found->icc_size &&
+                            !icc_suits_png(found->icc, found->icc_size);
+    if (is_refused && made->owner->precision == 8) {
+        options->srgb = 1;
+        status = read_metadata(made, data, size, options, error);
+    } else if (is_refused) {
+        cli_refuse(error, "the ICC profile is malformed, so it is ignored");
+        status = options->strict ? ODCT_ERR_CORRUPT : ODCT_WARNING;
+    }
+    if (status == ODCT_WARNING)
+        job_warn(made->owner, error->message);
+    return status;
 }

@@ -9,6 +9,8 @@
 #include <string.h>
 
 #include "carry.h"
+#include "code_points.h"
+#include "icc.h"
 #include "png_chunks.h"
 #include "tools/text.h"
 
@@ -120,12 +122,20 @@ static bool means_srgb(const odct_colorimetry *space)
     return is_near;
 }
 
-/* Gives the pixels their profile. iCCP overrules sRGB, and that overrules gAMA and cHRM. Returns
- * false without memory. */
+/* Whether the colour space bears on any output. */
+static bool heeds_colors(const task *asked)
+{
+    return asked->format->has_metadata || asked->settings.options.srgb;
+}
+
+/* Gives the pixels their profile. Of cICP, iCCP, sRGB, and gAMA with cHRM, each overrules those
+ * after it. Returns false without memory. */
 static bool find_profile(found_metadata *found, job *next)
 {
     odct_pixels *pixels = &next->pixels;
-    if (found->icc.size) {
+    odct_colorimetry *space = &found->colorimetry;
+    const bool is_coded = found->has_code_points && read_code_points(found->code_points, space);
+    if (found->icc.size && !is_coded) {
         pixels->icc = found->icc.data;
         pixels->icc_size = found->icc.size;
         found->icc.data = NULL;
@@ -133,18 +143,57 @@ static bool find_profile(found_metadata *found, job *next)
     }
     odct_status status = ODCT_OK;
     void *icc = NULL;
-    found->colorimetry.gray = pixels->format == ODCT_FORMAT_GRAY;
-    if (!found->is_srgb && !means_srgb(&found->colorimetry))
-        status = odct_make_icc(&found->colorimetry, &icc, &pixels->icc_size, NULL);
+    space->gray = pixels->format == ODCT_FORMAT_GRAY;
+    if ((is_coded || !found->is_srgb) && !means_srgb(space))
+        status = odct_make_icc(space, &icc, &pixels->icc_size, NULL);
     pixels->icc = icc;
-    const task *asked = next->asked;
-    if ((found->has_icc || status != ODCT_OK) &&
-        (asked->format->has_metadata || asked->settings.options.srgb))
-        job_warn(next,
-                 found->has_icc
-                     ? "the iCCP chunk is damaged, so its profile is ignored"
-                     : "the gAMA and cHRM chunks describe no colour space, so they are ignored");
+    if (is_coded || !heeds_colors(next->asked))
+        return status != ODCT_ERR_MEMORY;
+    if (found->has_code_points)
+        job_warn(next, "the cICP chunk states HDR, a narrow range or an unknown colour space, "
+                       "so it is ignored");
+    if (found->has_icc)
+        job_warn(next, "the iCCP chunk is damaged or out of place, so its profile is ignored");
+    if (status != ODCT_OK)
+        job_warn(next, "the gAMA and cHRM chunks describe no colour space, so they are ignored");
     return status != ODCT_ERR_MEMORY;
+}
+
+/* No profile is true both of grey and of the colour that it is laid on. So the grey is converted to
+ * sRGB first, and the pixels lose their profile. Returns false with a message. */
+static bool apply_gray_profile(job *next, odct_decoder *decoder, backdrop *behind,
+                               odct_error *error)
+{
+    uint8_t ramp[256];
+    for (size_t level = 0; level < sizeof ramp; level++)
+        ramp[level] = (uint8_t)level;
+    odct_pixels *pixels = &next->pixels;
+    const odct_pixels source = {.struct_size = sizeof source,
+                                .format = ODCT_FORMAT_GRAY,
+                                .width = sizeof ramp,
+                                .height = 1,
+                                .data = ramp,
+                                .size = sizeof ramp,
+                                .icc = pixels->icc,
+                                .icc_size = pixels->icc_size};
+    const odct_options options = {
+        .struct_size = sizeof options, .format = ODCT_FORMAT_GRAY, .srgb = 1};
+    const odct_request request = {.struct_size = sizeof request,
+                                  .source = ODCT_SOURCE_PIXELS,
+                                  .source_pixels = &source,
+                                  .options = &options,
+                                  .pixels = behind->levels,
+                                  .capacity = sizeof behind->levels};
+    odct_result result = ODCT_RESULT_INIT;
+    if (odct_decode(decoder, &request, &result) < ODCT_OK)
+        return cli_refuse(error, "%s", result.message);
+    if (result.status == ODCT_WARNING)
+        job_warn(next, result.message);
+    behind->has_levels = true;
+    free((void *)pixels->icc);
+    pixels->icc = NULL;
+    pixels->icc_size = 0;
+    return true;
 }
 
 static bool carry_header(const void *header, size_t size, job *next, odct_error *error)
@@ -161,13 +210,19 @@ static bool carry_header(const void *header, size_t size, job *next, odct_error 
     return is_carried;
 }
 
-static bool carry_found(found_metadata *found, job *next, odct_error *error)
+static bool carry_found(found_metadata *found, job *next, odct_decoder *decoder, backdrop *behind,
+                        odct_error *error)
 {
     if (next->asked->encoding.keep & ODCT_KEEP_XMP && found->xmp.size > MAX_BODY - sizeof xmp_label)
         return cli_refuse(error, "the XMP packet has %zu bytes, but a JPEG file has room for %zu",
                           found->xmp.size, MAX_BODY - sizeof xmp_label);
     if (!find_profile(found, next))
         return cli_refuse(error, "out of host memory");
+    const odct_pixels *pixels = &next->pixels;
+    if (found->is_gray && pixels->format == ODCT_FORMAT_RGB && heeds_colors(next->asked) &&
+        icc_is_gray(pixels->icc, pixels->icc_size) &&
+        !apply_gray_profile(next, decoder, behind, error))
+        return false;
     if (next->message && next->asked->settings.options.strict)
         return cli_refuse(error, "%s", next->message);
     char *data = NULL;
@@ -182,11 +237,12 @@ static bool carry_found(found_metadata *found, job *next, odct_error *error)
     return is_carried;
 }
 
-bool carry_png_metadata(const cli_file *file, job *next, odct_error *error)
+bool carry_png_metadata(const cli_file *file, job *next, odct_decoder *decoder, backdrop *behind,
+                        odct_error *error)
 {
     found_metadata found;
     const bool is_carried = find_png_metadata(file, next->asked->encoding.keep, &found, error) &&
-                            carry_found(&found, next, error);
+                            carry_found(&found, next, decoder, behind, error);
     free_found_metadata(&found);
     return is_carried;
 }

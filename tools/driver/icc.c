@@ -1,10 +1,10 @@
-/* Deciding whether an ICC profile may go into a PNG file (ICC.1, clauses 7.2 and 7.3). */
+/* What reading and writing PNG has to know of an ICC profile (ICC.1, clauses 7.2 and 7.3). */
 #include "icc.h"
 
 #include <string.h>
 
 /* Offsets in a profile. */
-enum { MAJOR_VERSION = 8, CLASS = 12, PCS = 20, SIGNATURE = 36, INTENT = 64 };
+enum { MAJOR_VERSION = 8, CLASS = 12, SPACE = 16, PCS = 20, SIGNATURE = 36, INTENT = 64 };
 enum { TAG_COUNT = 128, TAGS = 132 };
 /* Offsets in an entry of a profile's table of tags. */
 enum { TAG_START = 4, TAG_LENGTH = 8, TAG_SIZE = 12 };
@@ -28,6 +28,11 @@ static bool tags_are_inside(const uint8_t *icc, size_t size)
         if (number_at(tag + TAG_START) + number_at(tag + TAG_LENGTH) > size)
             return false;
     return true;
+}
+
+bool icc_is_gray(const uint8_t *icc, size_t size)
+{
+    return size >= TAGS && says(icc + SPACE, "GRAY");
 }
 
 bool icc_suits_png(const uint8_t *icc, size_t size)

@@ -106,29 +106,40 @@ static void read_density(const uint8_t *data, found_metadata *found)
     found->y_density = (uint32_t)down;
 }
 
-/* Reads gAMA and cHRM, whose numbers are 100,000 times their values, and notes iCCP and sRGB. */
+static bool is_whole(chunk each, const char *type, ptrdiff_t size)
+{
+    return is_type(each, type) && each.end - each.start == size && is_sound(each);
+}
+
+/* The numbers in gAMA and cHRM are 100,000 times their values. */
 static void read_color_space(chunk each, found_metadata *found)
 {
+    enum { COLOR_TYPE = 9 };
     odct_colorimetry *space = &found->colorimetry;
-    const ptrdiff_t size = each.end - each.start;
-    found->has_icc |= is_type(each, "iCCP");
-    found->is_srgb |= is_type(each, "sRGB") && is_sound(each);
-    if (is_type(each, "gAMA") && size == 4 && is_sound(each) && png_get_uint_32(each.start))
+    if (is_whole(each, "IHDR", 13))
+        found->is_gray = !(each.start[COLOR_TYPE] & PNG_COLOR_MASK_COLOR);
+    found->is_srgb |= is_whole(each, "sRGB", 1);
+    if (!found->has_code_points && is_whole(each, "cICP", sizeof found->code_points)) {
+        found->has_code_points = true;
+        memcpy(found->code_points, each.start, sizeof found->code_points);
+    }
+    if (space->gamma == 0 && is_whole(each, "gAMA", 4) && png_get_uint_32(each.start))
         space->gamma = 1e5 / png_get_uint_32(each.start);
-    if (!is_type(each, "cHRM") || size != 32 || !is_sound(each))
+    if (space->white[1] != 0 || !is_whole(each, "cHRM", 32))
         return;
     double *const points[] = {space->white, space->red, space->green, space->blue};
     for (size_t i = 0; i < 8; i++)
         points[i / 2][i % 2] = png_get_uint_32(each.start + 4 * i) / 1e5;
 }
 
-static bool read_chunk(chunk each, uint64_t keep, found_metadata *found, odct_error *error)
+static bool read_chunk(chunk each, bool is_before_pixels, uint64_t keep, found_metadata *found,
+                       odct_error *error)
 {
-    if (keep & ODCT_KEEP_DENSITY && is_type(each, "pHYs") && each.end - each.start == 9 &&
-        is_sound(each))
+    if (keep & ODCT_KEEP_DENSITY && !found->x_density && is_whole(each, "pHYs", 9))
         read_density(each.start, found);
-
-    read_color_space(each, found);
+    if (is_before_pixels)
+        read_color_space(each, found);
+    found->has_icc |= is_type(each, "iCCP");
 
     const bool wants_credits = keep & (ODCT_KEEP_COPYRIGHT | ODCT_KEEP_EXIF);
     const bool is_raw_exif =
@@ -138,7 +149,7 @@ static bool read_chunk(chunk each, uint64_t keep, found_metadata *found, odct_er
         block = &found->exif;
     else if (has_keyword(each, "XML:com.adobe.xmp"))
         block = &found->xmp;
-    else if (is_type(each, "iCCP"))
+    else if (is_type(each, "iCCP") && is_before_pixels)
         block = &found->icc;
     else if (keep & ODCT_KEEP_COMMENT &&
              (has_keyword(each, "Comment") || has_keyword(each, "comment")))
@@ -161,6 +172,7 @@ bool find_png_metadata(const cli_file *file, uint64_t keep, found_metadata *foun
 {
     *found = (found_metadata){.colorimetry = ODCT_COLORIMETRY_INIT};
     const uint8_t *end = file->data + file->size;
+    bool is_before_pixels = true;
     for (const uint8_t *at = file->data + SIGNATURE_SIZE; end - at >= FRAME_SIZE;) {
         const size_t size = png_get_uint_32(at);
         if (size > (size_t)(end - at) - FRAME_SIZE)
@@ -168,7 +180,8 @@ bool find_png_metadata(const cli_file *file, uint64_t keep, found_metadata *foun
         const chunk each = {(const char *)at + 4, at + 8, at + 8 + size};
         if (is_type(each, "IEND"))
             break;
-        if (!read_chunk(each, keep, found, error))
+        is_before_pixels &= !is_type(each, "IDAT");
+        if (!read_chunk(each, is_before_pixels, keep, found, error))
             return false;
         at += FRAME_SIZE + size;
     }

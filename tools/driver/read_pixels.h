@@ -4,9 +4,17 @@
 
 #include "tools/read.h"
 
+/* How an image with transparency is made opaque. */
+typedef struct backdrop {
+    const uint8_t *color; /* The red, green and blue behind it. */
+    /* Grey that becomes RGB first has its samples looked up in `levels`. */
+    bool has_levels;
+    uint8_t levels[256];
+} backdrop;
+
 /* Fills in the format, the sides and the size. If `data` is not NULL, it has room for that size and
- * receives the pixels, laid on `background`. Returns false with a message. */
-typedef bool pixels_reader(const cli_file *file, const uint8_t background[3], odct_pixels *pixels,
+ * receives the pixels. Returns false with a message. */
+typedef bool pixels_reader(const cli_file *file, const backdrop *behind, odct_pixels *pixels,
                            uint8_t *data, odct_error *error);
 pixels_reader read_png, read_pnm;
 

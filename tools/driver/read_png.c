@@ -7,7 +7,7 @@
 
 typedef struct reading {
     const cli_file *file;
-    const uint8_t *background;
+    const backdrop *behind;
     size_t position;
     odct_error *error;
     uint8_t *with_alpha; /* From malloc(): one row, or all of an interlaced image. */
@@ -29,13 +29,15 @@ static void take_bytes(png_structp png, png_bytep bytes, size_t size)
     state->position += size;
 }
 
-static void lay_on(const uint8_t *background, const uint8_t *in, uint8_t *out, size_t width,
+static void lay_on(const backdrop *behind, const uint8_t *in, uint8_t *out, size_t width,
                    size_t colors)
 {
     for (size_t x = 0; x < width; x++, in += colors + 1) {
-        for (size_t c = 0; c < colors; c++)
-            *out++ =
-                (uint8_t)((in[c] * in[colors] + background[c] * (255 - in[colors]) + 127) / 255);
+        const int alpha = in[colors];
+        for (size_t c = 0; c < colors; c++) {
+            const int sample = behind->has_levels ? behind->levels[in[c]] : in[c];
+            *out++ = (uint8_t)((sample * alpha + behind->color[c] * (255 - alpha) + 127) / 255);
+        }
     }
 }
 
@@ -61,7 +63,7 @@ static void read_rows(png_structp png, png_infop info, const odct_pixels *pixels
                 state->with_alpha ? state->with_alpha + (passes > 1 ? y * read_size : 0) : row;
             png_read_row(png, read, NULL);
             if (state->with_alpha && pass == passes)
-                lay_on(state->background, read, row, pixels->width, row_size / pixels->width);
+                lay_on(state->behind, read, row, pixels->width, row_size / pixels->width);
         }
     }
 }
@@ -73,7 +75,7 @@ static bool try_reading(png_structp png, png_infop info, odct_pixels *pixels, ui
     /* Metadata is found apart from the pixels, so it need not be unpacked here. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
-    const uint8_t *behind = ((const reading *)png_get_io_ptr(png))->background;
+    const uint8_t *behind = ((const reading *)png_get_io_ptr(png))->behind->color;
     const int type = png_get_color_type(png, info);
     const bool has_alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(png, info, PNG_INFO_tRNS);
     const bool has_color = type & PNG_COLOR_MASK_COLOR ||
@@ -87,10 +89,10 @@ static bool try_reading(png_structp png, png_infop info, odct_pixels *pixels, ui
     return true;
 }
 
-bool read_png(const cli_file *file, const uint8_t background[3], odct_pixels *pixels, uint8_t *data,
+bool read_png(const cli_file *file, const backdrop *behind, odct_pixels *pixels, uint8_t *data,
               odct_error *error)
 {
-    reading state = {.file = file, .background = background, .error = error};
+    reading state = {.file = file, .behind = behind, .error = error};
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, &state, escape, ignore_warning);
     png_infop info = png_create_info_struct(png);
     snprintf(error->message, sizeof error->message, "out of host memory");

@@ -32,6 +32,16 @@ static uint32_t read_number(cursor *in, int max_digits)
     return number > INT32_MAX ? INT32_MAX : (uint32_t)number;
 }
 
+/* One blank stands between the last number and the samples. It may be the end of a comment. */
+static void end_header(cursor *in)
+{
+    if (in->at < in->end && *in->at == '#')
+        while (in->at < in->end && *in->at != '\n' && *in->at != '\r')
+            in->at++;
+    if (in->at < in->end && !isspace(*in->at++) && !in->problem)
+        in->problem = "no blank follows its header";
+}
+
 /* `kind` is the digit of the signature. A binary file is known to be long enough. */
 static void read_samples(cursor *in, int kind, uint32_t most, const odct_pixels *pixels,
                          uint8_t *data)
@@ -53,17 +63,17 @@ static void read_samples(cursor *in, int kind, uint32_t most, const odct_pixels 
     }
 }
 
-bool read_pnm(const cli_file *file, const uint8_t background[3], odct_pixels *pixels, uint8_t *data,
+bool read_pnm(const cli_file *file, const backdrop *behind, odct_pixels *pixels, uint8_t *data,
               odct_error *error)
 {
-    (void)background;
+    (void)behind;
     cursor in = {file->data + 2, file->data + file->size, NULL};
     const int kind = file->data[1] - '0';
     pixels->format = kind % 3 == 0 ? ODCT_FORMAT_RGB : ODCT_FORMAT_GRAY;
     pixels->width = read_number(&in, -1);
     pixels->height = read_number(&in, -1);
     const uint32_t most = kind % 3 == 1 ? 1 : read_number(&in, -1);
-    in.at += in.at < in.end;
+    end_header(&in);
     const uint64_t samples = (uint64_t)pixels->width * pixels->height * (kind % 3 == 0 ? 3 : 1);
     const uint64_t left = (uint64_t)(in.end - in.at) >> (kind > 4 && most > 255);
     if (!in.problem && (samples == 0 || most == 0 || most > UINT16_MAX))
