@@ -6,7 +6,8 @@
 #include <limits.h>
 #include <string.h>
 
-enum { MAX_URI = 512 };
+/* expat keeps some hundred bytes for each open element and for each attribute of a tag. */
+enum { MAX_URI = 512, MAX_DEPTH = 1 << 12, MAX_ATTRIBUTES = 1 << 16 };
 
 static const char blanks[] = " \t\r\n";
 
@@ -15,6 +16,7 @@ typedef struct walk {
     odct_bytes packet;
     const odct_xml_visitor *visitor;
     void *context;
+    size_t depth;
 } walk;
 
 static bool is_one_of(uint8_t byte, const char *set)
@@ -44,14 +46,17 @@ static odct_bytes current_source(const walk *w)
 
 static void XMLCALL on_start(void *data, const char *name, const char **attributes)
 {
-    const walk *w = data;
+    walk *w = data;
     if (w->visitor->start)
         w->visitor->start(w->context, name, attributes, current_source(w));
+    if (++w->depth > MAX_DEPTH)
+        XML_StopParser(w->parser, XML_FALSE);
 }
 
 static void XMLCALL on_end(void *data, const char *name)
 {
-    const walk *w = data;
+    walk *w = data;
+    w->depth--;
     if (w->visitor->end)
         w->visitor->end(w->context, name, current_source(w));
 }
@@ -105,6 +110,17 @@ static bool declares_long_uri(odct_bytes packet)
     return false;
 }
 
+/* Each attribute has an equals sign, and no tag has a second opening bracket. */
+static bool has_crowded_tag(odct_bytes packet)
+{
+    for (size_t i = 0, signs = 0; packet.size > MAX_ATTRIBUTES && i < packet.size; i++) {
+        signs = packet.data[i] == '<' ? 0 : signs + (packet.data[i] == '=');
+        if (signs > MAX_ATTRIBUTES)
+            return true;
+    }
+    return false;
+}
+
 odct_bytes odct_xml_trim(odct_bytes packet)
 {
     while (packet.size && !packet.data[packet.size - 1])
@@ -116,9 +132,9 @@ odct_status odct_xml_walk(odct_bytes packet, const odct_xml_visitor *visitor, vo
 {
     /* Zero bytes would make expat read UTF-16, which JPEG files may not hold. */
     if (!packet.size || packet.size > INT_MAX || memchr(packet.data, 0, packet.size) ||
-        packet.data[0] >= 0xFE || declares_long_uri(packet))
+        packet.data[0] >= 0xFE || declares_long_uri(packet) || has_crowded_tag(packet))
         return ODCT_ERR_CORRUPT;
-    walk w = {XML_ParserCreateNS("UTF-8", ODCT_XML_SEPARATOR[0]), packet, visitor, context};
+    walk w = {XML_ParserCreateNS("UTF-8", ODCT_XML_SEPARATOR[0]), packet, visitor, context, 0};
     if (!w.parser)
         return ODCT_ERR_MEMORY;
     XML_SetUserData(w.parser, &w);

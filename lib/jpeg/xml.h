@@ -22,8 +22,8 @@ typedef struct odct_xml_visitor {
 /* Without the zero bytes that some programs put at its end. */
 odct_bytes odct_xml_trim(odct_bytes packet);
 
-/* Returns ODCT_OK, ODCT_ERR_MEMORY, or ODCT_ERR_CORRUPT if the packet is not well-formed UTF-8 or
- * has a DTD. The visitor may have seen a part of it by then. */
+/* Returns ODCT_OK, ODCT_ERR_MEMORY, or ODCT_ERR_CORRUPT if the packet is not well-formed UTF-8, has
+ * a DTD, or would take expat too much memory. The visitor may have seen a part of it by then. */
 odct_status odct_xml_walk(odct_bytes packet, const odct_xml_visitor *visitor, void *context);
 
 /* An attribute as it is spelled in a start tag. */

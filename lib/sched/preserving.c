@@ -39,17 +39,23 @@ static odct_status plan_recoding(const odct_header *image, const odct_recoding *
     return odct_plan_encode(plan, settings, error);
 }
 
-/* `context` is the decoder's parameters. */
+/* A file can list thousands of further images, so the limit on pixels holds for their sum. */
+typedef struct allowance {
+    const odct_decoder_params *limits;
+    uint64_t pixels; /* Those of the images so far. */
+} allowance;
+
 static odct_status recode(void *context, const odct_header *image, const odct_recoding *recoding,
                           uint8_t **bytes, size_t *size, odct_error *error)
 {
     static const odct_settings settings = {.encoding.optimize = 1};
     odct_file file = {0};
     odct_output output = {.file = &file};
-    odct_status status =
-        odct_check_pixels((uint64_t)image->frame.width * image->frame.height, context, error);
+    allowance *used = context;
+    used->pixels += (uint64_t)image->frame.width * image->frame.height;
+    odct_status status = odct_check_pixels(used->pixels, used->limits, error);
     if (status == ODCT_OK)
-        status = odct_check_scans(image, 0, context, error);
+        status = odct_check_scans(image, 0, used->limits, error);
     if (status == ODCT_OK)
         status = plan_recoding(image, recoding, &settings, &output.plan, error);
     if (status == ODCT_OK)
@@ -112,8 +118,9 @@ odct_status odct_entry_preserve(odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "to keep the trailer, keep the XMP too, which describes it");
     const odct_change change = change_of(entry);
+    allowance used = {.limits = &job->decoder->params};
     odct_preserving asked = {
-        .keep = keep ? keep : ODCT_KEEP_ALL, .recode = recode, .context = &job->decoder->params};
+        .keep = keep ? keep : ODCT_KEEP_ALL, .recode = recode, .context = &used};
     odct_buffer given = {0};
     entry->preserved = calloc(1, sizeof *entry->preserved);
     const odct_status status =

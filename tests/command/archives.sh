@@ -64,6 +64,23 @@ test_archives_in_and_out() {
     tar -df out.tar -C back
 }
 
+test_endless_names_and_links_are_refused() {
+    local far
+    far=$(printf 'd/../%.0s' {1..900})
+    ln -s "${far:0:500}a.jpg" near.jpg
+    ln -s "${far:0:1000}a.jpg" far.jpg
+    ln -s LONG long.jpg
+    cp a.jpg NAME.jpg
+    tar -cf in.tar --transform "s|LONG|${far}a.jpg|;s|NAME|${far//[.\/]/x}|" \
+        a.jpg NAME.jpg near.jpg far.jpg long.jpg
+    has_libarchive || return 0
+    expect 1 octodct decode in.tar -o out
+    says '... is lost, since its name is too long'
+    says 'far.jpg: not a regular file, but a link to no file'
+    says 'long.jpg: a link whose target is too long'
+    holds out a.png near.png
+}
+
 test_a_member_stays_inside_the_output() {
     mkdir deep
     ln -s /etc/passwd link.jpg

@@ -80,6 +80,15 @@ def xmp(attributes, elements=""):
     return segment(1, b"http://ns.adobe.com/xap/1.0/\0" + packet.encode())
 
 
+def extended_xmp(packet):
+    """The segments of a main packet that names this one, and of this one."""
+    guid, step = "0" * 32, 65000
+    label = b"http://ns.adobe.com/xmp/extension/\0" + guid.encode()
+    yield xmp(f'xmlns:note="http://ns.adobe.com/xmp/note/" note:HasExtendedXMP="{guid}"')
+    for at in range(0, len(packet), step):
+        yield segment(1, label + struct.pack(">II", len(packet), at) + packet[at : at + step])
+
+
 def container(*items):
     listed = "".join(
         f'<rdf:li rdf:parseType="Resource"><Container:Item Item:Semantic="{name}" '
@@ -265,6 +274,18 @@ class Metadata(Case):
             add(photo("64x48"), xmp('tiff:ImageWidth="64', "")), "--transpose", "malformed"
         )
 
+    def test_xmp_that_would_take_too_much_memory_counts_as_malformed(self):
+        def nested(depth):
+            return b"<a>" * depth + b"<Width/>" + b"</a>" * depth
+
+        def crowded(count):
+            return b"<Width" + b"".join(b' a%x=""' % i for i in range(count)) + b"/>"
+
+        for make, most in (nested, 4095), (crowded, 65536):
+            self.transform(add(photo("32x16"), *extended_xmp(make(most))), "--rotate 90")
+            beyond = add(photo("32x16"), *extended_xmp(make(most + 1)))
+            self.refuses(beyond, "--rotate 90", "its XMP is malformed")
+
     def test_a_clipping_path_follows_a_turn(self):
         def path(x, y):
             knot = struct.pack(">H6i", 1, *[y << 20, x << 20] * 3)
@@ -320,6 +341,11 @@ class Trailers(Case):
         self.assertEqual(
             jpegtran(extract(new, "PreviewImage"), ""), jpegtran(preview, "-rotate 180 -trim")
         )
+
+    def test_the_limit_on_pixels_holds_for_all_further_images_together(self):
+        old = with_images(photo("16x16"), *[(PREVIEW, photo("16x16"))] * 4)
+        self.transform(old, "--rotate 180 --max-pixels 1024")
+        self.refuses(old, "--rotate 180 --max-pixels 1023", "1024 pixels are more than the limit")
 
     def test_a_video_stays_while_the_picture_is_shown_as_before(self):
         old, _ = ultra_hdr(photo("64x64", "6"), "16x16", VIDEO)

@@ -6,7 +6,8 @@
 
 #include "tools/text.h"
 
-enum { MAX_LINKS = 40 };
+/* The links and the parts of their targets that are followed for one member. */
+enum { MAX_LINKS = 40, MAX_PARTS = 256 };
 
 static int compare_keys(const void *first, const void *second)
 {
@@ -137,14 +138,14 @@ static bool take_part(char **path, char *rest)
 }
 
 /* Follows a link that lies at `start`, as the file system would after unpacking. Returns NULL if it
- * leaves the archive, goes round in circles or ends at no member. */
+ * leaves the archive, goes round in circles or too far, or ends at no member. */
 static const cli_member *follow_symbolic_link(const cli_catalog *catalog, const char *start,
                                               const cli_member *link)
 {
     char *path = cli_need(strdup(start)), *rest = cli_need(strdup(""));
     const cli_member *found = link;
     bool is_inside = true;
-    for (int links = 0; is_inside && (is_symbolic_link(found) || *rest);) {
+    for (int links = 0, parts = 0; is_inside && (is_symbolic_link(found) || *rest);) {
         if (is_symbolic_link(found)) {
             is_inside = found->detail[0] != '/' && ++links <= MAX_LINKS && go_up(path);
             char *joined = cli_format("%s/%s", found->detail, rest);
@@ -153,7 +154,7 @@ static const cli_member *follow_symbolic_link(const cli_catalog *catalog, const 
             free(joined);
             found = NULL;
         } else {
-            is_inside = take_part(&path, rest);
+            is_inside = take_part(&path, rest) && ++parts <= MAX_PARTS;
             found = follow_hard_links(catalog, find(catalog, path, SIZE_MAX));
         }
     }

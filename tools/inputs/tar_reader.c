@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -129,12 +130,20 @@ static void examine_rest(cli_tar_reader *reader)
     free(loss);
 }
 
+/* No such name can be unpacked, and the time for following or grouping it could be quadratic. */
+static bool is_too_long(const char *path)
+{
+    return path && strnlen(path, PATH_MAX) == PATH_MAX;
+}
+
 static void classify(const cli_tar_reader *reader, struct archive_entry *entry, cli_member *member)
 {
     const char *hard_target = LATE(archive_entry_hardlink)(entry);
     const char *symbolic_target = LATE(archive_entry_symlink)(entry);
     member->type = CLI_MEMBER_UNREADABLE;
-    if (hard_target && member->size == 0) { /* In the pax format, a link may repeat the bytes. */
+    if (is_too_long(hard_target) || is_too_long(symbolic_target)) {
+        member->detail = "a link whose target is too long for a path";
+    } else if (hard_target && member->size == 0) { /* In pax, a link may repeat the bytes. */
         member->type = CLI_MEMBER_HARD_LINK;
         member->detail = hard_target;
     } else if (symbolic_target) {
@@ -176,6 +185,12 @@ static bool parse_header(cli_tar_reader *reader, cli_member *member)
     reader->end = is_whole ? parser_position(reader) : reader->file_size;
     if (LATE(archive_entry_filetype)(entry) == AE_IFDIR)
         return false;
+    if (is_too_long(name)) {
+        note_damage(reader, cli_format("the member %.60s... is lost, since its name is too long "
+                                       "for a path",
+                                       name));
+        return false;
+    }
 
     free(reader->last_name);
     reader->last_name = cli_need(strdup(name));
