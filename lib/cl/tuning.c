@@ -13,7 +13,6 @@
 #include "util/error.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,7 +63,7 @@ static bool set_knob(odct_tuning *tuning, const char *name, const char *word)
     return true;
 }
 
-static bool parse(char *text, uint64_t device, odct_tuning *tuning)
+bool odct_tuning_parse(char *text, uint64_t device, odct_tuning *tuning)
 {
     static const char blanks[] = " \t\r\n";
     text += strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
@@ -96,7 +95,7 @@ odct_tuning odct_tuning_load(const odct_device_info *device)
     size_t size;
     char *path = odct_tuning_path(device);
     char *text = path ? odct_store_read(path, &size) : NULL;
-    if (text && !parse(text, odct_hash_device(device), &tuning))
+    if (text && !odct_tuning_parse(text, odct_hash_device(device), &tuning))
         tuning = odct_tuning_default();
     free(text);
     free(path);

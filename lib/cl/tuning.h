@@ -5,6 +5,8 @@
 
 #include "octodct.h"
 
+#include <stdbool.h>
+
 typedef enum odct_knob {
     ODCT_KNOB_WALK_GROUP, /* Work-items per group in the kernels that walk a sequential scan. */
     /* Work-items per group in the kernels that decode and transform blocks. */
@@ -29,6 +31,10 @@ typedef struct odct_knob_range {
 extern const odct_knob_range odct_knobs[ODCT_KNOB_COUNT];
 
 odct_tuning odct_tuning_default(void);
+
+/* Sets the knobs that a file's text lists, and spoils that text. Returns false if the file is
+ * damaged or is not for the device with this hash. */
+bool odct_tuning_parse(char *text, uint64_t device, odct_tuning *tuning);
 
 /* The saved tuning of this device and driver. A missing, stale or damaged file gives the default.
  */

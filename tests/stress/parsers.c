@@ -1,135 +1,116 @@
-/* Runs the fuzz target on seeded files without libFuzzer, and writes the files that libFuzzer
- * starts from. */
+/* Runs the fuzz targets on seeded inputs without libFuzzer, and writes the files that libFuzzer is
+ * given. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
-#include "fuzz.h"
-#include "jpeg/tiff.h"
+#include "fuzz/targets.h"
 #include "mutation.h"
 #include "runner.h"
-#include "tools/diagnostics/support.h"
 
-enum { QUICK_COUNT = 5000, CORPUS_COUNT = 100, MAX_SIDE = 24, OPTION_BYTES = 30 };
+enum { QUICK_COUNT = 5000, STRETCHED_COUNT = 12, STRETCHED_SIZE = 1 << 19 };
 
-#define RDF "xmlns:r='http://www.w3.org/1999/02/22-rdf-syntax-ns#'"
-#define GUID "0123456789ABCDEF0123456789ABCDEF"
-
-#define SEGMENT(code, body)                                                                        \
-    {                                                                                              \
-        code, sizeof(body) - 1, body                                                               \
-    }
-
-static void write_metadata(FILE *stream)
+static image_file seed_of(const fuzz_target *target, uint64_t seed)
 {
-    static const struct {
-        uint8_t code;
-        size_t size;
-        const char *body;
-    } segments[] = {
-        /* clang-format off */
-        SEGMENT(0xE1, "Exif\0\0II*\0\10\0\0\0\3\0"
-                      "\22\1\3\0\1\0\0\0\6\0\0\0"            /* An orientation, */
-                      "\151\207\4\0\1\0\0\0\62\0\0\0"        /* two pointers, */
-                      "\45\210\4\0\1\0\0\0\120\0\0\0\142\0\0\0"),
-        SEGMENT(0xE1, "Exif\0\0\2\0"
-                      "\174\222\7\0\10\0\0\0\164\0\0\0"      /* a maker's note, */
-                      "\2\240\4\0\1\0\0\0\11\0\0\0\0\0\0\0"  /* a width, */
-                      "\1\0\2\0\5\0\1\0\0\0\164\0\0\0\0\0\0\0" /* a latitude */
-                      "\1\0\1\2\4\0\1\0\0\0\164\0\0\0\0\0\0\0" /* and a preview. */
-                      "contents"),
-        SEGMENT(0xE1, "http://ns.adobe.com/xap/1.0/\0<?x?><r:RDF " RDF " GPS='1' "
-                      "xmlns:n='http://ns.adobe.com/xmp/note/' n:HasExtendedXMP='" GUID "'>"
-                      "<!-- --><Lat><b/>x</Lat><![CDATA[y]]></r:RDF>"),
-        SEGMENT(0xE1, "http://ns.adobe.com/xmp/extension/\0" GUID "\0\0\0\215\0\0\0\0"
-                      "<r:RDF " RDF " xmlns:t='http://ns.adobe.com/tiff/1.0/'>"
-                      "<t:Orientation>3</t:Orientation></r:RDF>"),
-        SEGMENT(0xED, "Photoshop 3.0\0" "8BIM\4\4\0\0\0\0\0\14\34\2\132\0\1a\34\2\5\0\1b"),
-        SEGMENT(0xED, "Photoshop 3.0\0" "8BIM\7\320\0\0\0\0\0\32\0\1a knot of three points. "),
-        SEGMENT(0xE1, "http://ns.adobe.com/xap/1.0/\0<r:RDF " RDF " a:x='.5' i:Length='9' "
-                      "xmlns:a='http://ns.adobe.com/xmp/sType/Area#' m:Rectangle='0,0,1,1e0' "
-                      "xmlns:i='http://ns.google.com/photos/1.0/container/item/' "
-                      "xmlns:m='http://ns.microsoft.com/photo/1.2/'><a:w>1</a:w></r:RDF>"),
-        SEGMENT(0xFE, "a comment"),
-        /* clang-format on */
-    };
-    for (size_t i = 0; i < sizeof segments / sizeof *segments; i++) {
-        const size_t length = segments[i].size + 2;
-        fwrite((uint8_t[]){0xFF, segments[i].code, (uint8_t)(length >> 8), (uint8_t)length}, 1, 4,
-               stream);
-        fwrite(segments[i].body, 1, segments[i].size, stream);
-    }
-}
-
-/* An MPF segment that lists a copy of the file `plain`, whose rest follows it, as a preview. */
-static void write_index(FILE *stream, image_file plain)
-{
-    uint8_t segment[] = "\xFF\xE2\0\100MPF\0II*\0\10\0\0\0\1\0\2\260\7\0\40\0\0\0\32\0\0\0\0\0\0\0"
-                        "\0\0\3\0size\0\0\0\0\0\0\0\0"
-                        "\1\0\1\0sizefrom\0\0\0"; /* With the closing zero. */
-    odct_put_number(segment + sizeof segment - 12, (uint32_t)plain.size, 4, false);
-    odct_put_number(segment + sizeof segment - 8, (uint32_t)(sizeof segment - 8 + plain.size - 2),
-                    4, false);
-    fwrite(segment, 1, sizeof segment, stream);
-}
-
-/* A generated file with an ICC profile in two chunks, a second image or other metadata, and bytes
- * after its end for the options. */
-static image_file seed_file(uint64_t seed)
-{
-    static const char chunks[] = "\xFF\xE2\0\22ICC_PROFILE\0\2\2cd\xFF\xE2\0\22ICC_PROFILE\0\1\2ab";
-    const image_spec spec = seed % 7 == 5   ? random_12_bit_spec(seed, MAX_SIDE)
-                            : seed % 7 == 6 ? random_lossless_spec(seed, MAX_SIDE)
-                                            : random_spec(seed, MAX_SIDE);
-    const image_file plain = need_jpeg(&spec);
     char *data = NULL;
     size_t size = 0;
     FILE *stream = cli_need(open_memstream(&data, &size));
-    fwrite(plain.data, 1, 2, stream);
-    fwrite(chunks, 1, seed % 4 ? 0 : sizeof chunks - 1, stream);
-    if (seed % 2)
-        write_metadata(stream);
-    if (seed % 3 == 0)
-        write_index(stream, plain);
-    fwrite(plain.data + 2, 1, plain.size - 2, stream);
-    fwrite(plain.data, 1, seed % 3 ? 0 : plain.size, stream);
-    rng random = {seed};
-    for (int i = 0; i < OPTION_BYTES; i++)
-        fputc((int)rng_between(&random, 0, i < OPTION_BYTES / 2 ? 140 : 255), stream);
+    target->write_seed(stream, seed);
     REQUIRE(fclose(stream) == 0, "out of memory");
-    free(plain.data);
     return (image_file){(uint8_t *)data, size};
 }
 
 static void test_mutants(void)
 {
     for (uint64_t i = 0; i < (settings.count ? settings.count : QUICK_COUNT); i++) {
-        image_file file = seed_file(settings.seed + i);
+        image_file file = seed_of(&fuzz_targets[0], settings.seed + i);
         mutate(&file, settings.seed + i);
-        LLVMFuzzerTestOneInput(file.data, file.size);
+        fuzz_jpeg(file.data, file.size);
         free(file.data);
     }
 }
 
-/* Into the current folder. */
+static void test_seeds(void)
+{
+    for (const fuzz_target *target = fuzz_targets; target->name; target++) {
+        for (uint64_t i = 0; i < target->seed_count; i++) {
+            const image_file file = seed_of(target, settings.seed + i);
+            target->run(file.data, file.size);
+            free(file.data);
+        }
+    }
+}
+
+/* Creates TARGET/SEED in the current folder. */
+static FILE *create(const fuzz_target *target, uint64_t seed)
+{
+    char *name = cli_format("%s/%" PRIu64, target->name, seed);
+    FILE *stream = mkdir(target->name, 0777) == 0 || errno == EEXIST ? fopen(name, "wb") : NULL;
+    REQUIRE(stream, "%s: %s", name, strerror(errno));
+    free(name);
+    return stream;
+}
+
 static void write_corpus(void)
 {
-    for (uint64_t seed = settings.seed; seed < settings.seed + CORPUS_COUNT; seed++) {
-        const image_file file = seed_file(seed);
-        char *name = cli_format("seed-%" PRIu64 ".jpg", seed);
-        FILE *stream = fopen(name, "wb");
-        REQUIRE(stream && fwrite(file.data, 1, file.size, stream) == file.size &&
-                    fclose(stream) == 0,
-                "%s: %s", name, strerror(errno));
-        free(name);
-        free(file.data);
+    for (const fuzz_target *target = fuzz_targets; target->name; target++) {
+        for (uint64_t seed = settings.seed; seed < settings.seed + target->seed_count; seed++) {
+            FILE *stream = create(target, seed);
+            target->write_seed(stream, seed);
+            REQUIRE(fclose(stream) == 0, "%s", strerror(errno));
+        }
+    }
+}
+
+/* Whether a segment, a chunk, a tar block or a line seems to start here. */
+static bool starts_part(const fuzz_target *target, image_file file, size_t at)
+{
+    const uint8_t *bytes = file.data + at;
+    if (target->run == fuzz_jpeg)
+        return bytes[0] == 0xFF && bytes[1] >= 0xC0;
+    if (target->run == fuzz_png)
+        return !bytes[0] && !bytes[1] && strspn((const char *)bytes + 4, "DEHILPRSTXacegiptz") > 0;
+    return target->run == fuzz_tar ? at % 512 == 0 : true;
+}
+
+static size_t next_part(const fuzz_target *target, image_file file, size_t at)
+{
+    while (at + 8 < file.size && !starts_part(target, file, at))
+        at++;
+    return at;
+}
+
+/* libFuzzer's own inputs are too short to show work that grows with the square of their size. These
+ * are seeds in which one stretch is repeated many times. */
+static void write_stretched(void)
+{
+    const uint64_t count = settings.count ? settings.count : STRETCHED_COUNT;
+    for (const fuzz_target *target = fuzz_targets; target->name; target++) {
+        for (uint64_t seed = settings.seed; seed < settings.seed + count; seed++) {
+            const image_file file = seed_of(target, seed);
+            rng random = {seed};
+            const size_t start =
+                next_part(target, file, rng_between(&random, 0, (uint32_t)file.size - 1));
+            const size_t end = next_part(target, file, start + 1);
+            FILE *stream = create(target, seed);
+            fwrite(file.data, 1, start, stream);
+            for (size_t size = 0; size < STRETCHED_SIZE; size += end - start)
+                fwrite(file.data + start, 1, end - start, stream);
+            fwrite(file.data + start, 1, file.size - start, stream);
+            REQUIRE(fclose(stream) == 0, "%s", strerror(errno));
+            free(file.data);
+        }
     }
 }
 
 int main(int argc, char **argv)
 {
-    static const stress_case cases[] = {
-        {"mutants", test_mutants, false}, {"write-corpus", write_corpus, true}, {0}};
+    static const stress_case cases[] = {{"mutants", test_mutants, false},
+                                        {"seeds", test_seeds, false},
+                                        {"write-corpus", write_corpus, true},
+                                        {"write-stretched", write_stretched, true},
+                                        {0}};
     return run_cases(cases, argc, argv);
 }

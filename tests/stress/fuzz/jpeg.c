@@ -1,9 +1,6 @@
-/* The fuzz target for the parsers that are ours: markers, the header, metadata, the scan script and
- * the plan. The sanitizers find stray accesses, and the assertions what later stages rely on. */
-#include "fuzz.h"
+/* The fuzz target for a JPEG file: its markers, header, metadata, trailer, scan script and plan. */
+#include "targets.h"
 
-#undef NDEBUG
-#include <assert.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
@@ -300,7 +297,7 @@ static odct_status fuzz_header(odct_bytes file, bool strict, odct_header *header
     return status;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+void fuzz_jpeg(const uint8_t *data, size_t size)
 {
     const odct_bytes file = {data, size};
     odct_header header;
@@ -319,5 +316,4 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         (frame->process == ODCT_PROCESS_PROGRESSIVE || !frame->multi_scan ||
          !odct_is_8_bit_dct(frame)))
         fuzz_script(&header);
-    return 0;
 }
