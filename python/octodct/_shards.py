@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import tempfile
@@ -124,13 +125,23 @@ class TarShards:
 
 
 def _load(path: str | os.PathLike[str], stamp: str) -> NDArray[np.int64] | None:
-    try:
-        with np.load(path) as stored:
-            return stored["rows"] if stored["stamp"] == stamp else None
-    except FileNotFoundError:
-        return None
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
-        raise ValueError(f"{os.fspath(path)!r} exists, and is no index of shards") from None
+    with contextlib.suppress(FileNotFoundError), open(path, "rb") as file:
+        try:
+            with zipfile.ZipFile(file) as stored:
+                is_current = _read_array(stored, "stamp").item() == stamp
+                return _read_array(stored, "rows") if is_current else None
+        except Exception as error:  # What is raised for a damaged file can be of any type.
+            raise ValueError(f"{os.fspath(path)!r} exists, and is no index of shards") from error
+    return None
+
+
+def _read_array(stored: zipfile.ZipFile, name: str) -> NDArray[Any]:
+    """np.load() stops where the shape says, and so would not notice that this is damaged."""
+    with stored.open(f"{name}.npy") as member:
+        array = np.lib.format.read_array(member)
+        if member.read(1):
+            raise ValueError(f"bytes follow its {name}")
+    return array
 
 
 def _save(path: str | os.PathLike[str], stamp: str, rows: NDArray[np.int64]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any
@@ -10,6 +11,9 @@ from ._checks import check_count
 from ._epochs import Position
 
 _VERSION = 2
+_REQUIRED = ("seed", "batch_size", "epoch", "batches")
+_COUNTS = (*_REQUIRED, "dataset_length", "sampler_length", "workers")
+_HEX = re.compile("(?:[0-9a-f]{2})+")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,10 +38,14 @@ class State:
             raise ValueError(
                 f"the state's version is {stored.get('version')}, and the loader's {_VERSION}"
             )
-        values = {field.name: stored.get(field.name) for field in fields(cls)}
-        for name in "seed", "batch_size", "epoch", "batches":
-            values[name] = check_count(name, stored[name], 0, 64)
-        return cls(**values)  # type: ignore[arg-type]
+        values: dict[str, Any] = {field.name: stored.get(field.name) for field in fields(cls)}
+        for name in _COUNTS:
+            if values[name] is not None or name in _REQUIRED:
+                values[name] = check_count(f"the state's {name}", values[name], 0, 64)
+        generator = values["generator"]
+        if generator is not None and not (isinstance(generator, str) and _HEX.fullmatch(generator)):
+            raise ValueError("the state's generator is not in hexadecimal")
+        return cls(**values)
 
     def write(self) -> dict[str, Any]:
         """Return a dictionary of plain values, which JSON and torch.save() both take."""

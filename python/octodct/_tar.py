@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import contextlib
+import errno
 import os
 import posixpath
 import tarfile
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -25,6 +27,7 @@ _OTHERS = ("png", "webp", "avif", "heic", "heif", "jxl", "jp2", "tif", "tiff", "
 _IMAGES = (*JPEG_EXTENSIONS, *_OTHERS, "pgm")
 
 _MAX_LINKS = 40  # In a row, as in Linux.
+_MAX_PATH = 4095  # Of a name or a link, as in Linux.
 _MAX_CLASS_SIZE = 4096
 _READ_STEP = 1 << 20
 # A writer pads the archive with zeros to a whole record. These are the sizes in use.
@@ -162,11 +165,12 @@ class _Shard:
             named = self._by_name.get(
                 posixpath.normpath(posixpath.join(folder, member.linkname)), []
             )
-            if member.islnk():
-                named = [each for each in named if each.offset < member.offset]
-            if not named:
+            count = len(named)
+            if member.islnk():  # It stands for a member that was stored before it.
+                count = bisect_left(named, member.offset, key=lambda each: each.offset)
+            if not count:
                 break
-            member = named[-1]
+            member = named[count - 1]
         raise ValueError(
             f"{link.name!r} of {self._path!r} links to {link.linkname!r}, "
             "which is no file of that shard"
@@ -185,9 +189,10 @@ class _Shard:
 
 def _prefixes(name: str) -> list[str]:
     """Return "d/a.b.c", "d/a.b" and "d/a" for the first of them."""
-    folder, slash, base = name.rpartition("/")
-    parts = base.split(".")
-    return [folder + slash + ".".join(parts[:count]) for count in range(len(parts), 0, -1)]
+    prefixes, start = [name], name.rfind("/") + 1
+    while (dot := prefixes[-1].rfind(".", start)) >= 0:
+        prefixes.append(name[:dot])
+    return prefixes
 
 
 def _stem(member: tarfile.TarInfo) -> str:
@@ -215,12 +220,23 @@ def _read_members(file: BinaryIO, path: str) -> list[tarfile.TarInfo]:
     try:
         with tarfile.open(fileobj=file, mode="r:") as archive:
             while member := archive.next():
+                _check_header(member, archive.offset)
                 members.append(member)
             _check_ending(file, archive.offset)
-    except tarfile.TarError as error:
+    except Exception as error:  # What tarfile raises for a damaged header can be of any type.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
+            raise
         after = f", after the header of {members[-1].name!r}" if members else ""
         raise ValueError(f"{path!r} is no whole, uncompressed tar file: {error}{after}") from None
     return members
+
+
+def _check_header(member: tarfile.TarInfo, next_offset: int) -> None:
+    """A negative size can lead tarfile back to the same header for ever."""
+    if member.size < 0 or next_offset < member.offset_data:
+        raise tarfile.ReadError(f"the header at byte {member.offset} states a negative size")
+    if max(len(member.name), len(member.linkname)) > _MAX_PATH:
+        raise tarfile.ReadError(f"the name or link at byte {member.offset} is too long for a path")
 
 
 def _check_ending(file: BinaryIO, end: int) -> None:
