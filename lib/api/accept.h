@@ -2,14 +2,12 @@
 #ifndef ODCT_API_ACCEPT_H
 #define ODCT_API_ACCEPT_H
 
-#include "sched/batch.h"
+#include "sched/accepted.h"
 
-/* Makes the entries and jobs that the batch still lacks for the first `count` requests. The batch
- * has room for them. */
-void odct_accept_requests(odct_batch *batch, const odct_request *requests, size_t count);
+/* `accepted` is empty, and has room for `count` sources and outputs. */
+void odct_accept_requests(odct_accepted *accepted, const odct_request *requests, size_t count);
 
-/* Reads again what the entries of a held batch are to make, and where, from one request for
- * each. */
-void odct_accept_outputs(odct_batch *batch, const odct_request *requests);
+/* Reads again what the outputs of a held batch are to be, and where, from one request for each. */
+void odct_accept_outputs(odct_accepted *accepted, const odct_request *requests);
 
 #endif

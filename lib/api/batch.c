@@ -1,6 +1,7 @@
 /* The exported calls that submit requests and hand out their results. */
 #include "api/accept.h"
 
+#include "sched/batch.h"
 #include "util/error.h"
 #include "util/process.h"
 #include "util/sized.h"
@@ -29,9 +30,12 @@ static odct_status submit(odct_decoder *decoder, const odct_request *requests, s
     odct_batch *batch = *result = odct_batch_create(decoder, count, &params);
     if (!batch)
         return ODCT_NO_MEMORY(error);
-    batch->allocates = allocates;
-    odct_accept_requests(batch, requests, count);
-    odct_batch_begin(batch);
+    batch->control.allocates = allocates;
+    odct_accept_requests(&batch->accepted, requests, count);
+    if (!odct_batch_begin(batch)) {
+        *result = NULL;
+        return ODCT_NO_MEMORY(error);
+    }
     return ODCT_OK;
 }
 
@@ -62,7 +66,7 @@ void odct_batch_cancel(odct_batch *batch)
 size_t odct_batch_next_portion(odct_batch *batch)
 {
     if (!batch || is_parents(batch))
-        return batch ? batch->entry_count : 0;
+        return batch ? batch->accepted.output_count : 0;
     return odct_batch_take_portion(batch);
 }
 
@@ -80,9 +84,10 @@ odct_status odct_batch_wait_for(odct_batch *batch, double seconds)
     if (!odct_batch_await(batch, seconds))
         return ODCT_ERR_TIMEOUT;
     odct_status worst = ODCT_OK;
-    for (size_t i = 0; i < batch->entry_count && worst >= ODCT_OK; i++)
-        if (odct_entry_status(&batch->entries[i]) != ODCT_OK)
-            worst = odct_entry_status(&batch->entries[i]);
+    for (size_t i = 0; i < batch->accepted.output_count && worst >= ODCT_OK; i++) {
+        const odct_status status = odct_batch_status(batch, i);
+        worst = status == ODCT_OK ? worst : status;
+    }
     return worst;
 }
 
@@ -98,24 +103,25 @@ odct_status odct_batch_result(odct_batch *batch, size_t index, odct_result *resu
 {
     if (!odct_sized_valid(result))
         return ODCT_ERR_ARGUMENT;
-    if (!batch || index >= batch->entry_count)
+    if (!batch || index >= batch->accepted.output_count)
         return give_failure(result, ODCT_ERR_ARGUMENT, "the batch has no image of this index");
     if (is_parents(batch))
         return give_failure(result, ODCT_ERR_NO_DEVICE, "the batch was submitted before fork()");
     if (index >= batch->given)
         odct_batch_await(batch, INFINITY);
-    const odct_result ours = odct_entry_result(&batch->entries[index]);
+    const odct_summary summary = odct_batch_summary(batch, index);
+    const odct_result ours = odct_summary_result(&summary);
     odct_sized_write(result, &ours, sizeof ours);
     return ours.status;
 }
 
 odct_status odct_batch_info(odct_batch *batch, size_t index, odct_info *info)
 {
-    if (!batch || is_parents(batch) || !batch->is_held || index >= batch->entry_count ||
+    if (!batch || is_parents(batch) || !batch->is_held || index >= batch->accepted.output_count ||
         !odct_sized_valid(info))
         return ODCT_ERR_ARGUMENT;
     odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
-    const odct_entry *entry = &batch->entries[index];
+    const odct_entry *entry = odct_entry_at(&batch->array, &batch->accepted, index);
     const odct_status status = odct_entry_status(entry);
     const odct_info ours = status >= ODCT_OK ? odct_job_info(entry->job) : (odct_info){0};
     odct_sized_write(info, &ours, sizeof ours);
@@ -125,13 +131,13 @@ odct_status odct_batch_info(odct_batch *batch, size_t index, odct_info *info)
 odct_status odct_batch_resume(odct_batch *batch, const odct_request *requests, odct_error *error)
 {
     if (!batch || is_parents(batch) || !batch->is_held ||
-        (requests && batch->entry_count && !odct_sized_valid(requests)))
+        (requests && batch->accepted.output_count && !odct_sized_valid(requests)))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "give a batch that this process holds, and NULL or requests initialised "
                          "with ODCT_REQUEST_INIT");
-    odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
+    odct_batch_note_failures(batch);
     if (requests)
-        odct_accept_outputs(batch, requests);
+        odct_accept_outputs(&batch->accepted, requests);
     return odct_batch_go_on(batch)
                ? ODCT_OK
                : ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the batch's decoder has been destroyed");
@@ -154,7 +160,7 @@ odct_status odct_decode(odct_decoder *decoder, const odct_request *request, odct
         return give_failure(result, status, error.message);
     status = odct_batch_result(batch, 0, result);
     if (status >= ODCT_OK)
-        batch->entries[0].allocated = NULL; /* They are the caller's now. */
+        batch->control.summaries->allocated = NULL; /* They are the caller's now. */
     odct_batch_release(batch);
     return status;
 }

@@ -1,6 +1,7 @@
 /* The exported calls for the IDCT alone. They submit the blocks as grey images that are one block
  * wide, whose planes therefore hold the values of one block after another. */
 #include "api/accept.h"
+#include "sched/batch.h"
 #include "util/error.h"
 #include "util/numbers.h"
 #include "util/sized.h"
@@ -9,20 +10,43 @@
 
 enum { MAX_IMAGE_BLOCKS = ODCT_MAX_FILE_SIDE / 8 };
 
-/* Makes the job's source `count` of the blocks, from number `first` on. */
-static void set_source(odct_job *job, odct_picture blocks, size_t first, uint32_t count)
+/* The image of `count` of the blocks, from number `first` on. */
+static odct_accepted_picture cut_image(odct_picture blocks, size_t first, uint32_t count)
 {
-    job->header = (odct_header){
-        .frame = {8, 8 * count, .precision = 8, .components = 1, .component = {{.h = 1, .v = 1}}},
-        .exif.orientation = 1};
-    odct_frame_measure(&job->header.frame);
-    blocks.shape = odct_blocks_shape(&job->header.frame);
+    odct_frame frame = {8, 8 * count, .precision = 8, .components = 1, .component = {{.h = 1, .v = 1}}};
+    odct_frame_measure(&frame);
+    blocks.shape = odct_blocks_shape(&frame);
+    blocks.orientation = 1;
     blocks.pitch = ODCT_BLOCK_SIZE;
     if (blocks.bytes)
         blocks.bytes += first * ODCT_BLOCK_SIZE;
     else
         blocks.offset = first * ODCT_BLOCK_SIZE;
-    job->picture = blocks;
+    return (odct_accepted_picture){blocks, frame};
+}
+
+/* Submits the requests, each with one of the images as its source. Returns NULL without memory. */
+static odct_batch *submit_images(odct_decoder *decoder, const odct_request *requests,
+                                 const odct_accepted_picture *images, size_t count)
+{
+    odct_batch *batch = odct_batch_create(decoder, count, &(odct_batch_params){0});
+    if (!batch)
+        return NULL;
+    odct_accept_requests(&batch->accepted, requests, count);
+    for (size_t i = 0; i < count; i++)
+        batch->accepted.sources[i].picture = &images[i];
+    return odct_batch_begin(batch) ? batch : NULL;
+}
+
+/* Waits for a batch, and releases it. */
+static odct_status finish(odct_batch *batch, odct_error *error)
+{
+    const odct_status status = odct_batch_wait(batch);
+    odct_result result = ODCT_RESULT_INIT;
+    for (size_t i = 0; result.status != status; i++)
+        odct_batch_result(batch, i, &result);
+    odct_batch_release(batch);
+    return status == ODCT_OK ? status : ODCT_FAIL(error, status, "%s", result.message);
 }
 
 static odct_status run(odct_decoder *decoder, uint32_t size, odct_picture blocks, size_t count,
@@ -34,28 +58,21 @@ static odct_status run(odct_decoder *decoder, uint32_t size, odct_picture blocks
     const odct_options options = {sizeof options, ODCT_FORMAT_YCBCR_PLANES, .scale_num = size,
                                   .scale_denom = 8};
     odct_request *requests = calloc(images, sizeof *requests);
-    odct_batch *batch =
-        requests ? odct_batch_create(decoder, images, &(odct_batch_params){0}) : NULL;
-    for (size_t i = 0; batch && i < images; i++) {
+    odct_accepted_picture *sources = requests ? calloc(images, sizeof *sources) : NULL;
+    for (size_t i = 0; sources && i < images; i++) {
         requests[i] = (odct_request){.struct_size = sizeof *requests,
                                      .options = &options,
                                      .pixels = values.bytes ? values.bytes + i * image_size : NULL,
                                      .capacity = image_size,
                                      .buffer = values.buffer,
                                      .offset = i * image_size};
-        odct_accept_requests(batch, requests, i + 1);
-        set_source(&batch->jobs[i], blocks, i * each, (uint32_t)ODCT_MIN(each, count - i * each));
+        sources[i] = cut_image(blocks, i * each, (uint32_t)ODCT_MIN(each, count - i * each));
     }
+    odct_batch *batch = sources ? submit_images(decoder, requests, sources, images) : NULL;
+    const odct_status status = batch ? finish(batch, error) : ODCT_NO_MEMORY(error);
+    free(sources);
     free(requests);
-    if (!batch)
-        return ODCT_NO_MEMORY(error);
-    odct_batch_begin(batch);
-    const odct_status status = odct_batch_wait(batch);
-    odct_result result = ODCT_RESULT_INIT;
-    for (size_t i = 0; result.status != status; i++)
-        odct_batch_result(batch, i, &result);
-    odct_batch_release(batch);
-    return status == ODCT_OK ? status : ODCT_FAIL(error, status, "%s", result.message);
+    return status;
 }
 
 static odct_status transform(odct_decoder *decoder, const odct_idct_params *theirs,

@@ -97,7 +97,16 @@ void odct_image_prefetch(const odct_image *image)
 {
     odct_prefetch(image->header, sizeof *image->header);
     odct_prefetch(image->script, sizeof *image->script);
-    odct_prefetch(image->outputs, sizeof *image->outputs);
+    odct_output_prefetch(image->outputs);
+}
+
+/* Most plans leave the room for their operations unused. */
+void odct_output_prefetch(const odct_output *output)
+{
+    if (!output)
+        return;
+    odct_prefetch(output, offsetof(odct_output, plan.usual[1]));
+    odct_prefetch(&output->plan.icc, sizeof *output - offsetof(odct_output, plan.icc));
 }
 
 uint64_t odct_output_room(const odct_output *output)

@@ -24,8 +24,9 @@ odct_bytes odct_image_input(const odct_image *image);
  * before. Of an encoded file, that is only its receipt. */
 uint64_t odct_output_room(const odct_output *output);
 
-/* Starts loading what reserving and filling will read. */
+/* These start loading what reserving and filling will read. The output may be NULL. */
 void odct_image_prefetch(const odct_image *image);
+void odct_output_prefetch(const odct_output *output);
 
 /* Reserves all but the input, which is to lie at `input`. It cannot fail. */
 void odct_image_reserve(odct_booking *booking, const odct_image *image,

@@ -15,23 +15,43 @@ bool odct_is_staged(const odct_output *output)
     return !output->place.buffer && !output->place.pinned;
 }
 
-odct_device_job *odct_device_job_create(const odct_image *image, odct_launch_sizes launch_sizes)
+static bool make_room(odct_device_job *device_job)
 {
-    const size_t limit = odct_image_order_limit(image), own = limit > ODCT_USUAL_ORDERS ? limit : 0;
-    const size_t head_size = ODCT_ROUND_UP(
-        sizeof(odct_device_job) + odct_image_step_list_limit(image) * sizeof(odct_step_list),
-        _Alignof(odct_order));
-    odct_device_job *device_job = malloc(head_size + own * sizeof(odct_order));
-    if (!device_job)
-        return NULL;
+    const size_t orders = odct_image_order_limit(&device_job->image);
+    const size_t lists = odct_image_step_list_limit(&device_job->image);
+    device_job->orders = NULL;
+    device_job->step_lists = device_job->usual_step_lists;
+    if (orders <= ODCT_USUAL_ORDERS && lists <= ODCT_USUAL_STEP_LISTS)
+        return true;
+    const size_t own = orders > ODCT_USUAL_ORDERS ? orders : 0;
+    const size_t lists_size = ODCT_ROUND_UP(lists * sizeof(odct_step_list), _Alignof(odct_order));
+    uint8_t *room = malloc(lists_size + own * sizeof(odct_order));
+    if (!room)
+        return false;
+    device_job->step_lists = (odct_step_list *)room;
+    device_job->orders = own ? (odct_order *)(room + lists_size) : NULL;
+    return true;
+}
+
+void odct_device_job_clear(odct_device_job *device_job)
+{
+    if (device_job->step_lists != device_job->usual_step_lists)
+        free(device_job->step_lists);
+}
+
+bool odct_device_job_init(odct_device_job *device_job, const odct_image *image,
+                          odct_launch_sizes launch_sizes)
+{
+    device_job->next = NULL;
+    device_job->image = *image;
+    device_job->launch_sizes = launch_sizes;
+    device_job->input = odct_image_input(image);
+    device_job->external = odct_image_external(image);
+    device_job->staged = 0;
+    if (!make_room(device_job))
+        return false;
     odct_order usual[ODCT_USUAL_ORDERS];
-    *device_job =
-        (odct_device_job){.image = *image,
-                          .launch_sizes = launch_sizes,
-                          .input = odct_image_input(image),
-                          .orders = own ? (odct_order *)((uint8_t *)device_job + head_size) : NULL,
-                          .external = odct_image_external(image)};
-    odct_booking booking = {.orders = own ? device_job->orders : usual,
+    odct_booking booking = {.orders = device_job->orders ? device_job->orders : usual,
                             .step_lists = device_job->step_lists};
     odct_image_reserve(&booking, image, launch_sizes, 0);
     device_job->needs = booking.layout;
@@ -52,7 +72,7 @@ odct_device_job *odct_device_job_create(const odct_image *image, odct_launch_siz
                   device_job->needs.part[ODCT_PART_OUTPUT] + files,
         .pinned = filled + (odct_device_job_is_copied(device_job) ? input : 0) + device_job->staged,
     };
-    return device_job;
+    return true;
 }
 
 odct_footprint odct_device_job_footprint(const odct_device_job *device_job)

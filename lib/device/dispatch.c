@@ -4,8 +4,6 @@
 #include "device/engine_state.h"
 #include "util/numbers.h"
 
-#include <stdlib.h>
-
 /* Room for the weights of earlier chunks: all that random crops of small photos come to. */
 #define KEPT_WEIGHTS_SIZE (8 * ODCT_MIB)
 
@@ -102,7 +100,7 @@ static void end_device_jobs(odct_device_job *device_job, odct_outcome failure,
         odct_ending *end = device_job->end;
         void *context = device_job->context;
         const odct_outcome outcome = failure == ODCT_DONE ? device_job->outcome : failure;
-        free(device_job);
+        odct_device_job_clear(device_job);
         end(context, outcome, error);
         device_job = next;
     }

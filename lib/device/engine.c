@@ -45,9 +45,8 @@ static bool needs_doubles(const odct_output *output)
 }
 
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
-                               odct_device_job **device_job)
+                               odct_device_job *device_job)
 {
-    *device_job = NULL;
     if (!engine->context.has_doubles && needs_doubles(image->outputs))
         return ODCT_NO_DOUBLES;
     odct_launch_sizes launch_sizes = choose_launch_sizes(engine, batch_bytes);
@@ -61,14 +60,12 @@ odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uin
         launch_sizes.coding_group = fitted.value[ODCT_KNOB_WALK_GROUP];
         launch_sizes.ample = image->ample;
     }
-    *device_job = odct_device_job_create(image, launch_sizes);
-    if (!*device_job)
+    if (!odct_device_job_init(device_job, image, launch_sizes))
         return ODCT_NO_HOST_MEMORY;
-    if (((*device_job)->input.size <= MAX_STREAM_SIZE || image->picture) &&
-        odct_footprint_fits(odct_device_job_footprint(*device_job), engine->budget.largest))
+    if ((device_job->input.size <= MAX_STREAM_SIZE || image->picture) &&
+        odct_footprint_fits(odct_device_job_footprint(device_job), engine->budget.largest))
         return ODCT_DONE;
-    free(*device_job);
-    *device_job = NULL;
+    odct_device_job_clear(device_job);
     return ODCT_TOO_LARGE;
 }
 

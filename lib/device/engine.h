@@ -42,13 +42,14 @@ odct_tuning odct_engine_tuning(const odct_engine *engine);
 void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);
 
 /* Makes the device job of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else
- * ODCT_TOO_LARGE or ODCT_NO_HOST_MEMORY and no device job. All its outputs in buffers must be in
+ * ODCT_TOO_LARGE or ODCT_NO_HOST_MEMORY with nothing to clear. All its outputs in buffers must be in
  * the same one. The first that needs a further program builds it. Unless it ends with ODCT_DONE,
  * its files may still have been lent memory. */
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
-                               odct_device_job **device_job);
+                               odct_device_job *device_job);
 
-/* Takes over a list of device jobs whose `end` and `context` are set. Each `end` is called once. */
+/* Takes a list of device jobs whose `end`, `context`, `owner` and `is_urgent` are set. Each is
+ * cleared before its `end` is called, which happens once. */
 void odct_engine_enqueue(odct_engine *engine, odct_device_job *list);
 
 /* Ends the owner's device jobs that are in no chunk yet, on this thread, with ODCT_WITHDRAWN. */

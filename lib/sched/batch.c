@@ -17,6 +17,9 @@
 enum { WAVE_JOBS = 4096 };
 #define WAVE_BYTES (32 * ODCT_MIB)
 
+/* The jobs of a batch this small take less than a lender's smallest block, so malloc() has them. */
+enum { FEW_REQUESTS = 16 };
+
 /* With the standard tables, and without metadata. */
 enum { USUAL_HEADER_SIZE = 704 };
 
@@ -25,22 +28,69 @@ enum { SLOW_GRAIN = 4, QUICK_GRAIN = 128 };
 
 odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_batch_params *params)
 {
-    const size_t each = sizeof(odct_job) + sizeof(odct_entry);
+    const size_t each =
+        sizeof(odct_accepted_source) + sizeof(odct_accepted_output) + sizeof(odct_summary);
     odct_batch *batch =
-        room <= (SIZE_MAX - sizeof *batch) / each ? calloc(1, sizeof *batch + room * each) : NULL;
+        room <= (SIZE_MAX - sizeof *batch) / each ? malloc(sizeof *batch + room * each) : NULL;
     if (!batch)
         return NULL;
-    batch->decoder = decoder;
-    batch->process = odct_process_id();
+    *batch = (odct_batch){.decoder = decoder, .process = odct_process_id()};
     batch->inherited = batch->process != decoder->process;
-    batch->jobs = (odct_job *)(batch + 1);
-    batch->entries = (odct_entry *)(batch->jobs + room);
+    odct_accepted *accepted = &batch->accepted;
+    accepted->sources = (odct_accepted_source *)(batch + 1);
+    accepted->outputs = (odct_accepted_output *)(accepted->sources + room);
     odct_control *control = &batch->control;
+    control->decoder = decoder;
     control->params = *params;
     control->backlog = odct_is_urgent(control) ? &decoder->urgent_backlog : &decoder->backlog;
-    control->entries = batch->entries;
+    control->accepted = accepted;
+    control->summaries = (odct_summary *)(accepted->outputs + room);
     control->remaining = &batch->remaining;
     return batch;
+}
+
+static void free_batch(odct_batch *batch)
+{
+    odct_copies_free(&batch->accepted.copies);
+    free(batch);
+}
+
+static odct_job *job_at(const odct_batch *batch, size_t source)
+{
+    return odct_job_at(&batch->array, source);
+}
+
+/* Finds memory for the jobs from `started` on: for a wave of them, unless all are needed at once.
+ */
+static bool make_room_for_jobs(odct_batch *batch)
+{
+    const odct_accepted *accepted = &batch->accepted;
+    const size_t left = accepted->source_count - batch->started;
+    const bool is_lent = !batch->inherited && accepted->output_count > FEW_REQUESTS;
+    return odct_job_array_create(&batch->array, accepted, batch->started,
+                                 is_lent && !batch->is_held ? ODCT_MIN(left, WAVE_JOBS) : left,
+                                 is_lent ? &batch->decoder->lenders[ODCT_FOR_JOBS] : NULL);
+}
+
+static odct_job *open_job(odct_batch *batch, size_t source)
+{
+    if (!batch->is_resumed)
+        return odct_job_open(&batch->array, &batch->control, source);
+    odct_job_reopen(job_at(batch, source));
+    return job_at(batch, source);
+}
+
+/* It also notes what the wave has to know of the job. */
+static odct_job *plan_job(odct_batch *batch, size_t source, odct_loan_group *memory)
+{
+    odct_job *job = open_job(batch, source);
+    odct_job_plan(job, memory);
+    if (batch->control.allocates || batch->inherited)
+        odct_allocate_places(job);
+    job->lacks_place = odct_lacks_place(job);
+    if (job->state == ODCT_JOB_PLANNED && !batch->inherited)
+        job->load = odct_load_of(&job->header, job->outputs);
+    return job;
 }
 
 static bool is_fence_passed(void *argument)
@@ -69,8 +119,7 @@ static void plan_next(void *argument, size_t step)
     if (batch->wave_bytes >= WAVE_BYTES ||
         (odct_backlog_is_full(control->backlog) && !control->is_cancelled))
         return;
-    odct_job *job = &batch->jobs[batch->taken++];
-    odct_job_plan(job, &batch->files);
+    const odct_job *job = plan_job(batch, batch->taken++, &batch->files);
     if (job->loan) {
         batch->wave_bytes += job->file.size;
         odct_backlog_change(control->backlog, job->file.size, 0);
@@ -89,30 +138,40 @@ static void read_files(odct_batch *batch, size_t count, void (*step)(void *argum
     odct_loan_group_end(&batch->files);
 }
 
-/* For the thread that is about to take job `i` of the wave, and then most likely the next ones. */
-static void prefetch_after(const odct_batch *batch, size_t i, size_t end)
+/* Both of these are for a thread that is about to take the job of this source, and then most likely
+ * the next ones. */
+static void prefetch_header(const odct_batch *batch, size_t source)
 {
-    const odct_job *next = &batch->jobs[batch->started + i + 1];
-    if (batch->started + i + 2 >= end)
+    if (source + 2 >= batch->accepted.source_count)
         return;
-    odct_prefetch(next + 1, sizeof *next);
-    odct_prefetch(next->entries, sizeof *next->entries);
+    const odct_bytes file = batch->accepted.sources[source + 2].file;
+    odct_prefetch(file.data, ODCT_MIN(file.size, USUAL_HEADER_SIZE));
+}
+
+static void prefetch_jobs(const odct_batch *batch, size_t source, size_t end)
+{
+    if (source + 2 >= end)
+        return;
+    const odct_job *next = job_at(batch, source + 1);
+    odct_prefetch(next + 1, offsetof(odct_job, device_job));
+    odct_output_prefetch(next->outputs);
     odct_prefetch(next->file.data, ODCT_MIN(next->file.size, USUAL_HEADER_SIZE));
 }
 
 static void plan_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
-    prefetch_after(batch, i, batch->job_count);
-    odct_job_plan(&batch->jobs[batch->started + i], NULL);
+    if (!batch->is_resumed)
+        prefetch_header(batch, batch->started + i);
+    plan_job(batch, batch->started + i, NULL);
 }
 
 static void route_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
-    odct_job *job = &batch->jobs[batch->started + i];
+    odct_job *job = job_at(batch, batch->started + i);
     const double start = odct_profiler_start(&batch->decoder->profiler);
-    prefetch_after(batch, i, batch->admitted);
+    prefetch_jobs(batch, batch->started + i, batch->admitted);
     job->load = batch->expected;
     if (!odct_job_heed_cancel(job))
         odct_route_choose(job);
@@ -134,14 +193,31 @@ static void withdraw_jobs(odct_batch *batch)
 static void await_wave(void *argument);
 static void admit_wave(void *argument);
 
+/* Returns whether any jobs are left, and there is memory for the next of them. */
+static bool has_more_jobs(odct_batch *batch)
+{
+    if (batch->started < batch->array.end)
+        return true;
+    if (batch->array.loan)
+        odct_job_array_release(&batch->array);
+    const size_t count = batch->accepted.source_count;
+    if (batch->started < count && make_room_for_jobs(batch))
+        return true;
+    for (size_t source = batch->started; source < count; source++)
+        odct_end_without_job(&batch->control, source);
+    return false;
+}
+
 static void start_wave(void *argument)
 {
     odct_batch *batch = argument;
-    odct_job *first = batch->jobs + batch->started, *end = batch->jobs + batch->admitted;
+    odct_job *first = job_at(batch, batch->started), *end = job_at(batch, batch->admitted);
     odct_error error;
     const odct_status passed = odct_commands_finish(&batch->fence.commands, &error);
     uint64_t weight = 0;
     for (odct_job *job = first; job < end; job++) {
+        if (end - job > ODCT_JOBS_AHEAD)
+            odct_prefetch(job + ODCT_JOBS_AHEAD, offsetof(odct_job, decoder));
         if (passed != ODCT_OK && job->state == ODCT_JOB_PLANNED && odct_job_buffer(job))
             odct_job_judge(job, passed, &error);
         weight += odct_job_weight(job);
@@ -152,7 +228,7 @@ static void start_wave(void *argument)
         withdraw_jobs(batch);
 
     batch->started = batch->admitted;
-    if (batch->started < batch->job_count) {
+    if (has_more_jobs(batch)) {
         (batch->started < batch->taken ? admit_wave : await_wave)(batch);
         return;
     }
@@ -167,7 +243,7 @@ static void admit_wave(void *argument)
 {
     odct_batch *batch = argument;
     odct_decoder *decoder = batch->decoder;
-    odct_job *first = batch->jobs + batch->started;
+    odct_job *first = job_at(batch, batch->started);
     size_t count = batch->taken - batch->started;
     if (batch->control.portion)
         count = odct_portion_add(&decoder->output_budget, &batch->portion, first, count);
@@ -178,10 +254,12 @@ static void admit_wave(void *argument)
         return;
     }
     batch->admitted = batch->started + count;
-    for (size_t i = 0; batch->control.is_cancelled && i < count; i++)
-        odct_job_heed_cancel(&first[i]);
+    bool lacks_place = false;
+    for (size_t i = 0; i < count; i++)
+        lacks_place |= !odct_job_heed_cancel(&first[i]) && first[i].lacks_place;
     const odct_job *last = &first[count - 1];
-    odct_lend_places(decoder, first->entries, last->entries + last->entry_count);
+    if (lacks_place)
+        odct_lend_places(decoder, first->entries, last->entries + last->entry_count);
     odct_pool_for(decoder->pool, count, batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN,
                   route_one, batch);
     await_fence(batch, start_wave);
@@ -191,8 +269,9 @@ static void plan_wave(void *argument)
 {
     odct_batch *batch = argument;
     odct_decoder *decoder = batch->decoder;
-    const size_t most = ODCT_MIN(batch->job_count - batch->started, WAVE_JOBS);
-    if (batch->reads) {
+    const size_t count = batch->accepted.source_count;
+    const size_t most = ODCT_MIN(batch->array.end - batch->started, WAVE_JOBS);
+    if (batch->accepted.reads) {
         read_files(batch, most, plan_next);
     } else {
         odct_pool_for(decoder->pool, most, QUICK_GRAIN / 2, plan_one, batch);
@@ -203,17 +282,15 @@ static void plan_wave(void *argument)
         return;
     }
 
-    odct_job *first = batch->jobs + batch->started, *end = batch->jobs + batch->taken;
-    for (odct_job *job = first; job < end; job++) {
-        if (batch->allocates)
-            odct_allocate_places(job);
-        if (job->state == ODCT_JOB_PLANNED)
-            odct_load_add(&batch->load, &job->header, job->outputs);
+    const odct_job *end = job_at(batch, batch->taken);
+    for (const odct_job *job = job_at(batch, batch->started); job < end; job++) {
+        if (end - job > ODCT_JOBS_AHEAD)
+            odct_prefetch(job + ODCT_JOBS_AHEAD, offsetof(odct_job, decoder));
+        odct_load_add(&batch->load, &job->load);
     }
-    batch->expected =
-        odct_load_scaled(batch->load, (double)batch->job_count / (double)batch->taken);
+    batch->expected = odct_load_scaled(batch->load, (double)count / (double)batch->taken);
     if (batch->started == 0 && decoder->automatic && decoder->state == ODCT_DEVICE_UNTRIED)
-        odct_decoder_note_host_work(decoder, &batch->expected, batch->job_count,
+        odct_decoder_note_host_work(decoder, &batch->expected, count,
                                     batch->control.params.to_come);
     admit_wave(batch);
 }
@@ -229,31 +306,35 @@ static void await_wave(void *argument)
 static void parse_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
-    odct_job_parse(&batch->jobs[i], &batch->files);
+    prefetch_header(batch, i);
+    odct_job_parse(open_job(batch, i), &batch->files);
 }
 
 /* How many files are held is up to the caller, so they are no part of the backlog until then. */
 static void parse_all(void *argument)
 {
     odct_batch *batch = argument;
-    if (batch->reads)
-        read_files(batch, batch->job_count, parse_one);
+    if (batch->accepted.reads)
+        read_files(batch, batch->accepted.source_count, parse_one);
     else
-        odct_pool_for(batch->decoder->pool, batch->job_count, QUICK_GRAIN, parse_one, batch);
-    batch->reads = false;
+        odct_pool_for(batch->decoder->pool, batch->accepted.source_count, QUICK_GRAIN, parse_one, batch);
+    batch->accepted.reads = false;
     odct_decoder_count_down(batch->decoder, &batch->remaining);
 }
 
 /* After fork(), the calling thread does it all. */
 static void run_inherited(odct_batch *batch)
 {
-    for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
+    for (size_t i = 0; i < batch->accepted.source_count; i++) {
         odct_loan_group memory = {.lender = &batch->own_lender};
-        (batch->is_held ? odct_job_parse : odct_job_plan)(job, &memory);
+        if (batch->is_held)
+            odct_job_parse(open_job(batch, i), &memory);
+        else
+            plan_job(batch, i, &memory);
         odct_loan_group_end(&memory);
         if (batch->is_held)
             continue;
-        odct_allocate_places(job);
+        odct_job *job = job_at(batch, i);
         if (job->state == ODCT_JOB_PLANNED)
             odct_route_inherited(job);
         odct_job_conclude(job);
@@ -262,14 +343,14 @@ static void run_inherited(odct_batch *batch)
 
 static void find_pinned_files(odct_batch *batch)
 {
+    odct_lender *lender = &batch->decoder->lenders[ODCT_FOR_BORROWERS];
+    if (!odct_lender_has_loans(lender))
+        return;
     const odct_block *hint = NULL;
-    for (odct_job *job = batch->jobs; job < batch->jobs + batch->job_count; job++) {
-        const bool is_read =
-            job->source == ODCT_SOURCE_PATH || job->source == ODCT_SOURCE_DESCRIPTOR;
-        batch->reads |= is_read;
-        if (!is_read && job->file.data)
-            hint = job->pinned =
-                odct_lender_find(&batch->decoder->lenders[ODCT_FOR_BORROWERS], job->file, hint);
+    for (size_t i = 0; i < batch->accepted.source_count; i++) {
+        odct_accepted_source *source = &batch->accepted.sources[i];
+        if (source->file.data)
+            hint = source->pinned = odct_lender_find(lender, source->file, hint);
     }
 }
 
@@ -278,39 +359,58 @@ static void launch(odct_batch *batch)
 {
     const bool is_urgent = odct_is_urgent(&batch->control);
     const odct_rank rank = is_urgent ? ODCT_RANK_URGENT : ODCT_RANK_STEERING;
-    batch->remaining = batch->is_held ? 1 : batch->job_count + 1;
+    batch->remaining = batch->is_held ? 1 : batch->accepted.source_count + 1;
     batch->task = (odct_task){
         .run = batch->is_held ? parse_all : plan_wave, .argument = batch, .owner = &batch->control};
-    if (!batch->job_count)
+    if (!batch->accepted.source_count)
         odct_decoder_count_down(batch->decoder, &batch->remaining);
-    else if (batch->reads && !batch->is_held)
+    else if (batch->accepted.reads && !batch->is_held)
         await_fence(batch, await_wave);
-    else if (batch->is_held && !batch->reads && batch->job_count <= QUICK_GRAIN)
+    else if (batch->is_held && !batch->accepted.reads && batch->accepted.source_count <= QUICK_GRAIN)
         parse_all(batch); /* A few headers take less time than waking a thread does. */
     else
         odct_pool_post(batch->decoder->pool, &batch->task,
-                       batch->reads ? batch->control.backlog->rank : rank);
+                       batch->accepted.reads ? batch->control.backlog->rank : rank);
 }
 
-void odct_batch_begin(odct_batch *batch)
+bool odct_batch_begin(odct_batch *batch)
 {
     batch->is_held = batch->control.params.hold;
+    if (batch->accepted.source_count && !make_room_for_jobs(batch)) {
+        free_batch(batch);
+        return false;
+    }
     if (!batch->is_held)
-        odct_fence_set(&batch->fence, batch->decoder, batch->entries, batch->entry_count);
+        odct_fence_set(&batch->fence, batch->decoder, &batch->accepted);
     if (batch->inherited) {
         odct_lender_init(&batch->own_lender, NULL, false);
         run_inherited(batch);
-        return;
+        return true;
     }
     find_pinned_files(batch);
     batch->waiter.rank = odct_decoder_begin_batch(batch->decoder);
-    if (batch->control.params.portion_size && batch->job_count) {
+    if (batch->control.params.portion_size && batch->accepted.source_count) {
         batch->portion = (odct_portion){
             .limit = batch->control.params.portion_size, .remaining = 1, .task = &batch->task};
         batch->control.portion = &batch->portion;
         odct_portion_join(&batch->decoder->output_budget, &batch->portion);
     }
     launch(batch);
+    return true;
+}
+
+odct_summary odct_batch_summary(const odct_batch *batch, size_t request)
+{
+    return batch->is_held
+               ? odct_entry_summary(odct_entry_at(&batch->array, &batch->accepted, request))
+               : batch->control.summaries[request];
+}
+
+odct_status odct_batch_status(const odct_batch *batch, size_t request)
+{
+    return batch->is_held
+               ? odct_entry_status(odct_entry_at(&batch->array, &batch->accepted, request))
+               : batch->control.summaries[request].status;
 }
 
 bool odct_batch_await(odct_batch *batch, double seconds)
@@ -324,17 +424,26 @@ size_t odct_batch_take_portion(odct_batch *batch)
 {
     if (batch->control.portion && batch->dropped < batch->given) {
         while (batch->dropped < batch->given)
-            odct_entry_drop_output(&batch->entries[batch->dropped++]);
+            odct_summary_drop_output(&batch->control.summaries[batch->dropped++]);
         odct_portion_renew(&batch->decoder->output_budget, &batch->portion);
     }
     odct_decoder_wait(batch->decoder, &batch->portion.remaining, INFINITY);
     /* A portion that has ended stays so until another thread makes the batch leave the budget. */
     const size_t jobs = batch->started;
     if (batch->portion.state == ODCT_PORTION_FULL)
-        return batch->given = (size_t)(batch->jobs[jobs].entries - batch->entries);
+        return batch->given = odct_first_request(&batch->accepted, jobs);
     odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
-    batch->given = batch->control.portion ? batch->entry_count : 0;
-    return batch->entry_count;
+    batch->given = batch->control.portion ? batch->accepted.output_count : 0;
+    return batch->accepted.output_count;
+}
+
+void odct_batch_note_failures(odct_batch *batch)
+{
+    odct_accepted *accepted = &batch->accepted;
+    odct_decoder_wait(batch->decoder, &batch->remaining, INFINITY);
+    for (size_t i = 0; i < accepted->output_count; i++)
+        accepted->outputs[i].has_failed |=
+            odct_entry_status(odct_entry_at(&batch->array, accepted, i)) < ODCT_OK;
 }
 
 bool odct_batch_go_on(odct_batch *batch)
@@ -342,7 +451,8 @@ bool odct_batch_go_on(odct_batch *batch)
     if (!batch->inherited && !odct_decoder_resume_batch(batch->decoder))
         return false;
     batch->is_held = false;
-    odct_fence_set(&batch->fence, batch->decoder, batch->entries, batch->entry_count);
+    batch->is_resumed = true;
+    odct_fence_set(&batch->fence, batch->decoder, &batch->accepted);
     (batch->inherited ? run_inherited : launch)(batch);
     return true;
 }
@@ -370,12 +480,13 @@ void odct_batch_destroy(odct_batch *batch)
         odct_batch_abandon(batch);
     odct_decoder_wait(decoder, &batch->remaining, INFINITY);
     batch->control.is_cancelled = true;
-    for (size_t i = 0; batch->is_held && i < batch->job_count; i++) {
-        odct_job_heed_cancel(&batch->jobs[i]);
-        odct_job_conclude(&batch->jobs[i]);
+    for (size_t i = 0; batch->is_held && i < batch->accepted.source_count; i++) {
+        odct_job_heed_cancel(job_at(batch, i));
+        odct_job_conclude(job_at(batch, i));
     }
-    for (size_t i = 0; i < batch->job_count; i++)
-        odct_job_clear(&batch->jobs[i]);
+    odct_job_array_release(&batch->array);
+    for (size_t i = 0; i < batch->accepted.output_count; i++)
+        odct_summary_clear(&batch->control.summaries[i]);
     if (batch->control.portion)
         odct_portion_leave(&decoder->output_budget, &batch->portion);
     for (int i = 0; !batch->inherited && i < ODCT_LENDERS; i++)
@@ -384,5 +495,5 @@ void odct_batch_destroy(odct_batch *batch)
         odct_lender_close(&batch->own_lender);
     else
         odct_decoder_release_batch(decoder);
-    free(batch);
+    free_batch(batch);
 }

@@ -4,27 +4,26 @@
 #define ODCT_SCHED_BATCH_H
 
 #include "sched/fence.h"
+#include "sched/job_array.h"
 
 struct odct_batch {
     odct_decoder *decoder;
     pid_t process;
     bool inherited; /* Its decoder came through fork(), so it is decoded on submission. */
-    bool allocates; /* Outputs without a place get memory from malloc(), and not from a lender. */
-    size_t entry_count, job_count;
-    odct_entry *entries;
-    odct_job *jobs;
+    odct_accepted accepted;
+    odct_job_array array; /* The jobs that are being planned and started. */
 
     odct_control control;
     /* Counts the jobs that have not ended, and the tasks that plan and cancel them. */
     atomic_size_t remaining;
-    bool reads;   /* Some of its sources are files. */
     bool is_held; /* It stops once its jobs are parsed, until it is resumed. */
+    bool is_resumed; /* It has been held, so its jobs are open and parsed. */
     odct_fence fence;
     odct_load load;     /* The load of the waves so far. */
     odct_load expected; /* The load of the whole batch, estimated from `load`. */
 
     odct_portion portion;
-    /* The entries whose outputs have been taken back, and those that the caller has been given. */
+    /* The requests whose outputs have been taken back, and those that the caller has been given. */
     size_t dropped, given;
 
     /* These count jobs. Those from `started` to `taken` are the wave, and those of them up to
@@ -38,13 +37,21 @@ struct odct_batch {
     odct_task task, cancelling;
 };
 
-/* Returns a batch with room for this many jobs and entries, all zeroed, or NULL. */
+/* Returns a batch with room to accept this many requests, or NULL. */
 odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_batch_params *params);
 
-/* Starts a batch whose jobs have been accepted. */
-void odct_batch_begin(odct_batch *batch);
+/* Starts a batch whose requests have been accepted. Without memory, it frees the batch and returns
+ * false. */
+bool odct_batch_begin(odct_batch *batch);
 
-/* Starts the rest of a held batch that has been waited for. Returns false if its decoder has been
+/* The result of a request whose job has ended, or of any in a held batch that has been waited for. */
+odct_summary odct_batch_summary(const odct_batch *batch, size_t request);
+odct_status odct_batch_status(const odct_batch *batch, size_t request);
+
+/* Waits for a held batch, and marks the requests that have failed by then. */
+void odct_batch_note_failures(odct_batch *batch);
+
+/* Starts the rest of a held batch whose failures have been noted. Returns false if its decoder has been
  * destroyed. */
 bool odct_batch_go_on(odct_batch *batch);
 

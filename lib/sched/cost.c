@@ -95,14 +95,20 @@ static double host_seconds(const odct_header *header, const odct_output *output)
     return seconds + per_byte * (double)header->file.size * most_read;
 }
 
-void odct_load_add(odct_load *load, const odct_header *header, const odct_output *outputs)
+odct_load odct_load_of(const odct_header *header, const odct_output *outputs)
 {
     const double seconds = host_seconds(header, outputs);
-    load->bytes += header->file.size;
-    if (header->frame.process == ODCT_PROCESS_PROGRESSIVE && !header->frame.arithmetic)
-        load->progressive_bytes += header->file.size;
-    load->seconds += seconds;
-    load->longest = ODCT_MAX(load->longest, seconds);
+    const bool is_traced =
+        header->frame.process == ODCT_PROCESS_PROGRESSIVE && !header->frame.arithmetic;
+    return (odct_load){header->file.size, is_traced ? header->file.size : 0, seconds, seconds};
+}
+
+void odct_load_add(odct_load *load, const odct_load *more)
+{
+    load->bytes += more->bytes;
+    load->progressive_bytes += more->progressive_bytes;
+    load->seconds += more->seconds;
+    load->longest = ODCT_MAX(load->longest, more->longest);
 }
 
 odct_load odct_load_scaled(odct_load load, double factor)

@@ -11,7 +11,8 @@ typedef struct odct_load {
     double seconds, longest;    /* The time on the host route of all images, and of the slowest. */
 } odct_load;
 
-void odct_load_add(odct_load *load, const odct_header *header, const odct_output *outputs);
+odct_load odct_load_of(const odct_header *header, const odct_output *outputs);
+void odct_load_add(odct_load *load, const odct_load *more);
 
 /* The load of a batch that is `factor` times as long as the part that has been seen. */
 odct_load odct_load_scaled(odct_load load, double factor);

@@ -20,7 +20,7 @@ typedef enum odct_device_state {
 } odct_device_state;
 
 /* What a decoder's lenders are for. */
-enum { ODCT_FOR_OUTPUTS, ODCT_FOR_READING, ODCT_FOR_BORROWERS, ODCT_LENDERS };
+enum { ODCT_FOR_OUTPUTS, ODCT_FOR_READING, ODCT_FOR_BORROWERS, ODCT_FOR_JOBS, ODCT_LENDERS };
 
 struct odct_decoder {
     odct_decoder_params params; /* With the defaults filled in. `device` is our own copy. */

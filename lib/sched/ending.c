@@ -38,7 +38,7 @@ static odct_status deliver(odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "the output has room for %zu bytes, but the file needs %zu",
                          entry->capacity, file->size);
-    if (!place->bytes && (!file->loan || !entry->job->allocates)) {
+    if (!place->bytes && (!file->loan || !entry->job->control->allocates)) {
         place->bytes = file->bytes;
         entry->loan = file->loan;
         entry->allocated = file->loan ? NULL : file->bytes;
@@ -62,7 +62,7 @@ static void describe_coefficients(const odct_entry *entry)
     described.buffer = output->place.buffer;
     described.offset = output->place.buffer ? output->place.offset : 0;
     described.orientation = output->plan.geometry.orientation;
-    odct_sized_write(entry->coefficients, &described, sizeof described);
+    odct_sized_write(entry->asked->coefficients, &described, sizeof described);
 }
 
 static void deliver_outputs(odct_job *job)
@@ -71,7 +71,7 @@ static void deliver_outputs(odct_job *job)
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
         if (entry->file.bytes && odct_entry_status(entry) >= ODCT_OK)
             odct_verdict_set(&entry->verdict, deliver(entry, &error), &error);
-        if (entry->coefficients && odct_entry_status(entry) >= ODCT_OK)
+        if (entry->asked->coefficients && odct_entry_status(entry) >= ODCT_OK)
             describe_coefficients(entry);
         odct_file_clear(&entry->file);
         if (entry->preserved)
@@ -82,28 +82,60 @@ static void deliver_outputs(odct_job *job)
     }
 }
 
+static void tell_caller(const odct_control *control, size_t first, size_t end)
+{
+    for (size_t i = first; control->params.finished && i < end; i++) {
+        const odct_result result = odct_summary_result(&control->summaries[i]);
+        control->params.finished(control->params.context, i, &result);
+    }
+}
+
+/* The summaries take over the messages, and the memory of the outputs. */
+static void summarize(const odct_job *job, odct_summary *summaries)
+{
+    for (size_t i = 0; i < job->entry_count; i++) {
+        const odct_entry *entry = &job->entries[i];
+        summaries[i] = odct_entry_summary(entry);
+        summaries[i].entry_message = entry->verdict.message;
+        summaries[i].allocated = entry->allocated;
+        summaries[i].loan = entry->loan;
+    }
+    summaries->job_message = job->verdict.message;
+}
+
 void odct_job_conclude(odct_job *job)
 {
+    const odct_control *control = job->control;
+    const size_t first = job->source->first_request, end = first + job->entry_count;
     deliver_outputs(job);
+    summarize(job, &control->summaries[first]);
     odct_script_clear(&job->script);
     odct_block_release(job->loan);
     free(job->completed);
-    free(job->path);
-    free(job->device_job);
-    const odct_control *control = job->control;
-    for (size_t i = 0; control->params.finished && i < job->entry_count; i++) {
-        const odct_result result = odct_entry_result(&job->entries[i]);
-        control->params.finished(control->params.context,
-                                 (size_t)(&job->entries[i] - control->entries), &result);
-    }
+    odct_block_release(job->array_loan);
+    tell_caller(control, first, end);
 }
 
 void odct_job_end(odct_job *job)
 {
+    const odct_control *control = job->control;
     const uint64_t weight = odct_job_weight(job);
     odct_job_conclude(job);
-    odct_backlog_change(job->control->backlog, 0, weight);
-    if (job->control->portion)
-        odct_decoder_count_down_portion(job->decoder, &job->control->portion->remaining);
-    odct_decoder_count_down(job->decoder, job->control->remaining);
+    odct_backlog_change(control->backlog, 0, weight);
+    if (control->portion)
+        odct_decoder_count_down_portion(control->decoder, &control->portion->remaining);
+    odct_decoder_count_down(control->decoder, control->remaining);
+}
+
+void odct_end_without_job(const odct_control *control, size_t source)
+{
+    const size_t first = odct_first_request(control->accepted, source);
+    const size_t end = odct_first_request(control->accepted, source + 1);
+    for (size_t i = first; i < end; i++)
+        control->summaries[i] = (odct_summary){.status = ODCT_ERR_MEMORY,
+                                               .route = ODCT_ROUTE_HOST,
+                                               .reason = "",
+                                               .message = "out of host memory"};
+    tell_caller(control, first, end);
+    odct_decoder_count_down(control->decoder, control->remaining);
 }

@@ -4,11 +4,15 @@
 
 #include "sched/job.h"
 
-/* Frees all that its results do not need, and tells the caller of them. */
+/* Frees all that its results do not need, and tells the caller of them. The job may be gone
+ * afterwards. */
 void odct_job_conclude(odct_job *job);
 
 /* The one way out for a job that has been started. Its batch may be gone afterwards. */
 void odct_job_end(odct_job *job);
+
+/* Fails the requests of a source for whose job there is no memory. */
+void odct_end_without_job(const odct_control *control, size_t source);
 
 /* Frees an encoded file, and leaves it empty. */
 void odct_file_clear(odct_file *file);

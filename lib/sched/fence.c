@@ -2,7 +2,7 @@
  * used. */
 #include "sched/fence.h"
 
-/* The last buffer that was looked at, since most of a batch's entries name the same. */
+/* The last buffer that was looked at, since most of a batch's requests name the same. */
 typedef struct known_buffer {
     odct_engine *engine;
     cl_mem buffer;
@@ -26,24 +26,32 @@ static odct_status look_at(known_buffer *known, odct_decoder *decoder, cl_mem bu
     return known->status;
 }
 
-void odct_fence_set(odct_fence *fence, odct_decoder *decoder, odct_entry *entries, size_t count)
+static odct_status check_picture(known_buffer *known, odct_decoder *decoder,
+                                 const odct_picture *picture, odct_error *error)
+{
+    const odct_access access = picture->quantizers ? ODCT_KERNELS_READ : ODCT_ALL_READ;
+    if (look_at(known, decoder, picture->buffer, access) == ODCT_OK)
+        return odct_picture_check_room(picture, known->size, error);
+    *error = known->error;
+    return known->status;
+}
+
+void odct_fence_set(odct_fence *fence, odct_decoder *decoder, odct_accepted *accepted)
 {
     known_buffer source = {0}, output = {0};
     odct_error error;
-    for (odct_entry *entry = entries; entry < entries + count; entry++) {
-        const odct_picture *picture = &entry->job->picture;
-        if (picture->buffer && odct_entry_status(entry) >= ODCT_OK) {
-            const odct_access access = picture->quantizers ? ODCT_KERNELS_READ : ODCT_ALL_READ;
-            if (look_at(&source, decoder, picture->buffer, access) != ODCT_OK)
-                odct_verdict_set(&entry->verdict, source.status, &source.error);
-            else
-                odct_verdict_set(&entry->verdict,
-                                 odct_picture_check_room(picture, source.size, &error), &error);
-        }
-        if (entry->output.place.buffer && odct_entry_status(entry) >= ODCT_OK) {
-            look_at(&output, decoder, entry->output.place.buffer, ODCT_ALL_WRITE);
-            odct_verdict_set(&entry->verdict, output.status, &output.error);
-            entry->capacity = output.size;
+    for (size_t i = 0, request = 0; i < accepted->source_count; i++) {
+        const odct_accepted_picture *from = accepted->sources[i].picture;
+        for (; request < odct_first_request(accepted, i + 1); request++) {
+            odct_accepted_output *asked = &accepted->outputs[request];
+            if (from && from->picture.buffer && !asked->has_failed)
+                odct_refuse_output(accepted, asked,
+                                   check_picture(&source, decoder, &from->picture, &error), &error);
+            if (asked->place.buffer && !asked->has_failed) {
+                look_at(&output, decoder, asked->place.buffer, ODCT_ALL_WRITE);
+                odct_refuse_output(accepted, asked, output.status, &output.error);
+                asked->capacity = output.size;
+            }
         }
     }
     const odct_engine *engine = source.engine ? source.engine : output.engine;

@@ -1,12 +1,8 @@
 /* A job's verdict and its results. */
 #include "sched/job.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* About what a device job takes. */
-enum { JOB_WEIGHT = 2048 };
 
 static const char *const reasons[] = {
     [ODCT_REASON_NONE] = "",
@@ -75,7 +71,7 @@ void odct_job_list_outputs(odct_job *job)
 
 odct_info odct_job_info(const odct_job *job)
 {
-    return job->source == ODCT_SOURCE_PIXELS ? odct_picture_info(&job->picture)
+    return job->source->kind == ODCT_SOURCE_PIXELS ? odct_picture_info(job->picture)
                                              : odct_header_info(&job->header);
 }
 
@@ -84,12 +80,12 @@ cl_mem odct_job_buffer(const odct_job *job)
     for (const odct_output *output = job->outputs; output; output = output->next)
         if (output->place.buffer)
             return output->place.buffer;
-    return job->picture.buffer;
+    return job->picture->buffer;
 }
 
 uint64_t odct_job_weight(const odct_job *job)
 {
-    return JOB_WEIGHT + (job->loan ? job->file.size : 0);
+    return sizeof(odct_job) + sizeof(odct_entry) + (job->loan ? job->file.size : 0);
 }
 
 static const odct_verdict *verdict_of(const odct_entry *entry)
@@ -103,55 +99,29 @@ odct_status odct_entry_status(const odct_entry *entry)
     return status == ODCT_OK && entry->output.plan.warning ? ODCT_WARNING : status;
 }
 
-odct_result odct_entry_result(const odct_entry *entry)
+odct_summary odct_entry_summary(const odct_entry *entry)
 {
     const odct_job *job = entry->job;
     const odct_verdict *verdict = verdict_of(entry);
-    odct_result result = {.struct_size = sizeof result,
-                          .status = odct_entry_status(entry),
-                          .route = ODCT_ROUTE_HOST,
-                          .reason = ""};
+    odct_summary summary = {.status = odct_entry_status(entry),
+                            .route = ODCT_ROUTE_HOST,
+                            .reason = "",
+                            .message = entry->output.plan.warning,
+                            .size = entry->file_size};
     if (verdict == &job->verdict) {
-        result.route = job->route;
-        result.reason = reasons[job->reason];
-        result.error_number = job->error_number;
+        summary.route = job->route;
+        summary.reason = reasons[job->reason];
+        summary.error_number = job->error_number;
     }
-    result.size = entry->file_size;
     if (verdict->status >= ODCT_OK) {
-        result.size = entry->output.file ? entry->file_size : entry->output.plan.shape.size;
-        result.pixels = entry->output.place.bytes;
-        result.consumed = entry->options.stop_early ? 0 : job->consumed;
-        result.quality = entry->quality;
-        result.shape = entry->output.plan.shape;
+        summary.size = entry->output.file ? entry->file_size : entry->output.plan.shape.size;
+        summary.pixels = entry->output.place.bytes;
+        summary.consumed = entry->options.stop_early ? 0 : job->consumed;
+        summary.quality = entry->quality;
+        summary.shape = entry->output.plan.shape;
     }
     if (verdict->status != ODCT_OK)
-        snprintf(result.message, sizeof result.message, "%s",
-                 verdict->message ? verdict->message
-                                  : "(the message was lost: out of host memory)");
-    else if (result.status == ODCT_WARNING)
-        snprintf(result.message, sizeof result.message, "%s", entry->output.plan.warning);
-    return result;
-}
-
-void odct_entry_drop_output(odct_entry *entry)
-{
-    if (entry->allocated || entry->loan)
-        entry->output.place.bytes = NULL;
-    free(entry->allocated);
-    odct_block_release(entry->loan);
-    entry->allocated = NULL;
-    entry->loan = NULL;
-}
-
-void odct_job_clear(odct_job *job)
-{
-    free(job->verdict.message);
-    free(job->own_container);
-    free(job->own_coefficients);
-    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
-        free(entry->verdict.message);
-        free(entry->own_settings);
-        free(entry->own_steps);
-        odct_entry_drop_output(entry);
-    }
+        summary.message =
+            verdict->message ? verdict->message : "(the message was lost: out of host memory)";
+    return summary;
 }

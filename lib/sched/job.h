@@ -1,11 +1,12 @@
-/* A job: one image from its submission to its results. It has an entry for each of the requests
+/* A job: one image from its planning to its results. It has an entry for each of the requests
  * that share it. */
 #ifndef ODCT_SCHED_JOB_H
 #define ODCT_SCHED_JOB_H
 
 #include "jpeg/preserve.h"
-#include "plan/picture.h"
+#include "sched/accepted.h"
 #include "sched/decoder.h"
+#include "sched/summary.h"
 
 /* A verdict: a status, and the message that goes with any but ODCT_OK. */
 typedef struct odct_verdict {
@@ -15,29 +16,22 @@ typedef struct odct_verdict {
 
 typedef struct odct_entry {
     struct odct_job *job;
-    odct_options options;
-    /* The copy of the steps that `options` points to, or NULL if it shares a neighbour's. */
-    odct_step *own_steps;
+    const odct_accepted_output *asked;
+    odct_verdict verdict; /* A failure here is this request's alone. */
     /* How the output is encoded, or NULL. Neighbours may share them. */
     const odct_settings *settings;
-    /* The copy of the caller's encoding, or NULL if it shares a neighbour's. */
-    odct_settings *own_settings;
     /* What a lossless transform keeps of its file besides the image. It is from malloc(). */
     odct_preserved *preserved;
     /* Settings with the metadata that is taken over from the file. */
     odct_settings *carrying_settings;
-    odct_prepare *prepare;
-    void *context;
     size_t capacity; /* The size of the caller's memory, or of the whole buffer. */
-    odct_output output;
     odct_file file; /* The encoded file, until it is delivered. */
     size_t file_size;
     uint32_t quality; /* The quality that `max_bytes` has chosen. */
-    /* The caller's struct that is to describe the output, or NULL. */
-    odct_coefficients *coefficients;
     odct_block *loan;     /* The lent block that holds the output, or NULL. */
     uint8_t *allocated;   /* The output's memory if the library took it from malloc(), or NULL. */
-    odct_verdict verdict; /* A failure here is this request's alone. */
+    odct_options options; /* The request's, unless its `prepare` has changed them. */
+    odct_output output;
 } odct_entry;
 
 typedef enum odct_job_state {
@@ -75,55 +69,52 @@ typedef enum odct_reason {
 
 /* What the jobs of a batch share. It is also the owner of their tasks and device jobs. */
 typedef struct odct_control {
+    odct_decoder *decoder;
     odct_batch_params params;
     odct_backlog *backlog;
-    const odct_entry *entries; /* The entries of all the batch's jobs. */
+    const odct_accepted *accepted;
+    odct_summary *summaries; /* One for each request, which is unset until its job has ended. */
+    bool allocates; /* Outputs without a place get memory from malloc(), and not from a lender. */
     atomic_bool is_cancelled;
     atomic_size_t *remaining;
     odct_portion *portion; /* NULL unless the batch was begun in portions. */
 } odct_control;
 
+/* Several threads work on a job in turn, and each waits for what the last has in its caches. So the
+ * fields that one thread reads of a whole wave come first, side by side. */
 typedef struct odct_job {
-    odct_decoder *decoder;
     const odct_control *control;
-    odct_entry *entries;
-    size_t entry_count;
-    bool allocates; /* Outputs without a place get memory from malloc(), and not from a lender. */
-
-    odct_source source;
-    char *path;
-    int descriptor;
-    uint64_t position;
+    odct_job_state state;
+    odct_route route;
+    bool lacks_place; /* One of its outputs is to be lent memory. */
+    odct_load load;   /* The job's own load once it is planned, and its batch's once it is routed. */
+    odct_block *loan; /* The lent block that `file` has been read into, or NULL. */
     /* The request's `data` and `size` at first, and the file's bytes once it has been read. */
     odct_bytes file;
+
+    odct_decoder *decoder;
+    odct_block *array_loan; /* The lent block that holds the job itself, or NULL. */
+    odct_entry *entries;
+    size_t entry_count;
+    odct_output *outputs; /* The outputs of the entries that have not failed. */
+    odct_reason reason;
+    odct_verdict verdict;
+    size_t consumed;
+    int error_number;
+    bool output_overflowed; /* An encoded file did not fit the usual room on the device. */
+
+    const odct_accepted_source *source;
     size_t unread;            /* The bytes after `file` that have not been read yet. */
     const odct_block *pinned; /* The pinned block that holds `file`, or NULL. */
-    odct_block *loan;         /* The lent block that `file` has been read into, or NULL. */
-    int error_number;
-    /* What the file's container states, or NULL. Neighbours may share it. */
-    const odct_parsed_container *facts;
-    /* `facts`, if this job made that copy and must free it. */
-    odct_parsed_container *own_container;
-    size_t consumed;
     /* A copy of a file that lacks its EOI marker, with one added. The header then points into it.
      */
     uint8_t *completed;
-
-    odct_coefficients *own_coefficients; /* The copy that its picture points into, or NULL. */
-    odct_picture picture;                /* The source, if it is pixels or blocks and not a file. */
+    const odct_picture *picture; /* The source if it is pixels or blocks. It is zero for a file. */
     odct_header header; /* Zero for pixels. Blocks have only a frame and an orientation. */
     odct_script script;
-    odct_output *outputs; /* The outputs of the entries that have not failed. */
-    odct_load load;       /* The load of the job's batch. */
 
-    odct_job_state state;
-    odct_route route;
-    odct_reason reason;
-    /* The block source with which the device last admitted the job. */
-    odct_block_source block_source;
-    bool output_overflowed; /* An encoded file did not fit the usual room on the device. */
-    odct_verdict verdict;
-    odct_device_job *device_job; /* Set between the job's admission to the device and its start. */
+    /* These are unset until the job's route needs them. */
+    odct_device_job device_job;
     odct_task task;
     odct_claim claim; /* The job's claim for memory on the host route. */
 } odct_job;
@@ -143,7 +134,7 @@ static inline bool odct_is_urgent(const odct_control *control)
 
 static inline bool odct_has_picture(const odct_job *job)
 {
-    return job->picture.pitch != 0;
+    return job->picture->pitch != 0;
 }
 
 /* Lists the outputs anew, after an entry has failed or not. A job without any is refused. */
@@ -161,12 +152,8 @@ uint64_t odct_job_weight(const odct_job *job);
 const char *odct_reason_text(odct_reason reason);
 
 odct_status odct_entry_status(const odct_entry *entry);
-odct_result odct_entry_result(const odct_entry *entry);
 
-/* Frees the memory that holds an entry's output, if the library has provided it. */
-void odct_entry_drop_output(odct_entry *entry);
-
-/* Frees its results. */
-void odct_job_clear(odct_job *job);
+/* Its result as it stands. The summary owns nothing. */
+odct_summary odct_entry_summary(const odct_entry *entry);
 
 #endif

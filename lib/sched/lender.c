@@ -293,6 +293,14 @@ const odct_block *odct_block_if_pinned(const odct_block *block)
     return block && block->engine ? block : NULL;
 }
 
+bool odct_lender_has_loans(odct_lender *lender)
+{
+    pthread_mutex_lock(&lender->lock);
+    const bool has_loans = lender->out != NULL;
+    pthread_mutex_unlock(&lender->lock);
+    return has_loans;
+}
+
 static bool holds(const odct_block *block, odct_bytes bytes)
 {
     const uintptr_t offset = (uintptr_t)bytes.data - (uintptr_t)block->memory.bytes;

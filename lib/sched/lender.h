@@ -81,6 +81,8 @@ void odct_block_release(odct_block *block);
 /* Returns the block if it is pinned, and otherwise NULL. Accepts NULL. */
 const odct_block *odct_block_if_pinned(const odct_block *block);
 
+bool odct_lender_has_loans(odct_lender *lender);
+
 /* The pinned block on loan that holds these bytes, or NULL. `hint` is tried first, and is NULL or
  * on loan. */
 const odct_block *odct_lender_find(odct_lender *lender, odct_bytes bytes, const odct_block *hint);

@@ -72,7 +72,7 @@ static odct_status execute(const odct_job *job, odct_host_job *work, odct_error 
 
 static odct_status run_on_picture(const odct_job *job, odct_error *error)
 {
-    odct_picture picture = job->picture;
+    odct_picture picture = *job->picture;
     odct_host_job work = {.header = &job->header, .picture = &picture};
     if (!picture.buffer)
         return execute(job, &work, error);
@@ -136,7 +136,7 @@ static odct_status decode_file(odct_job *job, odct_error *error)
 static odct_status decode_whole_file(odct_job *job, odct_error *error)
 {
     odct_reading reading = {
-        .path = job->path, .position = job->position, .file = job->file, .unread = job->unread};
+        .path = job->source->path, .position = job->source->position, .file = job->file, .unread = job->unread};
     odct_file_clear(&job->entries->file);
     const odct_status status = odct_read_unread(&reading, error);
     job->error_number = reading.error_number;

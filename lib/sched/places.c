@@ -22,6 +22,14 @@ static void refuse_unplaced(odct_entry *entry)
     }
 }
 
+bool odct_lacks_place(const odct_job *job)
+{
+    for (size_t i = 0; i < job->entry_count; i++)
+        if (unplaced_size(&job->entries[i]))
+            return true;
+    return false;
+}
+
 void odct_allocate_places(odct_job *job)
 {
     for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {

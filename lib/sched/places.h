@@ -4,6 +4,8 @@
 
 #include "sched/job.h"
 
+bool odct_lacks_place(const odct_job *job);
+
 /* Both of these fail an entry for which there is no memory. */
 
 /* Takes the memory from malloc(). */

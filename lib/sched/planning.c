@@ -9,19 +9,20 @@
 #include "util/numbers.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *error)
 {
     odct_decoder *decoder = job->decoder;
-    if (job->source == ODCT_SOURCE_MEMORY)
+    if (job->source->kind == ODCT_SOURCE_MEMORY)
         return odct_check_file_size(job->file.size, decoder->params.max_file_size, error);
     const odct_options *options = &job->entries->options;
-    const bool may_stop = options->stop_early && !job->control->params.hold && job->path &&
+    const bool may_stop = options->stop_early && !job->control->params.hold && job->source->path &&
                           job->entry_count == 1 && !memory->engine &&
                           decoder->params.route != ODCT_ROUTE_HYBRID;
-    odct_reading reading = {.path = job->path,
-                            .descriptor = job->descriptor,
-                            .position = job->position,
+    odct_reading reading = {.path = job->source->path,
+                            .descriptor = job->source->descriptor,
+                            .position = job->source->position,
                             .size = job->file.size,
                             .limit = decoder->params.max_file_size,
                             .max_pixels = decoder->params.max_pixels,
@@ -47,12 +48,12 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
 {
     const odct_job *job = entry->job;
     const odct_frame *frame = &job->header.frame;
-    odct_subject subject = job->source == ODCT_SOURCE_PIXELS ? odct_picture_subject(&job->picture)
+    odct_subject subject = job->source->kind == ODCT_SOURCE_PIXELS ? odct_picture_subject(job->picture)
                                                              : odct_file_subject(&job->header);
     /* What a lossless transform keeps has no bearing on its image. */
     subject.encoding =
         entry->settings && !transforms_blocks(entry) ? &entry->settings->encoding : NULL;
-    subject.gives_residuals = job->picture.gives_residuals;
+    subject.gives_residuals = job->picture->gives_residuals;
     odct_plan *plan = &entry->output.plan;
     odct_plan_clear(plan);
     const odct_status status = odct_plan_make(subject, &entry->options, plan, error);
@@ -100,7 +101,7 @@ static odct_status carry_metadata(odct_entry *entry, odct_error *error)
     const odct_plan *plan = &entry->output.plan;
     const odct_change change = odct_change_of(&header->frame, &plan->shape, &plan->geometry);
     odct_settings *own;
-    if (!odct_carry_settings(header, entry->job->picture.icc, &change, entry->settings, &own))
+    if (!odct_carry_settings(header, entry->job->picture->icc, &change, entry->settings, &own))
         return ODCT_NO_MEMORY(error);
     if (own)
         entry->settings = entry->carrying_settings = own;
@@ -120,12 +121,14 @@ static odct_status plan_file(odct_entry *entry, odct_error *error)
                              : status;
 }
 
-static odct_status ask_caller(odct_entry *entry, odct_error *error)
+/* Sets `is_planned` if the plan that the caller has been told about still holds. */
+static odct_status ask_caller(odct_entry *entry, bool *is_planned, odct_error *error)
 {
     const odct_job *job = entry->job;
     odct_place *place = &entry->output.place;
     odct_info info = odct_job_info(job);
-    if (make_plan(entry, NULL) == ODCT_OK) {
+    const bool has_plan = make_plan(entry, NULL) == ODCT_OK;
+    if (has_plan) {
         info.shape = entry->output.plan.shape;
         info.geometry = entry->output.plan.geometry;
     }
@@ -139,13 +142,17 @@ static odct_status ask_caller(odct_entry *entry, odct_error *error)
         .buffer = place->buffer,
         .offset = place->offset,
         .pitch = place->pitch,
-        .prepare = entry->prepare,
-        .context = entry->context,
+        .prepare = entry->asked->prepare,
+        .context = entry->asked->context,
         .encoding = entry->settings ? &entry->settings->encoding : NULL,
     };
     entry->options.struct_size = sizeof entry->options;
+    uint8_t before[sizeof entry->options];
+    memcpy(before, &entry->options, sizeof before);
     odct_say(error, "the request's `prepare` has refused the image");
-    const odct_status status = entry->prepare(&request, &entry->options, &info, error);
+    const odct_status status = entry->asked->prepare(&request, &entry->options, &info, error);
+    /* Steps are compared by their address, since the batch's own copy of them is read-only. */
+    *is_planned = has_plan && memcmp(before, (const uint8_t *)&entry->options, sizeof before) == 0;
     *place = (odct_place){.bytes = request.pixels,
                           .buffer = place->buffer,
                           .offset = request.offset,
@@ -164,7 +171,7 @@ static odct_status plan_blocks(odct_entry *entry, odct_error *error)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "coefficients take no pitch, and their memory must be aligned");
     uint16_t stored[ODCT_MAX_COMPONENTS][64];
-    const uint16_t *given = job->picture.quantizers;
+    const uint16_t *given = job->picture->quantizers;
     const odct_status status =
         given ? ODCT_OK : odct_header_quantizers(&job->header, stored, error);
     if (status == ODCT_OK)
@@ -176,8 +183,9 @@ static odct_status plan_blocks(odct_entry *entry, odct_error *error)
 /* `excess` says how the file's scans break a limit, or is NULL. */
 static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_error *error)
 {
-    odct_status status = entry->prepare && !excess ? ask_caller(entry, error) : ODCT_OK;
-    if (status == ODCT_OK)
+    bool is_planned = false;
+    odct_status status = entry->asked->prepare && !excess ? ask_caller(entry, &is_planned, error) : ODCT_OK;
+    if (status == ODCT_OK && !is_planned)
         status = make_plan(entry, error);
     if (status == ODCT_OK && excess)
         return ODCT_FAIL(error, ODCT_ERR_LIMIT, "%s", excess->message);
@@ -185,7 +193,7 @@ static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_
         status = plan_blocks(entry, error);
     if (status != ODCT_OK)
         return status;
-    if (entry->coefficients && (!entry->output.plan.blocks || entry->settings))
+    if (entry->asked->coefficients && (!entry->output.plan.blocks || entry->settings))
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "`coefficients` is for a format of coefficients without an encoding");
     return entry->settings ? plan_file(entry, error) : check_place(entry, error);
@@ -208,7 +216,7 @@ void odct_job_parse(odct_job *job, odct_loan_group *memory)
         start = odct_profiler_start(profiler);
     }
     if (status == ODCT_OK)
-        status = odct_header_read(job->file, job->facts, job->entries->options.strict, &job->header,
+        status = odct_header_read(job->file, job->source->facts, job->entries->options.strict, &job->header,
                                   &error);
     odct_job_judge(job, status, &error);
     odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);

@@ -7,8 +7,7 @@
 #include "sched/missing_end.h"
 #include "sched/on_host.h"
 #include "util/error.h"
-
-#include <stdlib.h>
+#include "util/prefetch.h"
 
 static const odct_reason outcome_reasons[] = {
     [ODCT_DONE] = ODCT_REASON_NONE,
@@ -95,21 +94,28 @@ static odct_reason why_not_opencl(const odct_job *job)
     }
 }
 
+static odct_ending back_from_device;
+
 /* Makes the job's device job, or gives the reason why the device cannot take it. */
 static odct_reason admit(odct_job *job, odct_block_source block_source)
 {
-    job->block_source = block_source;
     const odct_image image = {.block_source = block_source,
                               .header = &job->header,
-                              .picture = odct_has_picture(job) ? &job->picture : NULL,
+                              .picture = odct_has_picture(job) ? job->picture : NULL,
                               .script = &job->script,
                               .pinned = block_source == ODCT_FROM_LIBJPEG ? NULL : job->pinned,
                               .outputs = job->outputs,
                               .consumed = &job->consumed,
                               .fuse = job->decoder->params.idct != ODCT_IDCT_TWO_PASS,
                               .ample = job->output_overflowed};
-    return outcome_reasons[odct_engine_admit(job->decoder->engine, &image, job->load.bytes,
-                                             &job->device_job)];
+    odct_device_job *device_job = &job->device_job;
+    const odct_outcome outcome =
+        odct_engine_admit(job->decoder->engine, &image, job->load.bytes, device_job);
+    device_job->end = back_from_device;
+    device_job->context = job;
+    device_job->owner = job->control;
+    device_job->is_urgent = odct_is_urgent(job->control);
+    return outcome_reasons[outcome];
 }
 
 /* If there is no reason, the job has been admitted to the device route. */
@@ -150,10 +156,9 @@ static void try_hybrid(odct_job *job, odct_reason why_not_higher)
     }
     odct_reason reason = admit(job, ODCT_FROM_LIBJPEG);
     if (!reason && is_free_to_choose(job) &&
-        !odct_hybrid_pays(job->device_job, odct_engine_budget(decoder->engine),
+        !odct_hybrid_pays(&job->device_job, odct_engine_budget(decoder->engine),
                           decoder->params.threads)) {
-        free(job->device_job);
-        job->device_job = NULL;
+        odct_device_job_clear(&job->device_job);
         reason = ODCT_REASON_FASTER_ON_HOST;
     }
     set_route(job, reason ? ODCT_ROUTE_HOST : ODCT_ROUTE_HYBRID, reason ? reason : why_not_higher);
@@ -162,7 +167,7 @@ static void try_hybrid(odct_job *job, odct_reason why_not_higher)
 static void route_picture(odct_job *job)
 {
     const odct_decoder *decoder = job->decoder;
-    const bool has_blocks = job->picture.quantizers;
+    const bool has_blocks = job->picture->quantizers;
     odct_reason reason = ODCT_REASON_PIXELS;
     if (decoder->automatic && !odct_decoder_has_gpu(decoder))
         reason = ODCT_REASON_NO_GPU;
@@ -228,7 +233,7 @@ static void start_on_host(void *argument)
 static void admit_with_ample_room(odct_job *job)
 {
     job->output_overflowed = true;
-    const odct_reason reason = admit(job, job->block_source);
+    const odct_reason reason = admit(job, job->device_job.image.block_source);
     if (reason)
         set_route(job, ODCT_ROUTE_HOST, reason);
 }
@@ -275,19 +280,18 @@ void odct_route_start(odct_job *jobs, size_t count)
     odct_decoder *decoder = jobs->decoder;
     odct_device_job *for_device = NULL, **end = &for_device;
     for (odct_job *job = jobs; job < jobs + count; job++) {
+        if (jobs + count - job > ODCT_JOBS_AHEAD)
+            odct_prefetch(&job[ODCT_JOBS_AHEAD].device_job, offsetof(odct_device_job, image));
         if (odct_job_heed_cancel(job)) {
+            if (job->route != ODCT_ROUTE_HOST)
+                odct_device_job_clear(&job->device_job);
             odct_job_end(job);
         } else if (job->route == ODCT_ROUTE_HOST) {
             job->task = (odct_task){.run = start_on_host, .argument = job, .owner = job->control};
             odct_pool_post(decoder->pool, &job->task, job->control->backlog->rank);
         } else {
-            job->device_job->end = back_from_device;
-            job->device_job->context = job;
-            job->device_job->owner = job->control;
-            job->device_job->is_urgent = odct_is_urgent(job->control);
-            *end = job->device_job;
-            end = &job->device_job->next;
-            job->device_job = NULL;
+            *end = &job->device_job;
+            end = &job->device_job.next;
         }
     }
     if (for_device)
