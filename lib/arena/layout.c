@@ -54,7 +54,7 @@ void odct_order_stage(const odct_order *order, uint8_t *staging)
     }
 }
 
-void odct_layout_add(odct_layout *layout, const odct_layout *measured)
+void odct_layout_add(odct_layout *restrict layout, const odct_layout *restrict measured)
 {
     for (int part = 0; part < ODCT_PART_COUNT; part++)
         layout->part[part] += measured->part[part];

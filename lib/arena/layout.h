@@ -105,8 +105,10 @@ static inline odct_stage odct_stage_of_launch(uint32_t launch)
 /* The parts of an arena, in their order. */
 typedef enum odct_part {
     ODCT_PART_UPLOAD,  /* What the host fills in. */
+    ODCT_PART_CODES,   /* Likewise the Huffman codes, which images may share. */
     ODCT_PART_INPUT,   /* The sources' bytes. */
     ODCT_PART_WORK,    /* For kernels only. */
+    ODCT_PART_LOOKUPS, /* The tables that the kernels build of the codes. */
     ODCT_PART_OUTPUT,  /* What the host fetches. */
     ODCT_PART_FILES,   /* Room for encoded files, which are packed at its start. */
     ODCT_PART_SCRATCH, /* For kernels only, and other images use it before and after. */
@@ -126,12 +128,13 @@ typedef struct odct_layout {
     uint32_t tables;      /* The most lookup tables that a walk uses. */
 } odct_layout;
 
-/* What filling an image's orders draws on. */
+/* What filling an image's orders draws on. It may serve the images of a chunk one after another. */
 typedef struct odct_filling {
     uint8_t *staging; /* The host's copy of the start of the arena. */
     const struct odct_image *image;
     const struct odct_weights *weights;
-    uint16_t quantizers[4][64]; /* The factors of each component, row by row. */
+    uint16_t quantizers[4][64]; /* The factors of each component, as odct_plane has them. */
+    const uint8_t *read_from[4]; /* The tables of a file that they have been read from, or NULL. */
 } odct_filling;
 
 enum { ODCT_MAX_TILINGS = 8 };
@@ -184,19 +187,14 @@ typedef struct odct_order {
     const void *subject;
 } odct_order;
 
-/* Lookup tables that a chunk builds anyway. Most files have the standard codes, and the tiles of a
- * slide all have the same. */
-typedef struct odct_built_tables {
-    const struct odct_scan *scan; /* The scan that they were built for, or NULL. */
-    odct_offset lookups, entries;
-} odct_built_tables;
-
 /* A layout, and the orders placed in it so far. Their array has room for all. */
 typedef struct odct_booking {
     odct_layout layout;
     odct_offset flags;       /* The image's odct_flags. */
     odct_offset depot;       /* The chunk's odct_depot, if the chunk encodes. */
-    odct_built_tables built; /* Tables that this image or an earlier one has reserved. */
+    /* Its only scan has the codes of another image, at whose places the layout's parts for codes
+     * and lookup tables start. */
+    bool shares_codes;
     odct_order *orders;
     uint32_t count;
 
@@ -217,7 +215,7 @@ void odct_reserve_tiles(odct_booking *booking, odct_order *order, odct_stage sta
 /* Writes an order's descriptor and tiles into the host's copy of the arena. */
 void odct_order_stage(const odct_order *order, uint8_t *staging);
 
-void odct_layout_add(odct_layout *layout, const odct_layout *measured);
+void odct_layout_add(odct_layout *restrict layout, const odct_layout *restrict measured);
 
 /* Where each list and part starts, if all that was measured follows `origin`. */
 odct_layout odct_layout_start(const odct_layout *measured, uint64_t origin);

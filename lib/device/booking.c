@@ -13,8 +13,6 @@
 #include "util/numbers.h"
 #include "util/prefetch.h"
 
-#include <string.h>
-
 /* The stage that makes the blocks of each source. */
 static const odct_stage producers[ODCT_BLOCK_SOURCES] = {
     [ODCT_FROM_SEQUENTIAL] = ODCT_STAGE_EXPAND_SEQUENTIAL,
@@ -91,6 +89,11 @@ odct_bytes odct_image_input(const odct_image *image)
     const odct_bytes first = image->script->scans[0].coded;
     const odct_bytes last = image->script->scans[image->script->count - 1].coded;
     return (odct_bytes){first.data, (size_t)(last.data - first.data) + last.size};
+}
+
+const odct_scan *odct_image_only_scan(const odct_image *image)
+{
+    return has_scans(image) && image->script->count == 1 ? image->script->scans : NULL;
 }
 
 void odct_image_prefetch(const odct_image *image)
@@ -245,6 +248,27 @@ void odct_image_reserve(odct_booking *booking, const odct_image *image,
     reserve_outputs(booking, image, sources, launch_sizes);
 }
 
+/* `factors` has 64 for each component, row by row. */
+static void take_quantizers(odct_filling *filling, const uint16_t *factors)
+{
+    for (size_t c = 0; c < filling->image->header->frame.components; c++) {
+        odct_transpose_factors(filling->quantizers[c], factors + 64 * c);
+        filling->read_from[c] = NULL;
+    }
+}
+
+/* The tiles of a container all point to the same tables, which are then read once. */
+static void read_quantizers(odct_filling *filling)
+{
+    const uint8_t *const *tables = filling->image->script->quantizer;
+    for (uint32_t c = 0; c < ODCT_MAX_COMPONENTS; c++) {
+        if (tables[c] && tables[c] != filling->read_from[c]) {
+            odct_quantizer_columns(tables[c], filling->quantizers[c]);
+            filling->read_from[c] = tables[c];
+        }
+    }
+}
+
 /* The first order is the plane of component 0, whose coefficients the others follow. */
 static odct_outcome fill_coefficients(const odct_booking *booking, odct_filling *filling)
 {
@@ -256,7 +280,7 @@ static odct_outcome fill_coefficients(const odct_booking *booking, odct_filling 
             (int16_t *)(filling->staging + reserve_coefficients(&again, &header->frame, c).at);
     const odct_status status = odct_decode_blocks(header, &read, NULL);
     *filling->image->consumed = read.consumed;
-    memcpy(filling->quantizers, read.quantizer, sizeof read.quantizer);
+    take_quantizers(filling, (const uint16_t *)read.quantizer);
     if (status != ODCT_OK)
         return status == ODCT_ERR_MEMORY ? ODCT_NO_HOST_MEMORY : ODCT_DAMAGED;
     return read.complete ? ODCT_DONE : ODCT_INCOMPLETE;
@@ -267,12 +291,10 @@ odct_outcome odct_image_fill(const odct_booking *booking, odct_filling *filling)
     const odct_image *image = filling->image;
     const odct_outcome outcome =
         image->block_source == ODCT_FROM_LIBJPEG ? fill_coefficients(booking, filling) : ODCT_DONE;
-    for (uint32_t c = 0; has_scans(image) && c < image->header->frame.components; c++)
-        if (image->script->quantizer[c])
-            odct_quantizer_factors(image->script->quantizer[c], filling->quantizers[c]);
+    if (has_scans(image))
+        read_quantizers(filling);
     if (image->block_source == ODCT_FROM_CALLER)
-        memcpy(filling->quantizers, image->picture->quantizers,
-               image->header->frame.components * sizeof *filling->quantizers);
+        take_quantizers(filling, image->picture->quantizers);
 
     *(odct_flags *)(filling->staging + booking->flags) =
         (odct_flags){.irregular = outcome != ODCT_DONE};

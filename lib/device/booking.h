@@ -20,6 +20,9 @@ bool odct_image_add_weights(const odct_image *image, odct_weights *weights);
 /* The bytes that go to the device as they are. Their `data` is NULL if they are in a buffer. */
 odct_bytes odct_image_input(const odct_image *image);
 
+/* The scan of a file that has just one for the kernels to decode, or else NULL. */
+const odct_scan *odct_image_only_scan(const odct_image *image);
+
 /* What an output that is not bound for a buffer takes of ODCT_PART_OUTPUT, where it follows the one
  * before. Of an encoded file, that is only its receipt. */
 uint64_t odct_output_room(const odct_output *output);

@@ -1,11 +1,13 @@
 /* Running a chunk: place its images, fill the staging memory, upload, launch the stages, download.
  *
- *   arena:   weights, flags, depot, tiles, descriptors, inputs, work, outputs, files, scratch
- *   staging: weights, flags, depot, tiles, descriptors, copied inputs, staged outputs
+ *   arena:   weights, flags, depot, tiles, descriptors, codes, inputs, work, lookup tables, outputs,
+ *            files, scratch
+ *   staging: weights, flags, depot, tiles, descriptors, codes, copied inputs, staged outputs
  *
  * The host never waits in between. */
 #include "device/chunk.h"
 
+#include "device/codes.h"
 #include "device/encoding.h"
 #include "device/launches.h"
 #include "util/numbers.h"
@@ -40,11 +42,57 @@ static bool place_weights(odct_chunk *chunk)
     return true;
 }
 
+/* The images whose Huffman codes have been wanted last, the latest first. Most files have the
+ * standard codes, and the tiles of a slide all have the same. */
+typedef struct code_owners {
+    const odct_device_job *recent[8];
+    size_t count;
+} code_owners;
+
+/* An image is measured before its neighbours are known. If one of them has its codes, it gives up
+ * the room for its own. */
+static void share_codes(odct_device_job *device_job, code_owners *owners)
+{
+    const odct_scan *scan = odct_image_only_scan(&device_job->image);
+    device_job->code_owner = NULL;
+    if (!scan)
+        return;
+    size_t i = 0;
+    while (i < owners->count &&
+           !odct_same_codes(odct_image_only_scan(&owners->recent[i]->image), scan))
+        i++;
+    if (i < owners->count) {
+        odct_layout *needs = &device_job->needs;
+        device_job->code_owner = owners->recent[i];
+        needs->part[ODCT_PART_CODES] = needs->part[ODCT_PART_LOOKUPS] = 0;
+        needs->tiles[ODCT_STAGE_LOOKUP] = 0;
+    } else {
+        owners->count += owners->count < ODCT_COUNT(owners->recent);
+        i = owners->count - 1;
+    }
+    for (; i > 0; i--)
+        owners->recent[i] = owners->recent[i - 1];
+    owners->recent[0] = device_job->code_owner ? device_job->code_owner : device_job;
+}
+
+static void add_up_needs(odct_chunk *chunk)
+{
+    odct_device_job **device_jobs = chunk->device_jobs;
+    code_owners owners = {0};
+    chunk->total = (odct_layout){0};
+    for (size_t i = 0; i < chunk->count; i++) {
+        if (i + ODCT_JOBS_AHEAD < chunk->count)
+            odct_prefetch(device_jobs[i + ODCT_JOBS_AHEAD], offsetof(odct_device_job, staged_at));
+        if (i + ODCT_JOBS_AHEAD / 2 < chunk->count)
+            odct_prefetch(device_jobs[i + ODCT_JOBS_AHEAD / 2]->image.script, sizeof(odct_script));
+        share_codes(device_jobs[i], &owners);
+        odct_layout_add(&chunk->total, &device_jobs[i]->needs);
+    }
+}
+
 static void place_images(odct_chunk *chunk)
 {
-    chunk->total = (odct_layout){0};
-    for (size_t i = 0; i < chunk->count; i++)
-        odct_layout_add(&chunk->total, &chunk->device_jobs[i]->needs);
+    add_up_needs(chunk);
     const bool encodes = chunk->total.part[ODCT_PART_FILES] > 0;
     chunk->depot = chunk->flags + chunk->count * sizeof(odct_flags);
     const uint64_t flags_end = chunk->depot + (encodes ? sizeof(odct_depot) : 0);
@@ -71,6 +119,11 @@ static void place_images(odct_chunk *chunk)
             scratch + chunk->scratch)
             next->part[ODCT_PART_SCRATCH] = scratch;
         device_job->start = *next;
+        if (device_job->code_owner) {
+            const uint64_t *shared = device_job->code_owner->start.part;
+            device_job->start.part[ODCT_PART_CODES] = shared[ODCT_PART_CODES];
+            device_job->start.part[ODCT_PART_LOOKUPS] = shared[ODCT_PART_LOOKUPS];
+        }
         device_job->staged_at = upload->copied_end + chunk->staged;
         odct_layout_add(next, &device_job->needs);
         chunk->staged += device_job->staged;
@@ -78,36 +131,33 @@ static void place_images(odct_chunk *chunk)
     odct_arrange_step_lists(chunk);
 }
 
-static void fill_image(odct_chunk *chunk, size_t i, odct_built_tables *built)
+static void fill_image(odct_chunk *chunk, size_t i, odct_filling *filling)
 {
     odct_device_job *device_job = chunk->device_jobs[i];
     odct_order usual[ODCT_USUAL_ORDERS];
     odct_booking booking = {.layout = device_job->start,
                             .flags = (odct_offset)(chunk->flags + i * sizeof(odct_flags)),
                             .depot = (odct_offset)chunk->depot,
-                            .built = *built,
+                            .shares_codes = device_job->code_owner != NULL,
                             .orders = device_job->orders ? device_job->orders : usual,
                             .step_lists = device_job->step_lists,
                             .is_arranged = true};
-    odct_filling filling = {.staging = chunk->lane->staging.bytes,
-                            .image = &device_job->image,
-                            .weights = &chunk->lane->weights};
+    filling->image = &device_job->image;
     odct_image_reserve(&booking, &device_job->image, device_job->launch_sizes,
                        (odct_offset)device_job->input_at);
-    device_job->outcome = odct_image_fill(&booking, &filling);
-    *built = booking.built;
+    device_job->outcome = odct_image_fill(&booking, filling);
 }
 
 /* Other threads have made all that they read, so it is fetched ahead. */
 static void fill_images(odct_chunk *chunk, size_t first, size_t end)
 {
-    odct_built_tables built = {0};
+    odct_filling filling = {.staging = chunk->lane->staging.bytes, .weights = &chunk->lane->weights};
     for (size_t i = first; i < end; i++) {
         if (i + 2 < end)
-            odct_prefetch(chunk->device_jobs[i + 2], sizeof(odct_device_job));
+            odct_prefetch(chunk->device_jobs[i + 2], offsetof(odct_device_job, usual_step_lists));
         if (i + 1 < end)
             odct_image_prefetch(&chunk->device_jobs[i + 1]->image);
-        fill_image(chunk, i, &built);
+        fill_image(chunk, i, &filling);
     }
 }
 

@@ -12,15 +12,6 @@ typedef struct sets {
     uint32_t of_member[ODCT_MAX_COMPONENTS], first_member[ODCT_MAX_COMPONENTS];
 } sets;
 
-static bool same_table(const uint8_t *a, const uint8_t *b)
-{
-    if (a == b)
-        return true;
-    if (!a || !b || memcmp(a, b, 16) != 0)
-        return false;
-    return memcmp(a + 16, b + 16, odct_symbol_count(a)) == 0;
-}
-
 /* Tables are compared by content, since components with equal ones cannot be told apart in the
  * bits. */
 static sets find_sets(const odct_scan *scan)
@@ -29,8 +20,8 @@ static sets find_sets(const odct_scan *scan)
     for (uint32_t i = 0; i < scan->components; i++) {
         uint32_t n = 0;
         while (n < found.count &&
-               !(same_table(scan->dc_table[found.first_member[n]], scan->dc_table[i]) &&
-                 same_table(scan->ac_table[found.first_member[n]], scan->ac_table[i])))
+               !(odct_same_table(scan->dc_table[found.first_member[n]], scan->dc_table[i]) &&
+                 odct_same_table(scan->ac_table[found.first_member[n]], scan->ac_table[i])))
             n++;
         if (n == found.count)
             found.first_member[found.count++] = i;
@@ -39,12 +30,12 @@ static sets find_sets(const odct_scan *scan)
     return found;
 }
 
-static bool same_tables(const odct_scan *a, const odct_scan *b)
+bool odct_same_codes(const odct_scan *a, const odct_scan *b)
 {
     bool same = a->components == b->components;
     for (uint32_t i = 0; same && i < a->components; i++)
-        same = same_table(a->dc_table[i], b->dc_table[i]) &&
-               same_table(a->ac_table[i], b->ac_table[i]);
+        same = odct_same_table(a->dc_table[i], b->dc_table[i]) &&
+               odct_same_table(a->ac_table[i], b->ac_table[i]);
     return same;
 }
 
@@ -111,21 +102,20 @@ void odct_reserve_codes(odct_booking *booking, const odct_frame *frame, const od
     stream->set_size =
         is_sequential && all.count * ODCT_FULL_SET <= ODCT_MAX_TABLES ? ODCT_FULL_SET : set_codes;
 
+    stream->lookups = (odct_offset)booking->layout.part[ODCT_PART_CODES];
+    stream->entries = (odct_offset)booking->layout.part[ODCT_PART_LOOKUPS];
+    if (booking->shares_codes)
+        return;
+
     const uint32_t count = all.count * (stream->set_size + is_sequential);
     const uint32_t table_size = lookup_entries * (uint32_t)sizeof(uint16_t);
-    odct_order *order = odct_reserve_order(booking, count * sizeof(odct_lookup));
+    odct_order *order = odct_reserve_order(booking, 0);
+    order->size = count * (uint32_t)sizeof(odct_lookup);
+    order->at = odct_reserve(booking, ODCT_PART_CODES, order->size);
     const odct_offset codes =
-        odct_reserve(booking, ODCT_PART_UPLOAD, all.count * set_codes * sizeof(odct_code));
-    stream->lookups = order->at;
-    stream->entries = odct_reserve(booking, ODCT_PART_WORK, count * table_size);
+        odct_reserve(booking, ODCT_PART_CODES, all.count * set_codes * sizeof(odct_code));
+    odct_reserve(booking, ODCT_PART_LOOKUPS, count * table_size);
     odct_reserve_tiles(booking, order, ODCT_STAGE_LOOKUP, count);
-    /* An image is measured before its neighbours are known, so its own room then stays unused. */
-    if (booking->built.scan && same_tables(booking->built.scan, scan)) {
-        stream->lookups = booking->built.lookups;
-        stream->entries = booking->built.entries;
-        return;
-    }
-    booking->built = (odct_built_tables){scan, stream->lookups, stream->entries};
     if (is_sequential)
         list_sequential(order->lookups, stream, codes);
     for (uint32_t i = 0; i < count; i++) {

@@ -8,4 +8,7 @@
 void odct_reserve_codes(odct_booking *booking, const odct_frame *frame, const odct_scan *scan,
                         uint32_t lookup_entries, odct_stream *stream);
 
+/* Whether the same lookup tables serve both. */
+bool odct_same_codes(const odct_scan *a, const odct_scan *b);
+
 #endif

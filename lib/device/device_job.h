@@ -51,6 +51,8 @@ typedef struct odct_device_job {
     odct_order *orders;
     odct_step_list *step_lists;
     uint32_t step_list_count;
+    /* The earlier image of its chunk whose Huffman codes it shares, or NULL. */
+    const struct odct_device_job *code_owner;
     odct_layout needs; /* The room that the image takes in the arena, without its input. */
 
     /* The image's places in its chunk. The first two are in the arena, and `staged_at` is in the

@@ -3,14 +3,16 @@
 
 #include "util/numbers.h"
 
+#include <string.h>
+
 /* The colour kernels load this many bytes before the first sample that they need, and after the
  * last. */
 enum { SAMPLE_MARGIN = 32 };
 
-void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64])
+void odct_transpose_factors(uint16_t *restrict to, const uint16_t *restrict from)
 {
     for (int i = 0; i < 64; i++)
-        plane->quantizer[i] = factors[i % 8 * 8 + i / 8];
+        to[i] = from[i % 8 * 8 + i / 8];
 }
 
 odct_order *odct_reserve_blocks(odct_booking *booking, const odct_plane *plane, odct_stage producer)
@@ -57,8 +59,8 @@ odct_offset odct_reserve_samples(odct_booking *booking, uint64_t size)
 
 static void fill_quantizer(const odct_order *order, const odct_filling *filling)
 {
-    odct_set_quantizer((odct_plane *)(filling->staging + order->at),
-                       filling->quantizers[order->plane.component]);
+    odct_plane *plane = (odct_plane *)(filling->staging + order->at);
+    memcpy(plane->quantizer, filling->quantizers[order->plane.component], sizeof plane->quantizer);
 }
 
 odct_samples odct_reserve_component(odct_booking *booking, const odct_planes *planes,

@@ -10,8 +10,8 @@ typedef struct odct_plane_source {
     uint32_t count;
 } odct_plane_source;
 
-/* `factors` are row by row. */
-void odct_set_quantizer(odct_plane *plane, const uint16_t factors[64]);
+/* Turns 64 factors that are row by row into the `quantizer` of a plane. */
+void odct_transpose_factors(uint16_t *restrict to, const uint16_t *restrict from);
 
 /* Orders only the stage `producer`, which makes the blocks of a plane. The plane lacks its flags
  * and its `coefficients`. */

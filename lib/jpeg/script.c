@@ -38,13 +38,16 @@ static bool is_valid_table(const uint8_t *table, bool is_dc, uint32_t largest_si
     return used < 1 << 16;
 }
 
-/* Returns NULL if the table is missing or invalid. */
+/* Returns NULL if the table is missing or invalid. Most files have the standard tables. Those come
+ * back as our own copies, which can be compared by their address. */
 static const uint8_t *find_table(const parser *p, bool is_ac, uint32_t slot)
 {
     const uint8_t *table = slot < ODCT_TABLE_SLOTS ? p->tables.huffman[is_ac][slot] : NULL;
     const bool lossless = odct_is_lossless(p->frame);
-    if (!table && slot < 2 && !lossless && p->frame->process != ODCT_PROCESS_PROGRESSIVE)
-        return odct_standard_table(is_ac, slot);
+    const uint8_t *standard = slot < 2 ? odct_standard_table(is_ac, slot) : NULL;
+    if (table ? odct_same_table(table, standard)
+              : !lossless && p->frame->process != ODCT_PROCESS_PROGRESSIVE)
+        return standard;
     return table && is_valid_table(table, !is_ac, lossless ? 16 : 15) ? table : NULL;
 }
 

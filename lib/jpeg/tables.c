@@ -3,6 +3,8 @@
 
 #include "kernels/tables.h"
 
+#include <string.h>
+
 /* clang-format off */
 static const uint8_t luma_dc[] = {
     0, 1, 5, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0,
@@ -56,6 +58,15 @@ size_t odct_symbol_count(const uint8_t *huffman_table)
     return count;
 }
 
+bool odct_same_table(const uint8_t *a, const uint8_t *b)
+{
+    if (a == b)
+        return true;
+    if (!a || !b || memcmp(a, b, 16) != 0)
+        return false;
+    return memcmp(a + 16, b + 16, odct_symbol_count(a)) == 0;
+}
+
 static bool read_huffman_tables(odct_tables *tables, odct_bytes body)
 {
     while (body.size >= 17) {
@@ -102,4 +113,17 @@ void odct_quantizer_factors(const uint8_t *quantizer, uint16_t factors[64])
         const int k = odct_zigzag[i];
         factors[i] = (uint16_t)(wide ? odct_big_endian16(values + 2 * k) : values[k]);
     }
+}
+
+void odct_quantizer_columns(const uint8_t *quantizer, uint16_t *restrict factors)
+{
+    const uint8_t *values = quantizer + 1;
+    if (quantizer[0] >> 4) {
+        for (int i = 0; i < 64; i++)
+            factors[i] = (uint16_t)odct_big_endian16(values + 2 * odct_zigzag[i % 8 * 8 + i / 8]);
+        return;
+    }
+#pragma GCC unroll 64
+    for (int i = 0; i < 64; i++)
+        factors[i] = values[odct_zigzag[i % 8 * 8 + i / 8]];
 }

@@ -22,7 +22,13 @@ const uint8_t *odct_standard_table(bool is_ac, uint32_t slot);
 
 size_t odct_symbol_count(const uint8_t *huffman_table);
 
+/* Compares two Huffman tables by content. Either may be NULL. */
+bool odct_same_table(const uint8_t *a, const uint8_t *b);
+
 /* A quantiser's factors, row by row. */
 void odct_quantizer_factors(const uint8_t *quantizer, uint16_t factors[64]);
+
+/* The same 64, column by column. */
+void odct_quantizer_columns(const uint8_t *quantizer, uint16_t *restrict factors);
 
 #endif

@@ -99,7 +99,7 @@ START_TEST(the_12_bit_idct_is_exact_for_any_block)
     uint16_t factors[64];
     for (int k = 0; k < 64; k++)
         factors[k] = (uint16_t)rng_between(&random, 1, k % 9 ? 20 : 65535);
-    odct_set_quantizer(plane, factors);
+    odct_transpose_factors(plane->quantizer, factors);
     for (size_t i = 0; i < 64 * (size_t)plane->blocks; i++)
         terms[i] = (int16_t)((int16_t)rng_between(&random, 0, 65535) / (1 << i / 64 % 16));
 
