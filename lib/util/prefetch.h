@@ -7,8 +7,13 @@
 /* Accepts NULL. */
 static inline void odct_prefetch(const void *start, size_t size)
 {
-    for (size_t done = 0; start && done < size; done += 64)
+    if (!start || !size)
+        return;
+    for (size_t done = 0; done < size; done += 64)
         __builtin_prefetch((const char *)start + done);
+    __builtin_prefetch((const char *)start + size - 1);
+    /* GCC takes a function that only prefetches to have no effect, and drops the calls to it. */
+    __asm__ volatile("");
 }
 
 #endif
