@@ -5,6 +5,7 @@ import io
 import itertools
 import json
 import os
+import random
 import shutil
 import statistics
 import subprocess
@@ -28,6 +29,7 @@ NVJPEG_SETTINGS = {
     "medium": NVJPEG_MEDIUM,
     "large": f"hardware:1:60,phased:{CORES}:3",
     "progressive": f"cpu:{CORES}:6",
+    "mixed": f"{NVJPEG_SMALL},gpu:{CORES}:1024",
     "medium-flat": NVJPEG_MEDIUM,
     "small-progressive": f"cpu:{CORES}:32",
     "small-mixed": f"cpu:{CORES}:40,phased:{CORES}:40,gpu:{CORES}:120",
@@ -78,12 +80,34 @@ def images_per_second(
 
 def make_thumbnails(files: list[bytes], seconds: float) -> float:
     """Images a second in one process."""
-    from PIL import Image, ImageOps  # Only this row needs Pillow.
+    from PIL import Image, ImageOps  # Few rows need Pillow.
 
     def make_one(data: bytes) -> None:
         ImageOps.contain(Image.open(io.BytesIO(data)), (256, 256), Image.Resampling.LANCZOS)
 
     return images_per_second(make_one, files, seconds)
+
+
+def write_mixed(photos: list[Path], folder: Path, count: int = 256) -> None:
+    """Writes files as unlike as those of a data set from the web, in size, sampling and quality.
+
+    Half of them have optimised Huffman tables. Every run makes the same files.
+    """
+    from PIL import Image
+
+    draw = random.Random(1)
+    folder.mkdir()
+    for index in range(count):
+        with Image.open(photos[index % len(photos)]) as photo:
+            scale = 0.2 ** draw.random()
+            sides = (max(1, round(side * scale * draw.uniform(0.7, 1))) for side in photo.size)
+            image = photo.convert("L" if draw.random() < 0.05 else "RGB").resize(tuple(sides))
+        image.save(
+            folder / f"{index:03}.jpg",
+            quality=draw.randint(50, 98),
+            subsampling=draw.choice(("4:2:0", "4:2:0", "4:2:2", "4:4:4")),
+            optimize=draw.random() < 0.5,
+        )
 
 
 class Lab:
@@ -133,6 +157,11 @@ class Lab:
                     self.derive("progressive", file) if index % 5 == 2 else file
                     for index, file in enumerate(self.files("small"))
                 ]
+            case "mixed":
+                folder = self.scratch / name
+                if not folder.exists():
+                    write_mixed(self.files("small") + self.files("medium"), folder)
+                return sorted(folder.iterdir())
             case "medium-flat":
                 photos = itertools.cycle(self.files("medium"))
                 plain = itertools.cycle(self.derive(c, "1920x1360") for c in ("flat", "screenshot"))

@@ -150,6 +150,7 @@ def list_rows() -> dict[str, Callable[[Lab], Row]]:
     rows["files"] = partial(
         against_nvjpeg, files="small", target=10, flags="--from files --copies 40000 --threads 8"
     )
+    rows["mixed"] = partial(against_nvjpeg, files="mixed", target=10)
     rows["tenth"] = a_tenth
     rows["two-pass"] = partial(against_nvjpeg, files="medium", target=7, flags="--idct two-pass")
     rows["batch64"] = batches_of_64
