@@ -13,7 +13,8 @@ enum { MAX_IMAGE_BLOCKS = ODCT_MAX_FILE_SIDE / 8 };
 /* The image of `count` of the blocks, from number `first` on. */
 static odct_accepted_picture cut_image(odct_picture blocks, size_t first, uint32_t count)
 {
-    odct_frame frame = {8, 8 * count, .precision = 8, .components = 1, .component = {{.h = 1, .v = 1}}};
+    odct_frame frame = {8, 8 * count, .precision = 8, .components = 1,
+                        .component = {{.h = 1, .v = 1}}};
     odct_frame_measure(&frame);
     blocks.shape = odct_blocks_shape(&frame);
     blocks.orientation = 1;

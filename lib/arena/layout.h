@@ -133,7 +133,7 @@ typedef struct odct_filling {
     uint8_t *staging; /* The host's copy of the start of the arena. */
     const struct odct_image *image;
     const struct odct_weights *weights;
-    uint16_t quantizers[4][64]; /* The factors of each component, as odct_plane has them. */
+    uint16_t quantizers[4][64];  /* The factors of each component, as odct_plane has them. */
     const uint8_t *read_from[4]; /* The tables of a file that they have been read from, or NULL. */
 } odct_filling;
 
@@ -190,8 +190,8 @@ typedef struct odct_order {
 /* A layout, and the orders placed in it so far. Their array has room for all. */
 typedef struct odct_booking {
     odct_layout layout;
-    odct_offset flags;       /* The image's odct_flags. */
-    odct_offset depot;       /* The chunk's odct_depot, if the chunk encodes. */
+    odct_offset flags; /* The image's odct_flags. */
+    odct_offset depot; /* The chunk's odct_depot, if the chunk encodes. */
     /* Its only scan has the codes of another image, at whose places the layout's parts for codes
      * and lookup tables start. */
     bool shares_codes;

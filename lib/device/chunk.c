@@ -1,8 +1,8 @@
 /* Running a chunk: place its images, fill the staging memory, upload, launch the stages, download.
  *
- *   arena:   weights, flags, depot, tiles, descriptors, codes, inputs, work, lookup tables, outputs,
- *            files, scratch
- *   staging: weights, flags, depot, tiles, descriptors, codes, copied inputs, staged outputs
+ *   arena:   weights, flags, depot, tiles, descriptors, codes, inputs, work, lookup tables,
+ * outputs, files, scratch staging: weights, flags, depot, tiles, descriptors, codes, copied inputs,
+ * staged outputs
  *
  * The host never waits in between. */
 #include "device/chunk.h"
@@ -151,7 +151,8 @@ static void fill_image(odct_chunk *chunk, size_t i, odct_filling *filling)
 /* Other threads have made all that they read, so it is fetched ahead. */
 static void fill_images(odct_chunk *chunk, size_t first, size_t end)
 {
-    odct_filling filling = {.staging = chunk->lane->staging.bytes, .weights = &chunk->lane->weights};
+    odct_filling filling = {.staging = chunk->lane->staging.bytes,
+                            .weights = &chunk->lane->weights};
     for (size_t i = first; i < end; i++) {
         if (i + 2 < end)
             odct_prefetch(chunk->device_jobs[i + 2], offsetof(odct_device_job, usual_step_lists));

@@ -68,7 +68,8 @@ bool odct_device_job_init(odct_device_job *device_job, const odct_image *image,
     const uint64_t input = device_job->input.size + ODCT_ALIGNMENT;
     device_job->footprint = (odct_footprint){
         .device = filled + input + (image->pinned ? ODCT_MAX_INPUT_GAP : 0) +
-                  device_job->needs.part[ODCT_PART_WORK] + device_job->needs.part[ODCT_PART_LOOKUPS] +
+                  device_job->needs.part[ODCT_PART_WORK] +
+                  device_job->needs.part[ODCT_PART_LOOKUPS] +
                   device_job->needs.part[ODCT_PART_OUTPUT] + files,
         .pinned = filled + (odct_device_job_is_copied(device_job) ? input : 0) + device_job->staged,
     };

@@ -44,7 +44,7 @@ typedef struct odct_device_job {
     odct_outcome outcome;
     odct_launch_sizes launch_sizes;
     odct_bytes input;
-    uint64_t staged;   /* Bytes of output that go through the staging memory. */
+    uint64_t staged; /* Bytes of output that go through the staging memory. */
     cl_mem external; /* The application's buffer that its kernels use, or NULL. */
     /* Room for its orders and step lists. Those of most images need none from malloc(): `orders` is
      * then NULL, and `step_lists` points to `usual_step_lists`. */

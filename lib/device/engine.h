@@ -42,8 +42,8 @@ odct_tuning odct_engine_tuning(const odct_engine *engine);
 void odct_engine_set_tuning(odct_engine *engine, odct_tuning tuning);
 
 /* Makes the device job of an image in a batch of `batch_bytes`. Gives ODCT_DONE, or else
- * ODCT_TOO_LARGE or ODCT_NO_HOST_MEMORY with nothing to clear. All its outputs in buffers must be in
- * the same one. The first that needs a further program builds it. Unless it ends with ODCT_DONE,
+ * ODCT_TOO_LARGE or ODCT_NO_HOST_MEMORY with nothing to clear. All its outputs in buffers must be
+ * in the same one. The first that needs a further program builds it. Unless it ends with ODCT_DONE,
  * its files may still have been lent memory. */
 odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uint64_t batch_bytes,
                                odct_device_job *device_job);

@@ -317,7 +317,8 @@ static void parse_all(void *argument)
     if (batch->accepted.reads)
         read_files(batch, batch->accepted.source_count, parse_one);
     else
-        odct_pool_for(batch->decoder->pool, batch->accepted.source_count, QUICK_GRAIN, parse_one, batch);
+        odct_pool_for(batch->decoder->pool, batch->accepted.source_count, QUICK_GRAIN, parse_one,
+                      batch);
     batch->accepted.reads = false;
     odct_decoder_count_down(batch->decoder, &batch->remaining);
 }
@@ -366,7 +367,8 @@ static void launch(odct_batch *batch)
         odct_decoder_count_down(batch->decoder, &batch->remaining);
     else if (batch->accepted.reads && !batch->is_held)
         await_fence(batch, await_wave);
-    else if (batch->is_held && !batch->accepted.reads && batch->accepted.source_count <= QUICK_GRAIN)
+    else if (batch->is_held && !batch->accepted.reads &&
+             batch->accepted.source_count <= QUICK_GRAIN)
         parse_all(batch); /* A few headers take less time than waking a thread does. */
     else
         odct_pool_post(batch->decoder->pool, &batch->task,

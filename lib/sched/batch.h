@@ -16,7 +16,7 @@ struct odct_batch {
     odct_control control;
     /* Counts the jobs that have not ended, and the tasks that plan and cancel them. */
     atomic_size_t remaining;
-    bool is_held; /* It stops once its jobs are parsed, until it is resumed. */
+    bool is_held;    /* It stops once its jobs are parsed, until it is resumed. */
     bool is_resumed; /* It has been held, so its jobs are open and parsed. */
     odct_fence fence;
     odct_load load;     /* The load of the waves so far. */
@@ -44,15 +44,16 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_bat
  * false. */
 bool odct_batch_begin(odct_batch *batch);
 
-/* The result of a request whose job has ended, or of any in a held batch that has been waited for. */
+/* The result of a request whose job has ended, or of any in a held batch that has been waited for.
+ */
 odct_summary odct_batch_summary(const odct_batch *batch, size_t request);
 odct_status odct_batch_status(const odct_batch *batch, size_t request);
 
 /* Waits for a held batch, and marks the requests that have failed by then. */
 void odct_batch_note_failures(odct_batch *batch);
 
-/* Starts the rest of a held batch whose failures have been noted. Returns false if its decoder has been
- * destroyed. */
+/* Starts the rest of a held batch whose failures have been noted. Returns false if its decoder has
+ * been destroyed. */
 bool odct_batch_go_on(odct_batch *batch);
 
 /* As odct_batch_next_portion(). */

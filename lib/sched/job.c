@@ -72,7 +72,7 @@ void odct_job_list_outputs(odct_job *job)
 odct_info odct_job_info(const odct_job *job)
 {
     return job->source->kind == ODCT_SOURCE_PIXELS ? odct_picture_info(job->picture)
-                                             : odct_header_info(&job->header);
+                                                   : odct_header_info(&job->header);
 }
 
 cl_mem odct_job_buffer(const odct_job *job)

@@ -25,9 +25,9 @@ typedef struct odct_entry {
     /* Settings with the metadata that is taken over from the file. */
     odct_settings *carrying_settings;
     size_t capacity; /* The size of the caller's memory, or of the whole buffer. */
-    odct_file file; /* The encoded file, until it is delivered. */
+    odct_file file;  /* The encoded file, until it is delivered. */
     size_t file_size;
-    uint32_t quality; /* The quality that `max_bytes` has chosen. */
+    uint32_t quality;     /* The quality that `max_bytes` has chosen. */
     odct_block *loan;     /* The lent block that holds the output, or NULL. */
     uint8_t *allocated;   /* The output's memory if the library took it from malloc(), or NULL. */
     odct_options options; /* The request's, unless its `prepare` has changed them. */
@@ -87,7 +87,7 @@ typedef struct odct_job {
     odct_job_state state;
     odct_route route;
     bool lacks_place; /* One of its outputs is to be lent memory. */
-    odct_load load;   /* The job's own load once it is planned, and its batch's once it is routed. */
+    odct_load load; /* The job's own load once it is planned, and its batch's once it is routed. */
     odct_block *loan; /* The lent block that `file` has been read into, or NULL. */
     /* The request's `data` and `size` at first, and the file's bytes once it has been read. */
     odct_bytes file;
@@ -110,7 +110,7 @@ typedef struct odct_job {
      */
     uint8_t *completed;
     const odct_picture *picture; /* The source if it is pixels or blocks. It is zero for a file. */
-    odct_header header; /* Zero for pixels. Blocks have only a frame and an orientation. */
+    odct_header header;          /* Zero for pixels. Blocks have only a frame and an orientation. */
     odct_script script;
 
     /* These are unset until the job's route needs them. */

@@ -135,8 +135,10 @@ static odct_status decode_file(odct_job *job, odct_error *error)
 /* For a job of one entry that has not got by with the start of its file. */
 static odct_status decode_whole_file(odct_job *job, odct_error *error)
 {
-    odct_reading reading = {
-        .path = job->source->path, .position = job->source->position, .file = job->file, .unread = job->unread};
+    odct_reading reading = {.path = job->source->path,
+                            .position = job->source->position,
+                            .file = job->file,
+                            .unread = job->unread};
     odct_file_clear(&job->entries->file);
     const odct_status status = odct_read_unread(&reading, error);
     job->error_number = reading.error_number;

@@ -48,8 +48,9 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
 {
     const odct_job *job = entry->job;
     const odct_frame *frame = &job->header.frame;
-    odct_subject subject = job->source->kind == ODCT_SOURCE_PIXELS ? odct_picture_subject(job->picture)
-                                                             : odct_file_subject(&job->header);
+    odct_subject subject = job->source->kind == ODCT_SOURCE_PIXELS
+                               ? odct_picture_subject(job->picture)
+                               : odct_file_subject(&job->header);
     /* What a lossless transform keeps has no bearing on its image. */
     subject.encoding =
         entry->settings && !transforms_blocks(entry) ? &entry->settings->encoding : NULL;
@@ -184,7 +185,8 @@ static odct_status plan_blocks(odct_entry *entry, odct_error *error)
 static odct_status plan_entry(odct_entry *entry, const odct_error *excess, odct_error *error)
 {
     bool is_planned = false;
-    odct_status status = entry->asked->prepare && !excess ? ask_caller(entry, &is_planned, error) : ODCT_OK;
+    odct_status status =
+        entry->asked->prepare && !excess ? ask_caller(entry, &is_planned, error) : ODCT_OK;
     if (status == ODCT_OK && !is_planned)
         status = make_plan(entry, error);
     if (status == ODCT_OK && excess)
@@ -216,8 +218,8 @@ void odct_job_parse(odct_job *job, odct_loan_group *memory)
         start = odct_profiler_start(profiler);
     }
     if (status == ODCT_OK)
-        status = odct_header_read(job->file, job->source->facts, job->entries->options.strict, &job->header,
-                                  &error);
+        status = odct_header_read(job->file, job->source->facts, job->entries->options.strict,
+                                  &job->header, &error);
     odct_job_judge(job, status, &error);
     odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);
 }

@@ -316,11 +316,55 @@ static void test_steering(void)
         sample_clear(&all.samples[i]);
 }
 
+static void count_call(void *calls, size_t index, const odct_result *result)
+{
+    (void)result;
+    ((uint8_t *)calls)[index]++;
+}
+
+/* Returns whether a batch of empty files was started, and ran out of memory before its last. */
+static bool runs_out_midway(const odct_request *requests, size_t count, long nth)
+{
+    uint8_t *calls = cli_need(calloc(count, 1));
+    const odct_batch_params params = {sizeof params, .finished = count_call, .context = calls};
+    odct_decoder *decoder = decoder_for(ODCT_ROUTE_HOST);
+    odct_batch *batch;
+    odct_result result = ODCT_RESULT_INIT;
+    fault_arm((fault){FAULT_MEMORY, nth, true});
+    odct_submit_with(decoder, requests, count, &params, &batch, NULL);
+    for (size_t i = 0; batch && i < count; i++) {
+        const odct_status status = odct_batch_result(batch, i, &result);
+        REQUIRE((status == ODCT_ERR_NOT_JPEG || status == ODCT_ERR_MEMORY) && calls[i] == 1,
+                "request %zu has status %d, and was finished %d times", i, status, calls[i]);
+    }
+    odct_batch_release(batch);
+    odct_decoder_destroy(decoder);
+    fault_disarm();
+    free(calls);
+    REQUIRE(live_allocations() == 0, "something has leaked after a failure of call %ld", nth);
+    return result.status == ODCT_ERR_MEMORY;
+}
+
+/* The jobs of a batch's later waves get their memory only when their turn comes. */
+static void test_waves(void)
+{
+    enum { COUNT = 4096 + 100 };
+    odct_request *requests = cli_need(calloc(COUNT, sizeof *requests));
+    for (size_t i = 0; i < COUNT; i++)
+        requests[i].struct_size = sizeof *requests;
+    int midway = 0;
+    for (long nth = 1; nth <= 6; nth++)
+        midway += runs_out_midway(requests, COUNT, nth);
+    REQUIRE(midway > 0, "no batch ran out of memory after its start");
+    free(requests);
+}
+
 int main(int argc, char **argv)
 {
     static const stress_case cases[] = {{"opencl", test_opencl, false},
                                         {"memory", test_memory, false},
                                         {"steering", test_steering, false},
+                                        {"waves", test_waves, false},
                                         {0}};
     return run_cases(cases, argc, argv);
 }

@@ -36,6 +36,34 @@ START_TEST(a_long_batch_streams_through_within_the_limits)
 }
 END_TEST
 
+/* Returns the bytes that were uploaded for copies of `kinds` files, which take turns. Each file has
+ * its own Huffman tables. */
+static uint64_t upload_in_turns(odct_decoder *decoder, size_t kinds)
+{
+    trial trials[24];
+    for (size_t i = 0; i < ODCT_COUNT(trials); i++) {
+        image_spec spec = photo_spec(i % kinds, 24, 16);
+        spec.quality = 98 - 2 * (uint32_t)(i % kinds);
+        spec.tables = i % kinds ? TABLES_OPTIMISED : TABLES_STANDARD;
+        trials[i] = make_trial(&spec, NULL);
+    }
+    run_trials(decoder, WAY_FUSED, trials, ODCT_COUNT(trials));
+    free_trials(trials, ODCT_COUNT(trials));
+    return odct_decoder_take_profile(decoder).uploaded;
+}
+
+/* The four codes of an image take over 1,500 bytes. */
+START_TEST(images_with_equal_codes_share_them)
+{
+    odct_decoder *decoder = small_decoder(0, 0, 2);
+    const uint64_t apart = upload_in_turns(decoder, 24);
+    ck_assert_uint_lt(upload_in_turns(decoder, 1), apart - 22 * UINT64_C(1500));
+    ck_assert_uint_lt(upload_in_turns(decoder, 8), apart - 15 * UINT64_C(1500));
+    upload_in_turns(decoder, 9); /* One more than a chunk remembers. */
+    odct_decoder_destroy(decoder);
+}
+END_TEST
+
 /* Device memory, then pinned memory, that a 1 MP image does not fit in. */
 static const uint64_t budgets[][2] = {{ODCT_MIB, 64 * ODCT_MIB}, {64 * ODCT_MIB, 128 * ODCT_KIB}};
 
@@ -105,6 +133,7 @@ void add_memory_tests(TCase *tests)
 {
     tcase_add_test(tests, a_long_batch_streams_through_within_the_limits);
     ADD_TEST_FOR_EACH(tests, an_oversize_image_goes_to_the_host_alone, budgets);
+    tcase_add_test(tests, images_with_equal_codes_share_them);
     tcase_add_test(tests, a_steady_load_allocates_nothing);
     tcase_add_test(tests, an_image_beyond_the_largest_buffer_still_decodes);
 }

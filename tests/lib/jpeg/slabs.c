@@ -101,8 +101,7 @@ START_TEST(only_an_image_that_leaves_threads_idle_is_cut)
     EXPECT_OK(odct_header_read((odct_bytes){photo.file.data, photo.file.size}, NULL, true, &header,
                                &error));
     EXPECT_OK(odct_plan_make(odct_file_subject(&header), &photo.options, &output.plan, &error));
-    odct_load load = {0};
-    odct_load_add(&load, &header, &output);
+    const odct_load load = odct_load_of(&header, &output);
     const odct_load full = odct_load_scaled(load, 5);
     ck_assert_uint_gt(odct_slabs_for(&load, &header, &output, 4), 1);
     ck_assert_uint_eq(odct_slabs_for(&load, &header, &output, 1), 1);

@@ -34,7 +34,22 @@ static odct_request *requests_for(const library *all, size_t count)
 static const struct {
     way how;
     bool from_memory;
-} crowds[] = {{WAY_FUSED, false}, {WAY_HOST, true}, {WAY_HOST, false}};
+    odct_batch_params params;
+} crowds[] = {
+    {WAY_FUSED, false, ODCT_BATCH_PARAMS_INIT},
+    {WAY_HOST, true, ODCT_BATCH_PARAMS_INIT},
+    {WAY_HOST, false, ODCT_BATCH_PARAMS_INIT},
+    {WAY_HOST, false, {sizeof(odct_batch_params), .hold = 1}},
+    {WAY_HOST, true, {sizeof(odct_batch_params), .portion_size = 100000}},
+};
+
+/* The plan that it is told about is then the one that is run. */
+static odct_status change_nothing(odct_request *request, odct_options *options,
+                                  const odct_info *info, odct_error *error)
+{
+    (void)request, (void)options, (void)error;
+    return info->shape.size ? ODCT_OK : ODCT_ERR_ARGUMENT;
+}
 
 START_TEST(more_jobs_than_a_wave_takes)
 {
@@ -49,11 +64,19 @@ START_TEST(more_jobs_than_a_wave_takes)
             requests[i] = request_for(all.photos[i % KINDS].file, NULL);
         else if (i % BAD_EVERY == 0)
             requests[i].path = missing.text;
+        requests[i].prepare = i % 2 ? change_nothing : NULL;
     }
     requests[SECOND].source = ODCT_SOURCE_PREVIOUS; /* Jobs and requests are now out of step. */
 
-    odct_batch *batch = submit_all(shared_decoder(how), requests, COUNT);
-    for (size_t i = 0; i < COUNT; i++) {
+    odct_batch *batch;
+    odct_error error;
+    EXPECT_OK(
+        odct_submit_with(shared_decoder(how), requests, COUNT, &crowds[_i].params, &batch, &error));
+    if (crowds[_i].params.hold)
+        EXPECT_OK(odct_batch_resume(batch, requests, &error));
+    for (size_t i = 0, given = 0; i < COUNT; i++) {
+        if (i == given)
+            given = odct_batch_next_portion(batch);
         if (requests[i].path == missing.text)
             expect_failure(batch, i, ODCT_ERR_FILE, ENOENT, strerror(ENOENT));
         else
