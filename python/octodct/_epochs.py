@@ -21,6 +21,7 @@ class Pass:
     epoch: int
     start: int  # The batches that it leaves out, because it resumes.
     length: int | None  # The batches of the whole epoch, if that is known.
+    is_taken_ahead: bool  # The caller takes each batch before it has used the one before.
     yielded: int = 0
     is_exhausted: bool = False
 
@@ -44,6 +45,7 @@ class Epochs:
         self._stream_epoch = 0  # What the stream was last told.
         self._attempts = 0  # The passes that have begun since the epoch changed.
         self._attempted = 0  # Their epoch.
+        self._is_taken_ahead = False  # As in Pass, for those to come.
         self.reached: Position | None = None  # The loader sets it just before it yields a batch.
 
     def choose(self, epoch: int) -> None:
@@ -53,10 +55,19 @@ class Epochs:
         if hasattr(self._sampler, "set_epoch"):
             self._sampler.set_epoch(epoch)
 
+    def announce(self, epoch: int) -> None:
+        """Take the epoch from Lightning, and learn whether it stays a batch ahead of its steps.
+
+        It does for a loader without a length, and then has the first batch before it calls this.
+        """
+        if self._running and self._running.yielded == 1:
+            self._running.is_taken_ahead = self._is_taken_ahead = True
+        self.choose(epoch)
+
     def resume(self, position: Position) -> None:
         """Make the next pass start here, unless another epoch is chosen first."""
         self.choose(position.epoch)
-        self._resumed, self._attempts = position, 0
+        self._resumed, self._attempts, self._is_taken_ahead = position, 0, False
 
     def position(self) -> Position:
         """Return the place after the last batch, or between passes where the next will start."""
@@ -81,14 +92,15 @@ class Epochs:
         if hasattr(self._stream, "set_epoch"):
             self._stream.set_epoch(start.epoch)
         self._stream_epoch = self._epoch_of_stream()
-        self._running = Pass(start.epoch, start.batches, length)
+        self._running = Pass(start.epoch, start.batches, length, self._is_taken_ahead)
         return self._running
 
     def end(self, ended: Pass) -> None:
         """Only now does a sampler move on, since it may read its epoch at any time."""
         if ended.is_exhausted:
             self.reached = self._resumed = None
-        if ended is not self._running:
+        # Lightning's first pass counts, although its epoch was chosen after it had begun.
+        if ended is not self._running and not (ended.is_taken_ahead and ended.is_exhausted):
             return
         self._running = None
         if self._counts(ended):

@@ -15,7 +15,7 @@ class EpochRelay:
     """Stands where Lightning looks for a sampler, so that its set_epoch() reaches the loader."""
 
     def __init__(self, epochs: Epochs) -> None:
-        self.set_epoch = epochs.choose
+        self.set_epoch = epochs.announce
 
 
 class RelayedSampler(EpochRelay):

@@ -355,7 +355,8 @@ class Loader(DataLoader[Any]):
             positions = count(this.start * self.batch_size, self.batch_size)
             made = fly(self._recipe, self._draw(this), numbers, positions, self.prefetch)
             for number, batch in mender.mend_each(made, this.start):
-                presented, reached = self._present(batch), Position(this.epoch, number + 1)
+                used = number if this.is_taken_ahead else number + 1
+                presented, reached = self._present(batch), Position(this.epoch, used)
                 # No call comes between these lines, so neither can an error or Ctrl-C.
                 this.yielded += 1
                 epochs.reached = reached

@@ -15,17 +15,19 @@ PAIRS = [(jpeg(), number) for number in range(16)]
 pytestmark = pytest.mark.filterwarnings("ignore:::lightning", "ignore::UserWarning")
 
 
-class Stream(IterableDataset):
+class UnsizedStream(IterableDataset):
     epoch = 0
 
     def set_epoch(self, epoch):
         self.epoch = epoch
 
-    def __len__(self):
-        return len(PAIRS)
-
     def __iter__(self):
         return iter(PAIRS[self.epoch :] + PAIRS[: self.epoch])
+
+
+class Stream(UnsizedStream):
+    def __len__(self):
+        return len(PAIRS)
 
 
 def make_loader(dataset=PAIRS, **settings):
@@ -99,6 +101,23 @@ def check_resuming(tmp_path, make, ranks):
 )
 def test_one_process_resumes(tmp_path, make):
     check_resuming(tmp_path, make, 1)
+
+
+def test_a_stream_without_a_length_loses_no_batch(tmp_path):
+    """Lightning then takes each batch one step early, and the first before it sets the epoch."""
+    (whole,) = fit(tmp_path / "whole", make_loader(UnsizedStream()), 1)
+    assert [whole] == fit(tmp_path / "sized", make_loader(Stream()), 1)
+
+    def resume(name):
+        checkpoint = tmp_path / "whole" / f"{name}.ckpt"
+        return fit(tmp_path / name, make_loader(UnsizedStream()), 1, checkpoint)[0]
+
+    for done in 3, 4, 5:
+        assert resume(f"step={done}") == whole[done:], done
+    # From an epoch's own checkpoint, Lightning gives the loader no state.
+    resumed = resume("epoch=0")
+    assert sorted(n for _, targets, _ in resumed[:4] for n in targets) == list(range(16))
+    assert resumed[4:] == whole[8:]
 
 
 @pytest.mark.parametrize("is_from_hook", [False, True])
