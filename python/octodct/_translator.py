@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from torch.nn.functional import interpolate
 
 from ._program import Builder, Number
 from .steps import Normalize, Resize, Step, _Lookup
@@ -27,7 +28,7 @@ _CONVERSIONS = (
     *(f"v1.{name}" for name in ("ToTensor", "PILToTensor", "ConvertImageDtype", "Normalize")),
     *(f"v2.{name}" for name in ("ToTensor", "PILToTensor", "ConvertImageDtype", "Normalize")),
     *(f"v2.{name}" for name in ("ToImage", "ToDtype", "ToPureTensor")),
-    *(f"timm.{name}" for name in ("ToTensor", "MaybeToTensor", "MaybePILToTensor")),
+    *(f"timm.{name}" for name in ("ToTensor", "MaybeToTensor", "MaybePILToTensor", "ToNumpy")),
 )
 _BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32}
 _DTYPES = (torch.uint8, torch.float32, torch.float16, torch.bfloat16)
@@ -162,14 +163,12 @@ class Translator(Builder):
 
     def resize(self, width: Number, height: Number, interpolation: Any, antialias: Any) -> None:
         filter = filter_name(interpolation)
-        if self.is_tensor and self.has_bytes and self.package == "v2" and antialias:
-            # Elsewhere torchvision resizes in floats.
-            has_vectors = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-            if filter == "bicubic" or (filter == "bilinear" and has_vectors):
-                self.add(Resize, width, height, filter=filter, like="torch")
-                return self.set_size(width, height)
-        self.add_like_pillow(Resize, width, height, filter=filter, pillow=self._pillow)
-        return self.set_size(width, height)
+        is_v2_on_bytes = self.is_tensor and self.has_bytes and self.package == "v2"
+        if is_v2_on_bytes and _resizes_in_bytes(interpolation, antialias):
+            self.add(Resize, width, height, filter=filter, like="torch")
+        else:
+            self.add_like_pillow(Resize, width, height, filter=filter, pillow=self._pillow)
+        self.set_size(width, height)
 
     def color(self, color: Any) -> tuple[Any, ...]:
         """Return what a colour that the transform in hand would write is in our samples."""
@@ -193,9 +192,23 @@ class Translator(Builder):
             raise ValueError("noise must come last, after ToTensor and any Normalize")
 
 
+def _resizes_in_bytes(interpolation: Any, antialias: Any) -> bool:
+    """Try whether v2 takes torch's antialiased resize of uint8, or else one of floats.
+
+    That depends on the filter, the processor and the release of torchvision.
+    """
+    from torchvision.transforms.v2.functional import resize
+
+    if (mode := filter_name(interpolation)) not in ("bilinear", "bicubic", "lanczos"):
+        return False
+    noise = torch.from_numpy(np.random.default_rng(0).integers(0, 256, (1, 3, 40, 40), np.uint8))
+    theirs = resize(noise, [17, 23], interpolation, antialias=antialias)
+    return torch.equal(theirs, interpolate(noise, (17, 23), mode=mode, antialias=True))
+
+
 def _as_tensor(image: Any) -> torch.Tensor:
-    if isinstance(image, torch.Tensor):
-        return image
+    if isinstance(image, torch.Tensor | np.ndarray):  # timm's ToNumpy puts the channels first.
+        return torch.as_tensor(image)
     return torch.from_numpy(np.array(image)).permute(2, 0, 1)
 
 

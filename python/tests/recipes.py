@@ -160,6 +160,9 @@ def single_transforms(side):
         found["v2 bilinear on bytes"] = v2.Compose(
             [v2.ToImage(), *cropped(v2, side), *normalized(v2)]
         )
+    found["v2 Lanczos on bytes"] = v2.Compose(
+        [v2.ToImage(), v2.Resize((side, side), v1.InterpolationMode.LANCZOS)]
+    )
     for policy in (
         "original",
         "v0r-mstd0.5",

@@ -97,6 +97,23 @@ def test_the_loader_normalizes_what_the_transform_leaves_as_bytes(way):
     replay(files(4, SIDE), [transform], way, v1.Compose(normalized(v1)), normalize=IMAGENET)
 
 
+def test_older_timm_ends_in_an_array_for_its_prefetcher(way):
+    transform = v1.Compose([*cropped(v1, SIDE), timm.data.ToNumpy()])
+    replay(files(4, SIDE), [transform], way, torch.from_numpy)
+
+
+def test_a_torchvision_that_resizes_bytes_as_floats_is_refused(monkeypatch):
+    """Release 0.16 does so on a processor with AVX-512."""
+    resize = v2.functional.resize
+
+    def as_floats(image, *arguments, **settings):
+        return resize(image.float(), *arguments, **settings).round().byte()
+
+    monkeypatch.setattr(v2.functional, "resize", as_floats)
+    with pytest.raises(ValueError, match="Resize: on a tensor"):
+        Loader([], v2.Compose([v2.ToImage(), v2.Resize(9)]))
+
+
 @pytest.mark.filterwarnings("ignore:skipped image 1")
 def test_sizes_may_follow_the_image():
     transform = v1.Compose([v1.Resize(16), v1.ToTensor()])
