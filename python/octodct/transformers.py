@@ -1,4 +1,7 @@
-"""transformers' image processors, with JPEG files decoded, resized and normalised by octodct."""
+"""transformers' image processors, with JPEG files decoded, resized and normalised by octodct.
+
+It needs transformers 5.12 or later.
+"""
 
 from __future__ import annotations
 
