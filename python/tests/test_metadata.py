@@ -283,6 +283,7 @@ def test_serial_numbers_stay_only_by_name(tag):
 def test_a_location_stays_only_by_name(name):
     for data in packet(f"{name} = 'SECRET'"), packet("", f"<{name}>SECRET</{name}>"):
         assert edited(data) == data
+        assert properties(edited(data, "xmp")) == {}
         assert properties(edited(data, ["xmp", "serial"])) == {}
 
 
