@@ -51,6 +51,15 @@ class Picture:
                 self.array, self.profile = self._array_of(transform.apply(self._original)), b""
 
 
+def refusal_of(error: Exception) -> tuple[str, str]:
+    """Return a DecodeError's status and message for what Pillow has raised."""
+    if isinstance(error, UnidentifiedImageError):
+        return "not-jpeg", "not an image that Pillow knows"
+    status = "truncated" if "truncated" in str(error).lower() else "corrupt"
+    is_too_large = isinstance(error, Image.DecompressionBombError)
+    return "limit" if is_too_large else status, f"Pillow refuses it: {error}"
+
+
 def load(files: Files, at: int, format: str, max_pixels: int) -> Picture:
     """Raise DecodeError if Pillow refuses the file."""
     try:
@@ -58,9 +67,6 @@ def load(files: Files, at: int, format: str, max_pixels: int) -> Picture:
         if (count := image.width * image.height) <= max_pixels:
             return Picture(image, format)
         status, message = "limit", f"{count} pixels are more than the max_pixels of {max_pixels}"
-    except UnidentifiedImageError:
-        status, message = "not-jpeg", "not an image that Pillow knows"
     except Exception as error:  # Its plugins raise all kinds.
-        status = "truncated" if "truncated" in str(error).lower() else "corrupt"
-        message = f"Pillow refuses it: {error}"
+        status, message = refusal_of(error)
     raise files.error(at, status, message)

@@ -249,7 +249,7 @@ def _pack_container(packed: Packed, given: dict[str, Any]) -> None:
 
 @functools.lru_cache(8)
 def _container(tables: bytes, colorspace: str | None, plain_cmyk: bool) -> _structs.Container:
-    """Images with the same facts get one struct, which the library then reads once."""
+    """Images of the same container get one struct, which the library then reads once."""
     return _structs.Container(
         tables=tables or None,
         tables_size=len(tables),

@@ -178,8 +178,8 @@ def _list_tensors(images: Any, pool: Pool | None) -> tuple[list[int], list[Any]]
     if len(set(map(type, images))) > 1 or cuda_ordinal(images[0]) is None:
         return [], []
     first = on_device(images[0], pool).array  # This checks the device and the type.
-    facts = {(each.get_device(), each.dtype, each.is_contiguous()) for each in images}
-    if facts != {(first.get_device(), first.dtype, True)}:
+    kinds = {(each.get_device(), each.dtype, each.is_contiguous()) for each in images}
+    if kinds != {(first.get_device(), first.dtype, True)}:
         return [], []
     return [each.data_ptr() for each in images], [each.shape for each in images]
 

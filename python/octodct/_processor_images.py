@@ -7,9 +7,10 @@ import os
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps
 
 from . import DecodeError, probe
+from ._fallback import refusal_of
 
 File = bytes | bytearray | memoryview | str | os.PathLike[str]
 
@@ -58,10 +59,5 @@ def _open_with_pillow(contents: bytes, orient: bool, index: int, path: str | Non
     try:
         image: Image.Image = Image.open(io.BytesIO(contents))
         return (ImageOps.exif_transpose(image) if orient else image).convert("RGB")
-    except UnidentifiedImageError:
-        raise DecodeError("not-jpeg", "not an image that Pillow knows", index, path) from None
-    except Image.DecompressionBombError as error:
-        raise DecodeError("limit", str(error), index, path) from error
-    except (OSError, SyntaxError, ValueError) as error:
-        status = "truncated" if "truncated" in str(error).lower() else "corrupt"
-        raise DecodeError(status, f"Pillow refuses it: {error}", index, path) from error
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise DecodeError(*refusal_of(error), index, path) from error
