@@ -3,7 +3,8 @@
 ACLOCAL_AMFLAGS = -I m4
 
 AM_CPPFLAGS = -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
-	-I$(srcdir)/lib -I$(srcdir) $(OPENCL_CFLAGS) $(JPEG_CFLAGS) $(EXPAT_CFLAGS) $(LCMS_CFLAGS)
+	-I$(srcdir)/lib -I$(srcdir) $(OPENCL_CFLAGS) $(JPEG_CFLAGS) $(EXPAT_CFLAGS) $(LCMS_CFLAGS) \
+	$(PNG_CFLAGS)
 # Resize weights equal Pillow's only if no multiplication and addition are fused.
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden -ffp-contract=off $(WARNING_CFLAGS)
 

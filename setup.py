@@ -58,9 +58,7 @@ def configured_tree() -> Iterator[Path]:
         shutil.copytree(ROOT, tree, symlinks=True, ignore=left_out)
         if (ROOT / ".git").exists() or not (tree / "configure").exists():
             run(tree, "autoreconf", "--install")
-        # Only the command needs libpng, so without it configure is told that it has been found.
-        png = () if COMMAND else ("PNG_CFLAGS= ", "PNG_LIBS=-lpng")
-        run(tree, "sh", "configure", "--quiet", "--disable-shared", "--with-pic", *png)
+        run(tree, "sh", "configure", "--quiet", "--disable-shared", "--with-pic")
         yield tree
 
 

@@ -255,12 +255,22 @@ typedef enum odct_keep {
     ODCT_KEEP_ALL = 255 | ODCT_KEEP_OTHER | ODCT_KEEP_TRAILER
 } odct_keep;
 
+typedef enum odct_file_type { ODCT_FILE_JPEG = 0, ODCT_FILE_PNG = 1 } odct_file_type;
+
+/* In place of a `png_level`: the pixels are not compressed. */
+#define ODCT_PNG_STORED (-1)
+
 /* Makes an image a JPEG file, the one that `cjpeg -baseline` and Pillow's save() write with these
  * settings. Grey pixels give a grey file, CMYK samples are stored as they are, and all others
  * become YCbCr without their alpha. A side may be 65500 pixels long.
  *
  * With a format of coefficients it is the file that jpegtran writes. They keep their own tables and
- * sampling, so there can be no `quality`, `quantizers`, `subsampling` or `max_bytes`. */
+ * sampling, so there can be no `quality`, `quantizers`, `subsampling` or `max_bytes`.
+ *
+ * With ODCT_FILE_PNG it is a PNG file of the same samples: grey, RGB or RGBA, also from BGR, BGRA
+ * and planar RGB. Samples of over 8 bits take 16, and are stretched to that range as the sBIT chunk
+ * then says. It takes the metadata, the density and `keep`, but PNG has no place for IPTC. The
+ * settings from `quality` to `progressive`, and `max_bytes`, must be 0. */
 typedef struct odct_encoding {
     size_t struct_size;
     uint32_t quality; /* 1 to 100. 0: 90, unless there are `quantizers`. */
@@ -299,6 +309,12 @@ typedef struct odct_encoding {
      * included. `quality` is then the most that it gets, and 0 means 100. The quality is found by
      * bisection. If not even 1 fits, the result is ODCT_ERR_LIMIT. */
     uint64_t max_bytes;
+    odct_file_type type;
+    /* zlib's level from 1, the fastest, to 9, or ODCT_PNG_STORED. 0: 1. Level 1 runs on a device,
+     * whose file has the same pixels and metadata as the host route's but other bytes, and is
+     * usually smaller. At all other levels libpng compresses on the host, to the same bytes on
+     * every route. */
+    int32_t png_level;
 } odct_encoding;
 #define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)
 
@@ -414,7 +430,8 @@ ODCT_API odct_status odct_device_describe(uint32_t index, odct_device_info *info
 
 /* ---- Decoders -------------------------------------------------------------------------------- */
 
-/* All routes give the same bytes. An image that cannot take a route takes the next one down. */
+/* All routes give the same bytes, but see `png_level` in odct_encoding. An image that cannot take a
+ * route takes the next one down. */
 typedef enum odct_route {
     ODCT_ROUTE_AUTO = 0,   /* The fastest way for this job on this machine. */
     ODCT_ROUTE_DEVICE = 1, /* All steps run in OpenCL, Huffman coding included. */
@@ -565,7 +582,7 @@ typedef odct_status odct_prepare(struct odct_request *request, odct_options *opt
  * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched.
  * The library retains no buffer, so keep those that a request names until it has its result.
  *
- * With an `encoding`, the output is the JPEG file of that image. It cannot go to a `buffer` or have
+ * With an `encoding`, the output is the file of that image. It cannot go to a `buffer` or have
  * a `pitch`. If `capacity` proves too small, the result is ODCT_ERR_ARGUMENT with the `size`. */
 typedef struct odct_request {
     size_t struct_size;
@@ -657,7 +674,8 @@ typedef struct odct_batch_params {
     int reserved; /* Leave it 0. */
     /* If not 0, the batch is decoded in portions, which odct_batch_next_portion() gives one at a
      * time. A portion ends once its outputs have this many bytes, or would exceed the decoder's
-     * `output_memory`. A JPEG file counts as a quarter of its pixels. It cannot go with `hold`.
+     * `output_memory`. A JPEG file counts as a quarter of its pixels, and a PNG file as half. It
+     * cannot go with `hold`.
      *
      * The oldest such batch that is not released has room for its portion in any case, so a caller
      * who takes batches in the order of submission never waits in vain. Any other wait for the

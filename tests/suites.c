@@ -28,6 +28,7 @@ static const struct {
     {"quality", add_quality_tests, true},
     {"images", add_image_tests, true},
     {"encode", add_encode_tests, true},
+    {"png", add_png_tests, true},
     {"files", add_file_tests, false},
     {"windows", add_window_tests, true},
     {"steps", add_step_tests, true},

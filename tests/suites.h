@@ -57,6 +57,7 @@ void add_color_file_tests(TCase *tests);
 void add_coefficient_tests(TCase *tests);
 void add_transform_tests(TCase *tests);
 void add_quality_tests(TCase *tests);
+void add_png_tests(TCase *tests);
 void add_window_tests(TCase *tests);
 
 /* Runs all suites, or only those that a device's limits bear on, and returns the exit code.

@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "diagnostics/steps.h"
+#include "driver/formats.h"
 #include "json.h"
 #include "names.h"
 #include "options.h"
@@ -139,7 +140,7 @@ static bool holds_header(const cli_file *head)
 }
 
 static odct_status describe(const cli_input *input, const cli_settings *settings, bool with_plan,
-                            cli_file *file)
+                            const odct_encoding *encoding, cli_file *file)
 {
     odct_info info = ODCT_INFO_INIT;
     odct_error error = {""};
@@ -152,6 +153,16 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
         status = ODCT_OK;
         error.message[0] = '\0';
     }
+    file_plan *plan = NULL;
+    if (with_plan && status >= ODCT_OK) {
+        odct_error why;
+        const odct_status planned =
+            plan_steps(file->data, file->size, &settings->options, encoding, &plan, &why);
+        if (planned != ODCT_OK) {
+            status = planned;
+            error = why;
+        }
+    }
     const size_t more = status >= ODCT_OK ? count_more_images(file) : 0;
 
     if (settings->json) {
@@ -161,7 +172,8 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
         print_text(input->path, &info, more);
     }
     if (with_plan && status >= ODCT_OK)
-        print_steps(file->data, file->size, &settings->options, settings->json);
+        print_steps(plan, settings->json);
+    free_steps(plan);
     if (settings->json)
         cli_json_end_object();
     else if (status != ODCT_OK)
@@ -172,9 +184,10 @@ static odct_status describe(const cli_input *input, const cli_settings *settings
 
 int info_main(int argc, char **argv)
 {
-    const char *plan = NULL;
+    const char *plan = NULL, *format_name = NULL;
     const cli_flag flags[] = {
         {"plan", NULL, "also show the steps that the image options lead to", &plan, 0},
+        {"format", "NAME", "with --plan, end in a file: png or jpeg", &format_name, 0},
         {0},
     };
     const cli_command command = {
@@ -189,8 +202,10 @@ int info_main(int argc, char **argv)
         .groups = CLI_IMAGE | CLI_SRGB | CLI_CONTAINER | CLI_FILE_SIZE,
     };
     const cli_settings settings = cli_parse(&command, argc, argv);
-    if (!plan && settings.given_groups & (CLI_IMAGE | CLI_SRGB))
-        cli_fail("info takes image options only with --plan");
+    if (!plan && (format_name || settings.given_groups & (CLI_IMAGE | CLI_SRGB)))
+        cli_fail("info takes image options and --format only with --plan");
+    const file_format *format = format_named(format_name ? format_name : "raw");
+    const odct_encoding encoding = {.struct_size = sizeof encoding, .type = format->type};
     signal(SIGPIPE, SIG_IGN);
 
     bool failed = false;
@@ -199,7 +214,8 @@ int info_main(int argc, char **argv)
     cli_input input;
     cli_walk *walk = cli_walk_open(settings.inputs, settings.input_count);
     while (cli_flush() && cli_walk_next(walk, &input)) {
-        const odct_status status = describe(&input, &settings, plan != NULL, &file);
+        const odct_status status =
+            describe(&input, &settings, plan != NULL, format->is_encoded ? &encoding : NULL, &file);
         failed |= status < ODCT_OK;
         warned |= status == ODCT_WARNING;
         free(input.path);

@@ -7,6 +7,7 @@
 #include "kernels/lossless.h"
 #include "kernels/pixels.h"
 #include "kernels/planes.h"
+#include "kernels/png.h"
 #include "kernels/scans.h"
 #include "kernels/srgb.h"
 #include "kernels/steps.h"
@@ -29,7 +30,7 @@ typedef enum odct_stage {
     ODCT_STAGE_LOSSLESS_SYNCHRONIZE,
     ODCT_STAGE_LOSSLESS_MEND,
     ODCT_STAGE_LOSSLESS_SETTLE,
-    ODCT_STAGE_EXPAND_FUSED, /* From here to TOKENIZE, they use scratch memory. */
+    ODCT_STAGE_EXPAND_FUSED, /* From here to DEFLATE, they use scratch memory. */
     ODCT_STAGE_EXPAND_SEQUENTIAL,
     ODCT_STAGE_EXPAND_PROGRESSIVE,
     ODCT_STAGE_IMPORT,
@@ -42,12 +43,14 @@ typedef enum odct_stage {
     ODCT_STAGE_SUM_ROWS,
     ODCT_STAGE_SUM_COLUMNS,
     ODCT_STAGE_WAVEFRONT,
-    ODCT_STAGE_COLOR, /* From here to FORWARD, they may use the application's buffer. */
+    ODCT_STAGE_COLOR, /* From here to PAETH, they may use the application's buffer. */
     ODCT_STAGE_COLOR_YCC,
     ODCT_STAGE_DEEP_COLOR,
     ODCT_STAGE_EXPORT,
-    ODCT_STAGE_FORWARD, /* From here to PACK, they are in the encoder's program. */
+    ODCT_STAGE_FORWARD, /* From here to IDAT_PACK, they make files. */
     ODCT_STAGE_TOKENIZE,
+    ODCT_STAGE_PAETH,
+    ODCT_STAGE_DEFLATE,
     /* A file with `max_bytes` has these in place of FORWARD and of TALLY to CODE. They are gone
      * through for each trial, and once more without the last. */
     ODCT_STAGE_TRY_FORWARD,
@@ -62,6 +65,8 @@ typedef enum odct_stage {
     ODCT_STAGE_CODE,
     ODCT_STAGE_PLACE,
     ODCT_STAGE_PACK,
+    ODCT_STAGE_IDAT_PLACE,
+    ODCT_STAGE_IDAT_PACK,
     /* The step stages run a plan's operations, between the colour stages and FORWARD. They are gone
      * through in this order as often as the images need, so the usual order takes fewest launches.
      */
@@ -174,6 +179,7 @@ typedef struct odct_order {
         odct_search search;
         odct_assembly assembly;
         odct_coding coding;
+        odct_png_file png_file;
     };
     odct_offset at;
     uint32_t size;

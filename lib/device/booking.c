@@ -7,6 +7,7 @@
 #include "device/forward.h"
 #include "device/idct.h"
 #include "device/operations.h"
+#include "device/png.h"
 #include "device/prediction.h"
 #include "device/scans.h"
 #include "jpeg/decode.h"
@@ -114,8 +115,9 @@ void odct_output_prefetch(const odct_output *output)
 
 uint64_t odct_output_room(const odct_output *output)
 {
-    return ODCT_ROUND_UP((uint64_t)(output->file ? sizeof(odct_receipt) : output->plan.shape.size),
-                         ODCT_OUTPUT_ALIGNMENT);
+    return ODCT_ROUND_UP(
+        (uint64_t)(odct_kernels_encode(output) ? sizeof(odct_receipt) : output->plan.shape.size),
+        ODCT_OUTPUT_ALIGNMENT);
 }
 
 static odct_target reserve_target(odct_booking *booking, const odct_output *output)
@@ -133,7 +135,7 @@ static void reserve_output(odct_booking *booking, const odct_output *output, con
 {
     const odct_plan *plan = &output->plan;
     const odct_target target = reserve_target(booking, output);
-    if (!output->file) {
+    if (!odct_kernels_encode(output)) {
         odct_reserve_operations(booking, plan, from, target);
         return;
     }
@@ -145,6 +147,10 @@ static void reserve_output(odct_booking *booking, const odct_output *output, con
                          odct_shape_extent(&plan->shape, pitch));
         odct_reserve_operations(booking, plan, from, (odct_target){origin, pitch, false});
         pixels = odct_shape_surface(&plan->shape, 0, origin, pitch);
+    }
+    if (plan->png) {
+        odct_reserve_png(booking, plan->png, pixels, (odct_offset)target.origin);
+        return;
     }
     const odct_frame frame = odct_plan_frame(plan);
     const odct_quantized blocks = odct_reserve_encoding(booking, plan->settings, &frame, 0,

@@ -24,7 +24,7 @@ odct_bytes odct_image_input(const odct_image *image);
 const odct_scan *odct_image_only_scan(const odct_image *image);
 
 /* What an output that is not bound for a buffer takes of ODCT_PART_OUTPUT, where it follows the one
- * before. Of an encoded file, that is only its receipt. */
+ * before. Of a file that the kernels encode, that is only its receipt. */
 uint64_t odct_output_room(const odct_output *output);
 
 /* These start loading what reserving and filling will read. The output may be NULL. */

@@ -10,6 +10,7 @@
 #include "device/codes.h"
 #include "device/encoding.h"
 #include "device/launches.h"
+#include "device/png.h"
 #include "util/numbers.h"
 #include "util/prefetch.h"
 
@@ -300,7 +301,7 @@ static void copy_rows(odct_pool *pool, const odct_output *output, const uint8_t 
 static void copy_out(void *argument, size_t i)
 {
     const odct_chunk *chunk = argument;
-    const odct_device_job *device_job = chunk->device_jobs[i];
+    odct_device_job *device_job = chunk->device_jobs[i];
     if (device_job->outcome != ODCT_DONE)
         return;
     const double start = odct_profiler_start(chunk->profiler);
@@ -308,6 +309,9 @@ static void copy_out(void *argument, size_t i)
     for (const odct_output *output = device_job->image.outputs; output; output = output->next) {
         if (odct_is_staged(output) && !output->file)
             copy_rows(chunk->pool, output, from);
+        else if (output->file && !odct_kernels_encode(output) &&
+                 !odct_compress_fetched(output, from))
+            device_job->outcome = ODCT_NO_HOST_MEMORY;
         from += odct_is_staged(output) ? odct_output_room(output) : 0;
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);

@@ -27,7 +27,7 @@ static odct_file *next_file(cursor *at, odct_receipt *receipt)
         const cursor here = *at;
         at->staged += odct_is_staged(here.output) ? odct_output_room(here.output) : 0;
         at->output = here.output->next;
-        if (here.output->file) {
+        if (odct_kernels_encode(here.output)) {
             *receipt = *(const odct_receipt *)here.staged;
             if (!odct_plan_searches(&here.output->plan))
                 receipt->quality = 0;
@@ -93,6 +93,10 @@ static void prefetch_markers(const odct_device_job *device_job)
 static void write_markers(const odct_output *output)
 {
     odct_file *file = output->file;
+    if (output->plan.png) {
+        odct_png_complete(output->plan.png, file->bytes, file->size);
+        return;
+    }
     odct_frame frame = odct_plan_frame(&output->plan);
     uint16_t chosen[2][64];
     if (file->quality) {
@@ -112,7 +116,7 @@ odct_status odct_collect_finish(odct_chunk *chunk, odct_error *error)
             prefetch_markers(chunk->device_jobs[i + 2]);
         for (const odct_output *output = first_output(chunk, chunk->device_jobs[i]).output; output;
              output = output->next)
-            if (output->file)
+            if (odct_kernels_encode(output))
                 write_markers(output);
     }
     odct_profiler_stop(chunk->profiler, ODCT_ROW_COPY, start);

@@ -190,16 +190,19 @@ static bool needs_steps_program(const odct_device_job *device_job)
 static odct_status prepare_lazy_programs(odct_running_lane *mine, odct_error *error)
 {
     odct_engine *engine = mine->engine;
-    bool is_deep = false, has_files = false, has_steps = false;
+    bool is_deep = false, has_jpeg = false, has_png = false, has_steps = false;
     for (size_t i = 0; i < mine->chunk.count; i++) {
         is_deep |= mine->chunk.device_jobs[i]->launch_sizes.deep_group != 0;
-        has_files |= mine->chunk.device_jobs[i]->needs.part[ODCT_PART_FILES] != 0;
+        has_jpeg |= mine->chunk.device_jobs[i]->needs.tiles[ODCT_STAGE_PLACE] != 0;
+        has_png |= mine->chunk.device_jobs[i]->needs.tiles[ODCT_STAGE_IDAT_PLACE] != 0;
         has_steps = has_steps || needs_steps_program(mine->chunk.device_jobs[i]);
     }
     odct_status status = is_deep ? add_kernels(mine, &engine->deep, error) : ODCT_OK;
     if (status == ODCT_OK && has_steps)
         status = add_kernels(mine, &engine->steps, error);
-    return status == ODCT_OK && has_files ? add_kernels(mine, &engine->encoder, error) : status;
+    if (status == ODCT_OK && has_png)
+        status = add_kernels(mine, &engine->png, error);
+    return status == ODCT_OK && has_jpeg ? add_kernels(mine, &engine->encoder, error) : status;
 }
 
 static void start_chunk(void *argument)

@@ -28,9 +28,9 @@ static odct_launch_sizes choose_launch_sizes(const odct_engine *engine, uint64_t
     return launch_sizes;
 }
 
-static bool encodes(const odct_output *output)
+static bool encodes_jpeg(const odct_output *output)
 {
-    while (output && !output->file)
+    while (output && (!output->file || output->plan.png))
         output = output->next;
     return output;
 }
@@ -53,7 +53,7 @@ odct_outcome odct_engine_admit(odct_engine *engine, const odct_image *image, uin
     if (!image->picture && !odct_is_8_bit_dct(&image->header->frame))
         launch_sizes.deep_group = odct_lazy_fit(&engine->deep, &engine->context, engine->tuning)
                                       .value[ODCT_KNOB_WALK_GROUP];
-    if (encodes(image->outputs)) {
+    if (encodes_jpeg(image->outputs)) {
         const odct_tuning fitted =
             odct_lazy_fit(&engine->encoder, &engine->context, engine->tuning);
         launch_sizes.forward_group = fitted.value[ODCT_KNOB_BLOCK_GROUP];
@@ -82,6 +82,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
         (odct_lazy_program){.kind = ODCT_ENCODER_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
     engine->steps =
         (odct_lazy_program){.kind = ODCT_STEPS_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
+    engine->png = (odct_lazy_program){.kind = ODCT_PNG_PROGRAM, .lock = PTHREAD_MUTEX_INITIALIZER};
     engine->files = params->files;
     engine->pool = params->pool;
     engine->profiler = params->profiler;
@@ -95,6 +96,7 @@ odct_status odct_engine_create(const odct_engine_params *params, odct_engine **r
         each->chunk.programs[ODCT_DEEP_PROGRAM] = &engine->deep.program;
         each->chunk.programs[ODCT_ENCODER_PROGRAM] = &engine->encoder.program;
         each->chunk.programs[ODCT_STEPS_PROGRAM] = &engine->steps.program;
+        each->chunk.programs[ODCT_PNG_PROGRAM] = &engine->png.program;
         each->chunk.pool = engine->pool;
         each->chunk.profiler = engine->profiler;
     }
@@ -128,6 +130,7 @@ void odct_engine_destroy(odct_engine *engine)
     odct_program_destroy(&engine->deep.program);
     odct_program_destroy(&engine->encoder.program);
     odct_program_destroy(&engine->steps.program);
+    odct_program_destroy(&engine->png.program);
     odct_context_close(&engine->context);
     free(engine);
 }

@@ -23,7 +23,7 @@ typedef struct odct_running_lane {
 struct odct_engine {
     odct_context context;
     odct_program program;
-    odct_lazy_program deep, encoder, steps;
+    odct_lazy_program deep, encoder, steps, png;
     odct_file_lender files;
     odct_tuning tuning;
     odct_pool *pool;

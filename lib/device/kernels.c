@@ -10,7 +10,7 @@
 
 /* The files of kernels/ as a string for each program, which the build generates. */
 extern const unsigned char odct_decode_source[], odct_deep_source[], odct_encode_source[],
-    odct_steps_source[];
+    odct_steps_source[], odct_png_source[];
 
 /* Every kernel takes the arena and its list of tiles. Some take more arguments. */
 typedef enum extra {
@@ -93,6 +93,10 @@ static const struct {
                             EXTERNAL_AND_ROOM, ODCT_ENCODER_PROGRAM},
     [ODCT_STAGE_TOKENIZE] = {"tokenize", "odct_tokenize", ODCT_KNOB_BLOCK_GROUP, LOCAL_BLOCKS,
                              ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_PAETH] = {"Paeth's filter", "odct_paeth", ODCT_KNOB_WALK_GROUP, EXTERNAL,
+                          ODCT_PNG_PROGRAM},
+    [ODCT_STAGE_DEFLATE] = {"deflate", "odct_deflate", ODCT_KNOB_WALK_GROUP, NOTHING,
+                            ODCT_PNG_PROGRAM},
     [ODCT_STAGE_TRY_FORWARD] = {"forward DCT, trials", "odct_forward_dct", ODCT_KNOB_BLOCK_GROUP,
                                 EXTERNAL_AND_ROOM, ODCT_ENCODER_PROGRAM},
     [ODCT_STAGE_TRY_TALLY] = {"tally, trials", "odct_tally", ODCT_KNOB_WALK_GROUP, NOTHING,
@@ -115,6 +119,10 @@ static const struct {
     [ODCT_STAGE_PLACE] = {"place", "odct_place", ODCT_KNOB_WALK_GROUP, NOTHING,
                           ODCT_ENCODER_PROGRAM},
     [ODCT_STAGE_PACK] = {"pack", "odct_pack", ODCT_KNOB_PIXEL_GROUP, NOTHING, ODCT_ENCODER_PROGRAM},
+    [ODCT_STAGE_IDAT_PLACE] = {"place IDAT", "odct_idat_place", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                               ODCT_PNG_PROGRAM},
+    [ODCT_STAGE_IDAT_PACK] = {"pack IDAT", "odct_idat_pack", ODCT_KNOB_PIXEL_GROUP, NOTHING,
+                              ODCT_PNG_PROGRAM},
     [ODCT_STAGE_REDUCE] = {"reduce", "odct_reduce", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
                            ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_RESAMPLE] = {"resample", "odct_resample", ODCT_KNOB_PIXEL_GROUP, EXTERNAL,
@@ -217,7 +225,8 @@ odct_status odct_program_create_other(const odct_context *context, odct_program_
                                       odct_program *program, odct_error *error)
 {
     static const unsigned char *const sources[ODCT_PROGRAM_COUNT] = {
-        odct_decode_source, odct_deep_source, odct_encode_source, odct_steps_source};
+        odct_decode_source, odct_deep_source, odct_encode_source, odct_steps_source,
+        odct_png_source};
     program->kind = kind;
     /* The walks need the most local memory: ODCT_MAX_TABLES, and 16 bytes per work-item. */
     const uint64_t local_memory = context->info.local_memory;

@@ -16,6 +16,7 @@ typedef enum odct_program_kind {
     ODCT_DEEP_PROGRAM, /* The further kernels that 12-bit and lossless files need. */
     ODCT_ENCODER_PROGRAM,
     ODCT_STEPS_PROGRAM, /* The steps that most decoding does without. */
+    ODCT_PNG_PROGRAM,
     ODCT_PROGRAM_COUNT
 } odct_program_kind;
 

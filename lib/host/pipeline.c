@@ -17,6 +17,11 @@ static void compress_row(odct_element *element, const uint8_t *row)
     odct_compressor_take(element->state, row, 0, 1);
 }
 
+static void write_png_row(odct_element *element, const uint8_t *row)
+{
+    odct_png_writer_take(element->state, row);
+}
+
 static odct_element *last_of(const odct_pipeline *pipeline)
 {
     return &pipeline->elements[pipeline->count - 1];
@@ -48,6 +53,11 @@ bool odct_pipeline_open(odct_pipeline *pipeline, const odct_output *output)
         last->surface = odct_interleaved_surface(0, odct_row_size(form), form.channels, 1);
         return last->output && open_element(last, &pipeline->store);
     }
+    if (plan->png) {
+        last->take = write_png_row;
+        last->state = odct_png_writer_create(plan->png);
+        return last->state;
+    }
     if (plan->settings) {
         const odct_frame frame = odct_plan_frame(plan);
         last->take = compress_row;
@@ -65,6 +75,8 @@ odct_status odct_pipeline_finish(odct_pipeline *pipeline, odct_error *error)
     if (odct_plan_searches(&pipeline->output->plan))
         return odct_host_search_quality(pipeline->output, last_of(pipeline)->output,
                                         odct_row_size(pipeline->store.out), error);
+    if (pipeline->output->plan.png)
+        return odct_png_writer_finish(last_of(pipeline)->state, &file->bytes, &file->size, error);
     return pipeline->output->plan.settings
                ? odct_compressor_finish(last_of(pipeline)->state, &file->bytes, &file->size, error)
                : ODCT_OK;
@@ -76,6 +88,8 @@ void odct_pipeline_close(odct_pipeline *pipeline)
         return;
     if (last_of(pipeline)->take == compress_row)
         odct_compressor_destroy(last_of(pipeline)->state);
+    if (last_of(pipeline)->take == write_png_row)
+        odct_png_writer_destroy(last_of(pipeline)->state);
     for (odct_element *each = pipeline->elements; each <= last_of(pipeline); each++) {
         if (each->operation && each->operation->type->close)
             each->operation->type->close(each);

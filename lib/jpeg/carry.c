@@ -150,7 +150,7 @@ static bool carry(const odct_header *header, odct_bytes given_icc, const odct_ch
     if (wanted & ODCT_KEEP_ICC && !change->is_converted &&
         !odct_read_stated_icc(header, given_icc, &icc))
         return false;
-    if (icc.colors != odct_format_colors(change->format))
+    if (!odct_can_hold(encoding, change->format, &icc))
         icc.bytes.size = 0;
     const bool is_carried =
         (!(wanted & ODCT_KEEP_XMP) || odct_extended_xmp_join(header, &extension, &size)) &&
@@ -178,7 +178,8 @@ bool odct_carry_settings(const odct_header *header, odct_bytes given_icc, const 
         return true;
     odct_settings carried = *asked;
     void *memory;
-    if (carry(header, given_icc, change, &carried.encoding, &carried.extended_xmp, &memory))
+    odct_extended_xmp *apart = asked->encoding.type == ODCT_FILE_PNG ? NULL : &carried.extended_xmp;
+    if (carry(header, given_icc, change, &carried.encoding, apart, &memory))
         *own = odct_settings_copy(&carried);
     free(memory);
     return *own != NULL;

@@ -12,7 +12,7 @@ uint64_t odct_given_kinds(const odct_encoding *encoding);
 bool odct_carry_metadata(const odct_header *header, const odct_change *change,
                          odct_encoding *encoding, void **memory);
 
-/* Gives the settings for one JPEG file: `asked` with the metadata that it takes over. They come
+/* Gives the settings for one file: `asked` with the metadata that it takes over. They come
  * from malloc(), and are NULL if `asked` will do. `given_icc` is the profile of pixels that come
  * from no file. Returns false without memory. */
 bool odct_carry_settings(const odct_header *header, odct_bytes given_icc, const odct_change *change,

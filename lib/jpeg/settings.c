@@ -15,6 +15,9 @@ enum { DEFAULT_QUALITY = 90, MAX_WORD = 65535 };
 /* With a larger factor, libjpeg-turbo's divisor overflows. */
 enum { MAX_FACTOR = 8191 };
 
+/* This holds whatever a JPEG file can. */
+enum { MAX_PNG_ATTACHMENT = 16 << 20 };
+
 static odct_status check_quantizers(const odct_encoding *encoding, odct_error *error)
 {
     if (encoding->quality > 100)
@@ -63,6 +66,30 @@ static odct_status check_numbers(const odct_encoding *encoding, odct_error *erro
     return ODCT_OK;
 }
 
+static odct_status check_type(const odct_encoding *encoding, odct_error *error)
+{
+    if ((unsigned)encoding->type > ODCT_FILE_PNG)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "unknown type %d: odct_file_type goes from 0 to %d", (int)encoding->type,
+                         ODCT_FILE_PNG);
+    if (encoding->type == ODCT_FILE_JPEG)
+        return encoding->png_level
+                   ? ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "a JPEG file takes no png_level")
+                   : ODCT_OK;
+    if (encoding->png_level < ODCT_PNG_STORED || encoding->png_level > 9)
+        return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                         "png_level %d must be from 1 to 9, or ODCT_PNG_STORED",
+                         encoding->png_level);
+    if (encoding->quality || encoding->quantizers || encoding->subsampling ||
+        encoding->restart_rows || encoding->restart_interval || encoding->optimize ||
+        encoding->progressive || encoding->max_bytes || encoding->iptc_size)
+        return ODCT_FAIL(
+            error, ODCT_ERR_ARGUMENT,
+            "a PNG file takes no quality, quantizers, subsampling, restarts, optimize, "
+            "progressive, max_bytes or iptc");
+    return ODCT_OK;
+}
+
 /* One kind of metadata in an odct_encoding. */
 typedef struct attachment {
     const char *name;
@@ -70,14 +97,16 @@ typedef struct attachment {
     size_t size, limit;
 } attachment;
 
-static odct_status check_attachment(attachment each, odct_error *error)
+static odct_status check_attachment(attachment each, odct_file_type type, odct_error *error)
 {
+    const bool is_png = type == ODCT_FILE_PNG;
+    const size_t limit = is_png ? MAX_PNG_ATTACHMENT : each.limit;
     if (each.size && !each.data)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the %s has a size but no data", each.name);
-    if (each.size > each.limit)
+    if (each.size > limit)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "the %s has %zu bytes, but a JPEG file has room for %zu", each.name,
-                         each.size, each.limit);
+                         "the %s has %zu bytes, but a %s file has room for %zu", each.name,
+                         each.size, is_png ? "PNG" : "JPEG", limit);
     return ODCT_OK;
 }
 
@@ -93,6 +122,8 @@ odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **re
 {
     odct_encoding ours;
     odct_status status = odct_sized_read(&ours, sizeof ours, theirs, "odct_encoding", error);
+    if (status == ODCT_OK)
+        status = check_type(&ours, error);
     if (status == ODCT_OK)
         status = check_quantizers(&ours, error);
     if (status == ODCT_OK)
@@ -110,7 +141,7 @@ odct_status odct_settings_create(const odct_encoding *theirs, odct_settings **re
         {"comment", ours.comment, ours.comment_size, ODCT_MAX_SEGMENT},
     };
     for (size_t i = 0; i < ODCT_COUNT(all) && status == ODCT_OK; i++)
-        status = check_attachment(all[i], error);
+        status = check_attachment(all[i], ours.type, error);
     if (status != ODCT_OK)
         return status;
 
@@ -159,8 +190,8 @@ odct_status odct_check_file_sides(uint32_t width, uint32_t height, odct_error *e
 {
     if (width - 1 >= ODCT_MAX_FILE_SIDE || height - 1 >= ODCT_MAX_FILE_SIDE)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
-                         "size %ux%u: each side of a JPEG file must be from 1 to %d", width, height,
-                         ODCT_MAX_FILE_SIDE);
+                         "size %ux%u: each side must be from 1 to %d, as in a JPEG file", width,
+                         height, ODCT_MAX_FILE_SIDE);
     return ODCT_OK;
 }
 

@@ -3,6 +3,7 @@
 #ifndef ODCT_JPEG_STATED_ICC_H
 #define ODCT_JPEG_STATED_ICC_H
 
+#include "icc/png.h"
 #include "jpeg/header.h"
 
 typedef struct odct_stated_icc {
@@ -27,6 +28,15 @@ static inline uint32_t odct_format_colors(odct_format format)
            : format == ODCT_FORMAT_TWO_CHANNEL ? 2
            : format == ODCT_FORMAT_CMYK        ? 4
                                                : 3;
+}
+
+/* Whether a profile can go into the file that this encoding makes of pixels of this format. */
+static inline bool odct_can_hold(const odct_encoding *encoding, odct_format format,
+                                 const odct_stated_icc *icc)
+{
+    return icc->colors == odct_format_colors(format) &&
+           (encoding->type != ODCT_FILE_PNG ||
+            odct_icc_suits_png(icc->bytes.data, icc->bytes.size));
 }
 
 /* Whether an output with this `keep` takes over a profile that suits it. */

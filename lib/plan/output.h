@@ -30,4 +30,11 @@ typedef struct odct_output {
     struct odct_output *next; /* The next output of the same image. */
 } odct_output;
 
+/* Whether kernels can write its file. If it has one that they cannot, the host compresses their
+ * pixels. */
+static inline bool odct_kernels_encode(const odct_output *output)
+{
+    return output->file && (!output->plan.png || output->plan.png->level == ODCT_FAST_PNG_LEVEL);
+}
+
 #endif

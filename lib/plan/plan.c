@@ -206,6 +206,8 @@ void odct_plan_clear(odct_plan *plan)
     free(plan->many);
     odct_icc_release(plan->icc);
     free(plan->blocks);
+    free(plan->png);
+    plan->png = NULL;
     plan->many = NULL;
     plan->icc = NULL;
     plan->blocks = NULL;
@@ -231,6 +233,9 @@ static odct_status check_block_file(const odct_frame *frame, const odct_encoding
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error)
 {
     const odct_shape *shape = &plan->shape;
+    plan->settings = settings;
+    if (settings->encoding.type == ODCT_FILE_PNG)
+        return odct_png_create(&settings->encoding, shape, plan->precision, &plan->png, error);
     if (odct_format_is_ycbcr(shape->format))
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "YCbCr planes cannot be encoded");
     if (plan->precision != 8)
@@ -240,7 +245,6 @@ odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odc
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "ARGB and ABGR cannot be encoded");
     if (shape->format == ODCT_FORMAT_TWO_CHANNEL)
         return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED, "two channels cannot be encoded");
-    plan->settings = settings;
     if (plan->blocks)
         return check_block_file(&plan->blocks->frame, &settings->encoding, error);
     return odct_check_file_sides(shape->width, shape->height, error);

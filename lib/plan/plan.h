@@ -8,6 +8,7 @@
 #include "plan/blocks.h"
 #include "plan/picture.h"
 #include "plan/planes.h"
+#include "png/write.h"
 #include "steps/operation.h"
 #include "steps/surface.h"
 
@@ -44,7 +45,8 @@ typedef struct odct_plan {
     const char *warning; /* Why it ignores the profile, as a static sentence, or NULL. */
 
     const odct_settings *settings; /* How the output is encoded, or NULL. They outlive the plan. */
-    odct_shape shape;              /* The shape of the output, or of the pixels in its file. */
+    odct_png *png;    /* If the file is a PNG file, all that is known of it. From malloc(). */
+    odct_shape shape; /* The shape of the output, or of the pixels in its file. */
     odct_geometry geometry;
     uint32_t precision;   /* The significant bits of an output sample. */
     uint64_t peak_pixels; /* What `max_pixels` applies to. */
@@ -80,14 +82,15 @@ static inline odct_subject odct_picture_subject(const odct_picture *picture)
 odct_status odct_plan_make(odct_subject subject, const odct_options *options, odct_plan *plan,
                            odct_error *error);
 
-/* Frees its operations, its profile and `blocks`, and leaves all else. Accepts a plan that is zero.
+/* Frees its operations, its profile, `blocks` and `png`, and leaves all else. Accepts a plan that
+ * is zero.
  */
 void odct_plan_clear(odct_plan *plan);
 
 /* Has the plan's pixels encoded. */
 odct_status odct_plan_encode(odct_plan *plan, const odct_settings *settings, odct_error *error);
 
-/* The frame of the file of a plan that encodes. */
+/* The frame of the file of a plan that encodes to JPEG. */
 odct_frame odct_plan_frame(const odct_plan *plan);
 
 /* Whether its pixels are encoded several times, to find the quality at which the file fits. */

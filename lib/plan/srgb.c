@@ -61,9 +61,10 @@ odct_status odct_choose_icc_fate(odct_subject subject, odct_format format, odct_
     odct_stated_icc stated;
     if (!odct_read_stated_icc(subject.header, given_icc(subject), &stated))
         return ODCT_NO_MEMORY(error);
+    const bool is_carried = is_kept && odct_can_hold(encoding, format, &stated);
     free(stated.memory);
     fate->warning = find_flaw(subject, &stated, format);
-    if (fate->warning || (is_kept && stated.colors == to))
+    if (fate->warning || is_carried)
         return ODCT_OK;
     fate->is_applied =
         !odct_format_is_ycbcr(format) && (!subject.frame || subject.frame->precision == 8);

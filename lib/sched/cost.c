@@ -28,13 +28,25 @@ enum { MIN_SAMPLE = 8 };
 /* The rows of MCUs in a tall slab. Every slab decodes two more. */
 enum { TALL_SLAB_ROWS = 32 };
 
+/* How many times as long as reading its coefficients the host takes to make a PNG file of an image.
+ */
+enum { PNG_SLOWDOWN = 4 };
+
 /* What the search for a quality costs, in encodings. Those at low qualities are quicker. */
 enum { USUAL_TRIALS = 6 };
 
-/* For each pixel of a photo at quality 90. */
-static double encoding_seconds(const odct_settings *settings)
+/* For each byte of a photo's pixels. zlib's levels from 2 on take this long at the least. */
+static double png_seconds(int level)
 {
-    const odct_encoding *encoding = &settings->encoding;
+    return level == 0 ? 1e-9 : level == ODCT_FAST_PNG_LEVEL ? 16e-9 : 35e-9;
+}
+
+/* For each pixel of a photo, in a JPEG file at quality 90. */
+static double encoding_seconds(const odct_plan *plan)
+{
+    if (plan->png)
+        return png_seconds(plan->png->level) * plan->png->pixel_size;
+    const odct_encoding *encoding = &plan->settings->encoding;
     const double once = encoding->progressive ? 42e-9 : encoding->optimize ? 16e-9 : 7e-9;
     return encoding->max_bytes ? USUAL_TRIALS * once : once;
 }
@@ -76,7 +88,8 @@ static double steps_seconds(const odct_plan *plan)
     return seconds;
 }
 
-/* Fitted to libjpeg-turbo: about 150 MP/s at 1.5 bits a pixel, 70 at 4. */
+/* The work that a device could take over. Fitted to libjpeg-turbo: about 150 MP/s at 1.5 bits a
+ * pixel, 70 at 4. */
 static double host_seconds(const odct_header *header, const odct_output *output)
 {
     const double per_byte = header->frame.multi_scan || header->frame.arithmetic ? 90e-9 : 23e-9;
@@ -89,15 +102,15 @@ static double host_seconds(const odct_header *header, const odct_output *output)
             seconds += (resamples(plan) ? resampling_seconds() : 2.3e-9) *
                        (double)plan->peak_pixels * read;
         seconds += steps_seconds(plan);
-        if (output->file)
-            seconds += encoding_seconds(plan->settings) * plan->shape.width * plan->shape.height;
+        if (odct_kernels_encode(output))
+            seconds += encoding_seconds(plan) * plan->shape.width * plan->shape.height;
     }
     return seconds + per_byte * (double)header->file.size * most_read;
 }
 
 odct_load odct_load_of(const odct_header *header, const odct_output *outputs)
 {
-    const double seconds = host_seconds(header, outputs);
+    const double seconds = odct_device_pays(header, outputs) ? host_seconds(header, outputs) : 0;
     const bool is_traced =
         header->frame.process == ODCT_PROCESS_PROGRESSIVE && !header->frame.arithmetic;
     return (odct_load){header->file.size, is_traced ? header->file.size : 0, seconds, seconds};
@@ -146,6 +159,18 @@ bool odct_round_trip_pays(const odct_load *load, unsigned threads)
     return wall_seconds(load, threads) >= ROUND_TRIP_SECONDS;
 }
 
+/* A lane waits while the host compresses its pixels, so threads would stand idle if that were most
+ * of the work. */
+bool odct_device_pays(const odct_header *header, const odct_output *outputs)
+{
+    double left = 0;
+    for (const odct_output *output = outputs; output; output = output->next)
+        if (output->file && !odct_kernels_encode(output))
+            left += encoding_seconds(&output->plan) * output->plan.shape.width *
+                    output->plan.shape.height;
+    return left == 0 || left < host_seconds(header, outputs);
+}
+
 /* Whether the device would be through the file's longest scan before the threads were through all
  * of the batch's progressive files. So a batch near the limit is shared between them. */
 bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_script *script)
@@ -156,10 +181,16 @@ bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_scrip
     return TRACE_SLOWDOWN * (uint64_t)longest < load->progressive_bytes / threads;
 }
 
-/* If few images' coefficients fit in the working set, most threads would stand idle. */
+/* If few images' coefficients fit in the working set, most threads would stand idle. Fewer
+ * suffice if the device spares them a PNG file of the full size. */
 bool odct_hybrid_pays(const odct_device_job *device_job, odct_footprint budget, unsigned threads)
 {
-    return device_job->footprint.pinned <= budget.pinned / threads;
+    const odct_output *output = device_job->image.outputs;
+    const odct_plan *plan = &output->plan;
+    const bool spares_png =
+        plan->png && odct_kernels_encode(output) && plan->planes.scale == 8 && !resamples(plan);
+    const unsigned needed = spares_png ? ODCT_DIV_UP(threads, PNG_SLOWDOWN) : threads;
+    return device_job->footprint.pinned <= budget.pinned / needed;
 }
 
 /* Only an image that takes longer than a thread's share of the batch would leave others idle. Two

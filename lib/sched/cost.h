@@ -32,6 +32,9 @@ bool odct_start_pays(const odct_host_work *work, size_t to_come, unsigned thread
 
 bool odct_round_trip_pays(const odct_load *load, unsigned threads);
 
+/* Whether a device takes over enough of the work on this image. */
+bool odct_device_pays(const odct_header *header, const odct_output *outputs);
+
 /* Whether the device route is the faster one for a progressive file. */
 bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_script *script);
 

@@ -153,7 +153,8 @@ uint64_t odct_job_host_memory(const odct_job *job)
     for (const odct_output *output = job->outputs; output; output = output->next) {
         const odct_plan *plan = &output->plan;
         holds_source |= plan->start == ODCT_START_BLOCKS;
-        if (!plan->settings)
+        bytes += plan->png ? plan->shape.size / 2 : 0;
+        if (!plan->settings || plan->png)
             continue;
         const odct_frame written = odct_plan_frame(plan);
         if (plan->blocks || odct_settings_optimize(plan->settings))

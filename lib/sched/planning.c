@@ -40,8 +40,8 @@ static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *
 /* Whether the entry is a lossless transform of a file. */
 static bool transforms_blocks(const odct_entry *entry)
 {
-    return entry->settings && odct_format_is_coefficients(entry->options.format) &&
-           !odct_has_picture(entry->job);
+    return entry->settings && entry->settings->encoding.type == ODCT_FILE_JPEG &&
+           odct_format_is_coefficients(entry->options.format) && !odct_has_picture(entry->job);
 }
 
 static odct_status make_plan(odct_entry *entry, odct_error *error)

@@ -4,8 +4,9 @@
 
 #include "sched/job.h"
 
-/* A JPEG file seldom has over a quarter of the size of its pixels. The file's metadata counts too,
- * since the output or the caller may hold a copy of it. A lossless transform about keeps the size.
+/* A JPEG file seldom has over a quarter of the size of its pixels, or a PNG file over half. The
+ * file's metadata counts too, since the output or the caller may hold a copy of it. A lossless
+ * transform about keeps the size.
  */
 static uint64_t output_bytes(const odct_job *job)
 {
@@ -16,7 +17,10 @@ static uint64_t output_bytes(const odct_job *job)
     for (const odct_output *output = job->outputs; output; output = output->next)
         bytes += output->file && output->plan.blocks && header->file.size
                      ? header->file.size
-                     : output->plan.shape.size / (output->file ? 4 : 1) + metadata;
+                     : output->plan.shape.size / (output->plan.png ? 2
+                                                  : output->file   ? 4
+                                                                   : 1) +
+                           metadata;
     return job->state == ODCT_JOB_PLANNED ? bytes : 0;
 }
 

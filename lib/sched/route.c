@@ -77,6 +77,8 @@ static odct_reason why_not_opencl(const odct_job *job)
         return why_no_device(job->decoder);
     if (!is_free_to_choose(job))
         return ODCT_REASON_NONE;
+    if (!odct_device_pays(&job->header, job->outputs))
+        return ODCT_REASON_FASTER_ON_HOST;
     const odct_device_state state = decoder->state; /* Clang 14 cannot switch on an atomic. */
     switch (state) {
     case ODCT_DEVICE_UNTRIED:

@@ -181,7 +181,8 @@ class Decoder:
         per_image: One dictionary for each image, whose options override the common ones.
         stack: Give one array instead of a list. The images must come out at one size.
         errors: "raise" raises the first failure; "report" lists them all in Batch.errors.
-        encode: Give JPEG files with these settings, as bytes. The default format is then "auto".
+        encode: Give JPEG or PNG files with these settings, as bytes. The default format is then
+            "auto".
         fallback: Let Pillow read the files of other formats, which then take the same options.
         """
         files = self._gather(sources)
@@ -262,9 +263,10 @@ class Decoder:
     ) -> Batch:
         """Encode a list or a stack of uint8 arrays, or a list of Pillow's images.
 
-        Arrays in CUDA memory need a CUDA decoder. What is transparent is laid on white. A Pillow
-        image is turned upright, unless `exif` or `xmp` states an orientation. Its colour profile is
-        carried over, unless `icc` gives another or a SRGB() step converts from it.
+        Arrays in CUDA memory need a CUDA decoder. What is transparent is laid on white, but a PNG
+        file keeps alpha, as RGBA. A Pillow image is turned upright, unless `exif` or `xmp` states
+        an orientation. Its colour profile is carried over, unless `icc` gives another or a SRGB()
+        step converts from it.
 
         format: By default "gray", "rgb", "rgba" or "rgb-planar", as each image's shape suggests.
             In "cmyk", 0 is no ink, as in Pillow.
@@ -397,7 +399,7 @@ class Decoder:
             raise ValueError("fallback cannot go with watch or encode")
         if encode is not None:
             if stack:
-                raise ValueError("JPEG files cannot be stacked")
+                raise ValueError("files cannot be stacked")
             options = {"format": "auto", **options}
         length, is_encoded = len(files.contents), encode is not None
         if per_image is None:

@@ -14,6 +14,17 @@ Subsampling = Literal["4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1"]
 
 # In the order of the library's enumerations, from 1.
 _SUBSAMPLINGS = ("4:4:4", "4:2:2", "4:2:0", "4:4:0", "4:1:1")
+_TYPES = ("jpeg", "png")
+_PNG_STORED = -1
+_ONLY_FOR_JPEG = (
+    "quality",
+    "quantizers",
+    "subsampling",
+    "optimize",
+    "progressive",
+    "restart_rows",
+    "max_bytes",
+)
 _MOST_IN_A_FIELD = 16  # Bits.
 
 # The values of odct_keep. Only a lossless transform has the last two kinds.
@@ -37,6 +48,8 @@ _KEEP_NONE = 256
 class Extras(TypedDict, total=False):
     """The settings that encode() takes only by name."""
 
+    type: Literal["jpeg", "png"]
+    png_level: int | None
     quantizers: Sequence[Sequence[int]] | None
     max_bytes: int | None
     restart_rows: int
@@ -48,8 +61,12 @@ class Extras(TypedDict, total=False):
 
 
 class Encoding(Extras, total=False):
-    """How to write a JPEG file. It is the file that Pillow's save() writes with these settings.
+    """How to write a file. A JPEG file is the one that Pillow's save() writes with these settings.
 
+    type: "jpeg", the default, or "png". A PNG file keeps alpha, and the bits of a deep file. It
+        takes none of the settings from `quality` to `restart_rows`.
+    png_level: From 0, not compressed, to 9, the smallest. The default is 1, which a GPU writes by
+        itself. Its pixels are the same on every route, but its bytes are not.
     quality: 1 to 100. The default is 90.
     quantizers: In place of a quality, 1 to 4 tables of 64 factors, row by row.
     max_bytes: Take the highest quality, up to `quality` or else 100, at which the file has no more
@@ -104,6 +121,20 @@ def pack_recoding(keep: str | Collection[str], **coding: Any) -> _structs.Encodi
     return packed
 
 
+def _pack_type(packed: _structs.Encoding, given: dict[str, Any]) -> None:
+    kind = given.get("type", "jpeg")
+    packed.type = choose("type", kind, _TYPES)
+    for name in _ONLY_FOR_JPEG if kind == "png" else ():
+        if getattr(packed, name):
+            raise ValueError(f"{name} is for type='jpeg', but the type is 'png'")
+    if "png_level" in given:
+        if kind != "png":
+            raise ValueError("png_level is for type='png', but the type is 'jpeg'")
+        if given["png_level"] not in range(10):
+            raise ValueError(f"png_level is {given['png_level']!r}; allowed are 0 to 9")
+        packed.png_level = int(given["png_level"]) or _PNG_STORED
+
+
 def pack_encoding(**settings: Any) -> _structs.Encoding:
     """Check an Encoding, and return it as the library takes it."""
     for name in settings.keys() - Encoding.__annotations__.keys():
@@ -136,4 +167,5 @@ def pack_encoding(**settings: Any) -> _structs.Encoding:
     for name in given.keys() & ("icc", "exif", "xmp", "comment"):
         contents = bytes(memoryview(given[name]))
         setattr(packed, name, _structs.Block(contents, len(contents)))
+    _pack_type(packed, given)
     return packed

@@ -51,7 +51,7 @@ class Packed(_structs.Options):
 
 
 def pack(is_encoded: bool = False, /, **options: Any) -> Packed:
-    """Take Options. With `is_encoded`, the image goes into a JPEG file and not into an array."""
+    """Take Options. With `is_encoded`, the image goes into a file and not into an array."""
     if not options.keys() <= _NAMES:
         name = min(options.keys() - _NAMES)
         raise TypeError(f"{name!r} is no option; there are {', '.join(Options.__annotations__)}")
@@ -167,6 +167,9 @@ def _pack_samples(packed: Packed, given: dict[str, Any], format: str, is_encoded
     """Set the lookup, the fill and the steps. The library looks up before it takes any steps."""
     bits, fill = 16 if packed.deep else 8, given.get("fill")
     table = _normalizing_table(packed, given, format, bits)
+    if is_encoded and "float" in packed.dtype:
+        raise ValueError(f"samples of {packed.dtype} cannot be encoded")
+    widens = bits == 16 and not is_encoded  # A file keeps the precision of its source.
     is_cmyk, is_plain = format == "cmyk", bool(given.get("plain_cmyk"))
     steps: Sequence[Step] = checked_steps(given["steps"]) if "steps" in given else ()
     packed.given_steps = steps
@@ -190,7 +193,7 @@ def _pack_samples(packed: Packed, given: dict[str, Any], format: str, is_encoded
     if is_cmyk and is_plain == is_encoded:
         table = invert_table(identity_table(bits) if table is None else table)
         packed.inverts_deep = bits == 16
-    elif table is None and bits == 16:
+    elif table is None and widens:
         table, packed.only_widens = identity_table(bits), True
     if table is not None:
         packed.lookup, packed.lookup_bits, packed.lookup_length = _describe(packed, table)

@@ -150,7 +150,13 @@ def _take(
             f"{name or 'an image'}: expected (height, width), (height, width, channels) or "
             "(3, height, width)"
         )
-    if layout.has_alpha:  # The library has no step that lays an image on white.
+    is_png = settings.get("type") == "png"
+    if is_png and layout.has_alpha and FORMATS[layout.format] == "gray":
+        if profile:
+            raise ValueError(f"image {index} is gray with alpha and a profile; convert it first")
+        gray = _download(image, pool) if isinstance(image, _OnDevice) else image
+        return _take(gray[..., [0, 0, 0, 1]], None, index, pool, settings)
+    if layout.has_alpha and not is_png:  # The library has no step that lays an image on white.
         image = _on_white(_download(image, pool) if isinstance(image, _OnDevice) else image)
         layout = layout._replace(size=image.size)
     return image, layout, profile

@@ -105,6 +105,7 @@ class Encoding(_Sized):
         (c_uint32, "density_unit x_density y_density"),
         (Block, "icc exif xmp comment iptc"),
         (c_uint64, "keep max_bytes"),
+        (c_int32, "type png_level"),
     )
 
 

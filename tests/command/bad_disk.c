@@ -1,6 +1,7 @@
 /* A disk that goes wrong, for LD_PRELOAD. $BAD_DISK names a call, what happens in it, and in which
- * one, as in "fsync kill 3". It can be killed, find the disk full from then on, or see the file
- * edited.jpg grow. In any case, renaming a file that has not been synced ends the process. */
+ * one, as in "fsync kill 3". It can be killed, stall for good, find the disk full from then on, or
+ * see the file edited.jpg grow. In any case, renaming a file that has not been synced ends the
+ * process. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -28,6 +29,8 @@ static int goes_wrong(const char *call)
         return 0;
     if (strstr(plan, "kill"))
         raise(SIGKILL);
+    while (strstr(plan, "stall"))
+        pause();
     struct stat status;
     if (strstr(plan, "edit") && stat("edited.jpg", &status) == 0)
         return truncate("edited.jpg", status.st_size + 1);

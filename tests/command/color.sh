@@ -255,7 +255,7 @@ test_no_profile_is_lost_in_silence() {
     loses incomplete b.jpg -o out.png
     printf link | dd of=p3.icc bs=1 seek=12 conv=notrunc status=none
     tag deep.jpg p3.icc >b.jpg
-    loses malformed b.jpg -o out.png
+    loses 'not carried over' b.jpg -o out.png
 }
 
 test_a_broken_profile_is_a_warning() {

@@ -2,6 +2,7 @@
 # How decode finds its inputs and names its outputs, and that it loses nothing.
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
+bad_disk=$PWD/tests/command/bad-disk.so
 
 test_a_tree_is_mirrored() {
     mkdir -p in/sub/deep in/empty
@@ -234,8 +235,9 @@ test_a_signal_leaves_no_half_file() {
     for signal in INT TERM KILL; do
         mkdir $signal
         # A shell starts background jobs with SIGINT ignored, and may have started this test so.
-        env --default-signal=INT \
-            octodct decode a.jpg -o $signal/out.png --resize 4000x4000 --png-level 9 --route host &
+        env --default-signal=INT BAD_DISK='rename stall 1' LD_PRELOAD="$bad_disk" \
+            ASAN_OPTIONS=verify_asan_link_order=0 \
+            octodct decode a.jpg -o $signal/out.png --route host &
         pid=$!
         while [[ -z $(ls -A $signal) ]]; do
             kill -0 $pid

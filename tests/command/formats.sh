@@ -3,6 +3,20 @@
 # shellcheck source-path=SCRIPTDIR
 source "$(dirname "$0")/common.sh"
 
+test_png_has_the_same_pixels_and_metadata_on_every_route() {
+    make-jpeg 1 301x200 6 >b.jpg
+    for route in device hybrid host; do
+        expect 0 octodct decode b.jpg -o $route.png --route $route --json
+        json ".[0].route == \"$route\""
+        read-png pixels <$route.png | cmp - <(djpeg_samples b.jpg)
+        read-png exif <$route.png | cmp - <(read-png exif <device.png)
+        expect 0 octodct decode b.jpg -o $route-9.png --route $route --png-level 9
+        cmp $route-9.png device-9.png
+    done
+    cmp device.png hybrid.png
+    (($(wc -c <device.png) < $(wc -c <host.png)))
+}
+
 test_png_holds_the_same_pixels_at_every_level() {
     local level
     for level in 0 1 9; do

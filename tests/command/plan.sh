@@ -27,6 +27,20 @@ test_json() {
     json '.[0] | has("plan") | not'
 }
 
+test_a_file_ends_the_plan() {
+    make-jpeg 1 640x480 >b.jpg
+    expect 0 octodct info --plan b.jpg --format png
+    equal "$(tail -n 4 stdout)" "\
+  filter     Paeth, 480 rows of 1920 bytes
+  deflate    runs and Huffman tables, in 15 blocks
+  checksums  Adler-32, and a CRC-32 for each block
+  output     640x480 rgb, a PNG file of 8 bits"
+    expect 0 octodct info --plan --json b.jpg --format jpeg
+    json '.[0].plan[-2:] | map(.detail) == ["40x30 MCUs of 6 blocks", "640x480 rgb, a JPEG file"]'
+    expect 1 octodct info --plan b.jpg --format png --color ycbcr-planes
+    says 'b.jpg: a PNG file is made of'
+}
+
 test_options_that_do_not_fit_fail_only_that_file() {
     make-jpeg 1 200x100 >b.jpg
     expect 1 octodct info --plan --json a.jpg b.jpg --crop 100x10+0+0

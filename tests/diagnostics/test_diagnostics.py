@@ -234,14 +234,14 @@ class Selftest(Case):
         facts, *checks = self.lines("selftest")
         for fact in ("octodct", "libjpeg", "device", "platform", "driver", "limits", "tuning"):
             self.assertTrue(facts[fact])
-        self.assertEqual([check["passed"] for check in checks], [True] * 23)
+        self.assertEqual([check["passed"] for check in checks], [True] * 24)
 
     def test_fails_on_a_wrong_bit_and_on_a_fallback(self):
         for fault, cause in (("last-sample", "libjpeg-turbo gives"), ("fallback", "host route")):
             _, *checks = self.lines("selftest", fault=fault, code=1)
             del checks[11]  # A wrong bit is put only into host memory.
             self.assertEqual([cause in check["message"] for check in checks[:13]], [True] * 13)
-            self.assertEqual([check["passed"] for check in checks[14:]], [False] * 8)
+            self.assertEqual([check["passed"] for check in checks[14:]], [False] * 9)
 
     def test_fails_on_a_wrong_image_in_a_shared_buffer(self):
         _, *checks = self.lines("selftest", fault="mirrored", code=1)

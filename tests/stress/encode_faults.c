@@ -7,6 +7,7 @@
 #include "injection.h"
 #include "runner.h"
 #include "tools/diagnostics/encode_case.h"
+#include "tools/diagnostics/profiles.h"
 #include "tools/diagnostics/support.h"
 
 enum { CASES = 4, ALONE = 0 };
@@ -143,6 +144,39 @@ static void test_memory(void)
     sweep_all(FAULT_MEMORY);
 }
 
+/* Without memory for a chunk of metadata, libpng would go on and leave it out. */
+static void test_png_memory(void)
+{
+    const image_spec spec = photo_spec(1, 24, 16);
+    const image_file file = need_jpeg(&spec), icc = generate_profile(PROFILE_DISPLAY_P3);
+    const odct_encoding encoding = {sizeof encoding,   .icc = icc.data,       .icc_size = icc.size,
+                                    .exif = "II*",     .exif_size = 4,        .comment = "a",
+                                    .comment_size = 1, .type = ODCT_FILE_PNG, .png_level = 2};
+    const odct_request request = {sizeof request, file.data, file.size, .encoding = &encoding};
+    const odct_decoder_params params = {sizeof params, .threads = 1, .route = ODCT_ROUTE_HOST};
+    odct_result whole = ODCT_RESULT_INIT, result = ODCT_RESULT_INIT;
+    odct_decoder *decoder = need_decoder(&params);
+    REQUIRE(odct_decode(decoder, &request, &whole) == ODCT_OK, "%s", whole.message);
+    odct_decoder_destroy(decoder);
+    const char *struck = "";
+    for (long nth = 1; struck; nth++) {
+        decoder = need_decoder(&params);
+        fault_arm((fault){FAULT_MEMORY, nth, false});
+        odct_decode(decoder, &request, &result);
+        struck = fault_disarm();
+        odct_decoder_destroy(decoder);
+        REQUIRE(result.status == ODCT_OK
+                    ? result.size == whole.size && !memcmp(result.pixels, whole.pixels, whole.size)
+                    : result.status == ODCT_ERR_MEMORY && struck,
+                "allocation %ld spoils the file: %s", nth, result.message);
+        free(result.pixels);
+        REQUIRE(live_allocations() == 0, "something has leaked after allocation %ld", nth);
+    }
+    free(whole.pixels);
+    free(icc.data);
+    free(file.data);
+}
+
 static int builds;
 
 static void count_builds(const char *call)
@@ -180,6 +214,7 @@ int main(int argc, char **argv)
     static const stress_case cases[] = {{"lazy-build", test_lazy_build, false},
                                         {"opencl", test_opencl, false},
                                         {"memory", test_memory, false},
+                                        {"png-memory", test_png_memory, false},
                                         {0}};
     return run_cases(cases, argc, argv);
 }

@@ -7,6 +7,7 @@
 #include "launches.h"
 #include "runner.h"
 #include "tools/diagnostics/encode_case.h"
+#include "tools/diagnostics/selftest_png.h"
 #include "tools/diagnostics/selftest_srgb.h"
 #include "tools/diagnostics/selftest_steps.h"
 #include "tools/diagnostics/selftest_transform.h"
@@ -323,6 +324,27 @@ static void visit_transforms(void)
     odct_decoder_destroy(decoder);
 }
 
+/* Small groups spare a simulator most of its barriers. */
+static void require_png(uint32_t count, uint32_t side)
+{
+    odct_decoder *decoder = single_decoder(ODCT_ROUTE_DEVICE, ODCT_IDCT_AUTO);
+    shorten_leads(decoder);
+    const char *problem = check_png(decoder, ODCT_ROUTE_DEVICE, count, side);
+    REQUIRE(!problem, "%s", problem);
+    odct_decoder_destroy(decoder);
+}
+
+static void visit_png(void)
+{
+    require_png(4, 15);
+}
+
+/* A file of two segments takes a simulator too long for the tour. */
+static void visit_long_png(void)
+{
+    require_png(1, 183);
+}
+
 static void test_tour(void)
 {
     visit_options(ODCT_ROUTE_DEVICE, ODCT_IDCT_FUSED, CODING_BASELINE);
@@ -338,6 +360,7 @@ static void test_tour(void)
     visit_deep();
     visit_encoder();
     visit_transforms();
+    visit_png();
     require_every_kernel_launched();
 }
 
@@ -349,6 +372,8 @@ int main(int argc, char **argv)
                                         {"profiles", visit_profiles, true},
                                         {"steps", visit_steps, true},
                                         {"transforms", visit_transforms, true},
+                                        {"png", visit_png, true},
+                                        {"long-png", visit_long_png, true},
                                         {0}};
     return run_cases(cases, argc, argv);
 }

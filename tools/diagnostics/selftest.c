@@ -7,6 +7,7 @@
 #include "selftest_decode.h"
 #include "selftest_encode.h"
 #include "selftest_idct.h"
+#include "selftest_png.h"
 #include "selftest_srgb.h"
 #include "selftest_steps.h"
 #include "selftest_transform.h"
@@ -138,6 +139,8 @@ int selftest_main(int argc, char **argv)
     for (transform_check kind = TRANSFORM_TO_COEFFICIENTS; kind <= TRANSFORM_TO_SIZE; kind++)
         failures += !report(transforms[kind], check_transforms(decoders[0], kind, 24, false),
                             settings.json);
+    failures +=
+        !report("PNG files", check_png(decoders[0], ODCT_ROUTE_DEVICE, 24, 301), settings.json);
 
     if (failures > 0)
         cli_complain("the self-test failed; please report it with all of this output");

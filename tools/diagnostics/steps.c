@@ -1,9 +1,12 @@
-/* Printing a plan: the IDCT of each component, the operations after it, and the output. */
+/* Printing a plan: the IDCT of each component, the operations after it, any encoding, and the
+ * output. */
 #include "steps.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "jpeg/header.h"
+#include "kernels/png.h"
 #include "plan/plan.h"
 #include "tools/json.h"
 #include "tools/names.h"
@@ -53,6 +56,36 @@ static const char *describe_start(FILE *text, const odct_plan *plan)
     return "planes";
 }
 
+/* The lines between the operations and the output. */
+static uint32_t encoding_lines(const odct_plan *plan)
+{
+    return !plan->settings ? 0 : plan->png ? 3 : 1;
+}
+
+static const char *describe_encoding(FILE *text, const odct_plan *plan, uint32_t line)
+{
+    const odct_png *png = plan->png;
+    if (!png) {
+        const odct_frame frame = odct_plan_frame(plan);
+        fprintf(text, "%ux%u MCUs of %u blocks", frame.mcus_wide, frame.mcus_high,
+                odct_frame_mcu_blocks(&frame));
+        return "dct";
+    }
+    const uint64_t row_size = (uint64_t)png->width * png->pixel_size;
+    const uint64_t blocks = ODCT_DIV_UP((1 + row_size) * png->height, ODCT_SEGMENT_BYTES);
+    if (line == 0) {
+        fprintf(text, "Paeth, %u rows of %" PRIu64 " bytes", png->height, row_size);
+        return "filter";
+    }
+    if (line == 1) {
+        fprintf(text, "runs and Huffman tables, in %" PRIu64 " block%s", blocks,
+                blocks > 1 ? "s" : "");
+        return "deflate";
+    }
+    fputs("Adler-32, and a CRC-32 for each block", text);
+    return "checksums";
+}
+
 static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t line)
 {
     if (line < plan->planes.count) {
@@ -67,29 +100,71 @@ static const char *describe_line(FILE *text, const odct_plan *plan, uint32_t lin
         operation->type->describe(operation, text);
         return operation->type->name;
     }
-    fprintf(text, "%ux%u %s, %zu bytes", plan->shape.width, plan->shape.height,
-            cli_color_names[plan->shape.format], plan->shape.size);
+    const uint32_t later = line - plan->planes.count - 1 - plan->operation_count;
+    if (later < encoding_lines(plan))
+        return describe_encoding(text, plan, later);
+    fprintf(text, "%ux%u %s, ", plan->shape.width, plan->shape.height,
+            cli_color_names[plan->shape.format]);
+    if (plan->png)
+        fprintf(text, "a PNG file of %u bits", plan->png->bits);
+    else if (plan->settings)
+        fputs("a JPEG file", text);
+    else
+        fprintf(text, "%zu bytes", plan->shape.size);
     return "output";
 }
 
-void print_steps(const void *data, size_t size, const odct_options *options, bool json)
+struct file_plan {
+    odct_plan plan;
+    odct_settings *settings;
+};
+
+static odct_status make_plan(odct_bytes file, const odct_options *options,
+                             const odct_encoding *encoding, file_plan *made, odct_error *error)
 {
     odct_parsed_container facts;
     odct_header header;
-    odct_plan plan;
-    odct_error error;
-    if (odct_container_read(options->container, &facts, &error) != ODCT_OK ||
-        odct_header_read((odct_bytes){data, size}, &facts, false, &header, &error) < ODCT_OK ||
-        odct_plan_make(odct_file_subject(&header), options, &plan, &error) != ODCT_OK)
-        cli_fail("%s", error.message);
+    odct_status status = odct_container_read(options->container, &facts, error);
+    if (status == ODCT_OK)
+        status = odct_header_read(file, &facts, false, &header, error);
+    if (status < ODCT_OK)
+        return status;
+    odct_subject subject = odct_file_subject(&header);
+    subject.encoding = encoding;
+    status = odct_plan_make(subject, options, &made->plan, error);
+    if (status != ODCT_OK || !encoding)
+        return status;
+    status = odct_settings_create(encoding, &made->settings, error);
+    return status == ODCT_OK ? odct_plan_encode(&made->plan, made->settings, error) : status;
+}
 
+odct_status plan_steps(const void *data, size_t size, const odct_options *options,
+                       const odct_encoding *encoding, file_plan **made, odct_error *error)
+{
+    *made = cli_need(calloc(1, sizeof **made));
+    return make_plan((odct_bytes){data, size}, options, encoding, *made, error);
+}
+
+void free_steps(file_plan *made)
+{
+    if (made) {
+        odct_plan_clear(&made->plan);
+        free(made->settings);
+    }
+    free(made);
+}
+
+void print_steps(const file_plan *made, bool json)
+{
+    const odct_plan *plan = &made->plan;
     if (json)
         cli_json_array("plan");
-    for (uint32_t line = 0; line <= plan.planes.count + 1 + plan.operation_count; line++) {
+    for (uint32_t line = 0;
+         line <= plan->planes.count + 1 + plan->operation_count + encoding_lines(plan); line++) {
         char *detail = NULL;
         size_t length;
         FILE *text = cli_need(open_memstream(&detail, &length));
-        const char *name = describe_line(text, &plan, line);
+        const char *name = describe_line(text, plan, line);
         cli_need(fclose(text) == 0 ? detail : NULL);
         if (json) {
             cli_json_object(NULL);
@@ -103,5 +178,4 @@ void print_steps(const void *data, size_t size, const odct_options *options, boo
     }
     if (json)
         cli_json_end_array();
-    odct_plan_clear(&plan);
 }

@@ -6,8 +6,16 @@
 
 #include "octodct.h"
 
-/* Prints a step a line, or else the array "plan" of the open JSON object. odct_probe() must have
- * accepted the file with these options. */
-void print_steps(const void *data, size_t size, const odct_options *options, bool json);
+typedef struct file_plan file_plan;
+
+/* Plans the output of a JPEG file. `encoding` may be NULL. Free `*made` even after a failure. */
+odct_status plan_steps(const void *data, size_t size, const odct_options *options,
+                       const odct_encoding *encoding, file_plan **made, odct_error *error);
+
+/* Prints a line for each step, or with `json` the member "plan". */
+void print_steps(const file_plan *made, bool json);
+
+/* Accepts NULL. */
+void free_steps(file_plan *made);
 
 #endif

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "bitmap.h"
-#include "carry.h"
 #include "tools/text.h"
 
 /* A share is sized by an average, and should seldom take a second round trip to a device. */
@@ -54,8 +53,10 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
         return ODCT_OK;
     }
     /* This is how the library reckons them, for its portions. */
-    next->bytes +=
-        info->shape.size / (request->encoding ? 4 : 1) + info->icc_size + info->exif_size;
+    const size_t shrinking = !request->encoding                         ? 1
+                             : request->encoding->type == ODCT_FILE_PNG ? 2
+                                                                        : 4;
+    next->bytes += info->shape.size / shrinking + info->icc_size + info->exif_size;
     if (!asked->format && info->process == ODCT_PROCESS_LOSSLESS) {
         /* It is only being checked, and has but one scale and its own colours. */
         options->scale_denom = options->scale_num;
@@ -73,10 +74,7 @@ static odct_status prepare(odct_request *request, odct_options *options, const o
     if (options->resize == ODCT_RESIZE_THUMBNAIL && options->height == FREE_SIDE)
         options->height = info->shape.height + 1;
     options->srgb |= made->needs_srgb;
-    if (request->encoding || next->is_bitmap || !asked->format->has_metadata)
-        return ODCT_OK;
-    const odct_status status = carry_metadata(made, request->data, request->size, options, error);
-    return status < ODCT_OK ? status : ODCT_OK;
+    return ODCT_OK;
 }
 
 /* Standard input is taken from where it stands, and is left at its end as by reading. */

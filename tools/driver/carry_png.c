@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "carry.h"
 #include "code_points.h"
-#include "icc.h"
 #include "png_chunks.h"
 #include "tools/text.h"
 
@@ -125,7 +123,7 @@ static bool means_srgb(const odct_colorimetry *space)
 /* Whether the colour space bears on any output. */
 static bool heeds_colors(const task *asked)
 {
-    return asked->format->has_metadata || asked->settings.options.srgb;
+    return asked->format->is_encoded || asked->settings.options.srgb;
 }
 
 /* Gives the pixels their profile. Of cICP, iCCP, sRGB, and gAMA with cHRM, each overrules those
@@ -157,6 +155,13 @@ static bool find_profile(found_metadata *found, job *next)
     if (status != ODCT_OK)
         job_warn(next, "the gAMA and cHRM chunks describe no colour space, so they are ignored");
     return status != ODCT_ERR_MEMORY;
+}
+
+static bool has_gray_profile(const odct_pixels *pixels)
+{
+    enum { SPACE = 16, SMALLEST = 132 }; /* ICC.1, clause 7.2. */
+    return pixels->icc && pixels->icc_size >= SMALLEST &&
+           !memcmp((const char *)pixels->icc + SPACE, "GRAY", 4);
 }
 
 /* No profile is true both of grey and of the colour that it is laid on. So the grey is converted to
@@ -196,17 +201,33 @@ static bool apply_gray_profile(job *next, odct_decoder *decoder, backdrop *behin
     return true;
 }
 
+/* Fills the product's `carried`, and notes whether that leaves the colour profile behind. */
+static bool carry_to(product *made, const void *header, size_t size, odct_error *error)
+{
+    const odct_encoding *asked = &made->owner->asked->encoding;
+    odct_options options = made->wanted->options;
+    if (!options.srgb)
+        options.srgb = odct_needs_srgb(header, size, &options, asked);
+    if (options.srgb < 0)
+        return cli_refuse(error, "out of host memory");
+    made->needs_srgb = options.srgb;
+    made->carried = *asked;
+    const odct_status status =
+        odct_read_metadata(header, size, &options, &made->carried, &made->storage, error);
+    /* For pixels as a source, that still says whether to turn them and to keep their profile. */
+    made->carried.keep = asked->keep;
+    if (status == ODCT_WARNING)
+        job_warn(made->owner, error->message);
+    return status >= ODCT_OK;
+}
+
 static bool carry_header(const void *header, size_t size, job *next, odct_error *error)
 {
     odct_info info = ODCT_INFO_INIT;
     bool is_carried = odct_probe(header, size, NULL, &info, error) >= ODCT_OK;
     next->pixels.orientation = info.orientation;
-    for (size_t i = 0; next->asked->format->has_metadata && i < next->product_count; i++) {
-        product *made = &next->products[i];
-        odct_options options = made->wanted->options;
-        is_carried = is_carried && carry_metadata(made, header, size, &options, error) >= ODCT_OK;
-        made->needs_srgb = options.srgb;
-    }
+    for (size_t i = 0; next->asked->format->is_encoded && i < next->product_count; i++)
+        is_carried = is_carried && carry_to(&next->products[i], header, size, error);
     return is_carried;
 }
 
@@ -220,8 +241,7 @@ static bool carry_found(found_metadata *found, job *next, odct_decoder *decoder,
         return cli_refuse(error, "out of host memory");
     const odct_pixels *pixels = &next->pixels;
     if (found->is_gray && pixels->format == ODCT_FORMAT_RGB && heeds_colors(next->asked) &&
-        icc_is_gray(pixels->icc, pixels->icc_size) &&
-        !apply_gray_profile(next, decoder, behind, error))
+        has_gray_profile(pixels) && !apply_gray_profile(next, decoder, behind, error))
         return false;
     if (next->message && next->asked->settings.options.strict)
         return cli_refuse(error, "%s", next->message);

@@ -7,8 +7,6 @@
 #include "tools/text.h"
 #include "tools/values.h"
 
-enum { DEFAULT_PNG_LEVEL = 1 };
-
 /* Whether an option was given. Fails if it is for another format than the output's. */
 static bool is_for(const char *format, const char *flag, const char *value, const task *asked)
 {
@@ -64,11 +62,11 @@ void encoding_choose(task *asked, const encoding_options *given)
         cli_fail("--color %s: %s holds only %s; use --format raw or npy",
                  cli_color_names[asked->settings.options.format], format->name, format->color_list);
 
-    asked->png_level = DEFAULT_PNG_LEVEL;
-    if (is_for("png", "png-level", given->png_level, asked))
-        asked->png_level = (int)cli_number("png-level", given->png_level, 0, 9);
-
-    odct_encoding encoding = ODCT_ENCODING_INIT;
+    odct_encoding encoding = {.struct_size = sizeof encoding, .type = format->type};
+    if (is_for("png", "png-level", given->png_level, asked)) {
+        const int32_t level = (int32_t)cli_number("png-level", given->png_level, 0, 9);
+        encoding.png_level = level ? level : ODCT_PNG_STORED;
+    }
     if (is_for("jpeg", "quality", given->quality, asked))
         encoding.quality = (uint32_t)cli_number("quality", given->quality, 1, 100);
     if (is_for("jpeg", "max-bytes", given->max_bytes, asked))
@@ -82,16 +80,9 @@ void encoding_choose(task *asked, const encoding_options *given)
     encoding.optimize = is_for("jpeg", "optimize", given->optimize, asked);
     encoding.progressive = is_for("jpeg", "progressive", given->progressive, asked);
     encoding.keep = given->keep ? parse_keep(given->keep, asked->is_lossless) : asked->usual_keep;
-    if (given->keep && encoding.keep != ODCT_KEEP_NONE && !format->has_metadata)
+    if (given->keep && encoding.keep != ODCT_KEEP_NONE && !format->is_encoded)
         cli_fail("--keep is for --format png or jpeg, but the output is %s", format->name);
-    if (!format->has_metadata)
+    if (!format->is_encoded)
         encoding.keep = 0;
     asked->encoding = encoding;
-
-    /* The library turns the pixels of a JPEG file by itself. */
-    static const odct_step upright = {.kind = ODCT_STEP_ORIENT};
-    if (encoding.keep == ODCT_KEEP_NONE && !format->is_encoded) {
-        asked->settings.options.steps = &upright;
-        asked->settings.options.step_count = 1;
-    }
 }

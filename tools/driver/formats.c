@@ -1,4 +1,4 @@
-/* The table of output formats, the uncompressed ones, and the choice of metadata to carry over. */
+/* The table of output formats, and the uncompressed ones. */
 #include "formats.h"
 
 #include <arpa/inet.h>
@@ -24,7 +24,8 @@ static int write_high_bytes_first(FILE *stream, const picture *image)
     for (size_t done = 0; done < image->size; done += sizeof bytes) {
         const size_t size = image->size - done < sizeof bytes ? image->size - done : sizeof bytes;
         for (size_t i = 0; i < size; i += 2) {
-            const uint32_t sample = picture_sample(image, (done + i) / 2);
+            uint16_t sample;
+            memcpy(&sample, image->pixels + done + i, sizeof sample);
             bytes[i] = (uint8_t)(sample >> 8);
             bytes[i + 1] = (uint8_t)sample;
         }
@@ -80,13 +81,13 @@ static int write_npy(FILE *stream, const picture *image)
 enum { PNG, PNM, RAW, NPY, JPEG, FORMAT_COUNT };
 
 static const file_format formats[FORMAT_COUNT] = {
-    [PNG] = {"png", ".png", PLAIN | COLOR(RGBA), "rgb, rgba or gray", INT32_MAX,
-             .has_metadata = true, .is_slow = true, .write = write_png},
+    [PNG] = {"png", ".png", PLAIN | COLOR(RGBA), "rgb, rgba or gray", INT32_MAX, .is_encoded = true,
+             .type = ODCT_FILE_PNG, .write = write_raw},
     [PNM] = {"pnm", ".pnm", PLAIN, "rgb or gray", UINT32_MAX, .write = write_pnm},
     [RAW] = {"raw", ".raw", ~0U, "any", UINT32_MAX, .write = write_raw},
     [NPY] = {"npy", ".npy", ~0U, "any", UINT32_MAX, .write = write_npy},
     [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", MAX_JPEG_SIDE,
-              .has_metadata = true, .is_encoded = true, .write = write_raw},
+              .is_encoded = true, .type = ODCT_FILE_JPEG, .write = write_raw},
 };
 
 const file_format *format_named(const char *name)

@@ -4,7 +4,6 @@
 
 #include <stdbool.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/types.h>
 
 #include <octodct.h>
@@ -12,26 +11,15 @@
 enum { MAX_JPEG_SIDE = 65500 };
 
 typedef struct picture {
-    const uint8_t *pixels; /* The pixels, without gaps between the rows, or else the JPEG file. */
+    const uint8_t
+        *pixels; /* The pixels, without gaps between the rows, or else the encoded file. */
     size_t size;
     const odct_shape *shape;
     uint32_t precision; /* The significant bits of a sample. */
-    const odct_encoding *metadata;
-    int png_level;
 } picture;
-
-static inline uint32_t picture_sample(const picture *image, size_t index)
-{
-    if (image->shape->bits <= 8)
-        return image->pixels[index];
-    uint16_t sample;
-    memcpy(&sample, image->pixels + 2 * index, sizeof sample);
-    return sample;
-}
 
 /* Returns 0 or an errno value. */
 typedef int picture_writer(FILE *stream, const picture *image);
-picture_writer write_png;
 
 typedef struct file_format {
     const char *name;
@@ -39,9 +27,8 @@ typedef struct file_format {
     unsigned colors;        /* A bit for each odct_format that it can hold. */
     const char *color_list; /* `colors` in words. */
     uint32_t max_side;
-    bool has_metadata;
-    bool is_encoded; /* The library makes the file. */
-    bool is_slow;    /* `write` compresses. */
+    bool is_encoded;     /* The library makes the file, with its metadata. */
+    odct_file_type type; /* Which file that is. */
     picture_writer *write;
 } file_format;
 

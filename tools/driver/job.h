@@ -23,7 +23,7 @@ typedef struct product {
     bool is_written;
     bool needs_srgb;       /* A bitmap's profile is not among its metadata. */
     size_t request;        /* Its index in the library's batch. */
-    odct_encoding carried; /* With the metadata that comes from a PNG file or goes into one. */
+    odct_encoding carried; /* With the metadata that comes from a PNG file. */
     void *storage;         /* From malloc(): that metadata. */
     odct_shape shape;
     uint32_t quality; /* The quality that --max-bytes has chosen, or 0. */

@@ -61,12 +61,13 @@ bool queue_destroy(queue *line)
 
 /* Shares start at one job and grow with the run. A device thus gets batches, while the last share
  * is too small a part of the whole to keep the other threads waiting. A stream or an archive takes
- * its images in turn, so only single jobs let their compression overlap. Needs both locks. */
+ * its images in turn, so only single jobs let the unpacking of bitmaps overlap. Needs both locks.
+ */
 static size_t share_size(const queue *line)
 {
     const task *asked = line->outline->asked;
-    if ((asked->kind == TARGET_STREAM || asked->kind == TARGET_ARCHIVE) &&
-        (asked->format->is_slow || (line->upcoming && line->upcoming->is_bitmap)))
+    if ((asked->kind == TARGET_STREAM || asked->kind == TARGET_ARCHIVE) && line->upcoming &&
+        line->upcoming->is_bitmap)
         return 1;
     const uint64_t grown = line->taken / (16 * (uint64_t)line->threads);
     const uint64_t fitting = SHARE_BYTES / (line->usual_bytes + 1);

@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "libpng.h"
+#include <png.h>
+
 #include "read_pixels.h"
 
 typedef struct reading {
@@ -18,6 +19,13 @@ static void escape(png_structp png, png_const_charp message)
     const reading *state = png_get_error_ptr(png);
     snprintf(state->error->message, sizeof state->error->message, "bad PNG file: %s", message);
     png_longjmp(png, 1);
+}
+
+/* Without a handler, libpng prints its warnings. */
+static void ignore_warning(png_structp png, png_const_charp message)
+{
+    (void)png;
+    (void)message;
 }
 
 static void take_bytes(png_structp png, png_bytep bytes, size_t size)

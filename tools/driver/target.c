@@ -150,14 +150,13 @@ static int append(target *out, const product *made, const picture *image, const 
     return error == 0 && fflush(out->stream) != 0 ? errno : error;
 }
 
-/* Compresses ahead of its turn. */
 static int write_in_turn(target *out, queue *line, const product *made, const picture *image)
 {
     const file_format *format = out->asked->format;
     char *bytes = NULL;
     size_t size = image->size;
     int error = 0;
-    if (format->is_slow || (out->archive && !format->is_encoded))
+    if (out->archive && !format->is_encoded)
         error = write_to_memory(format, image, &bytes, &size);
     if (error == 0 && !queue_await_turn(line, made->owner))
         error = ECANCELED;
@@ -194,9 +193,7 @@ bool target_write(target *out, queue *line, product *made, const odct_result *re
     const picture image = {.pixels = result->pixels,
                            .size = result->size,
                            .shape = &result->shape,
-                           .precision = made->owner->precision,
-                           .metadata = &made->carried,
-                           .png_level = out->asked->png_level};
+                           .precision = made->owner->precision};
     const int error = kind == TARGET_STREAM || kind == TARGET_ARCHIVE
                           ? write_in_turn(out, line, made, &image)
                           : write_file(out, made, &image);

@@ -51,7 +51,6 @@ typedef struct task {
     const file_format *format; /* NULL with TARGET_NONE. */
     odct_encoding encoding;
     target_kind kind;
-    int png_level;
     uint8_t background[3]; /* The red, green and blue behind what is transparent. */
     bool quiet, parents, skip_existing, update, overwrite;
     /* A hash of all that shapes an output, besides its input and its size. */

@@ -18,10 +18,11 @@ enum { SIGNATURE_SIZE = 8, FRAME_SIZE = 12 };
  * behind the image. */
 static void load(const cli_file *file)
 {
-    static const file_format png = {.has_metadata = true};
+    static const file_format png = {.is_encoded = true, .type = ODCT_FILE_PNG};
     task asked = {.format = &png,
                   .encoding = {.struct_size = sizeof asked.encoding,
-                               .keep = file->size % 3 ? ODCT_KEEP_ALL : ODCT_KEEP_COPYRIGHT},
+                               .keep = file->size % 3 ? ODCT_KEEP_ALL : ODCT_KEEP_COPYRIGHT,
+                               .type = png.type},
                   .background = {file->size % 2 ? 255 : 0},
                   .variant_count = 1,
                   .variants = {{.options = {.struct_size = sizeof(odct_options),

@@ -6,9 +6,9 @@
 
 #include "icc/cache.h"
 #include "icc/header.h"
+#include "icc/png.h"
 #include "kernels/srgb.h"
 #include "tools/diagnostics/profiles.h"
-#include "tools/driver/icc.h"
 
 void fuzz_profile(const uint8_t *data, size_t size)
 {
@@ -16,7 +16,7 @@ void fuzz_profile(const uint8_t *data, size_t size)
     const uint32_t colors = odct_icc_colors(data, size);
     if (!colors)
         return;
-    icc_suits_png(data, length);
+    odct_icc_suits_png(data, length);
     odct_icc *icc = odct_icc_find(data, length);
     assert(icc && (icc->state == ODCT_ICC_HAS_TABLES) == (icc->tables.bytes != NULL));
     /* The corners of the colour space read the ends of the tables. */

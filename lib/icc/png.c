@@ -1,10 +1,12 @@
-/* What reading and writing PNG has to know of an ICC profile (ICC.1, clauses 7.2 and 7.3). */
-#include "icc.h"
+/* Deciding whether an ICC profile may go into a PNG file (ICC.1, clauses 7.2 and 7.3). */
+#include "icc/png.h"
+
+#include "icc/header.h"
 
 #include <string.h>
 
 /* Offsets in a profile. */
-enum { MAJOR_VERSION = 8, CLASS = 12, SPACE = 16, PCS = 20, SIGNATURE = 36, INTENT = 64 };
+enum { MAJOR_VERSION = 8, CLASS = 12, PCS = 20, SIGNATURE = 36, INTENT = 64 };
 enum { TAG_COUNT = 128, TAGS = 132 };
 /* Offsets in an entry of a profile's table of tags. */
 enum { TAG_START = 4, TAG_LENGTH = 8, TAG_SIZE = 12 };
@@ -30,13 +32,10 @@ static bool tags_are_inside(const uint8_t *icc, size_t size)
     return true;
 }
 
-bool icc_is_gray(const uint8_t *icc, size_t size)
+bool odct_icc_suits_png(const uint8_t *icc, size_t size)
 {
-    return size >= TAGS && says(icc + SPACE, "GRAY");
-}
-
-bool icc_suits_png(const uint8_t *icc, size_t size)
-{
+    if (!size || odct_icc_length(icc, size) != size)
+        return false;
     const bool is_for_images = says(icc + CLASS, "scnr") || says(icc + CLASS, "mntr") ||
                                says(icc + CLASS, "prtr") || says(icc + CLASS, "spac");
     return is_for_images && (icc[MAJOR_VERSION] < 4 || size % 4 == 0) &&
