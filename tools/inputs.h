@@ -75,9 +75,9 @@ bool cli_walk_next(cli_walk *walk, cli_input *input);
  * them after the last image. The caller frees `path`. */
 bool cli_walk_next_stray(cli_walk *walk, cli_input *stray);
 
-/* Names the images that the walk has passed over in folders and archives because of their kind,
- * such as "2 PNG files and 1 HEIC file". Companions are not among them. Returns a string from
- * malloc(), or NULL if there were none. */
+/* Names the files in folders, and the images in archives, that the walk has passed over because of
+ * their kind, such as "2 PNG files and 1 HEIC file". Companions are not among them. Returns a
+ * string from malloc(), or NULL if there were none. */
 char *cli_walk_passed_over(const cli_walk *walk);
 
 /* Counts the inputs that a walk gives, up to `most`, and closes it. */

@@ -76,7 +76,7 @@ test_an_input_with_only_other_images_says_so() {
     touch in/{a.png,b.PNG,sub/c.webp,d.heic,notes.txt}
     printf '\0\5\26\7attributes' >in/._a.png
     expect 1 octodct decode in -o out
-    says 'file in it, only 2 PNG files, 1 WebP file and 1 HEIC file'
+    says 'file in it, only 2 PNG files, 1 WebP file, 1 HEIC file and 1 file with no image extension'
     cp a.jpg in/sub
     expect 1 octodct encode in/sub -o out
     says 'file in it, only 1 JPEG file and 1 WebP file'

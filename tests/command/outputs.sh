@@ -330,9 +330,16 @@ test_two_members_never_share_a_name() {
 }
 
 test_the_closing_line_counts_what_was_passed_over() {
-    touch b.png c.PNG d.heic notes.txt
-    expect 0 octodct decode . -o out
+    mkdir in
+    cp a.jpg in/a.jpg
+    touch in/{b.png,c.PNG,d.heic,.DS_Store}
+    expect 0 octodct decode in -o out
     says '; passed over 2 PNG files and 1 HEIC file'
+    cp a.jpg in/upload
+    touch in/film.mov
+    ln -s film.mov in/link.mov
+    expect 0 octodct transform in -o smaller --optimize
+    says '; passed over 2 PNG files, 1 HEIC file and 3 files with no image extension'
 }
 
 run_tests

@@ -16,7 +16,7 @@ test_png_and_pnm_are_taken_whatever_their_names() {
     for route in host device; do
         expect 0 octodct thumbnail in -o $route --size 20,30 --route $route
         says '5 images'
-        says 'passed over 1 WebP file and 1 HEIC file'
+        says 'passed over 1 WebP file, 1 HEIC file and 1 file with no image extension'
         holds $route {20,30}/{a,b,c,jpeg,png}.jpg
         for name in b c jpeg png; do
             cmp "$route/20/$name.jpg" host/20/a.jpg

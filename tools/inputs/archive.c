@@ -148,7 +148,7 @@ bool cli_archive_next(cli_archive_search *search, cli_input *input)
             give(search, &member, role.next, input);
             return true;
         }
-        if (role.kind == CLI_ROLE_STRAY)
+        if (role.kind == CLI_ROLE_STRAY && cli_kind_of(member.name) != CLI_KIND_OTHER)
             search->rules.passed_over->counts[cli_kind_of(member.name)]++;
         if (role.kind == CLI_ROLE_STRAY && search->rules.strays)
             add_stray(search->rules.strays, search->path, &member);

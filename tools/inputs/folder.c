@@ -44,13 +44,17 @@ static char *path_in(const folder *parent, const char *name)
     return cli_format("%s%s%s", parent->path, separator_after(parent->path), name);
 }
 
-/* Counts a regular file that the search does not take, if it is an image. */
+/* Counts a regular file that the search does not take, unless it is hidden and no image. */
 static void pass_over(const cli_folder_search *search, const char *path)
 {
     const cli_kind kind = cli_kind_of(path + search->root_length);
+    if (kind == CLI_KIND_OTHER) { /* A data set has millions of these, so they get no stat(). */
+        search->rules.passed_over->counts[kind] += strrchr(path, '/')[1] != '.';
+        return;
+    }
     const struct timespec started = search->rules.started;
     struct stat status;
-    if (kind == CLI_KIND_OTHER || stat(path, &status) != 0 || cli_is_apple_double(path, path, 0))
+    if (stat(path, &status) != 0 || cli_is_apple_double(path, path, 0))
         return;
     const bool is_new = status.st_ctim.tv_sec != started.tv_sec
                             ? status.st_ctim.tv_sec > started.tv_sec
@@ -111,7 +115,7 @@ static int read_window(const cli_folder_search *search, folder *listed)
         if (is_file ? cli_is_sought(kind, search->rules.sought) : !is_dots) {
             listed->entries[listed->count++] =
                 (entry){cli_need(strdup(name)), is_file, found->d_type == DT_DIR};
-        } else if (kind != CLI_KIND_OTHER) {
+        } else if (is_file) {
             char *path = path_in(listed, name);
             pass_over(search, path);
             free(path);

@@ -110,18 +110,22 @@ void cli_census_add(cli_census *total, const cli_census *part)
 char *cli_census_words(const cli_census *census)
 {
     unsigned kinds_left = 0;
-    for (cli_kind kind = 0; kind < CLI_KIND_OTHER; kind++)
+    for (cli_kind kind = 0; kind <= CLI_KIND_OTHER; kind++)
         kinds_left += census->counts[kind] > 0;
 
     char *words = NULL;
-    for (cli_kind kind = 0; kind < CLI_KIND_OTHER; kind++) {
+    for (cli_kind kind = 0; kind <= CLI_KIND_OTHER; kind++) {
         const uint64_t count = census->counts[kind];
         if (count == 0)
             continue;
         kinds_left--;
         const char *separator = kinds_left > 1 ? ", " : kinds_left == 1 ? " and " : "";
-        char *longer = cli_format("%s%" PRIu64 " %s file%s%s", words ? words : "", count,
-                                  kinds[kind].name, count == 1 ? "" : "s", separator);
+        const char *before = words ? words : "", *plural = count == 1 ? "" : "s";
+        char *longer =
+            kind == CLI_KIND_OTHER
+                ? cli_format("%s%" PRIu64 " file%s with no image extension", before, count, plural)
+                : cli_format("%s%" PRIu64 " %s file%s%s", before, count, kinds[kind].name, plural,
+                             separator);
         free(words);
         words = longer;
     }

@@ -1,4 +1,4 @@
-/* Tells kinds of files by their names, and counts the images that a search passes over. */
+/* Tells kinds of files by their names, and counts the files that a search passes over. */
 #ifndef CLI_KINDS_H
 #define CLI_KINDS_H
 
@@ -22,7 +22,7 @@ typedef enum cli_kind {
     CLI_KIND_DICOM,
     CLI_KIND_CAMERA_RAW,
     CLI_KIND_NAS_PREVIEW, /* A small copy that a file server has made of a photo. */
-    CLI_KIND_OTHER,       /* Not an image. */
+    CLI_KIND_OTHER,       /* Not named like an image. */
 } cli_kind;
 
 /* `path` starts below the folder or archive that is searched. */
@@ -42,7 +42,7 @@ typedef struct cli_census {
 
 void cli_census_add(cli_census *total, const cli_census *part);
 
-/* Returns words such as "2 PNG files and 1 HEIC file" from malloc(), or NULL for no image. */
+/* Returns words such as "2 PNG files and 1 HEIC file" from malloc(), or NULL for no file. */
 char *cli_census_words(const cli_census *census);
 
 /* Returns the problem of a folder or archive that held no input but these, from malloc(). */
