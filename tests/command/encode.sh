@@ -143,7 +143,7 @@ test_bad_files_name_the_cause() {
     says '3.pgm: bad PNM file: a sample is above'
     says '4.ppm: bad PNM file: it ends early'
     says '5.png: 70000x1 is too large'
-    says 'a.jpg: not a PNG or PNM file'
+    says 'a.jpg: not a PNG or PNM file; to code a JPEG file anew, use transform or decode'
     holds out good.jpg
     expect 1 octodct encode good.png -o b.jpg --max-pixels 100
     says --max-pixels

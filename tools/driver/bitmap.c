@@ -40,6 +40,11 @@ void bitmap_unload(job *done)
     pixels->data = pixels->icc = NULL;
 }
 
+static bool is_no_image(const cli_file *head)
+{
+    return !reader_of(head) && (head->size == 0 || head->data[0] != 0xFF);
+}
+
 /* Returns false with a message. */
 static bool unpack(job *next, odct_decoder *decoder, const cli_file *file, odct_error *error)
 {
@@ -49,7 +54,9 @@ static bool unpack(job *next, odct_decoder *decoder, const cli_file *file, odct_
     next->precision = 8;
     backdrop behind = {.color = next->asked->background};
     if (!read)
-        return cli_refuse(error, "not a PNG or PNM file");
+        return cli_refuse(
+            error, "not a PNG or PNM file%s",
+            is_no_image(file) ? "" : "; to code a JPEG file anew, use transform or decode");
     if (!read(file, &behind, pixels, NULL, error))
         return false;
     if (pixels->width > MAX_JPEG_SIDE || pixels->height > MAX_JPEG_SIDE)
@@ -68,11 +75,6 @@ static bool unpack(job *next, odct_decoder *decoder, const cli_file *file, odct_
     if (!data)
         return cli_refuse(error, "out of host memory");
     return read(file, &behind, pixels, data, error);
-}
-
-static bool is_no_image(const cli_file *head)
-{
-    return !reader_of(head) && (head->size == 0 || head->data[0] != 0xFF);
 }
 
 void bitmap_load(job *next, odct_decoder *decoder)
