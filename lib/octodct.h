@@ -165,8 +165,10 @@ typedef struct odct_options {
     int32_t window_x, window_y;           /* A cut of the resized image, which it must overlap. */
     uint32_t window_width, window_height; /* Both zero: no window. */
     odct_anchor anchor;
-    int pad;          /* A window or centre may reach beyond the image. */
-    uint32_t fill[4]; /* Each channel's sample out there. It is not looked up in `lookup`. */
+    int pad; /* A window or centre may reach beyond the image. */
+    /* Each channel's sample out there, so an alpha of 0 unless you set it. It is not looked up in
+     * `lookup`. */
+    uint32_t fill[4];
     /* For each channel of the format, the `lookup_length` samples that stand for 0, 1 and so on,
      * such as normalised floats. It is not copied, and must not change until the image is decoded.
      */
@@ -579,8 +581,9 @@ typedef odct_status odct_prepare(struct odct_request *request, odct_options *opt
                                  const odct_info *info, odct_error *error);
 
 /* One image to decode, and where it goes: to `pixels`, to `buffer`, or with neither to host memory
- * that the library provides. odct_probe() gives the size. Bytes between rows are left untouched.
- * The library retains no buffer, so keep those that a request names until it has its result.
+ * that the library provides. odct_probe() gives the size. With a `pitch`, the last row needs only
+ * its own bytes, and those between rows are left untouched. The library retains no buffer, so keep
+ * those that a request names until it has its result.
  *
  * With an `encoding`, the output is the file of that image. It cannot go to a `buffer` or have
  * a `pitch`. If `capacity` proves too small, the result is ODCT_ERR_ARGUMENT with the `size`. */
@@ -630,8 +633,8 @@ typedef struct odct_result {
 } odct_result;
 #define ODCT_RESULT_INIT ODCT_INIT(odct_result)
 
-/* Decodes one image and returns `result->status`. If the request names no destination,
- * `result->pixels` comes from malloc() and the caller frees it. */
+/* Decodes one image, at normal priority, and returns `result->status`. If the request names no
+ * destination, `result->pixels` comes from malloc() and the caller frees it. */
 ODCT_API odct_status odct_decode(odct_decoder *decoder, const odct_request *request,
                                  odct_result *result);
 

@@ -70,12 +70,22 @@ static odct_status accept_coefficients(const intake *in, odct_accepted_source *s
     return source->picture ? ODCT_OK : ODCT_NO_MEMORY(error);
 }
 
+static bool names_another_source(const odct_request *request)
+{
+    return request->path || request->descriptor > 0 || request->source_pixels ||
+           request->source_coefficients;
+}
+
 static odct_status accept_source(const intake *in, odct_accepted_source *source,
                                  const odct_request *request, odct_error *error)
 {
     source->kind = request->source;
     switch (request->source) {
     case ODCT_SOURCE_MEMORY:
+        if (!request->data && names_another_source(request))
+            return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
+                             "the request has no `data`; for another kind of source, set `source`, "
+                             "such as to ODCT_SOURCE_PATH");
         if (request->size && !request->data)
             return ODCT_FAIL(error, ODCT_ERR_ARGUMENT, "the request has a size but no data");
         source->file = (odct_bytes){request->data, request->size};

@@ -121,6 +121,14 @@ START_TEST(contradictory_requests_are_refused)
     const image_file file = make_photo(20, 10);
     odct_request request = request_for((image_file){NULL, 10}, NULL);
     expect_refusal(decoder, &request, ODCT_ERR_ARGUMENT, "no data");
+    const odct_pixels picture = ODCT_PIXELS_INIT;
+    const odct_coefficients blocks = ODCT_COEFFICIENTS_INIT;
+    const odct_request without_source[] = {{sizeof request, .path = "a.jpg"},
+                                           {sizeof request, .descriptor = 3, .size = SIZE_MAX},
+                                           {sizeof request, .source_pixels = &picture},
+                                           {sizeof request, .source_coefficients = &blocks}};
+    for (size_t i = 0; i < sizeof without_source / sizeof request; i++)
+        expect_refusal(decoder, &without_source[i], ODCT_ERR_ARGUMENT, "set `source`");
     request = request_for(file, NULL);
     expect_refusal(NULL, &request, ODCT_ERR_ARGUMENT, "give a decoder");
     expect_refusal(decoder, NULL, ODCT_ERR_ARGUMENT, "requests");
