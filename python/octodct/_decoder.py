@@ -100,7 +100,8 @@ class Decoder:
 
     device: "cuda" or "cuda:N" decodes on that GPU into its memory. Anything else gives NumPy
         arrays and picks the OpenCL device: "auto", "gpu", "cpu", an index or a part of a name.
-        The default is $OCTODCT_DEVICE, or else "auto".
+        The default is $OCTODCT_DEVICE, or else "auto". Without a GPU, leave it at that, since "cpu"
+        needs an OpenCL driver for the CPU and is slower. torch.device("cpu") means the default.
     route: The highest route to take. All give the same bytes.
     idct: "two-pass" or "fused" forces one form of the IDCT.
     threads: Host threads, by default one for each processor.
@@ -134,7 +135,9 @@ class Decoder:
             max_file_size=self._max_file_size,
         )
         self._threads = params.threads or _core.threads()
-        name = None if device is None else str(device)
+        # PyTorch's CPU device says where the arrays go, and asks for no OpenCL driver.
+        is_default = device is None or getattr(device, "type", None) == "cpu"
+        name = None if is_default else str(device)
         ordinal = ordinal_of(name)
         index = None if ordinal is None else opencl_index(ordinal)
         if ordinal is not None:

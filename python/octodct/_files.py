@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from ._core import Note, Unread
 
 _READ_STEP = 1 << 20
+_LEAVE_UNDECODED = (
+    ". A data set must leave its images undecoded and have no transform. Use "
+    "octodct.torch.image_folder(root) in place of ImageFolder, or give timm's load_bytes=True"
+)
 
 # The types of source that read_all() may leave to the library.
 PARTS = (FilePart,)
@@ -92,7 +96,7 @@ def read(source: Any, index: int, max_file_size: int) -> bytes | memoryview:
         raise TypeError(
             f"image {index} is of type {type(source).__name__}; "
             "expected bytes, a buffer, a path or a file opened in binary mode"
-            + ". A data set must leave its images undecoded, as image_folder() does"
+            + _LEAVE_UNDECODED
             * is_decoded
         ) from None
     return view if view.c_contiguous else view.tobytes()

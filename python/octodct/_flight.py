@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,7 @@ from torch.utils.dlpack import from_dlpack
 
 from ._decoder import Decoder, ahead
 from ._details import Decoded, upright_sizes
+from ._errors import DecodeError
 from ._job import OTHER_KINDS, Job
 from ._options import Options
 from ._outputs import CudaArray, Output, make_stacks, stacked_shape
@@ -28,6 +30,7 @@ from ._translate import Translation
 from ._truncation import truncation_error
 
 _READ_AHEAD = 2  # Batches, besides those that are being decoded.
+_OTHER_IMAGE = re.compile("not a JPEG file: it is .* image")
 _DOUBTFUL = (*OTHER_KINDS, "corrupt", "truncated")
 
 
@@ -129,6 +132,8 @@ class Flight:
             large = np.flatnonzero(is_large(sides_of(self._infos))).tolist()
             doubtful |= {*job.warnings, *large}
         job.ask_pillow(doubtful)
+        if not self._recipe.fallback:
+            self._suggest_fallback()
         self._shards.confirm(files, [*job.asked, *job.warnings])
         self._recipe.decoder._report_notice()
         return Decoded(
@@ -152,6 +157,14 @@ class Flight:
                 files.errors[at] = error
             elif any(rows.array["strict"][at] for rows in self._views):
                 files.errors[at] = files.error(at, "corrupt", self._job.warnings[at])
+
+    def _suggest_fallback(self) -> None:
+        """Tell how to load the images of other formats, which ImageFolder would have loaded."""
+        files = self._files
+        for at, error in files.errors.items():
+            if isinstance(error, DecodeError) and _OTHER_IMAGE.fullmatch(error.message):
+                message = f"{error.message}; give the loader fallback=True to have Pillow read it"
+                files.errors[at] = files.error(at, error.status, message)
 
     def _refused(self) -> set[int]:
         """Return the failures on which Pillow has a say."""

@@ -12,6 +12,7 @@ from ._packing import pack
 # Pillow's numbers.
 FILTER_NAMES = {1: "lanczos", 2: "bilinear", 3: "bicubic", 4: "box"}
 _PROCESSORS = ("Bit", "CLIP", "ConvNext", "Detr", "Siglip", "ViT")
+_TAKE_CONFIG = "take the config from timm.data.resolve_data_config(model=model)"
 
 
 def _checked(options: Any) -> Options:
@@ -25,12 +26,14 @@ def timm_options(config: Mapping[str, Any]) -> Options:
 
     Raises ValueError for a setting that has no exact match.
     """
+    if not isinstance(config, Mapping):
+        raise TypeError(f"config is of type {type(config).__name__}; {_TAKE_CONFIG}")
     known = ("input_size", "interpolation", "mean", "std", "crop_pct", "crop_mode")
     for name, value in config.items():
         if name not in known and (name, value) != ("is_training", False):
-            raise ValueError(f"cannot match timm's {name}={value!r}")
+            raise ValueError(f"cannot match timm's {name}={value!r}; {_TAKE_CONFIG}")
     for name in set(known[:4]) - set(config):
-        raise ValueError(f"the config has no {name}; take it from timm.data.resolve_data_config")
+        raise ValueError(f"the config has no {name}; {_TAKE_CONFIG}")
     channels, height, width = config["input_size"]
     mode, share = config.get("crop_mode") or "center", config.get("crop_pct") or 0.875
     if channels != 3 or config["interpolation"] not in FILTER_NAMES.values():

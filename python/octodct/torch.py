@@ -78,6 +78,8 @@ _CUDA_THREADS = 10  # More only wait for one another, at the cost of the job's o
 _OF_WORKERS = ("num_workers", "multiprocessing_context", "persistent_workers", "prefetch_factor")
 # Arguments for work that the loader does itself.
 _NOT_TAKEN = {"format": "give channels_last", "generator": "give seed"}
+# The modules of fast_collate and FastCollateMixup.
+_TIMM_COLLATORS = ("timm.data.loader", "timm.data.mixup")
 
 
 def image_folder(root: str | os.PathLike[str]) -> Any:
@@ -167,6 +169,11 @@ class Loader(DataLoader[Any]):
             raise TypeError(f"Loader takes no {name}; {_NOT_TAKEN[name]}")
         if not more.get("in_order", True):
             raise ValueError("Loader takes no in_order=False, since a state could not resume that")
+        if getattr(collate_fn, "__module__", None) in _TIMM_COLLATORS:
+            raise TypeError(
+                "a Loader's collate_fn gets only the targets, so leave out timm's; for Mixup, "
+                "call timm.data.Mixup on each batch"
+            )
         choose("errors", errors, ("raise", "skip", "replace"))
         if isinstance(fallback, str):
             choose("fallback", fallback, ("doubtful",))

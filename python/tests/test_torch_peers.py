@@ -75,6 +75,9 @@ def test_what_cannot_be_matched_is_named():
     for change in {"crop_mode": "border"}, {"is_training": True}, {"interpolation": "nearest"}:
         with pytest.raises(ValueError, match=repr(*change.values())):
             timm_options(config | change)
+    for mistake in timm.get_pretrained_cfg("resnet18").to_dict(), timm.data.create_transform(8):
+        with pytest.raises((TypeError, ValueError), match="resolve_data_config"):
+            timm_options(mistake)
     with pytest.raises(ValueError, match="resample=0"):
         processor_options(transformers.ViTImageProcessor(resample=0))
     with pytest.raises(ValueError, match="cannot match DonutImageProcessor"):

@@ -243,6 +243,20 @@ def test_a_data_set_that_decodes_is_told_not_to(convert):
         list(Loader([(convert(pillow(jpeg(8, 8))), 0)], training(SIDE)))
 
 
+def test_an_image_of_another_format_names_the_fallback():
+    loader = Loader([PNG, b"", jpeg(8, 8)], training(SIDE), batch_size=3, errors="skip")
+    with pytest.warns(octodct.DecodeWarning):
+        list(loader)
+    assert ["fallback=True" in str(error) for error in loader.skipped.values()] == [True, False]
+    assert loader.skipped[0].status == "not-jpeg"
+
+
+def test_timms_collate_functions_are_refused_at_once():
+    for collate in timm.data.FastCollateMixup(), timm.data.loader.fast_collate:
+        with pytest.raises(TypeError, match="only the targets"):
+            Loader([], training(SIDE), collate_fn=collate)
+
+
 def test_a_new_transform_applies_from_the_next_pass():
     sources = files(2, SIDE)
     loader = Loader(sources, training(SIDE))

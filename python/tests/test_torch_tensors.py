@@ -19,6 +19,12 @@ def decoded(decoder, files, per_image):
     return tensors(decoder.decode(files, per_image=per_image, format="rgb-planar").images)
 
 
+def test_torchs_cpu_device_asks_for_no_opencl(monkeypatch):
+    monkeypatch.delenv("OCTODCT_DEVICE", raising=False)
+    with octodct.Decoder(torch.device("cpu")) as decoder:
+        assert list(decoder.decode([jpeg(8, 8)]).routes) == ["host"]
+
+
 def test_torchs_resize(decoder):
     rng = random.Random(1)
     files = [random_jpeg(rng, rng.randint(2, 150), rng.randint(2, 150)) for _ in range(60)]
