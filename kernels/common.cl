@@ -25,9 +25,11 @@ typedef uchar stored_sample;
 /* Sample `x` of the row at an offset. */
 #define SAMPLE_AT(row, x) AT(stored_sample, (row) + SAMPLE_SIZE * (x))
 
-/* For a function that crashes PoCL 5.0's compiler if it is inlined between barriers. */
+/* For a function that PoCL cannot inline between barriers: 5.0 crashes, and 3.1 may have all
+ * work-items run the loops that are meant for one. If it were static, 3.1 would crash on an
+ * argument that always points to the same local variable. */
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define INLINE_EXCEPT_ON_POCL static __attribute__((noinline))
+#define INLINE_EXCEPT_ON_POCL __attribute__((noinline))
 #else
 #define INLINE_EXCEPT_ON_POCL INLINE
 #endif

@@ -4,8 +4,8 @@
  *   odct_expand_fused        for a sequential scan, with the IDCT
  *   odct_expand_sequential   the same, into blocks in global memory
  *   odct_expand_progressive  for progressive scans, either way */
+#include "kernels/bands.cl"
 #include "kernels/fused.cl"
-#include "kernels/trace.cl"
 
 /* What the blocks of a plane share in a sequential scan. */
 typedef struct expansion {
@@ -118,50 +118,97 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
     REJOIN();
 }
 
-/* Adds a correction bit to each of the terms in `passed`. */
-INLINE void correct_terms(local local_block *block, reader *in, ulong passed, uint shift)
+/* Applies a first AC scan to a block, and returns the mask of its new terms. */
+INLINE ulong expand_first(global uchar *arena, global const odct_progressive *scan, uint start,
+                          local local_block *block)
 {
-    for (; passed; passed &= passed - 1) {
-        if (peek(in) >> 31) {
-            local short *term = block->term + popcount(below_lowest(passed));
-            *term += *term > 0 ? 1 << shift : -(1 << shift);
-        }
-        in->bit++;
+    global const odct_lookup *lookup = AT(odct_lookup, scan->stream.lookups);
+    global const ushort *entries = AT(ushort, scan->stream.entries);
+    const uint shift = scan->shift, last = scan->last;
+    reader in = {AT(uint, scan->stream.words), start};
+    ulong fresh = 0;
+    for (uint place = start & ODCT_IN_END_RUN ? last : scan->first - 1; place < last;) {
+        const uint window = peek(&in);
+        uint symbol;
+        DECODE(symbol, entries, lookup, window);
+        in.bit += symbol_length(symbol);
+        place += symbol_advance(symbol);
+        if (place > last)
+            break;
+        block->term[place] = symbol_value(symbol, window) * (1 << shift);
+        fresh |= (ulong)(symbol_size(symbol) != 0) << place;
+    }
+    return fresh;
+}
+
+/* Appends the next `count` bits of the stream to `bits`. */
+INLINE ulong append_bits(ulong bits, reader *in, uint count)
+{
+    while (count) {
+        const uint part = min(count, 32u);
+        bits = bits << part | peek(in) >> (32 - part);
+        in->bit += part;
+        count -= part;
+    }
+    return bits;
+}
+
+/* The last bit of `corrections` is for the highest of the terms in `known`. */
+INLINE void correct_terms(local local_block *block, ulong known, ulong corrections, uint shift)
+{
+    for (; corrections; corrections >>= 1) {
+        const uint place = 63 - clz(known);
+        const int term = block->term[place], step = (corrections & 1) << shift;
+        block->term[place] = term > 0 ? term + step : term - step;
+        known ^= 1ul << place;
     }
 }
 
-/* Applies an AC scan to a block whose non-zero terms are `known`, and returns the new ones. */
-INLINE ulong expand_band(global uchar *arena, global const odct_progressive *scan, uint start,
-                         local local_block *block, ulong known)
+/* Applies a refinement to a block whose non-zero terms are `known`, and returns the new ones. The
+ * correction bits are gathered first, so that the work-items of a SIMD unit apply them together. */
+INLINE ulong expand_refinement(global uchar *arena, global const odct_progressive *scan, uint start,
+                               local local_block *block, ulong known)
 {
     global const odct_lookup *lookup = AT(odct_lookup, scan->stream.lookups);
     global const ushort *entries = AT(ushort, scan->stream.entries);
     const uint shift = scan->shift, last = scan->last;
     const ulong band = band_mask(scan->first, last);
     reader in = {AT(uint, scan->stream.words), start & ~ODCT_IN_END_RUN};
-    ulong uncorrected = band & known, zeros = band & ~known, fresh = 0;
-    for (uint next = start & ODCT_IN_END_RUN ? 64 : scan->first; next <= last;) {
+    ulong zeros = band & ~known, fresh = 0, corrections = 0;
+    uint uncorrected = popcount(band & known);
+    for (uint place = start & ODCT_IN_END_RUN ? last : scan->first - 1; place < last;) {
         const uint window = peek(&in);
         uint symbol;
         DECODE(symbol, entries, lookup, window);
         in.bit += symbol_length(symbol);
         if (symbol_advance(symbol) >= END_OF_BAND)
             break;
-        uint place = next + symbol_advance(symbol) - 1;
-        if (uncorrected) {
-            zeros = without_lowest(zeros, symbol_advance(symbol) - 1);
-            const ulong before = below_lowest(zeros);
-            correct_terms(block, &in, uncorrected & before, shift);
-            uncorrected &= ~before;
+        for (uint run = symbol_advance(symbol); run > 1; run--)
             zeros &= zeros - 1;
-            place = popcount(before);
+        const ulong lowest = zeros & -zeros;
+        const uint next = popcount(lowest - 1), passed = next - place - symbol_advance(symbol);
+        corrections = append_bits(corrections, &in, passed);
+        uncorrected -= passed;
+        zeros ^= lowest;
+        place = next;
+        if (symbol_size(symbol)) {
+            block->term[place] = symbol_bits(symbol, window) ? 1 << shift : -(1 << shift);
+            fresh |= lowest;
         }
-        block->term[min(place, 64u)] = symbol_value(symbol, window) * (1 << shift);
-        fresh |= (ulong)(symbol_size(symbol) != 0) << place;
-        next = place + 1;
     }
-    correct_terms(block, &in, uncorrected, shift);
+    correct_terms(block, band & known, append_bits(corrections, &in, uncorrected), shift);
     return fresh;
+}
+
+/* What a DC scan adds to the term of block `number`. */
+INLINE uint expand_dc(global uchar *arena, global const odct_progressive *scan, uint number)
+{
+    if (!scan->refines)
+        return AT(ushort, scan->index)[number];
+    const uint each = scan->stream.interval_blocks, interval = number / each;
+    const reader in = {AT(uint, scan->stream.words),
+                       AT(uint, scan->stream.starts)[interval] + number - interval * each};
+    return peek(&in) >> 31 << scan->shift;
 }
 
 INLINE void expand_bands(global uchar *arena, global const odct_plane *plane, uint x, uint y,
@@ -174,11 +221,12 @@ INLINE void expand_bands(global uchar *arena, global const odct_plane *plane, ui
         global const odct_progressive *scan = AT(odct_progressive, member.scan);
         const uint in_scan =
             block_in_scan(member, scan->stream.slots, plane->left + x, plane->top + y);
-        const uint start = AT(uint, scan->index)[in_scan];
         if (scan->first == 0)
-            block->term[0] |= start;
+            block->term[0] |= expand_dc(arena, scan, in_scan);
+        else if (scan->refines)
+            known |= expand_refinement(arena, scan, AT(uint, scan->index)[in_scan], block, known);
         else
-            known |= expand_band(arena, scan, start, block, known);
+            known |= expand_first(arena, scan, AT(uint, scan->index)[in_scan], block);
     }
 }
 

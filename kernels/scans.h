@@ -115,14 +115,20 @@ typedef struct odct_pause {
     int32_t dc[4];
 } odct_pause;
 
-/* A progressive scan. One work-item walks it, a stretch of blocks per launch. */
+/* The most work-items that trace a progressive scan. Each takes one block of a round. */
+enum { ODCT_MAX_ROUND_BLOCKS = 32 };
+
+/* A progressive scan. One work-group traces it, a stretch of blocks per launch. */
 typedef struct odct_progressive {
     odct_stream stream;
     uint32_t first, last, shift, refines; /* Ss, Se, Al, and whether Ah is not 0. */
     uint32_t stretch_blocks;
     uint32_t delay;    /* Launches before its first stretch: the component's earlier AC scans. */
     odct_offset masks; /* uint64_t[blocks]: which terms those scans made non-zero. */
-    odct_offset index; /* uint32_t[blocks]: a DC scan's term, or an AC scan's first bit. */
+    /* For each block, an AC scan's first bit as a uint32_t, or a first DC scan's term as a
+     * uint16_t.
+     */
+    odct_offset index;
     odct_pause paused;
 } odct_progressive;
 

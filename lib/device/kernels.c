@@ -23,8 +23,6 @@ typedef enum extra {
     EXTERNAL_AND_ROOM
 } extra;
 
-#define ALONE ODCT_KNOB_COUNT /* In place of a knob: groups of one work-item. */
-
 static const struct {
     const char *name, *kernel;
     odct_knob group;
@@ -48,7 +46,7 @@ static const struct {
                            ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_PREDICT] = {"predict", "odct_predict", ODCT_KNOB_WALK_GROUP, NOTHING,
                             ODCT_DECODER_PROGRAM},
-    [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ALONE, STEP, ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ODCT_KNOB_WALK_GROUP, STEP, ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_LOSSLESS_SYNCHRONIZE] = {"synchronize lossless", "odct_synchronize",
                                          ODCT_KNOB_WALK_GROUP, LOCAL_TABLES, ODCT_DEEP_PROGRAM},
     [ODCT_STAGE_LOSSLESS_MEND] = {"mend lossless", "odct_mend", ODCT_KNOB_WALK_GROUP, LOCAL_TABLES,
@@ -207,8 +205,6 @@ static odct_status find_limits(const odct_context *context, const odct_kernels *
             odct_launch_limits_query(kernels->kernel[stage], context->device, limits, error);
         if (status != ODCT_OK)
             return status;
-        if (stages[stage].group == ALONE)
-            continue;
         uint32_t *group = &program->max_group[stages[stage].group];
         while (*group >= ODCT_MIN_GROUP &&
                (*group > limits->group || *group > limits->items[0] ||
@@ -275,7 +271,7 @@ odct_tuning odct_program_fit(const odct_program *program, odct_tuning tuning)
 {
     for (odct_stage stage = 0; stage < ODCT_STAGE_COUNT; stage++) {
         const odct_knob knob = stages[stage].group;
-        if (stages[stage].program == program->kind && knob != ALONE)
+        if (stages[stage].program == program->kind)
             tuning.value[knob] = ODCT_MIN(tuning.value[knob], program->max_group[knob]);
     }
     return tuning;
@@ -306,8 +302,9 @@ void odct_stage_launch(const odct_program *program, const odct_kernels *kernels,
                        odct_commands *commands)
 {
     const odct_knob knob = stages[call->stage].group;
+    const size_t usual = ODCT_MIN(tuning->value[knob], program->max_group[knob]);
     const size_t group =
-        knob == ALONE ? 1 : ODCT_MIN(tuning->value[knob], program->max_group[knob]);
+        call->stage == ODCT_STAGE_TRACE ? ODCT_MIN(usual, ODCT_MAX_ROUND_BLOCKS) : usual;
     const bool has_room = stages[call->stage].argument == EXTERNAL_AND_ROOM;
     const size_t items = (size_t)(call->tiles_end - call->tiles) / sizeof(odct_tile) * group;
     const odct_offset tiles = (odct_offset)call->tiles;

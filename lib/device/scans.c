@@ -180,7 +180,9 @@ static void reserve_progressive(listing *list, const odct_scan *from)
     }
     const uint32_t even_stretch = ODCT_DIV_UP(from->blocks, STRETCHES);
     scan->stretch_blocks = ODCT_CLAMP(even_stretch, MIN_STRETCH_BLOCKS, MAX_STRETCH_BLOCKS);
-    scan->index = odct_reserve(booking, ODCT_PART_WORK, blocks * sizeof(uint32_t));
+    if (from->first > 0 || !from->refines)
+        scan->index = odct_reserve(booking, ODCT_PART_WORK,
+                                   blocks * (from->first ? sizeof(uint32_t) : sizeof(uint16_t)));
     odct_reserve_tiles(booking, order, ODCT_STAGE_TRACE, 1);
     const uint32_t steps = scan->delay + ODCT_DIV_UP(from->blocks, scan->stretch_blocks);
     booking->layout.trace_steps = ODCT_MAX(booking->layout.trace_steps, steps);

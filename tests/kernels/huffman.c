@@ -161,8 +161,24 @@ static void draw_rare(rng *random, int16_t block[64])
         draw_any_symbol(random, block);
 }
 
+/* Blocks that are too long for a window whose size follows the short ones before them. */
+static void draw_bursts(rng *random, int16_t block[64])
+{
+    if (rng_one_in(random, 40))
+        draw_full(random, block);
+    else
+        block[1] = block[6] = 5;
+}
+
+/* Refinements whose new terms lie among long runs of correction bits. */
+static void draw_mostly_known(rng *random, int16_t block[64])
+{
+    for (int k = 1; k < 64; k++)
+        block[k] = (int16_t)(rng_one_in(random, 40) ? 1 : (int)rng_between(random, 0, 200) - 100);
+}
+
 static void (*const extremes[])(rng *, int16_t *) = {draw_full, draw_last_only, draw_any_symbol,
-                                                     draw_rare};
+                                                     draw_rare, draw_bursts,    draw_mostly_known};
 
 START_TEST(extreme_coefficients)
 {
