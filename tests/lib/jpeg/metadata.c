@@ -136,7 +136,9 @@ START_TEST(read_metadata_gives_what_is_kept_as_the_options_leave_it)
     odct_encoding kept = {.struct_size = sizeof kept, .quality = 7, .keep = ODCT_KEEP_EXIF};
     void *memory;
     odct_error error;
-    EXPECT_OK(odct_read_metadata(file.data, file.size, &options, &kept, &memory, &error));
+    ck_assert_int_eq(odct_read_metadata(file.data, file.size, &options, &kept, &memory, &error),
+                     ODCT_WARNING);
+    EXPECT_TEXT(error.message, "the ICC profile is incomplete");
     ck_assert(kept.quality == 7 && !kept.keep && !kept.icc_size);
     ck_assert_uint_gt(kept.exif_size, blocks[0].offset);
     ck_assert_uint_eq(((const uint8_t *)kept.exif)[blocks[0].offset], options.orient ? 1 : 6);
