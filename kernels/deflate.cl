@@ -341,8 +341,8 @@ kernel void odct_deflate(global uchar *arena, odct_offset tiles)
     chunk out = {AT(uint, file->chunks + tile.number * ODCT_IDAT_ROOM), tile.number ? 4 : 6};
     out.is_final = tile.number + 1 == file->segment_count;
     const uint coded_size = (header.bits + bits + (out.is_final ? 0 : 3 + 32) + 7) / 8;
-    out.is_stored = coded_size >= STORED_HEADER_BYTES + size;
-    out.end = out.start + min(coded_size, STORED_HEADER_BYTES + size);
+    out.is_stored = file->is_stored || coded_size >= STORED_HEADER_BYTES + size;
+    out.end = out.start + (out.is_stored ? STORED_HEADER_BYTES + size : coded_size);
     for (uint i = item; 4 * i < out.end; i += items)
         out.words[i] = i ? 0 : IDAT;
     barrier(CLK_GLOBAL_MEM_FENCE);

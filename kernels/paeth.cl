@@ -3,7 +3,7 @@
 #include "kernels/png.h"
 #include "kernels/surface.cl"
 
-enum { PAETH = 4, ADLER_MODULUS = 65521 };
+enum { NO_FILTER = 0, PAETH = 4, ADLER_MODULUS = 65521 };
 
 INLINE uint segment_size(global const odct_png_file *file, uint number)
 {
@@ -26,7 +26,7 @@ INLINE int predict(int left, int above, int corner)
     return to_left <= min(to_above, to_corner) ? left : to_above <= to_corner ? above : corner;
 }
 
-/* The filtered byte that is number `part` of a pixel. */
+/* The filtered byte that is number `part` of a pixel. Without neighbours, it is the byte itself. */
 INLINE uint filter_byte(global const uchar *pixel, const odct_png_file *file, uint part,
                         bool has_left, bool has_above)
 {
@@ -50,6 +50,7 @@ INLINE uint4 filter_bytes(global uchar *arena, global uchar *external, const odc
     const uint in_row = max(column, 1u) - 1;
     uint part = in_row % pixel_size;
     global const uchar *pixel = surface_at(arena, external, file->from, in_row / pixel_size, y);
+    const bool is_filtered = !file->is_stored;
     uint4 words = 0;
     for (uint word = 0; word < 4; word++) {
         words = (uint4)(words.yzw, 0);
@@ -58,8 +59,12 @@ INLINE uint4 filter_bytes(global uchar *arena, global uchar *external, const odc
                 column = 0;
                 pixel = surface_at(arena, external, file->from, 0, ++y);
             }
-            words.w |= (column ? filter_byte(pixel, file, part, column > pixel_size, y > 0) : PAETH)
-                       << 8 * i;
+            const uint byte =
+                column        ? filter_byte(pixel, file, part, is_filtered && column > pixel_size,
+                                            is_filtered && y > 0)
+                : is_filtered ? PAETH
+                              : NO_FILTER;
+            words.w |= byte << 8 * i;
             part += column++ > 0;
             if (part == pixel_size) {
                 part = 0;

@@ -27,6 +27,7 @@ typedef struct odct_png_file {
     odct_offset flags, depot, receipt;
     uint32_t sample_size, precision;
     uint32_t swaps_red_blue;
+    uint32_t is_stored;      /* The rows are neither filtered nor compressed. */
     uint32_t row_size, size; /* The bytes of a filtered row, with its type, and of all rows. */
     odct_offset filtered;
     odct_offset segments; /* odct_segment[segment_count] */

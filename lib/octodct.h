@@ -312,10 +312,9 @@ typedef struct odct_encoding {
      * bisection. If not even 1 fits, the result is ODCT_ERR_LIMIT. */
     uint64_t max_bytes;
     odct_file_type type;
-    /* zlib's level from 1, the fastest, to 9, or ODCT_PNG_STORED. 0: 1. Level 1 runs on a device,
-     * whose file has the same pixels and metadata as the host route's but other bytes, and is
-     * usually smaller. At all other levels libpng compresses on the host, to the same bytes on
-     * every route. */
+    /* zlib's level from 1, the fastest, to 9, or ODCT_PNG_STORED. 0: 1. Up to level 1 a device
+     * writes the whole file, which has the same pixels and metadata as the host route's but other
+     * bytes. From 2 on, libpng compresses on the host, to the same bytes on every route. */
     int32_t png_level;
 } odct_encoding;
 #define ODCT_ENCODING_INIT ODCT_INIT(odct_encoding)

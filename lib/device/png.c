@@ -26,6 +26,7 @@ void odct_reserve_png(odct_booking *booking, const odct_png *png, odct_surface f
         .sample_size = png->bits / 8,
         .precision = png->precision,
         .swaps_red_blue = png->swaps_red_blue,
+        .is_stored = png->level == 0,
         .row_size = (uint32_t)row_size,
         .size = (uint32_t)size,
         .filtered = odct_reserve(booking, ODCT_PART_SCRATCH, size),

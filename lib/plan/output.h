@@ -34,7 +34,7 @@ typedef struct odct_output {
  * pixels. */
 static inline bool odct_kernels_encode(const odct_output *output)
 {
-    return output->file && (!output->plan.png || output->plan.png->level == ODCT_FAST_PNG_LEVEL);
+    return output->file && (!output->plan.png || output->plan.png->level <= ODCT_FAST_PNG_LEVEL);
 }
 
 #endif

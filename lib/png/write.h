@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-/* The level that the kernels can write too, and the default. */
+/* The default level, and the highest that the kernels write. */
 enum { ODCT_FAST_PNG_LEVEL = 1 };
 
 enum { ODCT_PNG_TAIL_SIZE = 12 }; /* The IEND chunk. */

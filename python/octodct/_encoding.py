@@ -65,8 +65,8 @@ class Encoding(Extras, total=False):
 
     type: "jpeg", the default, or "png". A PNG file keeps alpha, and the bits of a deep file. It
         takes none of the settings from `quality` to `restart_rows`.
-    png_level: From 0, not compressed, to 9, the smallest. The default is 1, which a GPU writes by
-        itself. Its pixels are the same on every route, but its bytes are not.
+    png_level: From 0, not compressed, to 9, the smallest. The default is 1. A GPU writes 0 and 1
+        by itself, to the same pixels as the host but not the same bytes.
     quality: 1 to 100. The default is 90.
     quantizers: In place of a quality, 1 to 4 tables of 64 factors, row by row.
     max_bytes: Take the highest quality, up to `quality` or else 100, at which the file has no more

@@ -54,7 +54,7 @@ static uint8_t *noise(size_t size)
     return bytes;
 }
 
-static bool has_chunk(const odct_result *file, const void *start, size_t size)
+static bool has_bytes(const odct_result *file, const void *start, size_t size)
 {
     return memmem(file->pixels, file->size, start, size) != NULL;
 }
@@ -196,9 +196,27 @@ START_TEST(the_size_of_a_group_changes_no_byte)
 }
 END_TEST
 
-START_TEST(other_levels_have_the_same_bytes_on_every_route)
+START_TEST(a_stored_file_holds_the_rows_as_they_are)
 {
-    static const int32_t levels[] = {ODCT_PNG_STORED, 2, 9};
+    enum { WIDTH = 171, HEIGHT = 130 };
+    const image_file file = make_photo(WIDTH, HEIGHT);
+    const odct_encoding encoding = {sizeof encoding, .type = ODCT_FILE_PNG,
+                                    .png_level = ODCT_PNG_STORED};
+    odct_request request = request_for(file, NULL);
+    request.encoding = &encoding;
+    const odct_result stored = expect_png((way)_i, request, 8);
+    const odct_result plain = run_on_host(file, NULL, NULL, ODCT_OK);
+    ck_assert_uint_gt(stored.size, plain.size);
+    ck_assert(has_bytes(&stored, plain.pixels + 3 * WIDTH, 3 * WIDTH));
+    free(stored.pixels);
+    free(plain.pixels);
+    free(file.data);
+}
+END_TEST
+
+START_TEST(higher_levels_have_the_same_bytes_on_every_route)
+{
+    static const int32_t levels[] = {2, 6, 9};
     static const odct_format formats[] = {ODCT_FORMAT_RGB, ODCT_FORMAT_RGB_PLANAR,
                                           ODCT_FORMAT_BGRA};
     const image_file file = make_photo(67, 45);
@@ -208,7 +226,6 @@ START_TEST(other_levels_have_the_same_bytes_on_every_route)
     odct_request request = request_for(file, &options);
     request.encoding = &encoding;
     const odct_result hosts = expect_png(WAY_HOST, request, 8);
-    ck_assert_int_eq(hosts.size > hosts.shape.size, levels[_i] == ODCT_PNG_STORED);
     for (way how = WAY_FUSED; how < WAY_HOST; how++) {
         const odct_result ours = expect_png(how, request, 8);
         ck_assert_uint_eq(ours.size, hosts.size);
@@ -299,11 +316,11 @@ START_TEST(metadata_is_given_or_carried)
     odct_request request = request_for(file, NULL);
     request.encoding = &encoding;
     const odct_result result = expect_png((way)_i, request, 8);
-    ck_assert(has_chunk(&result, BYTES("iCCPICC profile")));
-    ck_assert(has_chunk(&result, BYTES("eXIf")));
-    ck_assert(has_chunk(&result, BYTES("pHYs\0\0\0\x64\0\0\0\xC8\1")));
-    ck_assert(has_chunk(&result, BYTES("tEXtComment\0caf\xE9")));
-    ck_assert(has_chunk(&result, BYTES("iTXtXML:com.adobe.xmp\0\0\0\0\0<\xC3\xA9/>")));
+    ck_assert(has_bytes(&result, BYTES("iCCPICC profile")));
+    ck_assert(has_bytes(&result, BYTES("eXIf")));
+    ck_assert(has_bytes(&result, BYTES("pHYs\0\0\0\x64\0\0\0\xC8\1")));
+    ck_assert(has_bytes(&result, BYTES("tEXtComment\0caf\xE9")));
+    ck_assert(has_bytes(&result, BYTES("iTXtXML:com.adobe.xmp\0\0\0\0\0<\xC3\xA9/>")));
     free(result.pixels);
     free(profile.data);
     free(file.data);
@@ -361,7 +378,8 @@ void add_png_tests(TCase *tests)
     tcase_add_test(tests, random_histograms);
     tcase_add_loop_test(tests, sizes_beside_libpng, CONTENT_PHOTO, CONTENT_SCREENSHOT + 1);
     tcase_add_test(tests, the_size_of_a_group_changes_no_byte);
-    tcase_add_loop_test(tests, other_levels_have_the_same_bytes_on_every_route, 0, 3);
+    tcase_add_loop_test(tests, a_stored_file_holds_the_rows_as_they_are, WAY_HYBRID, WAY_COUNT);
+    tcase_add_loop_test(tests, higher_levels_have_the_same_bytes_on_every_route, 0, 3);
     tcase_add_test(tests, one_chunk_holds_all_kinds_of_output);
     tcase_add_test(tests, only_the_file_crosses_the_bus);
     tcase_add_test(tests, a_file_that_falls_to_the_host_is_a_png_too);
