@@ -51,14 +51,30 @@ void fuzz_steps(const uint8_t *data, size_t size)
     free(result.pixels);
 }
 
-static odct_step step_of(odct_step_kind kind)
+static odct_resize_step draw_resize(rng *random)
+{
+    static const odct_resize_step resizes[] = {
+        {.mode = ODCT_RESIZE_EXACT, .width = 5, .height = 31},
+        {.mode = ODCT_RESIZE_EXACT, .width = 9, .height = 3, .filter = ODCT_FILTER_NEAREST},
+        {.mode = ODCT_RESIZE_THUMBNAIL, .width = 1, .height = 1, .filter = ODCT_FILTER_LANCZOS},
+        {.mode = ODCT_RESIZE_SHORTER, .shorter_side = 7, .like = ODCT_RESIZE_LIKE_TORCH},
+        {ODCT_RESIZE_EXACT, 3, 2, .filter = ODCT_FILTER_AREA, .like = ODCT_RESIZE_LIKE_OPENCV},
+        {ODCT_RESIZE_EXACT, 30, 2, .filter = ODCT_FILTER_BILINEAR,
+         .like = ODCT_RESIZE_LIKE_OPENCV}};
+    return resizes[rng_next(random) % ODCT_COUNT(resizes)];
+}
+
+static odct_step step_of(odct_step_kind kind, rng *random)
 {
     switch (kind) {
     case ODCT_STEP_CROP:
-        return (odct_step){kind, .as.crop = {.x = -1, .width = 9, .height = 7, .pad = 1}};
+        return (odct_step){kind, .as.crop = {.x = -1,
+                                             .width = 9,
+                                             .height = 7,
+                                             .pad = 1,
+                                             .pad_mode = (odct_pad_mode)(rng_next(random) % 4)}};
     case ODCT_STEP_RESIZE:
-        return (odct_step){kind,
-                           .as.resize = {.mode = ODCT_RESIZE_EXACT, .width = 5, .height = 31}};
+        return (odct_step){kind, .as.resize = draw_resize(random)};
     case ODCT_STEP_TURN:
         return (odct_step){kind, .as.turn = ODCT_TURN_90};
     case ODCT_STEP_LOOKUP:
@@ -80,7 +96,10 @@ void write_steps_seed(FILE *stream, uint64_t seed)
     rng random = {seed};
     fwrite((uint8_t[HEAD_SIZE]){(uint8_t)seed, ODCT_FORMAT_RGB}, 1, HEAD_SIZE, stream);
     for (uint64_t kind = seed, left = 1 + seed % 4; left > 0; kind = rng_next(&random), left--) {
-        const odct_step step = step_of((odct_step_kind)(1 + kind % ODCT_STEP_SRGB));
+        /* Crops and resizes have the most cases. */
+        const uint64_t kinds =
+            kind != seed && rng_one_in(&random, 2) ? ODCT_STEP_RESIZE : ODCT_STEP_SRGB;
+        const odct_step step = step_of((odct_step_kind)(1 + kind % kinds), &random);
         fwrite(&step, sizeof step, 1, stream);
     }
 }

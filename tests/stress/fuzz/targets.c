@@ -6,7 +6,7 @@
 
 const fuzz_target fuzz_targets[] = {{"jpeg", fuzz_jpeg, write_jpeg_seed, 120},
                                     {"profile", fuzz_profile, write_profile_seed, PROFILE_KINDS},
-                                    {"steps", fuzz_steps, write_steps_seed, 42},
+                                    {"steps", fuzz_steps, write_steps_seed, 84},
                                     {"png", fuzz_png, write_png_seed, 30},
                                     {"pnm", fuzz_pnm, write_pnm_seed, 8},
                                     {"tar", fuzz_tar, write_tar_seed, 6},
