@@ -21,7 +21,7 @@ test_originals_in_an_input_folder_stay() {
     make_photos
     cp a.jpg p/b.jpg
     expect 1 octodct thumbnail p -o p/best --size 8
-    says 'p/a.jpg: the output p/best/a.jpg is in an input folder'
+    says 'p/a.jpg: the output p/best/a.jpg exists'
     says --overwrite
     holds p/best a.jpg b.jpg
     expect 1 octodct thumbnail p -o p/best --size 8 --update
@@ -43,7 +43,7 @@ test_originals_stay_however_they_are_reached() {
         "$PWD/p -o links/../p/best/" 'a.jpg -o p/best'; do
         read -ra arguments <<<"$words"
         expect 1 octodct thumbnail "${arguments[@]}" --size 8 <<<p
-        says 'is in an input folder'
+        says 'is not known to be from octodct'
     done
     # The folder p now holds only a link to the originals.
     mv p/best elsewhere
@@ -76,9 +76,17 @@ test_encode_keeps_a_photo_beside_its_input() {
     expect 0 octodct decode b -o b --scale 1/2
 }
 
-test_other_places_are_replaced() {
+test_swapped_folders_lose_no_original() {
+    mkdir photos
+    cp a.jpg photos
+    expect 0 octodct thumbnail photos -o small --size 8
+    expect 1 octodct thumbnail small -o photos --size 8
+    says 'the output photos/a.jpg exists'
+    cmp photos/a.jpg a.jpg
+}
+
+test_a_file_that_is_named_is_replaced() {
     make_photos
-    mv p/best out
     expect 0 octodct thumbnail p -o out --size 8
     expect 0 octodct thumbnail p/a.jpg -o p/named.jpg --size 9
     expect 0 octodct thumbnail p/a.jpg -o p/named.jpg --size 8

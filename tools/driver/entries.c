@@ -102,7 +102,7 @@ record_match entries_find(entries *from, const char *name, const struct stat *st
     char *text = find_unchanged(from, name, status);
     if (!text && read_new_entries(from))
         text = find_unchanged(from, name, status);
-    const record_match match = text ? RECORD_UNCHANGED : RECORD_EDITED;
+    record_match match = text ? RECORD_UNCHANGED : RECORD_EDITED;
     if (!text)
         text = find_edited(from, name, status);
 
@@ -110,6 +110,8 @@ record_match entries_find(entries *from, const char *name, const struct stat *st
     const bool is_found = text && parse_entry(text, &found);
     if (is_found)
         *made = found.made;
+    if (is_found && status->st_size < strtoll(found.key, NULL, 10)) /* It starts with the size. */
+        match = RECORD_SHORTER;
     free(text);
     return is_found ? match : RECORD_UNKNOWN;
 }

@@ -11,23 +11,6 @@
 #include "paths.h"
 #include "tools/text.h"
 
-/* Whether a search could take the run's outputs for inputs. */
-static bool feeds_itself(const task *asked)
-{
-    return asked->kind == TARGET_FOLDER && cli_extension(asked->format->extension, asked->sought);
-}
-
-void guard_exclude(guard *keeper, cli_walk *walk)
-{
-    const task *asked = keeper->asked;
-    for (size_t i = 0; feeds_itself(asked) && i <= asked->variant_count; i++) {
-        char *folder = task_path(asked, i < asked->variant_count ? asked->variants[i].folder : "");
-        cli_walk_exclude(walk, folder);
-        originals_exclude(&keeper->known, folder);
-        free(folder);
-    }
-}
-
 char *guard_protect_inputs(guard *keeper, const char *output, const struct stat *status)
 {
     char *input = originals_find_input(&keeper->known, status);
@@ -43,14 +26,14 @@ static bool has_content(const struct stat *status)
     return (S_ISREG(status->st_mode) && status->st_size > 0) || S_ISLNK(status->st_mode);
 }
 
-/* Returns why a file in an input folder must stay, from malloc(), or NULL. */
+/* Returns why a file that may be one of the user's originals must stay, from malloc(), or NULL. */
 static char *protect_original(const char *path, record_match match)
 {
     if (match == RECORD_UNCHANGED)
         return NULL;
-    return cli_format("the output %s is in an input folder, and %s; --overwrite replaces it", path,
-                      match == RECORD_EDITED ? "has been changed since octodct wrote it"
-                                             : "is not known to be from octodct");
+    return cli_format("the output %s exists, and %s; --overwrite replaces it", path,
+                      match == RECORD_UNKNOWN ? "is not known to be from octodct"
+                                              : "has been changed since octodct wrote it");
 }
 
 char *guard_protect_archive(guard *keeper, const struct stat *status)
@@ -73,7 +56,6 @@ static char *real_path(guard *keeper, known_folder *known, const char *path)
         free(known->real);
         known->given = cli_format("%.*s", (int)length, path);
         known->real = resolve_folder(known->given);
-        known->is_placed = false;
         const bool was_new = cli_ledger_peek(&keeper->created, known->real) >= 0;
         known->is_new =
             was_new || (length > 0 && access(known->given, F_OK) != 0 && errno == ENOENT);
@@ -120,26 +102,22 @@ typedef struct occupant {
     origin made;
 } occupant;
 
+/* A power cut can leave only the start of an output, which is no edit that anyone would miss. */
+static bool is_cut_short(const product *made, const occupant *old)
+{
+    return old->match == RECORD_SHORTER && format_is_cut_short(made->path, old->status.st_size);
+}
+
 static bool may_stay(const guard *keeper, const product *made, const occupant *old)
 {
     const task *asked = keeper->asked;
     if (!(asked->skip_existing || asked->update) || !S_ISREG(old->status.st_mode) ||
-        old->status.st_size == 0)
-        return false;
-    if (old->match == RECORD_EDITED && format_is_cut_short(made->path, old->status.st_size))
+        old->status.st_size == 0 || is_cut_short(made, old))
         return false;
     if (asked->update)
         return old->made.stamp != 0 && old->made.stamp == guard_stamp(keeper, made);
     struct stat status;
     return stat_input(&made->owner->input, &status) && !cli_same_file(&status, &old->status);
-}
-
-static bool is_in_input_folder(guard *keeper, known_folder *folder)
-{
-    if (!folder->is_placed)
-        folder->is_inside = originals_surround(&keeper->known, folder->given, folder->real);
-    folder->is_placed = true;
-    return folder->is_inside;
 }
 
 /* Whether octodct wrote a file beside its input under another extension, as a.jpg beside a.JPG. A
@@ -159,7 +137,7 @@ static bool is_own_sibling(guard *keeper, const product *made, const occupant *o
 
 /* Skips a product or fails its job if its path is taken. Returns whether the search for inputs
  * should pass over the file at that path. */
-static bool check_existing(guard *keeper, product *made, known_folder *folder)
+static bool check_existing(guard *keeper, product *made)
 {
     const task *asked = keeper->asked;
     occupant old = {0};
@@ -177,14 +155,13 @@ static bool check_existing(guard *keeper, product *made, known_folder *folder)
         return is_own_sibling(keeper, made, &old);
     }
 
-    const bool is_guarded = asked->kind == TARGET_FOLDER && has_content(&old.status) &&
-                            is_in_input_folder(keeper, folder);
+    const bool is_guarded = asked->kind == TARGET_FOLDER && has_content(&old.status);
     if (is_guarded && !may_skip)
         old.match = record_find(keeper->written, made->path, &old.status, &old.made);
     if (is_own_sibling(keeper, made, &old))
         return true;
     char *refusal = guard_protect_inputs(keeper, made->path, &old.status);
-    if (!refusal && is_guarded && !asked->overwrite)
+    if (!refusal && is_guarded && !asked->overwrite && !is_cut_short(made, &old))
         refusal = protect_original(made->path, old.match);
     if (refusal)
         job_fail(made->owner, refusal);
@@ -205,7 +182,7 @@ void guard_check(guard *keeper, product *made)
         may_exist = kind == TARGET_FOLDER && !folder->is_new && !(first && first[0] == '+');
         free(first);
     }
-    const bool is_own = !may_exist || check_existing(keeper, made, folder);
+    const bool is_own = !may_exist || check_existing(keeper, made);
     if (made->claim && !made->rival) {
         char *owner = cli_format("%c%s", is_own ? '+' : '=', made->owner->input.path);
         cli_ledger_add(&keeper->claims, made->claim, owner);
@@ -230,12 +207,7 @@ static void open_record(guard *keeper)
     char *folder = asked->kind == TARGET_FOLDER
                        ? task_path(asked, "")
                        : cli_format("%.*s", (int)folder_length(asked->target), asked->target);
-    if (asked->kind == TARGET_ARCHIVE) {
-        char *real = resolve_folder(folder);
-        originals_add_operands(&keeper->known);
-        keeper->is_archive_inside = originals_surround(&keeper->known, folder, real);
-        free(real);
-    }
+    keeper->is_archive_inside = asked->kind == TARGET_ARCHIVE && is_in_input_folder(asked, folder);
     keeper->written = record_open(folder, asked->kind == TARGET_FOLDER || asked->update ||
                                               asked->skip_existing || keeper->is_archive_inside);
     free(folder);

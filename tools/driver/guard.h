@@ -11,8 +11,6 @@
 typedef struct known_folder {
     char *given, *real; /* From malloc(). */
     bool is_new;        /* It holds nothing but what this run writes. */
-    bool is_placed;     /* `is_inside` has been worked out. */
-    bool is_inside;     /* It is an input folder, or lies below one. */
 } known_folder;
 
 typedef struct guard {
@@ -29,9 +27,6 @@ typedef struct guard {
 
 /* Creates the task's folders, or fails. */
 void guard_start(guard *keeper, const task *asked);
-
-/* Keeps a search out of the output folders, if it would find inputs there. */
-void guard_exclude(guard *keeper, cli_walk *walk);
 
 /* Whether an input is an output of this run. A large folder is listed while it is written to. */
 bool guard_is_output(guard *keeper, const cli_input *input);

@@ -77,7 +77,7 @@ uint64_t plan_count(plan *outline, uint64_t most)
 {
     const cli_search search = task_search(outline->asked);
     cli_walk *walk = cli_walk_search(&search);
-    guard_exclude(&outline->keeper, walk);
+    exclude_outputs(outline->asked, walk);
     return cli_walk_count(walk, most);
 }
 
@@ -90,7 +90,7 @@ void plan_start(plan *outline, const task *asked)
     /* The frames of an input have a folder of their own, so no member follows one of them. */
     search.companions = !asked->frames;
     outline->walk = cli_walk_search(&search);
-    guard_exclude(&outline->keeper, outline->walk);
+    exclude_outputs(outline->asked, outline->walk);
 }
 
 void plan_close(plan *outline)

@@ -18,6 +18,7 @@ typedef struct origin {
 typedef enum record_match {
     RECORD_UNKNOWN,  /* Nothing links the file to octodct. */
     RECORD_EDITED,   /* octodct wrote a file of this name, which has been changed since. */
+    RECORD_SHORTER,  /* The same, and it is now shorter. */
     RECORD_UNCHANGED /* The file is as octodct wrote it. */
 } record_match;
 

@@ -97,7 +97,7 @@ void task_parse(task *asked, cli_command command, unsigned groups, int argc, cha
         {"update", NULL, "keep only those whose input and options are unchanged", &given.update,
          PLACES},
         {"overwrite", NULL,
-         "in an input folder, also replace files that octodct\n"
+         "in an output folder, also replace files that octodct\n"
          "did not write, or that were changed since",
          &given.overwrite, PLACES},
         {"parents", NULL, "keep the inputs' paths in the output folder", &given.parents, PLACES},
