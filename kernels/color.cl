@@ -57,34 +57,43 @@ INLINE void color_tile(global uchar *arena, global uchar *external, global const
     const int end_y = min(tile_y + ODCT_COLOR_TILE_HEIGHT, top + (int)job->height);
     global uchar *corner = surface_at(arena, external, surface, begin_x - left, 0);
     const ycc_column column = start_column(job, x);
-    const int step = 2 * (get_local_size(0) / ROW_ITEMS), own_y = tile_y + 2 * pair;
+    const int group_rows = 2 * (get_local_size(0) / ROW_ITEMS), step = max(group_rows, 16);
 
-    /* Samples are loaded a turn ahead, to hide their latency. */
-    ycc_samples samples = {0};
-    if (is_ycc && x < end_x && own_y < end_y)
-        samples = load_pair(arena, &column, own_y, rows_of(own_y, top, end_y));
-    for (int done = 0; done < end_y - tile_y; done += step) {
-        const int y = own_y + done;
-        const uint2 rows = rows_of(y, top, end_y);
-        global uchar *upper_to = corner + (y - top) * surface.y_step,
-                     *lower_to = upper_to + surface.y_step;
-        local uint *upper = staging_for(staged[2 * pair], upper_to, first * channels);
-        local uint *lower = staging_for(staged[2 * pair + 1], lower_to, first * channels);
+    /* Rows that are 16 apart are aligned alike, so the inner loop has little to work out. */
+    for (int skipped = 0; skipped < step; skipped += group_rows) {
+        const int own_y = tile_y + skipped + 2 * pair;
+        global uchar *upper_to = corner + (own_y - top) * surface.y_step;
+        global uchar *lower_to = upper_to + surface.y_step;
+        const row_share upper =
+            share_row(staged[2 * pair], upper_to, first * channels, count * channels, lane);
+        const row_share lower =
+            share_row(staged[2 * pair + 1], lower_to, first * channels, count * channels, lane);
         const uint own = 2 * channels * lane;
-        if (is_ycc && x < end_x && y < end_y)
-            stage_pair(&column, &samples, upper + own, lower + own, channels);
-        if (is_ycc && x < end_x && y + step < end_y)
-            samples = load_pair(arena, &column, y + step, rows_of(y + step, top, end_y));
+
+        /* Samples are loaded a turn ahead, to hide their latency. */
+        ycc_samples samples = {0};
+        if (is_ycc && x < end_x && own_y < end_y)
+            samples = load_pair(arena, &column, own_y, rows_of(own_y, top, end_y));
+        for (int done = 0; done < end_y - tile_y; done += step) {
+            const int y = own_y + done;
+            const uint2 rows = rows_of(y, top, end_y);
+            if (is_ycc && x < end_x && y < end_y)
+                stage_pair(&column, &samples, upper.staged + own, lower.staged + own, channels);
+            if (is_ycc && x < end_x && y + step < end_y)
+                samples = load_pair(arena, &column, y + step, rows_of(y + step, top, end_y));
 #pragma unroll 1
-        for (uint i = 0; !is_ycc && x < end_x && y < end_y && i < 2; i++)
-            stage_pixels((i ? lower : upper) + own, make_pixels(arena, job, x, i ? rows.y : rows.x),
-                         channels);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        if (y >= top && y < end_y)
-            store_row(upper_to, surface, upper, first, count, lane);
-        if (y + 1 < end_y)
-            store_row(lower_to, surface, lower, first, count, lane);
-        barrier(CLK_LOCAL_MEM_FENCE);
+            for (uint i = 0; !is_ycc && x < end_x && y < end_y && i < 2; i++)
+                stage_pixels((i ? lower.staged : upper.staged) + own,
+                             make_pixels(arena, job, x, i ? rows.y : rows.x), channels);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (y >= top && y < end_y)
+                store_row(upper_to, surface, &upper, first, count, lane);
+            if (y + 1 < end_y)
+                store_row(lower_to, surface, &lower, first, count, lane);
+            upper_to += step * surface.y_step;
+            lower_to += step * surface.y_step;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
     }
 }
 

@@ -3,16 +3,16 @@
  *   ODCT_MAX_GROUP    no work-group is larger; groups are powers of two, and at least 16
  *   ODCT_LOOKUP_BITS  10, or 8 where local memory is scarce
  *   ODCT_STAGED_STARTS  the blocks whose starts odct_locate has room for in local memory
+ *   ODCT_PTX          defined if the device takes the PTX of instructions.cl
  *
  * deep.cl also defines ODCT_DEEP, with which the colour kernels take 16-bit samples.
  *
  * No kernel's name may be the start of another's: Oclgrind would add up their local memory. */
 #include "kernels/arena.h"
+#include "kernels/instructions.cl"
 
 /* The array or descriptor of `type` at an offset in the arena. */
 #define AT(type, offset) ((global type *)(arena + (odct_offset)(offset)))
-
-#define INLINE static inline __attribute__((always_inline))
 
 #ifdef ODCT_DEEP
 typedef ushort stored_sample;
@@ -37,11 +37,6 @@ typedef uchar stored_sample;
 /* The last statement of a kernel that has both barriers and an early return. Without it, PoCL 3.1
  * makes all work-items take the first one's way at the branches that lead to the kernel's end. */
 #define REJOIN() barrier(CLK_LOCAL_MEM_FENCE)
-
-/* In this order, NVIDIA's devices take one instruction. The bounds are vectors because Oclgrind
- * misreads scalar ones. */
-#define CLAMP_UP_TO(type, value, top) max(min(value, (type)(top)), (type)0)
-#define CLAMP_TO_BYTE(type, value) CLAMP_UP_TO(type, value, 255)
 
 INLINE odct_tile my_tile(global uchar *arena, odct_offset tiles)
 {
@@ -68,6 +63,7 @@ INLINE bool is_exact(global uchar *arena, odct_offset flags)
 /* Room for sum_before(). */
 typedef struct partial_sums {
     uint of_item[ODCT_MAX_GROUP], of_row[ODCT_MAX_GROUP / 16];
+    uint before_row[ODCT_MAX_GROUP / 16 + 1]; /* The one after the last row holds the total. */
 } partial_sums;
 
 /* Returns the sum of `value` over the work-items of lower rank, and gives that over all in `total`.
@@ -91,14 +87,17 @@ INLINE uint sum_before_rank(uint rank, uint value, local partial_sums *partial, 
         partial->of_row[item] = sum;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    uint before = partial->of_item[place], all = 0;
-    for (uint row = 0; row < rows; row++) {
-        before += row == rank / 16 ? all : 0;
-        all += partial->of_row[row];
+    if (item <= rows) {
+        uint sum = 0;
+#pragma unroll
+        for (uint row = 0; row < ODCT_MAX_GROUP / 16; row++)
+            sum += row < item ? partial->of_row[row] : 0;
+        partial->before_row[item] = sum;
     }
+    const uint in_row = partial->of_item[place];
     barrier(CLK_LOCAL_MEM_FENCE);
-    *total = all;
-    return before;
+    *total = partial->before_row[rows];
+    return partial->before_row[rank / 16] + in_row;
 }
 
 INLINE uint sum_before(uint value, local partial_sums *partial, uint *total)
@@ -108,15 +107,10 @@ INLINE uint sum_before(uint value, local partial_sums *partial, uint *total)
 
 INLINE int4 unpack_bytes(uint word)
 {
-    return (int4)(word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24);
+    return (int4)(word & 255, byte_of(word, 1), byte_of(word, 2), word >> 24);
 }
 
 INLINE int8 unpack_eight(uint2 words)
 {
     return (int8)(unpack_bytes(words.x), unpack_bytes(words.y));
-}
-
-INLINE uint pack_bytes(int4 bytes)
-{
-    return (uint)(bytes.x + 256 * bytes.y) + 65536 * (uint)(bytes.z + 256 * bytes.w);
 }

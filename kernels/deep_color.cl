@@ -43,6 +43,7 @@ kernel void odct_deep_color(global uchar *arena, odct_offset tiles, global uchar
         return;
     const odct_surface surface = job->to;
     const uint channels = surface.channels, left = job->left, top = job->top;
+    const uint pixel_size = SAMPLE_SIZE * channels;
     const uint lane = get_local_id(0) % ROW_ITEMS, team = get_local_id(0) / ROW_ITEMS;
     const uint tile_x = left / 8 * 8 + tile.number % job->tiles_wide * ODCT_COLOR_TILE_WIDTH;
     const uint begin_x = max(tile_x, left), x = tile_x + 8 * lane, first = begin_x - tile_x;
@@ -53,13 +54,14 @@ kernel void odct_deep_color(global uchar *arena, odct_offset tiles, global uchar
     for (uint turn = tile_y; turn < end_y; turn += get_local_size(0) / ROW_ITEMS) {
         const uint y = turn + team;
         global uchar *to = surface_at(arena, external, surface, begin_x - left, y - top);
-        local uint *row = staging_for(staged[team], to, SAMPLE_SIZE * channels * first);
+        const row_share share =
+            share_row(staged[team], to, pixel_size * first, pixel_size * (end_x - begin_x), lane);
         if (x < end_x && y < end_y)
-            stage_deep_pixels(row + 4 * channels * lane, make_deep_pixels(arena, job, x, y),
-                              channels);
+            stage_deep_pixels(share.staged + 4 * channels * lane,
+                              make_deep_pixels(arena, job, x, y), channels);
         barrier(CLK_LOCAL_MEM_FENCE);
         if (y < end_y)
-            store_row(to, surface, row, first, end_x - begin_x, lane);
+            store_row(to, surface, &share, first, end_x - begin_x, lane);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     REJOIN();

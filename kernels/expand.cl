@@ -42,20 +42,50 @@ INLINE expansion start_expansion(global uchar *arena, global const odct_plane *p
     return shared;
 }
 
-/* The odct_block_start of a block of the plane, or of its last. */
-INLINE uint2 find_start(global uchar *arena, const expansion *from, uint number)
+/* A block of the plane, by its number and by its column and row. */
+typedef struct block_place {
+    uint number, x, y;
+} block_place;
+
+INLINE block_place place_of(const expansion *from, uint number)
 {
-    const uint bounded = min(number, from->end - 1), y = bounded / from->wide,
-               x = bounded - y * from->wide;
-    return AT(uint2,
-              from->index)[block_in_scan(from->member, from->slots, from->left + x, from->top + y)];
+    return (block_place){number, number % from->wide, number / from->wide};
+}
+
+/* Adding places takes no division. */
+INLINE block_place add_places(const expansion *from, block_place a, block_place b)
+{
+    const bool wraps = a.x + b.x >= from->wide;
+    return (block_place){a.number + b.number, a.x + b.x - (wraps ? from->wide : 0),
+                         a.y + b.y + wraps};
+}
+
+/* The odct_block_start of a block of the plane. Past the tile's end, that of the scan's first. */
+INLINE uint2 find_start(global uchar *arena, const expansion *from, block_place place)
+{
+    const uint block =
+        block_in_scan(from->member, from->slots, from->left + place.x, from->top + place.y);
+    return AT(uint2, from->index)[place.number < from->end ? block : 0];
+}
+
+/* The odct_base of a block's piece, with the DC term of this plane's component. */
+INLINE uint2 find_base(global uchar *arena, const expansion *from, uint2 start)
+{
+    global const odct_base *base = AT(odct_base, from->bases) + start.x;
+    return (uint2)(base->bit, base->dc[from->component]);
 }
 
 /* Gives the block's first AC bit in the stream, and its DC term. */
-INLINE uint2 resolve_start(global uchar *arena, const expansion *from, uint2 start)
+INLINE uint2 resolve_start(uint2 start, uint2 base)
 {
-    global const odct_base *base = AT(odct_base, from->bases) + start.x;
-    return (uint2)(base->bit + (start.y & 0xFFFF), base->dc[from->component] + (start.y >> 16));
+    return base + (uint2)(start.y & 0xFFFF, start.y >> 16);
+}
+
+/* Brings the first bytes of a block into the cache. The result means nothing. */
+INLINE uint2 touch_block(global uchar *arena, const expansion *from, uint2 resolved)
+{
+    global const uint *words = AT(uint, from->words) + resolved.x / 32;
+    return (uint2)(words[0], words[8]);
 }
 
 INLINE void expand_block(global uchar *arena, const expansion *from, uint2 resolved,
@@ -83,18 +113,32 @@ kernel void odct_expand_fused(global uchar *arena, odct_offset tiles, local loca
     if (!is_located(arena, plane->flags))
         return;
     const expansion from = start_expansion(arena, plane, tile, table);
+    const sample_grid grid = grid_of(plane);
     load_factors(factors, plane);
-    uint number = tile.number * ODCT_BLOCK_TILE + get_local_id(0);
-    uint2 resolved = resolve_start(arena, &from, find_start(arena, &from, number));
+    const block_place step = place_of(&from, get_local_size(0));
+    block_place place = place_of(&from, tile.number * ODCT_BLOCK_TILE + get_local_id(0));
+    const uint2 start = find_start(arena, &from, place);
+    uint2 next_start = find_start(arena, &from, add_places(&from, place, step));
+    uint2 resolved = resolve_start(start, find_base(arena, &from, start));
+    uint2 touched = touch_block(arena, &from, resolved);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    /* The next block is looked up meanwhile, to hide the latency of that. */
+    /* Three loads lead from a block's place to its bits. To hide their latency, each is issued long
+     * before it is needed: the first of them two blocks ahead. */
     local local_block *block = blocks + get_local_id(0);
-    for (; number < from.end; number += get_local_size(0)) {
-        const uint2 next = find_start(arena, &from, number + get_local_size(0));
+    while (place.number < from.end) {
+        const block_place next = add_places(&from, place, step);
+        const uint2 next_base = find_base(arena, &from, next_start);
+        const uint2 later_start = find_start(arena, &from, add_places(&from, next, step));
+        /* Stores to the spare terms keep the compiler from dropping those loads. */
+        block->term[64] = touched.x;
+        block->term[65] = touched.y;
         expand_block(arena, &from, resolved, block);
-        resolved = resolve_start(arena, &from, next);
-        fuse_block(arena, plane, block, factors, number % from.wide, number / from.wide);
+        resolved = resolve_start(next_start, next_base);
+        touched = touch_block(arena, &from, resolved);
+        fuse_block(arena, grid, block, factors, place.x, place.y);
+        place = next;
+        next_start = later_start;
     }
     REJOIN();
 }
@@ -111,8 +155,9 @@ kernel void odct_expand_sequential(global uchar *arena, odct_offset tiles,
     barrier(CLK_LOCAL_MEM_FENCE);
 
     for (uint first = tile.number * ODCT_BLOCK_TILE; first < from.end; first += get_local_size(0)) {
-        const uint2 start = find_start(arena, &from, first + get_local_id(0));
-        expand_block(arena, &from, resolve_start(arena, &from, start), blocks + get_local_id(0));
+        const uint2 start = find_start(arena, &from, place_of(&from, first + get_local_id(0)));
+        expand_block(arena, &from, resolve_start(start, find_base(arena, &from, start)),
+                     blocks + get_local_id(0));
         store_blocks(arena, plane, blocks, first, from.end);
     }
     REJOIN();
@@ -238,6 +283,7 @@ kernel void odct_expand_progressive(global uchar *arena, odct_offset tiles,
     global const odct_plane *plane = AT(odct_plane, tile.descriptor);
     if (!is_located(arena, plane->flags))
         return;
+    const sample_grid grid = grid_of(plane);
     load_factors(factors, plane);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -249,7 +295,7 @@ kernel void odct_expand_progressive(global uchar *arena, odct_offset tiles,
         if (number < end)
             expand_bands(arena, plane, x, y, block);
         if (number < end && fused)
-            fuse_block(arena, plane, block, factors, x, y);
+            fuse_block(arena, grid, block, factors, x, y);
         store_blocks(arena, plane, blocks, first, fused ? first : end);
     }
     REJOIN();

@@ -25,12 +25,6 @@ INLINE short8 block_row(local const local_block *block, uint row)
                     term[place[32]], term[place[40]], term[place[48]], term[place[56]]);
 }
 
-/* transform8() of values that are all ODCT_TERM_RANGE too high. The range check wants them so. */
-INLINE uint8 transform_raised(uint8 raised, uint bias)
-{
-    return transform8(raised, 0) + (bias - transform8(ODCT_TERM_RANGE, 0));
-}
-
 /* AMD's compiler would keep all 64 factors in registers from block to block, and then spill. */
 INLINE uint8 factors_of_row(local const uint8 *factors, uint row)
 {
@@ -41,33 +35,48 @@ INLINE uint8 factors_of_row(local const uint8 *factors, uint row)
 #endif
 }
 
+/* Dequantises and transforms a row. It joins the terms and the results to `joined`, raised as
+ * all_within() wants them. The results there are not yet shifted. */
+INLINE int8 transform_row(local const local_block *block, local const uint8 *factors, uint row,
+                          uint2 *joined)
+{
+    const uint8 terms =
+        as_uint8(convert_int8(block_row(block, row))) * factors_of_row(factors, row);
+    const uint8 raised = transform8(terms, (ODCT_TERM_RANGE << 11) + (1 << 10));
+    *joined |= (uint2)(join8(terms + ODCT_TERM_RANGE), join8(raised));
+    return (as_int8(raised) >> 11) - ODCT_TERM_RANGE;
+}
+
 /* Returns whether the block stayed in range. */
 INLINE bool transform_block(local const local_block *block, local const uint8 *factors,
                             global uchar *samples, uint pitch)
 {
-    uint halfway[64];
-    uint terms_joined = 0, results_joined = 0;
+    /* With two rows to a register, half as many work-items again fit a compute unit. */
+    uint halfway[4][8];
+    uint2 joined = 0;
 #pragma unroll
-    for (uint row = 0; row < 8; row++) {
-        const uint8 terms =
-            as_uint8(convert_int8(block_row(block, row))) * factors_of_row(factors, row) +
-            ODCT_TERM_RANGE;
-        const uint8 out =
-            as_uint8(as_int8(transform_raised(terms, (ODCT_TERM_RANGE << 11) + (1 << 10))) >> 11);
-        terms_joined |= join8(terms | out);
-        vstore8(out, row, halfway);
+    for (uint pair = 0; pair < 4; pair++) {
+        int upper[8], lower[8];
+        vstore8(transform_row(block, factors, 2 * pair, &joined), 0, upper);
+        vstore8(transform_row(block, factors, 2 * pair + 1, &joined), 0, lower);
+#pragma unroll
+        for (uint y = 0; y < 8; y++)
+            halfway[pair][y] = pack_halves(upper[y], lower[y]);
     }
+    uint results_joined = 0;
 #pragma unroll
     for (uint y = 0; y < 8; y++) {
-        const uint8 terms =
-            (uint8)(halfway[y], halfway[y + 8], halfway[y + 16], halfway[y + 24], halfway[y + 32],
-                    halfway[y + 40], halfway[y + 48], halfway[y + 56]);
-        const uint8 raised = transform_raised(terms, (ODCT_RESULT_RANGE << 18) + (1 << 17));
+        const uint4 pairs = (uint4)(halfway[0][y], halfway[1][y], halfway[2][y], halfway[3][y]);
+        int8 terms;
+        terms.even = as_int4(pairs << 16) >> 16;
+        terms.odd = as_int4(pairs) >> 16;
+        const uint8 raised = transform8(as_uint8(terms), (ODCT_RESULT_RANGE << 18) + (1 << 17));
         results_joined |= join8(raised);
-        const int8 out = CLAMP_TO_BYTE(int8, (as_int8(raised) >> 18) - (ODCT_RESULT_RANGE - 128));
-        *(global uint2 *)(samples + y * pitch) = (uint2)(pack_bytes(out.lo), pack_bytes(out.hi));
+        const int8 out = (as_int8(raised) >> 18) - (ODCT_RESULT_RANGE - 128);
+        *(global uint2 *)(samples + y * pitch) =
+            (uint2)(pack_clamped(out.lo), pack_clamped(out.hi));
     }
-    return all_within(terms_joined, ODCT_TERM_RANGE) &&
+    return all_within(joined.x | joined.y >> 11, ODCT_TERM_RANGE) &&
            all_within(results_joined >> 18, ODCT_RESULT_RANGE);
 }
 
@@ -105,7 +114,7 @@ INLINE bool shrink_block(local const local_block *block, local const uint8 *fact
                    halfway[y + 20], halfway[y + 24], halfway[y + 28]);
         const int4 out = transform_to_few(terms, size, ODCT_COLUMN_SHIFT(size));
         results_joined |= join4(out, ODCT_RESULT_RANGE);
-        const uint bytes = pack_bytes(CLAMP_TO_BYTE(int4, out + 128));
+        const uint bytes = pack_clamped(out + 128);
         if (size == 4)
             *(global uint *)(samples + y * pitch) = bytes;
         else if (size == 2)
@@ -124,18 +133,30 @@ INLINE void load_factors(local uint8 *factors, global const odct_plane *plane)
         factors[get_local_id(0)] = convert_uint8(vload8(get_local_id(0), plane->quantizer));
 }
 
-/* `x` and `y` give the block's place among those of the plane. */
-INLINE void fuse_block(global uchar *arena, global const odct_plane *plane,
-                       local const local_block *block, local const uint8 *factors, uint x, uint y)
+/* Where a plane's samples go. Kernels read it before their loops, in which a load of it would have
+ * to wait for others that are under way. */
+typedef struct sample_grid {
+    odct_offset samples, flags;
+    uint pitch, size;
+} sample_grid;
+
+INLINE sample_grid grid_of(global const odct_plane *plane)
 {
-    const uint pitch = plane->pitch, size = plane->size;
-    global uchar *samples = AT(uchar, plane->samples + size * (y * pitch + x));
+    return (sample_grid){plane->samples, plane->flags, plane->pitch, plane->size};
+}
+
+/* `x` and `y` give the block's place among those of the plane. */
+INLINE void fuse_block(global uchar *arena, sample_grid grid, local const local_block *block,
+                       local const uint8 *factors, uint x, uint y)
+{
+    const uint pitch = grid.pitch, size = grid.size;
+    global uchar *samples = AT(uchar, grid.samples + size * (y * pitch + x));
     const bool is_in_range = size == 8   ? transform_block(block, factors, samples, pitch)
                              : size == 4 ? shrink_block(block, factors, samples, pitch, 4)
                              : size == 2 ? shrink_block(block, factors, samples, pitch, 2)
                                          : shrink_block(block, factors, samples, pitch, 1);
     if (!is_in_range)
-        flag_out_of_range(arena, plane->flags);
+        flag_out_of_range(arena, grid.flags);
 }
 
 /* Stores the group's blocks, which are those from `first` to below `end`, a work-item per row: so

@@ -44,17 +44,11 @@ INLINE uint symbol_bits(uint symbol, uint window)
     return window >> (32 - symbol_length(symbol)) & ((1u << symbol_size(symbol)) - 1);
 }
 
-/* The 32 bits from bit `shift` of two words on. */
-INLINE uint bits_from(uint high, uint low, uint shift)
-{
-    return upsample(high, low) << (shift & 31) >> 32;
-}
-
 /* The bits after the code as a signed value (T.81, F.2.2.1): with a first bit of 0 they are
  * extended with ones, and one is added. */
 INLINE int symbol_value(uint symbol, uint window)
 {
-    const uint rest = window << (symbol_length(symbol) - symbol_size(symbol));
+    const uint rest = window << ((symbol - symbol_size(symbol)) & 31);
     const int extension = ~((int)rest >> 31);
     return (int)bits_from(extension, rest, symbol_size(symbol)) - extension;
 }
@@ -120,10 +114,16 @@ INLINE bool ends_cleanly(uint bit, uint end)
     return end - bit < 8;
 }
 
+/* Divides a number below 2^15 by a sampling factor, which is from 1 to 4. */
+INLINE uint divide_by_factor(uint number, uint factor)
+{
+    return number * (factor == 3 ? 21846 : 65536 >> factor / 2) >> 16;
+}
+
 /* The number within its scan of the block in column `x` and row `y` of a component. */
 INLINE uint block_in_scan(odct_membership member, uint slots, uint x, uint y)
 {
-    const uint mcu_x = x / member.h, mcu_y = y / member.v;
+    const uint mcu_x = divide_by_factor(x, member.h), mcu_y = divide_by_factor(y, member.v);
     return (mcu_y * member.mcus_wide + mcu_x) * slots + member.first_slot +
            (y - mcu_y * member.v) * member.h + (x - mcu_x * member.h);
 }

@@ -43,15 +43,19 @@ INLINE int2 transform_pair(int8 terms, uint size, uint i, uint shift)
  * each output. Nothing is rounded inside, so the result is exactly the matrix's. */
 INLINE uint8 transform8(uint8 x, uint bias)
 {
-    const uint sum = 8192 * (x.s0 + x.s4) + bias, difference = 8192 * (x.s0 - x.s4) + bias;
-    const uint wide = 10703 * x.s2 + 4433 * x.s6, narrow = 4433 * x.s2 - 10704 * x.s6;
-    const uint4 even = (uint4)(sum + wide, difference + narrow, difference - narrow, sum - wide);
+    const uint first = multiply_add(8192, x.s0, bias);
+    const uint sum = multiply_add(8192, x.s4, first), difference = multiply_add(-8192, x.s4, first);
+    const uint outer = multiply_add(10703, x.s2, multiply_add(4433, x.s6, sum));
+    const uint inner = multiply_add(4433, x.s2, multiply_add(-10704, x.s6, difference));
+    const uint4 even = (uint4)(outer, inner, 2 * difference - inner, 2 * sum - outer);
 
-    const uint p = 9633 * (x.s3 + x.s7) + 6437 * (x.s1 + x.s5);
-    const uint q = 9633 * (x.s1 + x.s5) - 6436 * (x.s3 + x.s7);
-    const uint r = 7373 * (x.s1 + x.s7), s = 20995 * (x.s3 + x.s5);
-    const uint4 odd = (uint4)(p - r + 12299 * x.s1, q - s + 25172 * x.s3, p - s + 16819 * x.s5,
-                              q - r + 2446 * x.s7);
+    const uint p = multiply_add(9633, x.s3 + x.s7, 6437 * (x.s1 + x.s5));
+    const uint q = multiply_add(9633, x.s1 + x.s5, -6436 * (x.s3 + x.s7));
+    const uint r = x.s1 + x.s7, s = x.s3 + x.s5;
+    const uint4 odd = (uint4)(multiply_add(12299, x.s1, multiply_add(-7373, r, p)),
+                              multiply_add(25172, x.s3, multiply_add(-20995, s, q)),
+                              multiply_add(16819, x.s5, multiply_add(-20995, s, p)),
+                              multiply_add(2446, x.s7, multiply_add(-7373, r, q)));
     return (uint8)(even + odd, (even - odd).wzyx);
 }
 

@@ -14,38 +14,67 @@ typedef struct staged_starts {
     uint first_block, end_block;
 } staged_starts;
 
+/* What differs between the slots of an MCU, as offsets in bytes. */
+typedef struct slot_offsets {
+    ushort table; /* Its DC table among those in local memory. */
+    ushort sums;  /* Its component's row of `sums`. */
+    ushort next;  /* The slot that follows. */
+} slot_offsets;
+
+/* What decoding DC differences needs. Looking it up in local memory takes far fewer instructions
+ * than choosing among registers does. */
+typedef struct dc_state {
+    slot_offsets slots[MAX_SLOTS];
+    ushort sums[4][ODCT_MAX_GROUP]; /* Of each piece's DC differences, by component. */
+} dc_state;
+
+#define LOCAL_AT(type, base, offset) ((local type *)((local uchar *)(base) + (offset)))
+
 typedef struct locator {
     local staged_starts *staged;
+    local dc_state *dc;
     uint first_staged;
     uint piece, piece_bit;
-    /* The next block to start and its slot, and the block at which the interval ends. */
-    uint block, end_block, slot;
-    int4 sums; /* The sums of the piece's DC differences, by component. */
+    /* The next block to start, and the block at which the interval ends. */
+    uint block, end_block;
+    uint slot_offset; /* That of the next block among the slot_offsets. */
 } locator;
+
+/* The whole group must call it, and then meet at a barrier. */
+INLINE void start_dc_state(local dc_state *dc, const odct_stream *stream)
+{
+    const uint item = get_local_id(0);
+    if (item < stream->slots)
+        dc->slots[item] =
+            (slot_offsets){set_of(stream, item) * TABLE_SIZE,
+                           (stream->component_of_slot >> 2 * item & 3) * sizeof dc->sums[0],
+                           item + 1 < stream->slots ? (item + 1) * sizeof(slot_offsets) : 0};
+    for (uint component = 0; component < 4; component++)
+        dc->sums[component][item] = 0;
+}
 
 /* Notes a block that starts at `bit`. */
 INLINE void note_block(global uchar *arena, const odct_sequential *scan,
                        local const ushort *entries, locator *l, uint bit, uint window)
 {
     const odct_stream *stream = &scan->stream;
-    const uint set = set_of(stream, l->slot);
+    local const slot_offsets *slot = LOCAL_AT(slot_offsets, l->dc->slots, l->slot_offset);
+    local ushort *sum = LOCAL_AT(ushort, l->dc->sums[0] + get_local_id(0), slot->sums);
+    l->slot_offset = slot->next;
     uint symbol;
-    DECODE(symbol, entries + set * LOOKUP_ENTRIES,
-           AT(odct_lookup, stream->lookups) + set * stream->set_size, window);
-    bit += symbol_length(symbol);
-    const int component = stream->component_of_slot >> 2 * l->slot & 3;
-    l->sums += ((int4)(0, 1, 2, 3) == component) & symbol_value(symbol, window);
-    const uint dc = component & 2 ? (component & 1 ? l->sums.w : l->sums.z)
-                                  : (component & 1 ? l->sums.y : l->sums.x);
-    const uint bit_and_dc = (bit - l->piece_bit) | dc << 16, place = l->block - l->first_staged;
+    DECODE(symbol, LOCAL_AT(ushort, entries, slot->table),
+           AT(odct_lookup, stream->lookups) + slot->table / TABLE_SIZE * stream->set_size, window);
+    const uint dc = *sum + symbol_value(symbol, window);
+    *sum = dc;
+    const uint bit_and_dc = bit - l->piece_bit + symbol_length(symbol) + (dc << 16);
+    const uint place = l->block - l->first_staged;
     if (l->block < l->end_block && place < ODCT_STAGED_STARTS) {
         l->staged->bit_and_dc[place] = bit_and_dc;
         l->staged->item[place] = get_local_id(0);
-    } else if (l->block < l->end_block) { /* Each is an odct_block_start, stored at once. */
-        AT(uint2, scan->index)[l->block] = (uint2)(l->piece, bit_and_dc);
     }
+    if (l->block < l->end_block && place >= ODCT_STAGED_STARTS) /* An odct_block_start. */
+        AT(uint2, scan->index)[l->block] = (uint2)(l->piece, bit_and_dc);
     l->block++;
-    l->slot = l->slot + 1 == stream->slots ? 0 : l->slot + 1;
 }
 
 INLINE void note_word(global uchar *arena, const odct_sequential *scan, local const ushort *entries,
@@ -68,7 +97,8 @@ INLINE bool finish_interval(global uchar *arena, const odct_sequential *scan,
     global const uint *words = AT(uint, stream->words);
     while (bit < end && (zigzag || l->block < l->end_block)) {
         const uint window = bits_from(words[bit / 32], words[bit / 32 + 1], bit);
-        const uint slot = zigzag ? (l->slot ? l->slot : stream->slots) - 1 : l->slot;
+        const uint next = l->slot_offset / (uint)sizeof(slot_offsets);
+        const uint slot = zigzag ? (next ? next : stream->slots) - 1 : next;
         global const odct_lookup *lookup = AT(odct_lookup, stream->lookups) +
                                            set_of(stream, slot) * stream->set_size +
                                            (zigzag ? ODCT_AC_SYMBOLS : ODCT_DC_MULTI_SYMBOL);
@@ -93,7 +123,7 @@ INLINE locator start_locator(global uchar *arena, const odct_sequential *scan, u
     l.block = first_block + blocks_before(arena, scan, piece) -
               blocks_before(arena, scan, bounds.first_piece);
     l.end_block = min(first_block + stream->interval_blocks, stream->blocks);
-    l.slot = l.block % stream->slots;
+    l.slot_offset = l.block % stream->slots * sizeof(slot_offsets);
     return l;
 }
 
@@ -106,10 +136,12 @@ INLINE void locate_piece(global uchar *arena, const odct_sequential *scan,
     odct_offset marks =
         marks_of(walk->entry == walk->guessed_entry ? scan->guessed_marks : scan->marks, l->piece);
     global const uint4 *words = AT(uint4, stream->words);
-    uint4 next = words[bounds.bit / 128];
-    for (uint at = bounds.bit / 128 * 128; at < bounds.stop; at += 128, marks += scan->mark_step) {
-        const uint4 now = next, found = *AT(uint4, marks);
+    uint4 next = words[bounds.bit / 128], next_found = *AT(uint4, marks);
+    for (uint at = bounds.bit / 128 * 128; at < bounds.stop; at += 128) {
+        const uint4 now = next, found = next_found;
         next = words[at / 128 + 1];
+        if (at + 128 < bounds.stop)
+            next_found = *AT(uint4, marks += scan->mark_step);
         note_word(arena, scan, entries, l, at, found.x, now.x, now.y);
         note_word(arena, scan, entries, l, at + 32, found.y, now.y, now.z);
         note_word(arena, scan, entries, l, at + 64, found.z, now.z, now.w);
@@ -137,6 +169,7 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
 {
     local partial_sums partial;
     local staged_starts staged;
+    local dc_state dc;
     const odct_tile tile = my_tile(arena, tiles);
     const odct_sequential scan = *AT(odct_sequential, tile.descriptor);
     if (!has_run(&scan, tile.number) || AT(odct_flags, scan.stream.flags)->unsettled)
@@ -144,8 +177,9 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
     const uint walked_tables = scan.stream.sets * scan.stream.set_size;
     load_lookups(tables, AT(ushort, scan.stream.entries) + walked_tables * LOOKUP_ENTRIES,
                  scan.stream.sets);
+    start_dc_state(&dc, &scan.stream);
 
-    const uint piece = piece_in_run(&scan, tile.number);
+    const uint item = get_local_id(0), piece = piece_in_run(&scan, tile.number);
     const uint first_piece = tile.number * scan.run_pieces;
     piece_bounds bounds = {0};
     locator l = {0};
@@ -158,22 +192,25 @@ kernel void odct_locate(global uchar *arena, odct_offset tiles, local uint4 *tab
     barrier(CLK_LOCAL_MEM_FENCE);
 
     l.staged = &staged;
+    l.dc = &dc;
     l.first_staged = staged.first_block;
     if (piece < scan.piece_count)
         locate_piece(arena, &scan, (local const ushort *)tables, &l, bounds);
     if (piece == min(first_piece + scan.run_pieces, scan.piece_count) - 1)
         staged.end_block = min(l.block, l.end_block);
+    const uint4 sums =
+        (uint4)(dc.sums[0][item], dc.sums[1][item], dc.sums[2][item], dc.sums[3][item]);
     ushort4 total;
-    const ushort4 before = sum_terms_before(as_uint4(l.sums), &partial, &total);
+    const ushort4 before = sum_terms_before(sums, &partial, &total);
 
     const uint count = min(staged.end_block - l.first_staged, (uint)ODCT_STAGED_STARTS);
-    const uint piece_of_item_0 = piece_with_overlap(&scan, tile.number) - get_local_id(0);
-    for (uint i = get_local_id(0); i < count; i += get_local_size(0))
+    const uint piece_of_item_0 = piece_with_overlap(&scan, tile.number) - item;
+    for (uint i = item; i < count; i += get_local_size(0))
         AT(uint2, scan.index)
     [l.first_staged + i] = (uint2)(piece_of_item_0 + staged.item[i], staged.bit_and_dc[i]);
     if (piece < scan.piece_count)
         vstore4(before, 0, AT(odct_walk, scan.walks)[piece].dc_before);
-    if (get_local_id(0) == 0)
+    if (item == 0)
         vstore4(total, 0, AT(odct_run, scan.runs)[tile.number].dc);
     REJOIN();
 }

@@ -4,6 +4,9 @@
 /* Where the walk of an interval stops short of its end: these bits may be padding. */
 enum { MAX_PADDING = 7 };
 
+/* The most blocks in an MCU (T.81, B.2.3). */
+enum { MAX_SLOTS = 10 };
+
 /* An outcome is a state, this bit for a bad code or run, and above it the blocks that started. */
 enum { STATE_MASK = 0x7FFF, FLAWED = 0x8000 };
 

@@ -42,7 +42,7 @@ enum {
 };
 
 /* In the whole image, tiles start at a multiple of 8 pixels, and at an odd row or row -1. */
-enum { ODCT_COLOR_TILE_WIDTH = 128, ODCT_COLOR_TILE_HEIGHT = 64 };
+enum { ODCT_COLOR_TILE_WIDTH = 128, ODCT_COLOR_TILE_HEIGHT = 128 };
 
 typedef struct odct_coloring {
     odct_surface to;

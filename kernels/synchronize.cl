@@ -38,12 +38,18 @@ typedef struct passage {
     uint entry, outcome;
 } passage;
 
-/* Passes exits on for as long as that takes no walk: a piece that is offered the entry it first
- * guessed still knows the outcome. So the true state overtakes a false one that is working its way
- * through pieces which were right all along. The whole group must call it. Returns the entry that
- * this work-item's piece should have. */
-INLINE uint recall_guesses(local run_state *run, bool follows, uint first_entry, passage guess,
-                           uint *entry)
+/* The walks of a piece that its work-item remembers. */
+typedef struct known_walks {
+    passage guess, last; /* Each has its marks in a bitmap. */
+    passage earlier;     /* The walk before the last, whose marks are gone. */
+} known_walks;
+
+/* Passes exits on for as long as that takes no walk: a piece that is offered an entry that it has
+ * had still knows the outcome. So the true state overtakes the false ones that are working their
+ * way through the pieces, as soon as any of them has fallen into step. The whole group must call
+ * it. Returns the entry that this work-item's piece should have. */
+INLINE uint recall_walks(local run_state *run, bool follows, uint first_entry, known_walks known,
+                         uint *entry)
 {
     const uint item = get_local_id(0);
     uint wanted, recalled;
@@ -52,9 +58,12 @@ INLINE uint recall_guesses(local run_state *run, bool follows, uint first_entry,
             run->recalled = 0;
         wanted = item ? run->shared.pieces.outcome[item - 1] & STATE_MASK : first_entry;
         barrier(CLK_LOCAL_MEM_FENCE);
-        if (follows && wanted != *entry && wanted == guess.entry) {
+        const bool is_guess = wanted == known.guess.entry, is_last = wanted == known.last.entry;
+        if (follows && wanted != *entry && (is_guess || is_last || wanted == known.earlier.entry)) {
             *entry = wanted;
-            run->shared.pieces.outcome[item] = guess.outcome;
+            run->shared.pieces.outcome[item] = is_guess  ? known.guess.outcome
+                                               : is_last ? known.last.outcome
+                                                         : known.earlier.outcome;
             atomic_or(&run->recalled, 1);
         }
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -80,6 +89,7 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
     run->shared.pieces.outcome[item] = latest.outcome;
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    known_walks known = {guess, latest, latest};
     uint entry = latest.entry, rounds = 0, walks = 0, queued;
     do {
         const bool in_order = walks * scan->piece_bits > MAX_REWALKED_BITS * get_local_size(0);
@@ -87,8 +97,9 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
             run->queued = 0;
             run->first_queued = UINT_MAX;
         }
-        const uint wanted = recall_guesses(run, follows, first_entry, guess, &entry);
-        const bool is_queued = follows && entry != wanted;
+        const uint wanted = recall_walks(run, follows, first_entry, known, &entry);
+        /* A piece that has recalled its earlier walk takes it again, for the marks. */
+        const bool is_queued = follows && wanted != guess.entry && wanted != known.last.entry;
         if (is_queued) {
             run->shared.pieces.entry[item] = wanted;
             run->shared.pieces.queue[atomic_inc(&run->queued)] = item;
@@ -98,8 +109,7 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
         barrier(CLK_LOCAL_MEM_FENCE);
         /* The first work-items take the queue, so that the few walks fill few SIMD units. */
         queued = run->queued;
-        if (is_queued && (!in_order || item == run->first_queued))
-            entry = wanted;
+        const bool is_walked = is_queued && (!in_order || item == run->first_queued);
         if (item < (in_order ? min(queued, 1u) : queued)) {
             const uint i = in_order ? run->first_queued : run->shared.pieces.queue[item];
             const uint theirs = piece_with_overlap(scan, number) - item + i;
@@ -109,6 +119,11 @@ INLINE uint settle_run(global uchar *arena, const odct_sequential *scan, uint nu
                            theirs >= number * scan->run_pieces ? marks_of(scan->marks, theirs) : 0);
         }
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+        if (is_walked) {
+            known.earlier = known.last;
+            entry = wanted;
+            known.last = (passage){entry, run->shared.pieces.outcome[item]};
+        }
         rounds += queued != 0;
         walks += queued;
     } while (queued);

@@ -103,26 +103,28 @@ static void note_markers(global uchar *arena, global odct_stream *stream, odct_o
     }
 }
 
-/* Byte `place` of a stream lies at `place ^ 3`, since its words have the first byte on top. */
-INLINE void stage_data(local uchar *staged, uint place, sorted_bytes sorted)
+INLINE void stage_data(local uchar *to, sorted_bytes sorted)
 {
     const uint words[4] = {sorted.bytes.x, sorted.bytes.y, sorted.bytes.z, sorted.bytes.w};
 #pragma unroll
-    for (uint i = 0; i < 16; i++)
+    for (uint i = 0; i < 16; i++) {
         if (sorted.data >> i & 1)
-            staged[place++ ^ 3] = words[i / 4] >> i % 4 * 8;
+            to[i] = words[i / 4] >> i % 4 * 8;
+        else
+            to--;
+    }
 }
 
 /* Stores the staged bytes from `first`, which is below 4, to `end`. The words at the edges are
- * shared with other groups. */
+ * shared with other groups. Byte `i` goes to `i ^ 3`, since words have their first byte on top. */
 INLINE void store_staged(global uint *to, local const uint *staged, uint first, uint end)
 {
     const uint item = get_local_id(0), head_end = min((first + 3) / 4 * 4, end);
     for (uint word = (first + 3) / 4 + item; word < end / 4; word += get_local_size(0))
-        to[word] = staged[word];
+        to[word] = as_uint(as_uchar4(staged[word]).wzyx);
     const uint edge = item < 4 ? first + item : max(end / 4 * 4, head_end) + item - 4;
     if (edge < (item < 4 ? head_end : end))
-        ((global uchar *)to)[edge ^ 3] = ((local const uchar *)staged)[edge ^ 3];
+        ((global uchar *)to)[edge ^ 3] = ((local const uchar *)staged)[edge];
 }
 
 kernel void odct_unstuff(global uchar *arena, odct_offset tiles)
@@ -150,7 +152,7 @@ kernel void odct_unstuff(global uchar *arena, odct_offset tiles)
         const sorted_bytes sorted = sort_bytes(arena, at, begin, end);
         uint total;
         const uint before = sum_before(tally_of(sorted), &partial, &total);
-        stage_data((local uchar *)staged, kept % 4 + (before & 0xFFFF), sorted);
+        stage_data((local uchar *)staged + kept % 4 + (before & 0xFFFF), sorted);
         if (sorted.markers)
             note_markers(arena, stream, at, sorted.data, sorted.markers, kept + (before & 0xFFFF),
                          markers + (before >> 16));

@@ -12,10 +12,11 @@ typedef struct ycc_column {
      * last channel. */
     odct_offset luma, first, last;
     uint luma_pitch, pitch, chroma_rows;
-    int first_factor, last_factor; /* What each chroma plane adds to its own channel. */
-    int first_green, last_green;   /* What each chroma plane adds to green. */
-    int left, right;               /* The offsets from the chroma samples to their neighbours. */
-    uint past_edge;                /* A mask of the byte that lies just past the plane's edge. */
+    int first_factor, last_factor;         /* What each chroma plane adds to its own channel. */
+    int first_green, last_green;           /* What each chroma plane adds to green. */
+    int first_bias, last_bias, green_bias; /* These centre the chroma on 128, and round. */
+    uint at_left, at_right;                /* Masks of the neighbours that lie outside the plane. */
+    uint past_edge; /* A mask of the byte that lies just past the plane's edge. */
 } ycc_column;
 
 INLINE ycc_column start_column(global const odct_coloring *job, uint x)
@@ -37,8 +38,11 @@ INLINE ycc_column start_column(global const odct_coloring *job, uint x)
         .last_factor = swaps ? 91881 : 116130,
         .first_green = swaps ? -22554 : -46802,
         .last_green = swaps ? -46802 : -22554,
-        .left = x ? -1 : 0,
-        .right = inside > 4 ? 4 : 3,
+        .first_bias = 32768 - 128 * (swaps ? 116130 : 91881),
+        .last_bias = 32768 - 128 * (swaps ? 91881 : 116130),
+        .green_bias = 32768 + 128 * (22554 + 46802),
+        .at_left = x ? 0 : 0xFFFF,
+        .at_right = inside > 4 ? 0 : 0xFFFF0000,
         .past_edge = inside < 4 ? 255u << 8 * inside : 0,
     };
     return column;
@@ -51,12 +55,16 @@ typedef struct ycc_samples {
     uint3 first[2], last[2];
 } ycc_samples;
 
-INLINE uint3 load_chroma(global uchar *arena, const ycc_column *column, odct_offset at)
+/* `is_whole` says whether the chroma is full-size, as a constant. */
+INLINE void load_chroma(global uchar *arena, odct_offset origin, uint2 rows, bool is_whole,
+                        uint3 to[2])
 {
-    global const uchar *bytes = AT(uchar, at);
-    if (column->method == ODCT_COPY)
-        return (uint3)(*(global const uint2 *)bytes, 0);
-    return (uint3)(*(global const uint *)bytes, bytes[column->left], bytes[column->right]);
+#pragma unroll
+    for (uint i = 0; i < 2; i++) {
+        global const uchar *bytes = AT(uchar, origin + (i ? rows.y : rows.x));
+        to[i] = is_whole ? (uint3)(*(global const uint2 *)bytes, 0)
+                         : (uint3)(*(global const uint *)bytes, bytes[-1], bytes[4]);
+    }
 }
 
 /* `rows` are those of the pair, or if one is not wanted twice the other. */
@@ -67,14 +75,18 @@ INLINE ycc_samples load_pair(global uchar *arena, const ycc_column *column, int 
     in.luma[1] = *AT(uint2, column->luma + rows.y * column->luma_pitch);
     if (column->method == ODCT_FANCY_H2V2)
         rows = (uint2)(max(odd_row, 0) / 2, min((uint)(odd_row + 1) / 2, column->chroma_rows - 1));
-    in.first[0] = load_chroma(arena, column, column->first + rows.x * column->pitch);
-    in.first[1] = load_chroma(arena, column, column->first + rows.y * column->pitch);
-    in.last[0] = load_chroma(arena, column, column->last + rows.x * column->pitch);
-    in.last[1] = load_chroma(arena, column, column->last + rows.y * column->pitch);
+    if (column->method == ODCT_COPY) {
+        load_chroma(arena, column->first, rows * column->pitch, true, in.first);
+        load_chroma(arena, column->last, rows * column->pitch, true, in.last);
+    } else {
+        load_chroma(arena, column->first, rows * column->pitch, false, in.first);
+        load_chroma(arena, column->last, rows * column->pitch, false, in.last);
+    }
     return in;
 }
 
-/* Samples 0 and 2, then 1 and 3, then the neighbours. At the plane's edge, a sample is its own. */
+/* Samples 0 and 2, then 1 and 3, then the neighbours. A sample past the plane's edge is its last.
+ */
 INLINE uint4 spread_chroma(const ycc_column *column, uint3 loaded)
 {
     const uint word = bitselect(loaded.x, loaded.x << 8, column->past_edge);
@@ -82,13 +94,20 @@ INLINE uint4 spread_chroma(const ycc_column *column, uint3 loaded)
 }
 
 /* Each output is three parts its sample and one part the nearer neighbour. */
-INLINE int8 widen_chroma(uint4 in, uint even_bias, uint odd_bias, uint shift)
+INLINE int8 widen_chroma(const ycc_column *column, uint4 in, uint even_bias, uint odd_bias,
+                         uint shift)
 {
     /* Written with shifts, `after` becomes a funnel shift, which Oclgrind lacks. */
-    const uint before = in.z + 65536 * in.y, after = as_uint(as_ushort8(in).s16);
-    const uint4 sums = 3 * in.xxyy + (uint4)(before, in.y, in.x, after) +
-                       0x10001 * (uint4)(even_bias, odd_bias, even_bias, odd_bias);
-    return as_int8((uint8)(sums >> shift & 255, sums >> (16 + shift)));
+    const uint before = bitselect(in.z + 65536 * in.y, in.x, column->at_left);
+    const uint after = bitselect(as_uint(as_ushort8(in).s16), in.y, column->at_right);
+    const uint4 sums = 3 * in.xxyy + (uint4)(before, in.y, in.x, after);
+    /* Scaled so, the outputs are bytes 1 and 3. */
+    const uint scale = 256 >> shift, even = 0x10001 * even_bias * scale,
+               odd = 0x10001 * odd_bias * scale;
+    const uint4 out = (uint4)(multiply_add(scale, sums.x, even), multiply_add(scale, sums.y, odd),
+                              multiply_add(scale, sums.z, even), multiply_add(scale, sums.w, odd));
+    return (int8)(byte_of(out.x, 1), byte_of(out.y, 1), byte_of(out.z, 1), byte_of(out.w, 1),
+                  as_int4(out >> 24));
 }
 
 /* A component in one row of the pair, from its own chroma and the other row's. */
@@ -97,42 +116,46 @@ INLINE int8 upsample_row(const ycc_column *column, uint method, uint3 own, uint3
     if (method == ODCT_COPY)
         return unpack_eight(own.xy);
     if (method == ODCT_FANCY_H2V1)
-        return widen_chroma(spread_chroma(column, own), 1, 2, 2);
-    return widen_chroma(3 * spread_chroma(column, own) + spread_chroma(column, other), 8, 7, 4);
+        return widen_chroma(column, spread_chroma(column, own), 1, 2, 2);
+    return widen_chroma(column, 3 * spread_chroma(column, own) + spread_chroma(column, other), 8, 7,
+                        4);
 }
 
-/* Joins four values that have 16 bits of fraction. */
-INLINE uint pack_whole_parts(uint a, uint b, uint c, uint d)
-{
-    return (a >> 16 | (c & 0xFF0000)) + 256 * (b >> 16 | (d & 0xFF0000));
-}
-
-INLINE void stage_quad(local uint *to, uint4 a, uint4 b, uint4 c, uint channels)
+INLINE void stage_quad(local uint *to, int4 a, int4 b, int4 c, uint channels)
 {
     if (channels == 3) {
-        to[0] = pack_whole_parts(a.x, b.x, c.x, a.y);
-        to[1] = pack_whole_parts(b.y, c.y, a.z, b.z);
-        to[2] = pack_whole_parts(c.z, a.w, b.w, c.w);
+        to[0] = pack_clamped((int4)(a.x, b.x, c.x, a.y));
+        to[1] = pack_clamped((int4)(b.y, c.y, a.z, b.z));
+        to[2] = pack_clamped((int4)(c.z, a.w, b.w, c.w));
     } else {
-        vstore4((a >> 16 | (c & 0xFF0000)) + 256 * (b >> 16 | 0xFF0000), 0, to);
+        to[0] = pack_clamped((int4)(a.x, b.x, c.x, 255));
+        to[1] = pack_clamped((int4)(a.y, b.y, c.y, 255));
+        to[2] = pack_clamped((int4)(a.z, b.z, c.z, 255));
+        to[3] = pack_clamped((int4)(a.w, b.w, c.w, 255));
     }
+}
+
+/* multiply_add() for eight values. */
+INLINE int8 weigh(int factor, int8 values, int8 sums)
+{
+    int each[8], all[8];
+    vstore8(values, 0, each);
+    vstore8(sums, 0, all);
+#pragma unroll
+    for (uint i = 0; i < 8; i++)
+        all[i] = multiply_add(factor, each[i], all[i]);
+    return vload8(0, all);
 }
 
 INLINE void stage_row(local uint *to, const ycc_column *column, int8 luma, int8 first, int8 last,
                       uint channels)
 {
-    const int half_up = 32768, top = 0xFFFFFF;
-    const int8 a =
-        65536 * luma + column->first_factor * first + (half_up - 128 * column->first_factor);
-    const int8 c =
-        65536 * luma + column->last_factor * last + (half_up - 128 * column->last_factor);
-    const int8 b = 65536 * luma + column->first_green * first + column->last_green * last +
-                   (half_up + 128 * (22554 + 46802));
-    const uint8 red = as_uint8(CLAMP_UP_TO(int8, a, top)),
-                green = as_uint8(CLAMP_UP_TO(int8, b, top)),
-                blue = as_uint8(CLAMP_UP_TO(int8, c, top));
-    stage_quad(to, red.lo, green.lo, blue.lo, channels);
-    stage_quad(to + channels, red.hi, green.hi, blue.hi, channels);
+    const int8 a = luma + (weigh(column->first_factor, first, column->first_bias) >> 16);
+    const int8 c = luma + (weigh(column->last_factor, last, column->last_bias) >> 16);
+    const int8 green = weigh(column->first_green, first, column->green_bias);
+    const int8 b = luma + (weigh(column->last_green, last, green) >> 16);
+    stage_quad(to, a.lo, b.lo, c.lo, channels);
+    stage_quad(to + channels, a.hi, b.hi, c.hi, channels);
 }
 
 /* `method` is the column's, as a constant. */

@@ -6,6 +6,7 @@
 #include "cl/list.h"
 #include "cl/store.h"
 
+#include <CL/cl_ext.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -102,6 +103,16 @@ odct_status odct_program_build(cl_context context, cl_device_id device,
 const char *odct_fewer_registers(const odct_device_info *info)
 {
     return strcmp(info->platform, ODCT_NVIDIA_PLATFORM) == 0 ? " -cl-nv-maxrregcount=80" : "";
+}
+
+/* NVIDIA's devices have all of those instructions from compute capability 8.0 on. */
+bool odct_takes_ptx(cl_device_id device, const odct_device_info *info)
+{
+    cl_uint version;
+    return strcmp(info->platform, ODCT_NVIDIA_PLATFORM) == 0 &&
+           clGetDeviceInfo(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof version, &version,
+                           NULL) == CL_SUCCESS &&
+           version >= 8;
 }
 
 odct_status odct_kernel_create(cl_program program, const char *name, cl_kernel *kernel,

@@ -235,15 +235,17 @@ odct_status odct_program_create_other(const odct_context *context, odct_program_
 
     /* odct_locate fills what half as many tables leave of 48 KiB, at 5 bytes a block. */
     const uint64_t beside_starts =
-        ODCT_MAX_TABLES / 2 * program->lookup_entries * sizeof(uint16_t) + 2 * ODCT_KIB;
+        ODCT_MAX_TABLES / 2 * program->lookup_entries * sizeof(uint16_t) + 16 * max_group;
     const uint64_t room = ODCT_CLAMP(local_memory, 16 * ODCT_KIB, 48 * ODCT_KIB) - beside_starts;
     const char *own = kind == ODCT_ENCODER_PROGRAM ? odct_fewer_registers(&context->info) : "";
     if (kind == ODCT_STEPS_PROGRAM && context->has_doubles)
         own = " -DODCT_DOUBLES";
     char options[160];
-    snprintf(options, sizeof options,
-             "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u%s",
-             (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits, own);
+    snprintf(
+        options, sizeof options,
+        "-cl-std=CL1.2 -w -DODCT_STAGED_STARTS=%u -DODCT_MAX_GROUP=%u -DODCT_LOOKUP_BITS=%u%s%s",
+        (uint32_t)(room / 5 / 64 * 64), max_group, lookup_bits, own,
+        odct_takes_ptx(context->device, &context->info) ? " -DODCT_PTX" : "");
     odct_kernels kernels = {0};
     odct_status status =
         odct_program_build(context->context, context->device, &context->info,
