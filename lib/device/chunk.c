@@ -22,6 +22,9 @@
 /* Filling takes a microsecond or two for a small image's orders, and longer for all else. */
 enum { JOBS_A_STEP = 32 };
 
+/* The threads that fill a chunk of a few MiB that is alone. More were no faster. */
+enum { LONE_CHUNK_THREADS = 6 };
+
 /* The footprint counts all the chunk's weights, so those of earlier chunks stay if there is room
  * beside it. */
 static bool place_weights(odct_chunk *chunk)
@@ -235,6 +238,15 @@ static void download_all(odct_chunk *chunk)
     download(chunk, &pending, (transfer){0});
 }
 
+/* Waking a thread costs as much as a few steps. Nothing hides that from a chunk that is alone, so a
+ * short one wakes only a few. */
+static size_t steps_a_thread(const odct_chunk *chunk, size_t steps)
+{
+    if (device_jobs_a_step(chunk) == 1)
+        return 1;
+    return chunk->alone ? ODCT_CLAMP(ODCT_DIV_UP(steps, LONE_CHUNK_THREADS), 4, 32) : 8;
+}
+
 bool odct_chunk_start(odct_chunk *chunk)
 {
     if (!place_weights(chunk))
@@ -247,9 +259,7 @@ bool odct_chunk_start(odct_chunk *chunk)
     odct_upload_send_direct(&chunk->upload);
     const size_t steps = chunk->upload.segments + new_weights(chunk) +
                          ODCT_DIV_UP(chunk->count, device_jobs_a_step(chunk));
-    const bool is_slow = device_jobs_a_step(chunk) == 1;
-    /* Waking a thread costs as much as a few steps. */
-    odct_pool_for(chunk->pool, steps, is_slow ? 1 : chunk->alone ? 4 : 8, fill_step, chunk);
+    odct_pool_for(chunk->pool, steps, steps_a_thread(chunk, steps), fill_step, chunk);
 
     const double start = odct_profiler_start(chunk->profiler);
     const uint64_t filled =

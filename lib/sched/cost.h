@@ -46,7 +46,7 @@ bool odct_hybrid_pays(const odct_device_job *device_job, odct_footprint budget, 
 size_t odct_slabs_for(const odct_load *load, const odct_header *header, const odct_output *outputs,
                       unsigned threads);
 
-/* How long the pool's threads should poll for a lone batch that comes `pause` seconds after one
+/* How long the pool should stay awake for a lone batch that comes `pause` seconds after one
  * that took `duration`. */
 double odct_awake_seconds(double pause, double duration);
 

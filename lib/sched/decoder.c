@@ -276,8 +276,6 @@ bool odct_decoder_wait(odct_decoder *decoder, const atomic_size_t *remaining, do
     if (!*remaining)
         return true;
     const double due = odct_now() + seconds;
-    while (*remaining && odct_now() < due && odct_pool_poll(decoder->pool))
-        continue;
     pthread_mutex_lock(&decoder->lock);
     while (*remaining && odct_now() < due)
         odct_alarm_wait(&decoder->batch_finished, &decoder->lock, due);

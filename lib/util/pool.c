@@ -17,6 +17,9 @@
 #define MAX_WATCH_PAUSE 10e-3
 #define AWAKE_WATCH_PAUSE 4e-6
 
+/* While the pool is kept awake, so many idle threads poll beside the timekeeper. */
+enum { MAX_SPARE_POLLERS = 1 };
+
 typedef struct task_list {
     odct_task *first, *last;
 } task_list;
@@ -43,10 +46,11 @@ struct odct_pool {
     odct_task *watches; /* In the order in which they are due. */
     loop *loops;        /* Oldest first. */
     unsigned limit, started;
-    unsigned polling; /* Idle threads that will notice new work by themselves. */
-    unsigned asleep;  /* Waiting threads for which no signal has been sent. */
-    unsigned woken;   /* Signals that no thread has answered yet. */
-    unsigned unsent;  /* The signals in `woken` that will be sent on unlocking. */
+    unsigned polling;       /* Idle threads that will notice new work by themselves. */
+    unsigned asleep;        /* Waiting threads for which no signal has been sent. */
+    unsigned woken;         /* Signals that no thread has answered yet. */
+    unsigned unsent;        /* The signals in `woken` that will be sent on unlocking. */
+    unsigned spare_pollers; /* The threads that poll and do not keep the time. */
     bool closing;
     pthread_t threads[];
 };
@@ -56,7 +60,8 @@ void odct_pool_stay_awake(odct_pool *pool, double seconds)
     pool->awake_until = odct_now() + seconds;
 }
 
-bool odct_pool_poll(odct_pool *pool)
+/* For a loop that polls: yields the processor and returns true, while the pool stays awake. */
+static bool poll_on(odct_pool *pool)
 {
     if (odct_now() >= pool->awake_until)
         return false;
@@ -67,7 +72,7 @@ bool odct_pool_poll(odct_pool *pool)
 static void lock(odct_pool *pool)
 {
     while (pthread_mutex_trylock(&pool->lock) != 0) {
-        if (!odct_pool_poll(pool)) {
+        if (!poll_on(pool)) {
             pthread_mutex_lock(&pool->lock);
             return;
         }
@@ -213,21 +218,24 @@ static bool help_loop(odct_pool *pool)
     return true;
 }
 
-/* Returns false at once if the pool is not being kept awake. */
+/* Returns false at once if the pool is not being kept awake, or enough threads poll. */
 static bool poll_for_work(odct_pool *pool)
 {
-    if (odct_now() >= pool->awake_until)
+    if (odct_now() >= pool->awake_until ||
+        (pool->has_timekeeper && pool->spare_pollers == MAX_SPARE_POLLERS))
         return false;
     const unsigned seen = pool->postings;
     const bool keeps_time = !atomic_exchange(&pool->has_timekeeper, true);
+    pool->spare_pollers += !keeps_time;
     pool->polling++;
     pthread_mutex_unlock(&pool->lock);
-    while (pool->postings == seen && !(keeps_time && odct_now() >= pool->next_due) &&
-           odct_pool_poll(pool))
+    while (pool->postings == seen && !(keeps_time && odct_now() >= pool->next_due) && poll_on(pool))
         continue;
     lock(pool);
     if (keeps_time)
         pool->has_timekeeper = false;
+    else
+        pool->spare_pollers--;
     if (pool->postings == seen) /* Otherwise the poster has counted us as busy. */
         pool->polling--;
     return true;
@@ -380,7 +388,8 @@ static loop **find_link(odct_pool *pool, const loop *work)
 void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
                    void (*step)(void *argument, size_t index), void *argument)
 {
-    /* While the pool is kept awake, latency counts and threads cost little to call on. */
+    /* Threads that poll cost nothing to call on, so they join even a loop that wakes no other. */
+    const size_t worth_waking = count ? (count - 1) / grain : 0;
     if (odct_now() < pool->awake_until)
         grain = ODCT_DIV_UP(grain, 8);
     loop work = {.step = step, .argument = argument, .count = count, .grain = grain};
@@ -390,12 +399,12 @@ void odct_pool_for(odct_pool *pool, size_t count, size_t grain,
     }
     lock(pool);
     *find_link(pool, NULL) = &work;
-    wake(pool, (count - 1) / grain);
+    wake(pool, worth_waking);
     unlock_and_signal(pool);
 
     run_loop(&work);
 
-    while (work.helpers && odct_pool_poll(pool))
+    while (work.helpers && poll_on(pool))
         continue;
     lock(pool);
     *find_link(pool, &work) = work.next;

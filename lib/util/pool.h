@@ -47,12 +47,9 @@ void odct_pool_close(odct_pool *pool);
 /* Closes the pool if it is open, and frees it. */
 void odct_pool_destroy(odct_pool *pool);
 
-/* For this long from now, idle threads poll instead of sleeping. Waking one can take 0.1 ms, and a
- * short batch would pay that at every step. */
+/* For this long from now, a few idle threads poll instead of sleeping. Waking one can take 0.1 ms,
+ * and a short batch would pay that at every step. */
 void odct_pool_stay_awake(odct_pool *pool, double seconds);
-
-/* For a loop that polls: yields the processor and returns true, while the pool stays awake. */
-bool odct_pool_poll(odct_pool *pool);
 
 void odct_pool_post(odct_pool *pool, odct_task *task, odct_rank rank);
 
