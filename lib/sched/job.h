@@ -41,7 +41,7 @@ typedef enum odct_job_state {
     ODCT_JOB_REFUSED  /* None of its outputs is to be made. */
 } odct_job_state;
 
-/* Why a job has taken no higher route. docs/architecture.md explains the reasons. */
+/* Why a job has taken no higher route. docs/devices.md explains the reasons. */
 typedef enum odct_reason {
     ODCT_REASON_NONE,
     ODCT_REASON_PIXELS,
