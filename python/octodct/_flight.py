@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,15 @@ from ._reading import Samples
 from ._rows import Rows, dtype_of, measure, sides_of
 from ._stamps import ShardCheck
 from ._tables import holds_bfloat16
-from ._transforms import CONTAINER_FACTS, choose_for, combine, fixed_options, padded, pads_batch
+from ._transforms import (
+    CONTAINER_FACTS,
+    RandomCrops,
+    choose_for,
+    combine,
+    fixed_options,
+    padded,
+    pads_batch,
+)
 from ._translate import Translation
 from ._truncation import truncation_error
 
@@ -93,13 +102,13 @@ class Flight:
         if upright and "orient" not in fixed:
             is_oriented = np.isin(np.arange(count), upright)
         sizes = upright_sizes(self._infos, is_oriented)
-        if isinstance(transform, Translation):
+        if isinstance(transform, Translation | RandomCrops):
             return transform.choose(sizes, randomness, upright)
         if pads_batch(transform):
             good = np.delete(sizes, list(self._files.errors), axis=0)
             chosen = padded(fixed, good, self._recipe.decoder._max_pixels)
         else:
-            chosen = choose_for(transform, sizes, common, randomness)
+            chosen = choose_for(transform, sizes, randomness)
         if isinstance(chosen, dict):
             return Rows.of_columns(combine(common, chosen), count, upright)
         each = list(islice(chosen, count + 1))
@@ -180,11 +189,10 @@ def fly(
     prefetch: int,
 ) -> Iterator[Decoded]:
     """Decode batches in order, `prefetch` ahead. Each has the next of the epoch's `positions`."""
+    burst = 1  # How many batches are launched together.
 
     def launch_each() -> Iterator[Flight]:
         reading = ahead((Flight(recipe, samples) for samples in drawn), _READ_AHEAD)
-        # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
-        burst = prefetch - 1 if recipe.decoder._pool else 1
         planned: list[Flight] = []
         for flight, position in zip(reading, positions, strict=False):
             flight.plan(numbers, position)
@@ -194,7 +202,15 @@ def fly(
             yield flight
         _launch(planned)
 
-    return map(Flight.finish, ahead(launch_each(), prefetch))
+    asked = perf_counter()
+    for flight in ahead(launch_each(), prefetch):
+        decoded = flight.finish()
+        given = perf_counter()
+        yield decoded
+        own_time, asked = given - asked, perf_counter()
+        # A GPU turns from the model to us and back for each burst, and one batch does not fill it.
+        # But a caller that is faster than we are would only wait while a burst is gathered.
+        burst = prefetch - 1 if recipe.decoder._pool and asked - given > own_time else 1
 
 
 def _launch(planned: list[Flight]) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, cast
@@ -75,18 +76,21 @@ class RandomResizedCrop:
             raise ValueError(f"flip is {self.flip!r}; a probability is from 0 to 1")
 
     def __call__(self, sizes: NDArray[np.int64], rng: np.random.Generator, /) -> list[Options]:
-        shared: Any = self._arrays(sizes, rng.random((len(sizes), self._program.most_draws)))
+        boxes, flips = self._choose(sizes, rng.random((len(sizes), self._program.most_draws)))
+        shared: Any = self._options()
         return [
             shared | {"crop": tuple(box), "mirror": flip}
-            for box, flip in zip(shared["crop"].tolist(), shared["mirror"].tolist(), strict=True)
+            for box, flip in zip(boxes.tolist(), flips.tolist(), strict=True)
         ]
 
-    def _arrays(self, sizes: NDArray[np.int64], draws: NDArray[np.float64]) -> dict[str, Any]:
-        """Each image has a row of `draws`, which are uniform from 0 up to 1."""
+    def _options(self) -> Options:
+        """Return those that all images share."""
+        return {"resize": _width_and_height(self.size), "filter": self.filter}
+
+    def _choose(self, sizes: NDArray[np.int64], draws: NDArray[np.float64]) -> tuple[Any, Any]:
+        """Return the boxes and the flips. Each image has a row of `draws`, from 0 up to 1."""
         chosen = self._program.run(sizes, draws)
-        boxes, flips = chosen.integers(0, 4), chosen.counts == 2
-        size = _width_and_height(self.size)
-        return {"crop": boxes, "mirror": flips, "resize": size, "filter": self.filter}
+        return chosen.integers(0, 4), chosen.counts == 2
 
     @cached_property
     def _program(self) -> Program:
@@ -205,15 +209,30 @@ def scaled(sizes: NDArray[np.int64], options: Options) -> NDArray[np.int64]:
     return -(-sizes * math.ceil(options["scale"] * 8) // 8) if "scale" in options else sizes
 
 
-def choose_for(
-    transform: Any, sizes: NDArray[np.int64], common: Options, randomness: Randomness
-) -> Any:
+class RandomCrops:
+    """A RandomResizedCrop as one of a loader's views. What its images share is packed once."""
+
+    def __init__(self, transform: RandomResizedCrop, common: Options) -> None:
+        self._transform, self._common = transform, common
+        self._packed = pack(**combine(common, transform._options()))
+
+    def choose(self, sizes: Any, randomness: Randomness, upright: Iterable[int]) -> Rows:
+        draws = randomness.rows(len(sizes), self._transform._program.most_draws)
+        boxes, flips = self._transform._choose(scaled(sizes, self._common), draws)
+        rows = Rows([self._packed], len(sizes), upright)
+        rows.array["crop"], rows.array["mirror"] = boxes, flips
+        return rows
+
+
+def as_view(transform: Any, common: Options) -> Any:
+    """Return the form in which a loader applies one of our transforms, or else the transform."""
+    return RandomCrops(transform, common) if _is_plain(transform, RandomResizedCrop) else transform
+
+
+def choose_for(transform: Any, sizes: NDArray[np.int64], randomness: Randomness) -> Any:
     """Apply a Transform or take plain Options. Ours come as one dictionary, unless overridden."""
     if isinstance(transform, dict):
         return transform
-    if _is_plain(transform, RandomResizedCrop):
-        draws = randomness.rows(len(sizes), transform._program.most_draws)
-        return transform._arrays(scaled(sizes, common), draws)
     if _is_plain(transform, CenterCrop):
         return transform._options()
     return transform(sizes, randomness.generator())

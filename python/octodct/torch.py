@@ -52,7 +52,14 @@ from ._sampling import EpochRelay, RelayedSampler, RemainingBatches
 from ._shards import TarShards
 from ._state import State
 from ._tar import JPEG_EXTENSIONS
-from ._transforms import CenterCrop, PadBatch, RandomResizedCrop, Transform, check_transforms
+from ._transforms import (
+    CenterCrop,
+    PadBatch,
+    RandomResizedCrop,
+    Transform,
+    as_view,
+    check_transforms,
+)
 from ._translate import Translation, works_on_images
 from .steps import Step
 
@@ -224,7 +231,7 @@ class Loader(DataLoader[Any]):
         check_transforms(transforms, options)
         self._recipe = Recipe(
             decoder=decoder or _open_decoder(self.device),
-            transforms=transforms,
+            transforms=[as_view(each, options) for each in transforms],
             options=options,
             fallback=self.fallback,
         )
