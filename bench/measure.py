@@ -100,8 +100,10 @@ def write_mixed(photos: list[Path], folder: Path, count: int = 256) -> None:
     for index in range(count):
         with Image.open(photos[index % len(photos)]) as photo:
             scale = 0.2 ** draw.random()
-            sides = (max(1, round(side * scale * draw.uniform(0.7, 1))) for side in photo.size)
-            image = photo.convert("L" if draw.random() < 0.05 else "RGB").resize(tuple(sides))
+            width, height = (
+                max(1, round(side * scale * draw.uniform(0.7, 1))) for side in photo.size
+            )
+            image = photo.convert("L" if draw.random() < 0.05 else "RGB").resize((width, height))
         image.save(
             folder / f"{index:03}.jpg",
             quality=draw.randint(50, 98),

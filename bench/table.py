@@ -138,7 +138,7 @@ def choice_of_route(lab: Lab, files: str, batch: int) -> Row:
 def list_rows() -> dict[str, Callable[[Lab], Row]]:
     rows: dict[str, Callable[[Lab], Row]] = {}
     for files in SETS:
-        rows[files] = partial(headline, files=files, target=12)
+        rows[files] = partial(headline, files=files, target=13 if files == "small" else 15)
     for files in SETS:
         rows[f"threads4-{files}"] = partial(
             against_nvjpeg, files=files, target=8, flags="--threads 4"
@@ -148,7 +148,7 @@ def list_rows() -> dict[str, Callable[[Lab], Row]]:
             against_nvjpeg, files=files, target=10, flags="--from borrowed --threads 2"
         )
     rows["files"] = partial(
-        against_nvjpeg, files="small", target=10, flags="--from files --copies 40000 --threads 8"
+        against_nvjpeg, files="small", target=12, flags="--from files --copies 40000 --threads 8"
     )
     rows["mixed"] = partial(against_nvjpeg, files="mixed", target=10)
     rows["tenth"] = a_tenth
@@ -178,11 +178,11 @@ def list_rows() -> dict[str, Callable[[Lab], Row]]:
     )
     rows["thumbnails"] = thumbnails
     by_1024 = "--batch 1024 --in-flight 2"
-    rows["progressive"] = partial(headline, files="progressive", target=10, flags=by_1024)
+    rows["progressive"] = partial(headline, files="progressive", target=12, flags=by_1024)
     rows["progressive-small"] = partial(
         against_nvjpeg, files="small-progressive", target=4, flags="--batch 1024"
     )
-    rows["progressive-mixed"] = partial(against_nvjpeg, files="small-mixed", target=3)
+    rows["progressive-mixed"] = partial(against_nvjpeg, files="small-mixed", target=20)
     for batch in (1, 16, 64, 256):
         rows[f"auto-{batch}"] = partial(choice_of_route, files="progressive", batch=batch)
     for batch in (1, 16, 64, 256):
