@@ -127,10 +127,10 @@ enum { ODCT_ALIGNMENT = 64 };
  * measures what is reserved. */
 typedef struct odct_layout {
     uint64_t part[ODCT_PART_COUNT];
-    uint64_t tiles[ODCT_TILE_LISTS];
-    uint64_t weights;     /* The bytes of weights, for a lane that has none of them yet. */
-    uint32_t trace_steps; /* Launches of ODCT_STAGE_TRACE that are needed. */
-    uint32_t tables;      /* The most lookup tables that a walk uses. */
+    uint64_t weights; /* The bytes of weights, for a lane that has none of them yet. */
+    odct_offset tiles[ODCT_TILE_LISTS]; /* A list that no arena could hold stops at the limit. */
+    uint32_t trace_steps;               /* Launches of ODCT_STAGE_TRACE that are needed. */
+    uint32_t tables;                    /* The most lookup tables that a walk uses. */
 } odct_layout;
 
 /* What filling an image's orders draws on. It may serve the images of a chunk one after another. */
@@ -215,6 +215,9 @@ odct_offset odct_reserve(odct_booking *booking, odct_part part, uint64_t size);
 /* Adds an order for a zeroed descriptor of this size. */
 odct_order *odct_reserve_order(odct_booking *booking, size_t size);
 
+/* Likewise in another part than ODCT_PART_UPLOAD. */
+odct_order *odct_reserve_order_in(odct_booking *booking, odct_part part, size_t size);
+
 /* Reserves tiles 0 to `count - 1` of the order's descriptor in a stage's list. */
 void odct_reserve_tiles(odct_booking *booking, odct_order *order, odct_stage stage, uint64_t count);
 
@@ -222,6 +225,9 @@ void odct_reserve_tiles(odct_booking *booking, odct_order *order, odct_stage sta
 void odct_order_stage(const odct_order *order, uint8_t *staging);
 
 void odct_layout_add(odct_layout *restrict layout, const odct_layout *restrict measured);
+
+/* What the host fills in of all that was measured: the tiles, and the parts before the input. */
+uint64_t odct_layout_filled(const odct_layout *measured);
 
 /* Where each list and part starts, if all that was measured follows `origin`. */
 odct_layout odct_layout_start(const odct_layout *measured, uint64_t origin);

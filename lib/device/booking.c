@@ -107,10 +107,7 @@ void odct_image_prefetch(const odct_image *image)
 /* Most plans leave the room for their operations unused. */
 void odct_output_prefetch(const odct_output *output)
 {
-    if (!output)
-        return;
-    odct_prefetch(output, offsetof(odct_output, plan.usual[1]));
-    odct_prefetch(&output->plan.icc, sizeof *output - offsetof(odct_output, plan.icc));
+    odct_prefetch(output, offsetof(odct_output, plan.usual));
 }
 
 uint64_t odct_output_room(const odct_output *output)

@@ -109,9 +109,8 @@ void odct_reserve_codes(odct_booking *booking, const odct_frame *frame, const od
 
     const uint32_t count = all.count * (stream->set_size + is_sequential);
     const uint32_t table_size = lookup_entries * (uint32_t)sizeof(uint16_t);
-    odct_order *order = odct_reserve_order(booking, 0);
-    order->size = count * (uint32_t)sizeof(odct_lookup);
-    order->at = odct_reserve(booking, ODCT_PART_CODES, order->size);
+    odct_order *order =
+        odct_reserve_order_in(booking, ODCT_PART_CODES, count * sizeof(odct_lookup));
     const odct_offset codes =
         odct_reserve(booking, ODCT_PART_CODES, all.count * set_codes * sizeof(odct_code));
     odct_reserve(booking, ODCT_PART_LOOKUPS, count * table_size);

@@ -60,10 +60,9 @@ bool odct_device_job_init(odct_device_job *device_job, const odct_image *image,
         device_job->staged += odct_is_staged(output) ? odct_output_room(output) : 0;
 
     /* One alignment covers the flags and all rounding, and a second one that of the input. */
-    const odct_layout start = odct_layout_start(&device_job->needs, 0);
     const uint64_t files = device_job->needs.part[ODCT_PART_FILES];
     device_job->coded_size = device_job->input.size + files / 3;
-    const uint64_t filled = device_job->needs.weights + start.part[ODCT_PART_INPUT] +
+    const uint64_t filled = device_job->needs.weights + odct_layout_filled(&device_job->needs) +
                             ODCT_ALIGNMENT + (files ? sizeof(odct_depot) : 0);
     const uint64_t input = device_job->input.size + ODCT_ALIGNMENT;
     device_job->footprint = (odct_footprint){

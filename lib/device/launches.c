@@ -7,7 +7,7 @@
 /* An operation starts at most two rounds of the step stages. */
 enum { MAX_STEP_LAUNCHES = (2 * 2 * ODCT_MAX_DRAFTED + 1) * ODCT_STEP_STAGES };
 
-static uint64_t tiles_of(const odct_chunk *chunk, size_t image, odct_stage stage)
+static odct_offset tiles_of(const odct_chunk *chunk, size_t image, odct_stage stage)
 {
     return (image < chunk->count ? &chunk->device_jobs[image]->start : &chunk->end)->tiles[stage];
 }
@@ -69,7 +69,7 @@ static uint32_t measure_launches(const odct_chunk *chunk, size_t first, size_t e
                                  odct_offset *starts)
 {
     uint32_t count = 0;
-    starts[0] = (odct_offset)tiles_of(chunk, first, ODCT_FIRST_STEP_STAGE);
+    starts[0] = tiles_of(chunk, first, ODCT_FIRST_STEP_STAGE);
     for (size_t i = first; i < end; i++) {
         const odct_device_job *device_job = chunk->device_jobs[i];
         for (uint32_t k = 0; k < device_job->step_list_count; k++) {

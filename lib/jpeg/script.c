@@ -243,7 +243,7 @@ void odct_script_clear(odct_script *script)
 {
     if (script->scans != &script->only)
         free(script->scans);
-    *script = (odct_script){0};
+    memset(script, 0, offsetof(odct_script, only));
 }
 
 void odct_scan_slots(const odct_frame *frame, const odct_scan *scan,

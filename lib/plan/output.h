@@ -24,10 +24,10 @@ typedef struct odct_file {
 } odct_file;
 
 typedef struct odct_output {
-    odct_plan plan;
     odct_place place;
     odct_file *file; /* If the plan encodes, the executor fills this and ignores the place. */
     struct odct_output *next; /* The next output of the same image. */
+    odct_plan plan;           /* It comes last, since its own end is seldom used. */
 } odct_output;
 
 /* Whether kernels can write its file. If it has one that they cannot, the host compresses their

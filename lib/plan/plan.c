@@ -192,11 +192,11 @@ static odct_status fill_plan(odct_subject subject, const odct_options *options, 
 odct_status odct_plan_make(odct_subject subject, const odct_options *options, odct_plan *plan,
                            odct_error *error)
 {
-    *plan = (odct_plan){0};
+    memset(plan, 0, offsetof(odct_plan, usual));
     const odct_status status = fill_plan(subject, options, plan, error);
     if (status != ODCT_OK) {
         odct_plan_clear(plan);
-        *plan = (odct_plan){0};
+        memset(plan, 0, offsetof(odct_plan, usual));
     }
     return status;
 }

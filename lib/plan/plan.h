@@ -37,10 +37,6 @@ typedef struct odct_plan {
 
     odct_block_plan *blocks; /* For ODCT_START_BLOCKS. It is from malloc(). */
 
-    uint32_t operation_count;
-    odct_operation *many; /* The operations, from malloc(), if `usual` is too small. */
-    odct_operation usual[ODCT_USUAL_OPERATIONS];
-
     odct_icc *icc;       /* The profile that it converts from, or NULL. */
     const char *warning; /* Why it ignores the profile, as a static sentence, or NULL. */
 
@@ -51,6 +47,10 @@ typedef struct odct_plan {
     uint32_t precision;   /* The significant bits of an output sample. */
     uint64_t peak_pixels; /* What `max_pixels` applies to. */
     bool stops_early;     /* Nothing below the region need be read. */
+
+    uint32_t operation_count;
+    odct_operation *many; /* The operations, from malloc(), if `usual` is too small. */
+    odct_operation usual[ODCT_USUAL_OPERATIONS]; /* Those that are not in use are unset. */
 } odct_plan;
 
 /* The image that a plan is made for. It has a frame, or else a picture of pixels. */
@@ -78,7 +78,7 @@ static inline odct_subject odct_picture_subject(const odct_picture *picture)
 }
 
 /* Checks the options against the image. After ODCT_OK the plan needs clearing, and after a failure
- * it is zero. */
+ * it is zero, as far as it is set. */
 odct_status odct_plan_make(odct_subject subject, const odct_options *options, odct_plan *plan,
                            odct_error *error);
 

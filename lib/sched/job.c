@@ -93,6 +93,18 @@ static const odct_verdict *verdict_of(const odct_entry *entry)
     return entry->verdict.status != ODCT_OK ? &entry->verdict : &entry->job->verdict;
 }
 
+odct_options *odct_entry_copy_options(odct_entry *entry)
+{
+    const odct_parsed_container *facts = entry->job->source->facts;
+    odct_options *own = &entry->own_options;
+    *own = *entry->asked->options;
+    own->struct_size = sizeof *own;
+    own->strict = entry->job->is_strict;
+    own->container = facts ? &facts->stated : NULL;
+    entry->options = own;
+    return own;
+}
+
 odct_status odct_entry_status(const odct_entry *entry)
 {
     const odct_status status = verdict_of(entry)->status;
@@ -116,7 +128,7 @@ odct_summary odct_entry_summary(const odct_entry *entry)
     if (verdict->status >= ODCT_OK) {
         summary.size = entry->output.file ? entry->file_size : entry->output.plan.shape.size;
         summary.pixels = entry->output.place.bytes;
-        summary.consumed = entry->options.stop_early ? 0 : job->consumed;
+        summary.consumed = entry->options->stop_early ? 0 : job->consumed;
         summary.quality = entry->quality;
         summary.shape = entry->output.plan.shape;
     }

@@ -27,11 +27,12 @@ typedef struct odct_entry {
     size_t capacity; /* The size of the caller's memory, or of the whole buffer. */
     odct_file file;  /* The encoded file, until it is delivered. */
     size_t file_size;
-    uint32_t quality;     /* The quality that `max_bytes` has chosen. */
-    odct_block *loan;     /* The lent block that holds the output, or NULL. */
-    uint8_t *allocated;   /* The output's memory if the library took it from malloc(), or NULL. */
-    odct_options options; /* The request's, unless its `prepare` has changed them. */
+    uint32_t quality;   /* The quality that `max_bytes` has chosen. */
+    odct_block *loan;   /* The lent block that holds the output, or NULL. */
+    uint8_t *allocated; /* The output's memory if the library took it from malloc(), or NULL. */
+    const odct_options *options; /* The request's, or else `own_options`. */
     odct_output output;
+    odct_options own_options; /* They are unset until odct_entry_copy_options(). */
 } odct_entry;
 
 typedef enum odct_job_state {
@@ -101,6 +102,8 @@ typedef struct odct_job {
     odct_verdict verdict;
     size_t consumed;
     int error_number;
+    bool
+        is_strict; /* As its first request says. Later requests and `prepare` cannot change that. */
     bool output_overflowed; /* An encoded file did not fit the usual room on the device. */
 
     const odct_accepted_source *source;
@@ -150,6 +153,9 @@ cl_mem odct_job_buffer(const odct_job *job);
 uint64_t odct_job_weight(const odct_job *job);
 
 const char *odct_reason_text(odct_reason reason);
+
+/* Gives the entry options of its own, with the `strict` and `container` of its job. */
+odct_options *odct_entry_copy_options(odct_entry *entry);
 
 odct_status odct_entry_status(const odct_entry *entry);
 

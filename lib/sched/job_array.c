@@ -46,10 +46,10 @@ odct_entry *odct_entry_at(const odct_job_array *array, const odct_accepted *acce
 
 static void read_request(odct_entry *entry)
 {
-    const odct_parsed_container *facts = entry->job->source->facts;
     const odct_accepted_output *asked = entry->asked;
-    entry->options = *asked->options;
-    entry->options.container = facts ? &facts->stated : NULL;
+    entry->options = asked->options;
+    if (!asked->options->container != !entry->job->source->facts) /* The job's is what counts. */
+        odct_entry_copy_options(entry);
     entry->settings = asked->settings;
     entry->capacity = asked->capacity;
     entry->output.place = asked->place;
@@ -79,20 +79,18 @@ odct_job *odct_job_open(const odct_job_array *array, const odct_control *control
 
     job->entries = odct_entry_at(array, accepted, from->first_request);
     job->entry_count = odct_first_request(accepted, source + 1) - from->first_request;
-    memset(job->entries, 0, job->entry_count * sizeof *job->entries);
+    job->is_strict = accepted->outputs[from->first_request].options->strict;
     for (size_t i = 0; i < job->entry_count; i++) {
-        job->entries[i].job = job;
-        job->entries[i].asked = &accepted->outputs[from->first_request + i];
-        read_request(&job->entries[i]);
+        odct_entry *entry = memset(&job->entries[i], 0, offsetof(odct_entry, output.plan.usual));
+        entry->job = job;
+        entry->asked = &accepted->outputs[from->first_request + i];
+        read_request(entry);
     }
     return job;
 }
 
 void odct_job_reopen(odct_job *job)
 {
-    for (odct_entry *entry = job->entries; entry < job->entries + job->entry_count; entry++) {
-        const int strict = entry->options.strict;
-        read_request(entry);
-        entry->options.strict = strict;
-    }
+    for (size_t i = 0; i < job->entry_count; i++)
+        read_request(&job->entries[i]);
 }

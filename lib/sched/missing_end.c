@@ -44,6 +44,5 @@ void odct_job_report_missing_end(odct_job *job)
     static const odct_error warning = {"Premature end of JPEG file"};
     job->consumed = job->file.size;
     if (job->verdict.status == ODCT_OK)
-        odct_job_judge(job, job->entries->options.strict ? ODCT_ERR_TRUNCATED : ODCT_WARNING,
-                       &warning);
+        odct_job_judge(job, job->is_strict ? ODCT_ERR_TRUNCATED : ODCT_WARNING, &warning);
 }

@@ -123,7 +123,7 @@ static odct_status decode_file(odct_job *job, odct_error *error)
         return refuse_file(job, error);
     odct_host_job work = {
         .header = &job->header,
-        .strict = job->entries->options.strict,
+        .strict = job->is_strict,
         .pool = decoder->pool,
         .slabs = odct_slabs_for(&job->load, &job->header, job->outputs, decoder->params.threads),
     };

@@ -16,7 +16,7 @@ static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *
     odct_decoder *decoder = job->decoder;
     if (job->source->kind == ODCT_SOURCE_MEMORY)
         return odct_check_file_size(job->file.size, decoder->params.max_file_size, error);
-    const odct_options *options = &job->entries->options;
+    const odct_options *options = job->entries->options;
     const bool may_stop = options->stop_early && !job->control->params.hold && job->source->path &&
                           job->entry_count == 1 && !memory->engine &&
                           decoder->params.route != ODCT_ROUTE_HYBRID;
@@ -41,7 +41,7 @@ static odct_status get_file(odct_job *job, odct_loan_group *memory, odct_error *
 static bool transforms_blocks(const odct_entry *entry)
 {
     return entry->settings && entry->settings->encoding.type == ODCT_FILE_JPEG &&
-           odct_format_is_coefficients(entry->options.format) && !odct_has_picture(entry->job);
+           odct_format_is_coefficients(entry->options->format) && !odct_has_picture(entry->job);
 }
 
 static odct_status make_plan(odct_entry *entry, odct_error *error)
@@ -57,7 +57,7 @@ static odct_status make_plan(odct_entry *entry, odct_error *error)
     subject.gives_residuals = job->picture->gives_residuals;
     odct_plan *plan = &entry->output.plan;
     odct_plan_clear(plan);
-    const odct_status status = odct_plan_make(subject, &entry->options, plan, error);
+    const odct_status status = odct_plan_make(subject, entry->options, plan, error);
     if (status != ODCT_OK)
         return status;
     const uint64_t stored = (uint64_t)frame->width * frame->height;
@@ -127,6 +127,7 @@ static odct_status ask_caller(odct_entry *entry, bool *is_planned, odct_error *e
 {
     const odct_job *job = entry->job;
     odct_place *place = &entry->output.place;
+    odct_options *options = odct_entry_copy_options(entry);
     odct_info info = odct_job_info(job);
     const bool has_plan = make_plan(entry, NULL) == ODCT_OK;
     if (has_plan) {
@@ -137,7 +138,7 @@ static odct_status ask_caller(odct_entry *entry, bool *is_planned, odct_error *e
         .struct_size = sizeof request,
         .data = job->file.data,
         .size = job->file.size,
-        .options = &entry->options,
+        .options = options,
         .pixels = place->bytes,
         .capacity = entry->capacity,
         .buffer = place->buffer,
@@ -147,13 +148,12 @@ static odct_status ask_caller(odct_entry *entry, bool *is_planned, odct_error *e
         .context = entry->asked->context,
         .encoding = entry->settings ? &entry->settings->encoding : NULL,
     };
-    entry->options.struct_size = sizeof entry->options;
-    uint8_t before[sizeof entry->options];
-    memcpy(before, &entry->options, sizeof before);
+    uint8_t before[sizeof *options];
+    memcpy(before, options, sizeof before);
     odct_say(error, "the request's `prepare` has refused the image");
-    const odct_status status = entry->asked->prepare(&request, &entry->options, &info, error);
+    const odct_status status = entry->asked->prepare(&request, options, &info, error);
     /* Steps are compared by their address, since the batch's own copy of them is read-only. */
-    *is_planned = has_plan && memcmp(before, (const uint8_t *)&entry->options, sizeof before) == 0;
+    *is_planned = has_plan && memcmp(before, (const uint8_t *)options, sizeof before) == 0;
     *place = (odct_place){.bytes = request.pixels,
                           .buffer = place->buffer,
                           .offset = request.offset,
@@ -218,8 +218,8 @@ void odct_job_parse(odct_job *job, odct_loan_group *memory)
         start = odct_profiler_start(profiler);
     }
     if (status == ODCT_OK)
-        status = odct_header_read(job->file, job->source->facts, job->entries->options.strict,
-                                  &job->header, &error);
+        status =
+            odct_header_read(job->file, job->source->facts, job->is_strict, &job->header, &error);
     odct_job_judge(job, status, &error);
     odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);
 }

@@ -75,9 +75,9 @@ static odct_change change_of(const odct_entry *entry)
     change.is_recolored = plan->blocks->frame.components < header->frame.components;
     change.old_orientation = header->exif.orientation;
     memcpy(change.matrix, plan->geometry.matrix, sizeof change.matrix);
-    bool has_crop = entry->options.crop_width || entry->options.window_width;
-    for (size_t i = 0; i < entry->options.step_count; i++)
-        has_crop |= entry->options.steps[i].kind == ODCT_STEP_CROP;
+    bool has_crop = entry->options->crop_width || entry->options->window_width;
+    for (size_t i = 0; i < entry->options->step_count; i++)
+        has_crop |= entry->options->steps[i].kind == ODCT_STEP_CROP;
     change.is_cut = has_crop && change.is_cropped;
     return change;
 }

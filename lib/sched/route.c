@@ -243,7 +243,7 @@ static void admit_with_ample_room(odct_job *job)
 static void pass_on_warning(odct_job *job)
 {
     odct_error error;
-    const odct_status status = job->entries->options.strict ? ODCT_ERR_CORRUPT : ODCT_WARNING;
+    const odct_status status = job->is_strict ? ODCT_ERR_CORRUPT : ODCT_WARNING;
     odct_job_judge(job, ODCT_FAIL(&error, status, "%s", job->script.warning), &error);
 }
 

@@ -56,7 +56,8 @@ rig rig_open(void (*reserve)(odct_booking *booking, void *argument), void *argum
     ck_assert_uint_le(placed.step_list_count, odct_image_step_list_limit(image));
     bench.end = bench.start;
     odct_layout_add(&bench.end, &measured.layout);
-    ck_assert_msg(memcmp(&bench.end, &placed.layout, sizeof bench.end) == 0,
+    ck_assert_msg(memcmp(&bench.end, &placed.layout, offsetof(odct_layout, tables)) == 0 &&
+                      bench.end.tables == placed.layout.tables,
                   "%s: measuring and placing disagree", label);
     snprintf(bench.label, sizeof bench.label, "%s", label);
 
