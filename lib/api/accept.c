@@ -13,6 +13,7 @@ static const odct_options default_options;
  */
 typedef struct intake {
     odct_accepted *accepted;
+    bool lacks_size; /* Some file is to be read to its end. */
     const odct_options *options, *own_options;
     const odct_step *steps, *own_steps;
     size_t step_count;
@@ -246,6 +247,8 @@ static void accept_request(intake *in, const odct_request *requests, size_t inde
         if (status == ODCT_OK)
             status = accept_source(in, source, &request, &error);
         source->refusal = odct_refusal_for(accepted, status, &error);
+        accepted->bytes += source->picture ? 0 : source->file.size;
+        in->lacks_size |= source->file.size == SIZE_MAX;
     }
     const odct_accepted_source *source = &accepted->sources[accepted->source_count - 1];
     output->has_failed = source->refusal != NULL;
@@ -261,6 +264,8 @@ void odct_accept_requests(odct_accepted *accepted, const odct_request *requests,
     for (size_t i = 0; i < count; i++)
         accept_request(&in, requests, i);
     accepted->output_count = count;
+    if (in.lacks_size)
+        accepted->bytes = 0;
 }
 
 static void accept_again(intake *in, const odct_request *requests, size_t index, size_t first)

@@ -54,6 +54,7 @@ typedef struct odct_accepted {
     odct_accepted_source *sources;
     odct_accepted_output *outputs;
     size_t source_count, output_count;
+    uint64_t bytes;     /* The size of all the files, or 0 if that of some is not known. */
     bool reads;         /* Some of the sources are files that have yet to be read. */
     odct_copies copies; /* Holds what the sources and outputs point to. Neighbours may share it. */
 } odct_accepted;

@@ -80,7 +80,22 @@ static odct_job *open_job(odct_batch *batch, size_t source)
     return job_at(batch, source);
 }
 
-/* It also notes what the wave has to know of the job. */
+static void route(odct_job *job, odct_load load)
+{
+    const double start = odct_profiler_start(&job->decoder->profiler);
+    job->load = load;
+    odct_route_choose(job);
+    odct_profiler_stop(&job->decoder->profiler, ODCT_ROW_PLAN, start);
+}
+
+/* Every job starts on the host route, and choosing that again does no harm. */
+static bool needs_route(odct_job *job)
+{
+    return !odct_job_heed_cancel(job) && job->route == ODCT_ROUTE_HOST;
+}
+
+/* It also notes what the wave has to know of the job. If the route does not depend on the rest of
+ * the wave, it is chosen now, while this thread has the job in its caches. */
 static odct_job *plan_job(odct_batch *batch, size_t source, odct_loan_group *memory)
 {
     odct_job *job = open_job(batch, source);
@@ -88,8 +103,11 @@ static odct_job *plan_job(odct_batch *batch, size_t source, odct_loan_group *mem
     if (batch->control.allocates || batch->inherited)
         odct_allocate_places(job);
     job->lacks_place = odct_lacks_place(job);
-    if (job->state == ODCT_JOB_PLANNED && !batch->inherited)
-        job->load = odct_load_of(&job->header, job->outputs);
+    if (job->state != ODCT_JOB_PLANNED || batch->inherited)
+        return job;
+    if (batch->expected.bytes && !job->lacks_place && odct_route_needs_only_bytes(job))
+        route(job, batch->expected);
+    job->load = odct_load_of(&job->header, job->outputs);
     return job;
 }
 
@@ -170,12 +188,10 @@ static void route_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
     odct_job *job = job_at(batch, batch->started + i);
-    const double start = odct_profiler_start(&batch->decoder->profiler);
+    if (!needs_route(job))
+        return;
     prefetch_jobs(batch, batch->started + i, batch->admitted);
-    job->load = batch->expected;
-    if (!odct_job_heed_cancel(job))
-        odct_route_choose(job);
-    odct_profiler_stop(&batch->decoder->profiler, ODCT_ROW_PLAN, start);
+    route(job, batch->expected);
 }
 
 /* Takes a cancelled batch's jobs out of the queues in which they would wait for other batches. */
@@ -254,14 +270,20 @@ static void admit_wave(void *argument)
         return;
     }
     batch->admitted = batch->started + count;
-    bool lacks_place = false;
-    for (size_t i = 0; i < count; i++)
-        lacks_place |= !odct_job_heed_cancel(&first[i]) && first[i].lacks_place;
+    bool lacks_place = false, lacks_route = false;
+    for (odct_job *job = first; job < first + count; job++) {
+        job->load = batch->expected;
+        if (needs_route(job)) {
+            lacks_route = true;
+            lacks_place |= job->lacks_place;
+        }
+    }
     const odct_job *last = &first[count - 1];
     if (lacks_place)
         odct_lend_places(decoder, first->entries, last->entries + last->entry_count);
-    odct_pool_for(decoder->pool, count, batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN,
-                  route_one, batch);
+    if (lacks_route)
+        odct_pool_for(decoder->pool, count,
+                      batch->load.progressive_bytes ? SLOW_GRAIN : QUICK_GRAIN, route_one, batch);
     await_fence(batch, start_wave);
 }
 
@@ -378,6 +400,7 @@ static void launch(odct_batch *batch)
 bool odct_batch_begin(odct_batch *batch)
 {
     batch->is_held = batch->control.params.hold;
+    batch->expected.bytes = batch->accepted.bytes;
     if (batch->accepted.source_count && !make_room_for_jobs(batch)) {
         free_batch(batch);
         return false;

@@ -19,8 +19,9 @@ struct odct_batch {
     bool is_held;    /* It stops once its jobs are parsed, until it is resumed. */
     bool is_resumed; /* It has been held, so its jobs are open and parsed. */
     odct_fence fence;
-    odct_load load;     /* The load of the waves so far. */
-    odct_load expected; /* The load of the whole batch, estimated from `load`. */
+    odct_load load; /* The load of the waves so far. */
+    /* The load of the whole batch, estimated from `load`. At first it has only the stated bytes. */
+    odct_load expected;
 
     odct_portion portion;
     /* The requests whose outputs have been taken back, and those that the caller has been given. */

@@ -192,6 +192,12 @@ void odct_route_choose(odct_job *job)
         set_route(job, ODCT_ROUTE_DEVICE, ODCT_REASON_NONE);
 }
 
+bool odct_route_needs_only_bytes(const odct_job *job)
+{
+    return odct_decoder_engine(job->decoder) && !is_free_to_choose(job) &&
+           job->header.frame.process != ODCT_PROCESS_PROGRESSIVE;
+}
+
 /* Whether a job that was bound for the host should have its route chosen again. */
 static bool gets_another_chance(odct_job *job)
 {

@@ -8,6 +8,9 @@
  * parallel. */
 void odct_route_choose(odct_job *job);
 
+/* Whether choosing a planned job's route takes nothing of its batch's load but the bytes. */
+bool odct_route_needs_only_bytes(const odct_job *job);
+
 /* Starts routed jobs, and ends refused ones. */
 void odct_route_start(odct_job *jobs, size_t count);
 
