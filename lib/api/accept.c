@@ -2,9 +2,13 @@
 #include "api/accept.h"
 
 #include "util/error.h"
+#include "util/prefetch.h"
 #include "util/sized.h"
 
 #include <string.h>
+
+/* The caches are asked for the memory of the request that is this far ahead. */
+enum { REQUESTS_AHEAD = 16 };
 
 static const odct_options default_options;
 
@@ -261,8 +265,15 @@ static void accept_request(intake *in, const odct_request *requests, size_t inde
 void odct_accept_requests(odct_accepted *accepted, const odct_request *requests, size_t count)
 {
     intake in = {.accepted = accepted};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const size_t ahead = i + REQUESTS_AHEAD;
+        if (ahead < count) {
+            odct_prefetch((const char *)requests + ahead * requests->struct_size, sizeof *requests);
+            odct_prefetch(&accepted->sources[ahead], sizeof *accepted->sources);
+            odct_prefetch(&accepted->outputs[ahead], sizeof *accepted->outputs);
+        }
         accept_request(&in, requests, i);
+    }
     accepted->output_count = count;
     if (in.lacks_size)
         accepted->bytes = 0;

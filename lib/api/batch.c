@@ -81,14 +81,7 @@ odct_status odct_batch_wait_for(odct_batch *batch, double seconds)
         return ODCT_ERR_ARGUMENT;
     if (is_parents(batch))
         return ODCT_ERR_NO_DEVICE;
-    if (!odct_batch_await(batch, seconds))
-        return ODCT_ERR_TIMEOUT;
-    odct_status worst = ODCT_OK;
-    for (size_t i = 0; i < batch->accepted.output_count && worst >= ODCT_OK; i++) {
-        const odct_status status = odct_batch_status(batch, i);
-        worst = status == ODCT_OK ? worst : status;
-    }
-    return worst;
+    return odct_batch_await(batch, seconds) ? odct_batch_status(batch) : ODCT_ERR_TIMEOUT;
 }
 
 static odct_status give_failure(odct_result *result, odct_status status, const char *message)

@@ -101,13 +101,7 @@ void odct_image_prefetch(const odct_image *image)
 {
     odct_prefetch(image->header, sizeof *image->header);
     odct_prefetch(image->script, sizeof *image->script);
-    odct_output_prefetch(image->outputs);
-}
-
-/* Most plans leave the room for their operations unused. */
-void odct_output_prefetch(const odct_output *output)
-{
-    odct_prefetch(output, offsetof(odct_output, plan.usual));
+    odct_prefetch(image->outputs, offsetof(odct_output, plan.usual[1]));
 }
 
 uint64_t odct_output_room(const odct_output *output)

@@ -27,9 +27,8 @@ const odct_scan *odct_image_only_scan(const odct_image *image);
  * before. Of a file that the kernels encode, that is only its receipt. */
 uint64_t odct_output_room(const odct_output *output);
 
-/* These start loading what reserving and filling will read. The output may be NULL. */
+/* Starts loading what reserving and filling will read. */
 void odct_image_prefetch(const odct_image *image);
-void odct_output_prefetch(const odct_output *output);
 
 /* Reserves all but the input, which is to lie at `input`. It cannot fail. */
 void odct_image_reserve(odct_booking *booking, const odct_image *image,

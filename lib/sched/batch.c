@@ -34,7 +34,7 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_bat
         room <= (SIZE_MAX - sizeof *batch) / each ? malloc(sizeof *batch + room * each) : NULL;
     if (!batch)
         return NULL;
-    *batch = (odct_batch){.decoder = decoder, .process = odct_process_id()};
+    *batch = (odct_batch){.decoder = decoder, .process = odct_process_id(), .is_plain = true};
     batch->inherited = batch->process != decoder->process;
     odct_accepted *accepted = &batch->accepted;
     accepted->sources = (odct_accepted_source *)(batch + 1);
@@ -46,6 +46,7 @@ odct_batch *odct_batch_create(odct_decoder *decoder, size_t room, const odct_bat
     control->accepted = accepted;
     control->summaries = (odct_summary *)(accepted->outputs + room);
     control->remaining = &batch->remaining;
+    control->is_plain = &batch->is_plain;
     return batch;
 }
 
@@ -160,9 +161,13 @@ static void read_files(odct_batch *batch, size_t count, void (*step)(void *argum
  * the next ones. */
 static void prefetch_header(const odct_batch *batch, size_t source)
 {
-    if (source + 2 >= batch->accepted.source_count)
+    const odct_accepted *accepted = &batch->accepted;
+    if (source + 4 >= accepted->source_count)
         return;
-    const odct_bytes file = batch->accepted.sources[source + 2].file;
+    const odct_accepted_source *later = &accepted->sources[source + 2];
+    odct_prefetch(later + 2, sizeof *later);
+    odct_prefetch(&accepted->outputs[later->first_request], sizeof *accepted->outputs);
+    const odct_bytes file = later->file;
     odct_prefetch(file.data, ODCT_MIN(file.size, USUAL_HEADER_SIZE));
 }
 
@@ -172,14 +177,16 @@ static void prefetch_jobs(const odct_batch *batch, size_t source, size_t end)
         return;
     const odct_job *next = job_at(batch, source + 1);
     odct_prefetch(next + 1, offsetof(odct_job, device_job));
-    odct_output_prefetch(next->outputs);
+    odct_prefetch(next->entries, offsetof(odct_entry, output.plan.usual));
     odct_prefetch(next->file.data, ODCT_MIN(next->file.size, USUAL_HEADER_SIZE));
 }
 
 static void plan_one(void *argument, size_t i)
 {
     odct_batch *batch = argument;
-    if (!batch->is_resumed)
+    if (batch->is_resumed)
+        prefetch_jobs(batch, batch->started + i, batch->array.end);
+    else
         prefetch_header(batch, batch->started + i);
     plan_job(batch, batch->started + i, NULL);
 }
@@ -431,11 +438,18 @@ odct_summary odct_batch_summary(const odct_batch *batch, size_t request)
                : batch->control.summaries[request];
 }
 
-odct_status odct_batch_status(const odct_batch *batch, size_t request)
+odct_status odct_batch_status(const odct_batch *batch)
 {
-    return batch->is_held
-               ? odct_entry_status(odct_entry_at(&batch->array, &batch->accepted, request))
-               : batch->control.summaries[request].status;
+    if (!batch->is_held && batch->is_plain)
+        return ODCT_OK;
+    odct_status worst = ODCT_OK;
+    for (size_t i = 0; i < batch->accepted.output_count && worst >= ODCT_OK; i++) {
+        const odct_status status =
+            batch->is_held ? odct_entry_status(odct_entry_at(&batch->array, &batch->accepted, i))
+                           : batch->control.summaries[i].status;
+        worst = status == ODCT_OK ? worst : status;
+    }
+    return worst;
 }
 
 bool odct_batch_await(odct_batch *batch, double seconds)
@@ -510,7 +524,7 @@ void odct_batch_destroy(odct_batch *batch)
         odct_job_conclude(job_at(batch, i));
     }
     odct_job_array_release(&batch->array);
-    for (size_t i = 0; i < batch->accepted.output_count; i++)
+    for (size_t i = 0; !batch->is_plain && i < batch->accepted.output_count; i++)
         odct_summary_clear(&batch->control.summaries[i]);
     if (batch->control.portion)
         odct_portion_leave(&decoder->output_budget, &batch->portion);

@@ -16,8 +16,9 @@ struct odct_batch {
     odct_control control;
     /* Counts the jobs that have not ended, and the tasks that plan and cancel them. */
     atomic_size_t remaining;
-    bool is_held;    /* It stops once its jobs are parsed, until it is resumed. */
-    bool is_resumed; /* It has been held, so its jobs are open and parsed. */
+    atomic_bool is_plain; /* While it holds, waiting and releasing need not look at any summary. */
+    bool is_held;         /* It stops once its jobs are parsed, until it is resumed. */
+    bool is_resumed;      /* It has been held, so its jobs are open and parsed. */
     odct_fence fence;
     odct_load load; /* The load of the waves so far. */
     /* The load of the whole batch, estimated from `load`. At first it has only the stated bytes. */
@@ -48,7 +49,9 @@ bool odct_batch_begin(odct_batch *batch);
 /* The result of a request whose job has ended, or of any in a held batch that has been waited for.
  */
 odct_summary odct_batch_summary(const odct_batch *batch, size_t request);
-odct_status odct_batch_status(const odct_batch *batch, size_t request);
+
+/* As odct_batch_wait(), for a batch that has been waited for. */
+odct_status odct_batch_status(const odct_batch *batch);
 
 /* Waits for a held batch, and marks the requests that have failed by then. */
 void odct_batch_note_failures(odct_batch *batch);

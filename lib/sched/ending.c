@@ -3,6 +3,7 @@
 
 #include "sched/preserving.h"
 #include "util/error.h"
+#include "util/prefetch.h"
 #include "util/sized.h"
 
 #include <inttypes.h>
@@ -93,14 +94,29 @@ static void tell_caller(const odct_control *control, size_t first, size_t end)
 /* The summaries take over the messages, and the memory of the outputs. */
 static void summarize(const odct_job *job, odct_summary *summaries)
 {
+    atomic_bool *is_plain = job->control->is_plain;
     for (size_t i = 0; i < job->entry_count; i++) {
         const odct_entry *entry = &job->entries[i];
         summaries[i] = odct_entry_summary(entry);
         summaries[i].entry_message = entry->verdict.message;
         summaries[i].allocated = entry->allocated;
         summaries[i].loan = entry->loan;
+        if (*is_plain && (summaries[i].status != ODCT_OK || entry->allocated || entry->loan))
+            *is_plain = false;
     }
     summaries->job_message = job->verdict.message;
+}
+
+/* The jobs of a chunk end one after another, and mostly in the order in which they lie. */
+static void prefetch_later_job(const odct_job *job)
+{
+    const size_t jobs = 3 * sizeof(odct_job), entries = 3 * sizeof(odct_entry);
+    odct_prefetch_beyond(job, jobs, offsetof(odct_job, header));
+    odct_prefetch_beyond(&job->script, jobs, offsetof(odct_script, only));
+    odct_prefetch_beyond(&job->device_job, jobs, offsetof(odct_device_job, needs));
+    odct_prefetch_beyond(job->entries, entries, offsetof(odct_entry, output.plan.planes));
+    odct_prefetch_beyond(&job->entries->output.plan.blocks, entries,
+                         offsetof(odct_plan, usual) - offsetof(odct_plan, blocks));
 }
 
 void odct_job_conclude(odct_job *job)
@@ -120,6 +136,7 @@ void odct_job_end(odct_job *job)
 {
     const odct_control *control = job->control;
     const uint64_t weight = odct_job_weight(job);
+    prefetch_later_job(job);
     odct_job_conclude(job);
     odct_backlog_change(control->backlog, 0, weight);
     if (control->portion)
@@ -136,6 +153,7 @@ void odct_end_without_job(const odct_control *control, size_t source)
                                                .route = ODCT_ROUTE_HOST,
                                                .reason = "",
                                                .message = "out of host memory"};
+    *control->is_plain = false;
     tell_caller(control, first, end);
     odct_decoder_count_down(control->decoder, control->remaining);
 }

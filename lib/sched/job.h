@@ -78,6 +78,7 @@ typedef struct odct_control {
     bool allocates; /* Outputs without a place get memory from malloc(), and not from a lender. */
     atomic_bool is_cancelled;
     atomic_size_t *remaining;
+    atomic_bool *is_plain; /* So far, every summary has ODCT_OK and owns nothing. */
     odct_portion *portion; /* NULL unless the batch was begun in portions. */
 } odct_control;
 

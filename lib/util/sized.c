@@ -22,6 +22,10 @@ bool odct_sized_valid(const void *theirs)
 odct_status odct_sized_read(void *ours, size_t size, const void *theirs, const char *type,
                             odct_error *error)
 {
+    if (theirs && size_of(theirs) == size) {
+        memcpy(ours, theirs, size);
+        return ODCT_OK;
+    }
     memset(ours, 0, size);
     if (!theirs)
         return ODCT_OK;
