@@ -3,6 +3,7 @@
 
 #include "device/profiler.h"
 #include "util/numbers.h"
+#include "util/prefetch.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -101,29 +102,69 @@ void odct_upload_send_direct(const odct_upload *upload)
         odct_commands_flush(upload->commands);
 }
 
-/* `to` is aligned. The stores bypass the processor's caches, from which a device reads only half as
- * fast. Several streams at once keep more loads under way, which is what limits a thread. */
-static void copy_past_caches(uint8_t *to, const uint8_t *from, size_t size)
-{
-    size_t done = 0;
 #ifdef __SSE2__
-    /* NOLINTBEGIN(portability-simd-intrinsics): other processors use memcpy() for all of it. */
-    enum { STREAMS = 4, AHEAD = 1024 };
-    const size_t each = size / STREAMS / ODCT_ALIGNMENT * ODCT_ALIGNMENT;
-    done = STREAMS * each;
-    for (size_t first = 0; first < each; first += ODCT_ALIGNMENT) {
-        for (size_t line = first; line < done; line += each) {
-            __builtin_prefetch(from + line + AHEAD, 0, 2);
+/* NOLINTBEGIN(portability-simd-intrinsics): other processors use memcpy(). */
+
+/* Several streams at once keep more loads under way, which is what limits a thread. Each asks for
+ * its bytes this far ahead. */
+enum { STREAMS = 4, AHEAD = 1024, LINE = ODCT_ALIGNMENT };
+
+static size_t stream_size(odct_bytes bytes)
+{
+    return bytes.size / STREAMS / LINE * LINE;
+}
+
+static void copy_line(uint8_t *to, const uint8_t *from)
+{
 #pragma GCC unroll 4
-            for (size_t i = line; i < line + ODCT_ALIGNMENT; i += sizeof(__m128i))
-                _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    for (size_t i = 0; i < LINE; i += sizeof(__m128i))
+        _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+}
+
+/* `to` is aligned and padded to whole lines. The stores bypass the processor's caches, from which a
+ * device reads only half as fast. Near their ends, the streams ask for the start of those in
+ * `next`, since a small input would be through before they had got going. */
+static void copy_past_caches(uint8_t *to, odct_bytes from, odct_bytes next)
+{
+    const size_t each = stream_size(from), ahead = ODCT_MIN(AHEAD, each);
+    size_t done = STREAMS * each;
+    odct_prefetch_beyond(from.data, done, from.size - done);
+    for (size_t first = 0; first < each; first += LINE) {
+        const bool is_near_end = first + ahead >= each;
+        const size_t step = is_near_end ? stream_size(next) : each;
+        const uint8_t *soon = is_near_end ? next.data + ODCT_MIN(first + ahead - each, step)
+                                          : from.data + first + ahead;
+        for (size_t stream = 0; stream < STREAMS; stream++) {
+            __builtin_prefetch(soon + stream * step, 0, 2);
+            copy_line(to + stream * each + first, from.data + stream * each + first);
         }
     }
-    _mm_sfence();
-    /* NOLINTEND(portability-simd-intrinsics) */
-#endif
-    memcpy(to + done, from + done, size - done);
+    for (; done + LINE <= from.size; done += LINE)
+        copy_line(to + done, from.data + done);
+    if (done < from.size) {
+        uint8_t last[LINE] = {0};
+        copy_line(to + done, memcpy(last, from.data + done, from.size - done));
+    }
 }
+
+/* Such stores are not ordered with any others until then. */
+static void finish_copies(void)
+{
+    _mm_sfence();
+}
+
+/* NOLINTEND(portability-simd-intrinsics) */
+#else
+static void copy_past_caches(uint8_t *to, odct_bytes from, odct_bytes next)
+{
+    (void)next;
+    memcpy(to, from.data, from.size);
+}
+
+static void finish_copies(void)
+{
+}
+#endif
 
 static void send_staged(const odct_upload *upload, uint64_t from, uint64_t to)
 {
@@ -160,10 +201,16 @@ void odct_upload_copy(odct_upload *upload, size_t segment)
         const odct_device_job *device_job = upload->device_jobs[i];
         const uint64_t from = ODCT_MAX(device_job->input_at, start);
         const uint64_t to = ODCT_MIN(device_job->input_at + device_job->input.size, end);
-        copy_past_caches(upload->lane->staging.bytes + from,
-                         device_job->input.data + (from - device_job->input_at),
-                         (size_t)(to - from));
+        const odct_bytes part = {device_job->input.data + (from - device_job->input_at),
+                                 (size_t)(to - from)};
+        if (i + 2 < upload->copied_count) {
+            odct_prefetch(&upload->device_jobs[i + 2]->input, sizeof device_job->input);
+            odct_prefetch(&upload->device_jobs[i + 2]->input_at, sizeof device_job->input_at);
+        }
+        copy_past_caches(upload->lane->staging.bytes + from, part,
+                         i + 1 < upload->copied_count ? upload->device_jobs[i + 1]->input : part);
     }
+    finish_copies();
     if (upload->slice_segments)
         note_copied(upload, segment);
 }
