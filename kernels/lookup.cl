@@ -20,8 +20,6 @@ kernel void odct_build_lookup(global uchar *arena, odct_offset tiles)
 {
     const odct_tile tile = my_tile(arena, tiles);
     const odct_lookup lookup = AT(odct_lookup, tile.descriptor)[tile.number];
-    if (!lookup.code)
-        return;
     global const odct_code *code = AT(odct_code, lookup.code);
     for (uint i = get_local_id(0); i < LOOKUP_ENTRIES; i += get_local_size(0)) {
         const bool in_tail = i + LOOKUP_TAIL < i << LOOKUP_SHIFT;

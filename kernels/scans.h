@@ -25,7 +25,7 @@ typedef struct odct_code {
 
 /* A lookup table, and what it is built from. */
 typedef struct odct_lookup {
-    odct_offset code;      /* The odct_code, or 0 if the scan uses another scan's tables. */
+    odct_offset code;      /* The odct_code. */
     odct_offset next_code; /* The AC code of further symbols that an entry passes too, or 0. */
     odct_offset entries;   /* uint16_t[ODCT_LOOKUP_ENTRIES] */
 } odct_lookup;
