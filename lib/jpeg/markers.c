@@ -14,11 +14,38 @@ static bool starts_segment(uint32_t code)
     return code >= ODCT_SOF0 && (code & 0xF8) != ODCT_RST0;
 }
 
+typedef uint8_t byte_vector __attribute__((vector_size(16)));
+
+/* Passes over coded data, and stops shortly before the first FF that is not stuffed. memchr() would
+ * stop at the others too, every 200 bytes or so, and would not fetch ahead. */
+static const uint8_t *skip_coded(const uint8_t *at, const uint8_t *end)
+{
+    enum { LINE = 64, AHEAD = 2048 };
+    for (; end - at > LINE; at += LINE) {
+        __builtin_prefetch(at + ODCT_MIN(end - at, AHEAD));
+        byte_vector found = {0};
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LINE; i += sizeof found) {
+            byte_vector bytes, next;
+            memcpy(&bytes, at + i, sizeof bytes);
+            memcpy(&next, at + i + 1, sizeof next);
+            found |= (byte_vector)(bytes == 0xFF) & next;
+        }
+        uint64_t halves[2];
+        memcpy(halves, &found, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    return at;
+}
+
 bool odct_next_marker(odct_bytes *rest, odct_marker *marker)
 {
     const uint8_t *at = rest->data, *end = at + rest->size;
     const uint8_t *prefix;
     do {
+        if (at != rest->data)
+            at = skip_coded(at, end);
         prefix = at < end ? memchr(at, 0xFF, (size_t)(end - at)) : NULL;
         if (!prefix)
             return false;

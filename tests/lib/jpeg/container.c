@@ -309,8 +309,32 @@ START_TEST(an_early_stop_reads_only_what_it_needs)
 }
 END_TEST
 
+/* Coded data is passed over many bytes at a time, whatever the marker's place among them. */
+START_TEST(a_marker_is_found_anywhere_in_coded_data)
+{
+    static const uint8_t pairs[][2] = {{0xFF, 0x00}, {0xFF, 0xD3}, {0x00, 0xD9}, {0x12, 0x34}};
+    rng random = {1};
+    uint8_t bytes[400];
+    for (size_t place = 3; place + 2 <= sizeof bytes; place++) {
+        memset(bytes, 0, sizeof bytes);
+        bytes[0] = 0xFF;
+        for (size_t i = 2 + place % 2; i + 2 <= sizeof bytes; i += 2)
+            memcpy(bytes + i, pairs[rng_one_in(&random, 80) ? 1 : (rng_between(&random, 2, 4) & 3)],
+                   2);
+        memcpy(bytes + place, "\xFF\xD9", 2);
+        odct_bytes rest = {bytes, rng_between(&random, (uint32_t)place + 2, sizeof bytes)};
+        odct_marker marker;
+        ck_assert(odct_next_marker(&rest, &marker));
+        ck_assert_ptr_eq(marker.after, bytes + place + 2);
+        rest = (odct_bytes){bytes, place + 1};
+        ck_assert(!odct_next_marker(&rest, &marker));
+    }
+}
+END_TEST
+
 void add_container_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_marker_is_found_anywhere_in_coded_data);
     tcase_add_loop_test(tests, tables_and_colour_space_come_from_the_container, 0, 5 * WAY_COUNT);
     tcase_add_loop_test(tests, an_early_stop_reads_only_what_it_needs, 0, 2);
     tcase_add_test(tests, later_outputs_and_prepare_get_the_first_container);
