@@ -219,7 +219,7 @@ INLINE void trace_bands(global uchar *arena, const odct_progressive *scan, local
     uint words = MAX_WINDOW_WORDS;
     do {
         const uint count = min(end - block, items), bit = round->bit;
-        const ulong known = scan->delay && item < count ? masks[block + item] : 0;
+        const ulong known = scan->has_masks && item < count ? masks[block + item] : 0;
         for (uint i = item; i < words + 2; i += items)
             round->words[i] = AT(uint, scan->stream.words)[bit / 32 + i];
         if (scan->refines)

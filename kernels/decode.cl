@@ -3,6 +3,7 @@
 #include "kernels/copy.cl"
 #include "kernels/expand.cl"
 #include "kernels/export.cl"
+#include "kernels/first_pass.cl"
 #include "kernels/idct.cl"
 #include "kernels/locate.cl"
 #include "kernels/lookup.cl"

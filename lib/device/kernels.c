@@ -46,6 +46,8 @@ static const struct {
                            ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_PREDICT] = {"predict", "odct_predict", ODCT_KNOB_WALK_GROUP, NOTHING,
                             ODCT_DECODER_PROGRAM},
+    [ODCT_STAGE_FIRST_PASSES] = {"first passes", "odct_first_passes", ODCT_KNOB_WALK_GROUP, NOTHING,
+                                 ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_TRACE] = {"trace", "odct_trace", ODCT_KNOB_WALK_GROUP, STEP, ODCT_DECODER_PROGRAM},
     [ODCT_STAGE_LOSSLESS_SYNCHRONIZE] = {"synchronize lossless", "odct_synchronize",
                                          ODCT_KNOB_WALK_GROUP, LOCAL_TABLES, ODCT_DEEP_PROGRAM},

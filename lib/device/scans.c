@@ -6,8 +6,13 @@
 #include "util/numbers.h"
 
 /* A progressive scan is walked in about this many launches, of at most this many blocks. More
- * stretches let the scans of a component overlap more. */
-enum { STRETCHES = 12, MIN_STRETCH_BLOCKS = 64, MAX_STRETCH_BLOCKS = 4096 };
+ * stretches let the scans of a component overlap more, but each lasts as long as its slowest scan.
+ */
+enum { STRETCHES = 6, MIN_STRETCH_BLOCKS = 64, MAX_STRETCH_BLOCKS = 4096 };
+
+/* A first pass that never synchronises is walked in order within one launch. So only this many
+ * bytes of a component take that way, and the rest are traced. */
+enum { MAX_FIRST_PASS_BYTES = 1 << 21 };
 
 /* Runs overlap by this much as they synchronise. Nearly every walk of a photo is in step by then.
  */
@@ -26,8 +31,10 @@ typedef struct listing {
     odct_plane_source *sources;
     struct chain {
         odct_offset masks;
-        uint32_t length;
-    } chains[ODCT_MAX_COMPONENTS]; /* One chain for the AC scans of each component. */
+        uint32_t traced;             /* The count of its scans so far that odct_trace takes. */
+        odct_progressive *last_pass; /* The last one that odct_first_passes takes, or NULL. */
+        uint64_t pass_bytes;         /* The size of all of those. */
+    } chains[ODCT_MAX_COMPONENTS];   /* One chain for the AC scans of each component. */
 } listing;
 
 static void fill_memberships(const odct_order *order, const odct_filling *filling)
@@ -161,6 +168,23 @@ static void reserve_lossless(listing *list, const odct_scan *from)
     odct_reserve_tiles(list->booking, order, ODCT_STAGE_DIFFERENCES, runs);
 }
 
+/* Returns false if the scan has to be traced. The kernel clears the masks, so it must come first.
+ */
+static bool reserve_first_pass(listing *list, odct_order *order, struct chain *chain)
+{
+    const odct_scan *from = order->subject;
+    if (from->refines || from->intervals > 1 || (chain->traced && !chain->last_pass) ||
+        chain->pass_bytes + from->coded.size > MAX_FIRST_PASS_BYTES)
+        return false;
+    if (chain->last_pass)
+        chain->last_pass->next_pass = order->at;
+    else
+        odct_reserve_tiles(list->booking, order, ODCT_STAGE_FIRST_PASSES, 1);
+    chain->last_pass = &order->progressive;
+    chain->pass_bytes += from->coded.size;
+    return true;
+}
+
 static void reserve_progressive(listing *list, const odct_scan *from)
 {
     odct_booking *booking = list->booking;
@@ -171,18 +195,21 @@ static void reserve_progressive(listing *list, const odct_scan *from)
     scan->last = from->last;
     scan->shift = from->shift;
     scan->refines = from->refines;
-    if (from->first > 0) {
-        struct chain *earlier = &list->chains[from->component[0]];
-        if (!earlier->length)
-            earlier->masks = odct_reserve(booking, ODCT_PART_WORK, blocks * sizeof(uint64_t));
-        scan->masks = earlier->masks;
-        scan->delay = earlier->length++;
-    }
-    const uint32_t even_stretch = ODCT_DIV_UP(from->blocks, STRETCHES);
-    scan->stretch_blocks = ODCT_CLAMP(even_stretch, MIN_STRETCH_BLOCKS, MAX_STRETCH_BLOCKS);
     if (from->first > 0 || !from->refines)
         scan->index = odct_reserve(booking, ODCT_PART_WORK,
                                    blocks * (from->first ? sizeof(uint32_t) : sizeof(uint16_t)));
+    if (from->first > 0) {
+        struct chain *chain = &list->chains[from->component[0]];
+        scan->has_masks = chain->traced || chain->last_pass;
+        if (!scan->has_masks)
+            chain->masks = odct_reserve(booking, ODCT_PART_WORK, blocks * sizeof(uint64_t));
+        scan->masks = chain->masks;
+        if (reserve_first_pass(list, order, chain))
+            return;
+        scan->delay = chain->traced++;
+    }
+    const uint32_t even_stretch = ODCT_DIV_UP(from->blocks, STRETCHES);
+    scan->stretch_blocks = ODCT_CLAMP(even_stretch, MIN_STRETCH_BLOCKS, MAX_STRETCH_BLOCKS);
     odct_reserve_tiles(booking, order, ODCT_STAGE_TRACE, 1);
     const uint32_t steps = scan->delay + ODCT_DIV_UP(from->blocks, scan->stretch_blocks);
     booking->layout.trace_steps = ODCT_MAX(booking->layout.trace_steps, steps);

@@ -204,6 +204,23 @@ START_TEST(longest_run_of_empty_blocks)
 }
 END_TEST
 
+/* In the larger file, the second scan of AC terms is too long for odct_first_passes. */
+START_TEST(dense_first_passes)
+{
+    image_spec spec = photo_spec(4, _i ? 1600 : 520, _i ? 1400 : 400);
+    spec.colorspace = ODCT_COLORSPACE_GRAY;
+    spec.content = CONTENT_FLAT;
+    spec.quality = 100;
+    spec.coding = CODING_PROGRESSIVE;
+    const image_file file = craft_jpeg(&spec, _i ? draw_full : draw_any_symbol);
+    rig_file image;
+    rig_read_file(&image, file);
+    ck_assert_int_eq(image.script.scans[2].coded.size > 2 * ODCT_MIB, _i);
+    odct_script_clear(&image.script);
+    check_file(&spec, file, false);
+}
+END_TEST
+
 void add_huffman_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, sequential_scans, 0, 80);
@@ -211,4 +228,5 @@ void add_huffman_tests(TCase *tests)
     tcase_add_loop_test(tests, dense_scans, 0, 10);
     ADD_TEST_FOR_EACH(tests, extreme_coefficients, extremes);
     tcase_add_test(tests, longest_run_of_empty_blocks);
+    tcase_add_loop_test(tests, dense_first_passes, 0, 2);
 }

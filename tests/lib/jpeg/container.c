@@ -321,7 +321,8 @@ START_TEST(a_marker_is_found_anywhere_in_coded_data)
         for (size_t i = 2 + place % 2; i + 2 <= sizeof bytes; i += 2)
             memcpy(bytes + i, pairs[rng_one_in(&random, 80) ? 1 : (rng_between(&random, 2, 4) & 3)],
                    2);
-        memcpy(bytes + place, "\xFF\xD9", 2);
+        bytes[place] = 0xFF;
+        bytes[place + 1] = MARKER_EOI;
         odct_bytes rest = {bytes, rng_between(&random, (uint32_t)place + 2, sizeof bytes)};
         odct_marker marker;
         ck_assert(odct_next_marker(&rest, &marker));
