@@ -14,9 +14,14 @@ enum { MIN_SAMPLE = 8 };
 /* A round trip to the device takes about this long, however little it carries. */
 #define ROUND_TRIP_SECONDS 300e-6
 
-/* The device walks all of a batch's progressive scans at once, but takes about this many times as
- * long over a byte as a host thread does: 430 ns against 70 to 110. */
-#define TRACE_SLOWDOWN 5
+/* The device traces all of a batch's progressive scans at once, so it takes as long as the slowest
+ * of them does, and about this much more. */
+#define TRACE_EXTRA_SECONDS 1e-3
+#define TRACE_BYTE_SECONDS 130e-9
+#define TRACE_DC_BLOCK_SECONDS 170e-9
+
+/* What a host thread takes over a byte of a file with several scans, or with arithmetic coding. */
+#define SLOW_BYTE_SECONDS 90e-9
 
 /* With no other batch to fill the gaps, each wake-up adds to a batch's time. A GPU finishes a few
  * megabytes within this long; a batch that takes longer hardly notices them. */
@@ -92,7 +97,8 @@ static double steps_seconds(const odct_plan *plan)
  * pixel, 70 at 4. */
 static double host_seconds(const odct_header *header, const odct_output *output)
 {
-    const double per_byte = header->frame.multi_scan || header->frame.arithmetic ? 90e-9 : 23e-9;
+    const double per_byte =
+        header->frame.multi_scan || header->frame.arithmetic ? SLOW_BYTE_SECONDS : 23e-9;
     double seconds = 0, most_read = 0;
     for (; output; output = output->next) {
         const odct_plan *plan = &output->plan;
@@ -171,14 +177,21 @@ bool odct_device_pays(const odct_header *header, const odct_output *outputs)
     return left == 0 || left < host_seconds(header, outputs);
 }
 
-/* Whether the device would be through the file's longest scan before the threads were through all
- * of the batch's progressive files. So a batch near the limit is shared between them. */
+/* Whether the device would be through the file's slowest scan before one thread was through the
+ * file, or all were through the batch's progressive files. So a batch near the limit is shared. */
 bool odct_tracing_pays(const odct_load *load, unsigned threads, const odct_script *script)
 {
-    size_t longest = 0;
-    for (uint32_t i = 0; i < script->count; i++)
-        longest = ODCT_MAX(longest, script->scans[i].coded.size);
-    return TRACE_SLOWDOWN * (uint64_t)longest < load->progressive_bytes / threads;
+    double slowest = 0;
+    uint64_t bytes = 0;
+    for (const odct_scan *scan = script->scans; scan < script->scans + script->count; scan++) {
+        const double seconds = scan->first == 0 && !scan->refines
+                                   ? TRACE_DC_BLOCK_SECONDS * scan->blocks
+                                   : TRACE_BYTE_SECONDS * (double)scan->coded.size;
+        slowest = ODCT_MAX(slowest, seconds);
+        bytes += scan->coded.size;
+    }
+    return slowest + TRACE_EXTRA_SECONDS <
+           SLOW_BYTE_SECONDS * (double)ODCT_MAX(bytes, load->progressive_bytes / threads);
 }
 
 /* If few images' coefficients fit in the working set, most threads would stand idle. Fewer
