@@ -13,7 +13,7 @@ typedef struct program_record {
     size_t launches[48], kernel_count;
 } program_record;
 
-static program_record programs[8];
+static program_record programs[5];
 static size_t program_count;
 
 static program_record *program_of(cl_kernel kernel)
