@@ -218,7 +218,6 @@ static void download_all(odct_chunk *chunk)
 {
     uint8_t *staging = chunk->lane->staging.bytes;
     transfer pending = {chunk->flags, chunk->count * sizeof(odct_flags), staging + chunk->flags};
-    chunk->downloaded = 0;
     for (size_t i = 0; i < chunk->count; i++) {
         const odct_device_job *device_job = chunk->device_jobs[i];
         uint64_t from = device_job->start.part[ODCT_PART_OUTPUT], staged = device_job->staged_at;
@@ -247,6 +246,15 @@ static size_t steps_a_thread(const odct_chunk *chunk, size_t steps)
     return chunk->alone ? ODCT_CLAMP(ODCT_DIV_UP(steps, LONE_CHUNK_THREADS), 4, 32) : 8;
 }
 
+static void send_commands(odct_chunk *chunk)
+{
+    chunk->downloaded = 0;
+    chunk->is_sent = odct_launch_chunk(chunk);
+    if (chunk->is_sent)
+        download_all(chunk);
+    odct_commands_flush(&chunk->commands);
+}
+
 bool odct_chunk_start(odct_chunk *chunk)
 {
     if (!place_weights(chunk))
@@ -265,13 +273,23 @@ bool odct_chunk_start(odct_chunk *chunk)
     const uint64_t filled =
         new_weights(chunk) ? weights->sets[chunk->kept_weights].at : chunk->flags;
     odct_upload_finish(&chunk->upload, filled);
-    odct_launch_chunk(chunk);
-    download_all(chunk);
-    odct_commands_flush(&chunk->commands);
+    chunk->traced = 0;
+    send_commands(chunk);
     odct_profiler_stop(chunk->profiler, ODCT_ROW_ENQUEUE, start);
     const odct_profile counts = {
         .chunks = 1, .uploaded = chunk->upload.end - filled, .downloaded = chunk->downloaded};
     odct_profiler_count(chunk->profiler, &counts);
+    return true;
+}
+
+bool odct_chunk_go_on(odct_chunk *chunk)
+{
+    if (chunk->is_sent)
+        return false;
+    const double start = odct_profiler_start(chunk->profiler);
+    send_commands(chunk);
+    odct_profiler_stop(chunk->profiler, ODCT_ROW_ENQUEUE, start);
+    odct_profiler_count(chunk->profiler, &(odct_profile){.downloaded = chunk->downloaded});
     return true;
 }
 

@@ -29,14 +29,19 @@ typedef struct odct_chunk {
     /* The number of sets of weights that earlier chunks have left in the arena. */
     uint32_t kept_weights;
     uint64_t flags, depot, staged, downloaded;
+    uint32_t traced; /* The launches of ODCT_STAGE_TRACE that have been sent. */
+    bool is_sent;    /* Whether all commands have been. */
     odct_commands commands;
     odct_upload upload;
     odct_device_job *by_input[ODCT_MAX_CHUNK_IMAGES];
 } odct_chunk;
 
-/* Does the host's part, and sends all commands to the device. Returns false, with nothing sent, if
- * the host has no memory. */
+/* Does the host's part, and sends commands to the device. Returns false, with nothing sent, if the
+ * host has no memory. */
 bool odct_chunk_start(odct_chunk *chunk);
+
+/* Once those are done, sends the next ones. Returns false if there are none. */
+bool odct_chunk_go_on(odct_chunk *chunk);
 
 /* Waits for the commands if need be, and sets the device jobs' outcomes unless OpenCL has failed.
  */

@@ -140,6 +140,10 @@ static void finish_files(void *argument)
 static void finish_chunk(void *argument)
 {
     odct_running_lane *mine = argument;
+    if (odct_chunk_go_on(&mine->chunk)) {
+        odct_pool_watch(mine->engine->pool, &mine->task, 0, is_through);
+        return;
+    }
     odct_error error;
     const odct_status status = odct_chunk_finish(&mine->chunk, &error);
     if (status == ODCT_OK && odct_collect_start(&mine->chunk, &mine->engine->files)) {

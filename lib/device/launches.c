@@ -3,6 +3,11 @@
 #include "device/launches.h"
 
 #include "steps/draft.h"
+#include "util/numbers.h"
+
+/* On NVIDIA's driver, a chunk ends no sooner than all that was sent before it, to any queue. So a
+ * progressive chunk among others sends only this many of its long launches, and waits for those. */
+enum { TRACE_STEPS_AT_ONCE = 2 };
 
 /* An operation starts at most two rounds of the step stages. */
 enum { MAX_STEP_LAUNCHES = (2 * 2 * ODCT_MAX_DRAFTED + 1) * ODCT_STEP_STAGES };
@@ -25,15 +30,11 @@ static void launch(odct_chunk *chunk, odct_stage_call call)
 static void launch_stages(odct_chunk *chunk, odct_stage from, odct_stage to, size_t first,
                           size_t end, cl_mem external)
 {
-    for (odct_stage stage = from; stage < to; stage++) {
-        odct_stage_call call = {.stage = stage,
-                                .external = external,
-                                .tiles = tiles_of(chunk, first, stage),
-                                .tiles_end = tiles_of(chunk, end, stage)};
-        const uint32_t steps = stage == ODCT_STAGE_TRACE ? chunk->total.trace_steps : 1;
-        for (; call.step < steps; call.step++)
-            launch(chunk, call);
-    }
+    for (odct_stage stage = from; stage < to; stage++)
+        launch(chunk, (odct_stage_call){.stage = stage,
+                                        .external = external,
+                                        .tiles = tiles_of(chunk, first, stage),
+                                        .tiles_end = tiles_of(chunk, end, stage)});
 }
 
 /* The end of the images that use the scratch memory at the same time as `first`. */
@@ -127,9 +128,23 @@ static void launch_round(odct_chunk *chunk, size_t first, size_t round_end)
     }
 }
 
-void odct_launch_chunk(odct_chunk *chunk)
+bool odct_launch_chunk(odct_chunk *chunk)
 {
-    launch_stages(chunk, 0, ODCT_STAGE_EXPAND_FUSED, 0, chunk->count, NULL);
+    const uint32_t steps = chunk->total.trace_steps;
+    const bool pauses = !chunk->alone && chunk->traced < steps;
+    const uint32_t end_step = pauses ? ODCT_MIN(chunk->traced + TRACE_STEPS_AT_ONCE, steps) : steps;
+    if (chunk->traced == 0)
+        launch_stages(chunk, 0, ODCT_STAGE_TRACE, 0, chunk->count, NULL);
+    for (; chunk->traced < end_step; chunk->traced++)
+        launch(chunk,
+               (odct_stage_call){.stage = ODCT_STAGE_TRACE,
+                                 .tiles = tiles_of(chunk, 0, ODCT_STAGE_TRACE),
+                                 .tiles_end = tiles_of(chunk, chunk->count, ODCT_STAGE_TRACE),
+                                 .step = chunk->traced});
+    if (pauses)
+        return false;
+
+    launch_stages(chunk, ODCT_STAGE_TRACE + 1, ODCT_STAGE_EXPAND_FUSED, 0, chunk->count, NULL);
     for (size_t first = 0, end; first < chunk->count; first = end) {
         end = end_of_round(chunk, first);
         launch_round(chunk, first, end);
@@ -138,4 +153,5 @@ void odct_launch_chunk(odct_chunk *chunk)
         launch_stages(chunk, ODCT_STAGE_TRY_FORWARD, ODCT_STAGE_TALLY, 0, chunk->count, NULL);
     launch_stages(chunk, ODCT_STAGE_TRY_FORWARD, ODCT_STAGE_CHOOSE_QUALITY, 0, chunk->count, NULL);
     launch_stages(chunk, ODCT_STAGE_TALLY, ODCT_FIRST_STEP_STAGE, 0, chunk->count, NULL);
+    return true;
 }

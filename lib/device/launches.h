@@ -7,7 +7,7 @@
 /* Once the device jobs have their places, gives each of their step lists its own. */
 void odct_arrange_step_lists(odct_chunk *chunk);
 
-/* Enqueues all of the chunk's kernels. */
-void odct_launch_chunk(odct_chunk *chunk);
+/* Enqueues the chunk's next kernels. Returns whether they were its last. */
+bool odct_launch_chunk(odct_chunk *chunk);
 
 #endif
