@@ -24,7 +24,7 @@ typedef struct intake {
     const odct_encoding *encoding;
     const odct_settings *settings;
     const odct_container *container;
-    const odct_parsed_container *facts;
+    const odct_parsed_container *parsed;
 } intake;
 
 static void *keep(const intake *in, const void *bytes, size_t size)
@@ -55,7 +55,7 @@ static odct_status accept_pixels(const intake *in, odct_accepted_source *source,
 static odct_status accept_coefficients(const intake *in, odct_accepted_source *source,
                                        const odct_coefficients *theirs, odct_error *error)
 {
-    if (!theirs || source->facts)
+    if (!theirs || source->container)
         return ODCT_FAIL(error, ODCT_ERR_ARGUMENT,
                          "a source of coefficients needs `source_coefficients`, and no container");
     odct_coefficients blocks;
@@ -125,16 +125,16 @@ static odct_status accept_container(intake *in, odct_accepted_source *source,
                                     const odct_container *theirs, odct_error *error)
 {
     if (theirs != in->container) {
-        odct_parsed_container *facts;
-        const odct_status status = odct_container_create(theirs, &facts, error);
+        odct_parsed_container *container;
+        const odct_status status = odct_container_create(theirs, &container, error);
         if (status != ODCT_OK)
             return status;
-        if (!odct_copies_adopt(&in->accepted->copies, facts))
+        if (!odct_copies_adopt(&in->accepted->copies, container))
             return ODCT_NO_MEMORY(error);
         in->container = theirs;
-        in->facts = facts;
+        in->parsed = container;
     }
-    source->facts = in->facts;
+    source->container = in->parsed;
     return ODCT_OK;
 }
 

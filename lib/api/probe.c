@@ -9,7 +9,7 @@
 /* A file's header, and the plan that the options give for it. */
 typedef struct survey {
     odct_options options;
-    odct_parsed_container facts;
+    odct_parsed_container container;
     odct_header header;
     odct_plan plan;
     bool has_header; /* The header is sound, even if the options do not suit it. */
@@ -24,10 +24,10 @@ static odct_status survey_file(odct_bytes file, const odct_options *theirs, surv
     found->has_header = false;
     odct_status status = odct_sized_read(options, sizeof *options, theirs, "odct_options", error);
     if (status == ODCT_OK && options->container)
-        status = odct_container_read(options->container, &found->facts, error);
+        status = odct_container_read(options->container, &found->container, error);
     if (status != ODCT_OK)
         return status;
-    status = odct_header_read(file, options->container ? &found->facts : NULL, options->strict,
+    status = odct_header_read(file, options->container ? &found->container : NULL, options->strict,
                               header, error);
     if (status < ODCT_OK)
         return status;

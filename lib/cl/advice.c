@@ -52,8 +52,8 @@ bool odct_nvidia_is_unregistered(const odct_device_list *list, odct_error *advic
             return false;
     /* If this variable names no folder, it names the one driver that the user wants. */
     const char *folder = variable_or("OCL_ICD_VENDORS", NULL);
-    struct stat facts;
-    if (folder && (stat(folder, &facts) != 0 || !S_ISDIR(facts.st_mode)))
+    struct stat file_status;
+    if (folder && (stat(folder, &file_status) != 0 || !S_ISDIR(file_status.st_mode)))
         return false;
     if (!folder)
         folder = variable_or("OPENCL_VENDOR_PATH", "/etc/OpenCL/vendors");

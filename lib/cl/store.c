@@ -51,13 +51,13 @@ char *odct_store_read(const char *path, size_t *size)
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return NULL;
-    struct stat facts;
+    struct stat file_status;
     char *data = NULL;
-    if (fstat(file, &facts) == 0 && (uint64_t)facts.st_size <= MAX_STORED_SIZE) {
-        *size = (size_t)facts.st_size;
+    if (fstat(file, &file_status) == 0 && (uint64_t)file_status.st_size <= MAX_STORED_SIZE) {
+        *size = (size_t)file_status.st_size;
         data = calloc(*size + 1, 1);
     }
-    if (data && read(file, data, *size) != facts.st_size) {
+    if (data && read(file, data, *size) != file_status.st_size) {
         free(data);
         data = NULL;
     }

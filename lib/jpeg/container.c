@@ -60,31 +60,31 @@ static bool read_tables(odct_bytes rest, odct_tables *tables)
     return false;
 }
 
-static void parse(odct_parsed_container *facts)
+static void parse(odct_parsed_container *container)
 {
-    const odct_bytes stream = {facts->stated.tables, facts->stated.tables_size};
-    facts->tables = (odct_tables){0};
-    facts->is_doubtful = stream.size && !read_tables(stream, &facts->tables);
-    facts->tables.restart_interval = 0; /* An image's SOI resets it. */
+    const odct_bytes stream = {container->stated.tables, container->stated.tables_size};
+    container->tables = (odct_tables){0};
+    container->is_doubtful = stream.size && !read_tables(stream, &container->tables);
+    container->tables.restart_interval = 0; /* An image's SOI resets it. */
 }
 
-odct_status odct_container_read(const odct_container *theirs, odct_parsed_container *facts,
+odct_status odct_container_read(const odct_container *theirs, odct_parsed_container *container,
                                 odct_error *error)
 {
-    const odct_status status = check_container(theirs, &facts->stated, error);
+    const odct_status status = check_container(theirs, &container->stated, error);
     if (status == ODCT_OK)
-        parse(facts);
+        parse(container);
     return status;
 }
 
-odct_status odct_container_create(const odct_container *theirs, odct_parsed_container **facts,
+odct_status odct_container_create(const odct_container *theirs, odct_parsed_container **container,
                                   odct_error *error)
 {
     odct_container stated;
     const odct_status status = check_container(theirs, &stated, error);
     if (status != ODCT_OK)
         return status;
-    odct_parsed_container *made = *facts = malloc(sizeof *made + stated.tables_size);
+    odct_parsed_container *made = *container = malloc(sizeof *made + stated.tables_size);
     if (!made)
         return ODCT_NO_MEMORY(error);
     if (stated.tables_size)
@@ -94,12 +94,12 @@ odct_status odct_container_create(const odct_container *theirs, odct_parsed_cont
     return ODCT_OK;
 }
 
-odct_status odct_container_apply(const odct_parsed_container *facts, odct_frame *frame,
+odct_status odct_container_apply(const odct_parsed_container *container, odct_frame *frame,
                                  odct_error *error)
 {
-    const odct_colorspace space = facts->stated.colorspace;
-    frame->plain_cmyk = facts->stated.plain_cmyk;
-    if (!facts->stated.has_colorspace)
+    const odct_colorspace space = container->stated.colorspace;
+    frame->plain_cmyk = container->stated.plain_cmyk;
+    if (!container->stated.has_colorspace)
         return ODCT_OK;
     const bool has_alpha =
         spaces[space].may_have_alpha && frame->components == spaces[space].components + 1;

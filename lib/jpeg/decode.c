@@ -189,7 +189,7 @@ odct_status odct_decode_pixels(const odct_header *header, odct_pixel_request *re
                                odct_error *error)
 {
     pixel_reader reader = {header, request};
-    return odct_libjpeg_run(header->file, header->facts,
+    return odct_libjpeg_run(header->file, header->container,
                             request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_pixels, &reader,
                             error);
 }
@@ -263,7 +263,7 @@ odct_status odct_decode_blocks(const odct_header *header, odct_block_request *re
                                odct_error *error)
 {
     coefficient_reader reader = {.file = header->file, .result = request};
-    return odct_libjpeg_run(header->file, header->facts,
+    return odct_libjpeg_run(header->file, header->container,
                             request->strict ? ODCT_STOP : ODCT_CARRY_ON, read_coefficients, &reader,
                             error);
 }

@@ -110,9 +110,9 @@ static void copy_frame(j_decompress_ptr from, void *argument)
     odct_frame_measure(frame);
 }
 
-odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_parsed_container *facts, bool strict,
-                                   odct_frame *frame, odct_error *error)
+odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_parsed_container *container,
+                                   bool strict, odct_frame *frame, odct_error *error)
 {
-    return odct_libjpeg_run(file, facts, strict ? ODCT_STOP : ODCT_CARRY_ON, copy_frame, frame,
+    return odct_libjpeg_run(file, container, strict ? ODCT_STOP : ODCT_CARRY_ON, copy_frame, frame,
                             error);
 }

@@ -30,7 +30,7 @@ typedef struct odct_rect {
     uint32_t left, top, width, height;
 } odct_rect;
 
-/* What a container, such as TIFF, knows about a file in it. `facts` is NULL for a file that stands
+/* What a container, such as TIFF, knows about a file in it. It is NULL for a file that stands
  * alone. */
 typedef struct odct_parsed_container odct_parsed_container;
 
@@ -114,7 +114,7 @@ odct_status odct_libjpeg_is_too_old(const odct_frame *frame, const char *why, od
 
 /* Has libjpeg-turbo read the header. With ODCT_OK and ODCT_WARNING, all but `process` and
  * `predictor` is filled. */
-odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_parsed_container *facts, bool strict,
-                                   odct_frame *frame, odct_error *error);
+odct_status odct_frame_ask_libjpeg(odct_bytes file, const odct_parsed_container *container,
+                                   bool strict, odct_frame *frame, odct_error *error);
 
 #endif

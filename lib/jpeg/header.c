@@ -167,20 +167,20 @@ static bool walk(parser *p)
     return false;
 }
 
-odct_status odct_header_read(odct_bytes file, const odct_parsed_container *facts, bool strict,
+odct_status odct_header_read(odct_bytes file, const odct_parsed_container *container, bool strict,
                              odct_header *header, odct_error *error)
 {
     *header = (odct_header){.file = file,
-                            .facts = facts,
+                            .container = container,
                             .frame = {.x_density = 1, .y_density = 1},
                             .exif.orientation = 1};
     odct_status status = odct_check_signature(file, error);
     if (status != ODCT_OK)
         return status;
     parser p = {.header = header};
-    if (facts) {
-        header->tables = facts->tables;
-        p.has_bad_table = p.doubt = facts->is_doubtful;
+    if (container) {
+        header->tables = container->tables;
+        p.has_bad_table = p.doubt = container->is_doubtful;
     }
     const bool is_ordinary = walk(&p);
     if (p.unsupported)
@@ -194,7 +194,7 @@ odct_status odct_header_read(odct_bytes file, const odct_parsed_container *facts
     }
     odct_frame *frame = &header->frame;
     if (!is_ordinary)
-        status = odct_frame_ask_libjpeg(file, facts, strict, frame, error);
+        status = odct_frame_ask_libjpeg(file, container, strict, frame, error);
     if (status == ODCT_ERR_UNSUPPORTED && has_valid_precision(frame) && !odct_libjpeg_knows(frame))
         return odct_libjpeg_is_too_old(
             frame, frame->arithmetic ? "arithmetic coding" : "unusual or damaged header", error);
@@ -203,7 +203,7 @@ odct_status odct_header_read(odct_bytes file, const odct_parsed_container *facts
                          "unsupported JPEG feature: %u components, which are in no colour space",
                          frame->components);
     const odct_status applied =
-        status >= ODCT_OK && facts ? odct_container_apply(facts, frame, error) : ODCT_OK;
+        status >= ODCT_OK && container ? odct_container_apply(container, frame, error) : ODCT_OK;
     return applied == ODCT_OK ? status : applied;
 }
 

@@ -8,7 +8,7 @@
 
 typedef struct odct_header {
     odct_bytes file;
-    const odct_parsed_container *facts;
+    const odct_parsed_container *container;
     odct_frame frame;
     odct_exif exif;
     odct_bytes xmp;
@@ -19,7 +19,7 @@ typedef struct odct_header {
 
 /* `header` is filled for ODCT_OK and ODCT_WARNING, and points into the file. Statuses and messages
  * are libjpeg-turbo's. */
-odct_status odct_header_read(odct_bytes file, const odct_parsed_container *facts, bool strict,
+odct_status odct_header_read(odct_bytes file, const odct_parsed_container *container, bool strict,
                              odct_header *header, odct_error *error);
 
 /* Fails as decoding would, if the first scan needs a table that is not defined. */

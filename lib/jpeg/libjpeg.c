@@ -95,31 +95,31 @@ J_COLOR_SPACE odct_libjpeg_stored_space(odct_colorspace stated, int components)
 
 /* It has no variables of its own for longjmp() to spoil. */
 static void guard_decompress(reporter *report, j_decompress_ptr decompressor, odct_bytes file,
-                             const odct_parsed_container *facts,
+                             const odct_parsed_container *container,
                              void (*work)(j_decompress_ptr, void *), void *argument)
 {
     if (setjmp(report->escape))
         return;
     jpeg_create_decompress(decompressor);
     decompressor->mem->max_memory_to_use = 0; /* No limit, whatever $JPEGMEM says. */
-    if (facts && facts->stated.tables_size)
-        read_tables(report, decompressor, &facts->stated);
+    if (container && container->stated.tables_size)
+        read_tables(report, decompressor, &container->stated);
     jpeg_mem_src(decompressor, file.data, file.size);
     jpeg_read_header(decompressor, TRUE);
-    if (facts && facts->stated.has_colorspace)
+    if (container && container->stated.has_colorspace)
         decompressor->jpeg_color_space =
-            odct_libjpeg_stored_space(facts->stated.colorspace, decompressor->num_components);
+            odct_libjpeg_stored_space(container->stated.colorspace, decompressor->num_components);
     work(decompressor, argument);
 }
 
-odct_status odct_libjpeg_run(odct_bytes file, const odct_parsed_container *facts,
+odct_status odct_libjpeg_run(odct_bytes file, const odct_parsed_container *container,
                              odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error)
 {
     reporter report = {.on_warning = on_warning, .error = error};
     struct jpeg_decompress_struct decompressor = {.err = install(&report)};
-    guard_decompress(&report, &decompressor, file, facts, work, argument);
+    guard_decompress(&report, &decompressor, file, container, work, argument);
     jpeg_destroy_decompress(&decompressor);
     return report.status;
 }

@@ -14,7 +14,7 @@ typedef enum odct_on_warning { ODCT_CARRY_ON, ODCT_STOP } odct_on_warning;
  * the error or else the first warning. ODCT_STOP makes a warning an error.
  *
  * Each file gets a new decompressor, because a used one would keep the last file's tables. */
-odct_status odct_libjpeg_run(odct_bytes file, const odct_parsed_container *facts,
+odct_status odct_libjpeg_run(odct_bytes file, const odct_parsed_container *container,
                              odct_on_warning on_warning,
                              void (*work)(j_decompress_ptr decompressor, void *argument),
                              void *argument, odct_error *error);

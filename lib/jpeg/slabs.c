@@ -134,8 +134,8 @@ bool odct_decode_slab(const odct_header *header, const odct_pixel_request *reque
     set_height(memcpy(copy, header->file.data, size), size,
                ODCT_MIN(slab->bottom * mcu_height, header->frame.height) - slab->top * mcu_height);
     slab_reader reader = {header, request, slab};
-    const odct_status status = odct_libjpeg_run((odct_bytes){copy, size}, header->facts, ODCT_STOP,
-                                                read_slab, &reader, NULL);
+    const odct_status status = odct_libjpeg_run((odct_bytes){copy, size}, header->container,
+                                                ODCT_STOP, read_slab, &reader, NULL);
     free(copy);
     return status == ODCT_OK;
 }

@@ -30,10 +30,10 @@ typedef struct odct_accepted_source {
     /* The request's `data` and `size`, or the memory of a picture. A path's size is SIZE_MAX if its
      * file is to be read to the end. */
     odct_bytes file;
-    const odct_block *pinned;             /* The pinned block that holds `file`, or NULL. */
-    const odct_accepted_picture *picture; /* NULL for a file. */
-    const odct_parsed_container *facts;   /* What the file's container states, or NULL. */
-    const odct_refusal *refusal;          /* What is wrong with it, or NULL. */
+    const odct_block *pinned;               /* The pinned block that holds `file`, or NULL. */
+    const odct_accepted_picture *picture;   /* NULL for a file. */
+    const odct_parsed_container *container; /* What the file's container states, or NULL. */
+    const odct_refusal *refusal;            /* What is wrong with it, or NULL. */
 } odct_accepted_source;
 
 /* What one request wants made of its image, and where. */

@@ -95,12 +95,12 @@ static const odct_verdict *verdict_of(const odct_entry *entry)
 
 odct_options *odct_entry_copy_options(odct_entry *entry)
 {
-    const odct_parsed_container *facts = entry->job->source->facts;
+    const odct_parsed_container *container = entry->job->source->container;
     odct_options *own = &entry->own_options;
     *own = *entry->asked->options;
     own->struct_size = sizeof *own;
     own->strict = entry->job->is_strict;
-    own->container = facts ? &facts->stated : NULL;
+    own->container = container ? &container->stated : NULL;
     entry->options = own;
     return own;
 }

@@ -48,7 +48,8 @@ static void read_request(odct_entry *entry)
 {
     const odct_accepted_output *asked = entry->asked;
     entry->options = asked->options;
-    if (!asked->options->container != !entry->job->source->facts) /* The job's is what counts. */
+    if (!asked->options->container !=
+        !entry->job->source->container) /* The job's is what counts. */
         odct_entry_copy_options(entry);
     entry->settings = asked->settings;
     entry->capacity = asked->capacity;

@@ -218,8 +218,8 @@ void odct_job_parse(odct_job *job, odct_loan_group *memory)
         start = odct_profiler_start(profiler);
     }
     if (status == ODCT_OK)
-        status =
-            odct_header_read(job->file, job->source->facts, job->is_strict, &job->header, &error);
+        status = odct_header_read(job->file, job->source->container, job->is_strict, &job->header,
+                                  &error);
     odct_job_judge(job, status, &error);
     odct_profiler_stop(profiler, ODCT_ROW_PLAN, start);
 }

@@ -93,7 +93,7 @@ static bool write_given(const odct_entry *entry, odct_change change, odct_preser
     const bool needs_profile = !header->has_icc && !(asked->keep & ODCT_KEEP_EXIF);
     encoding->keep = asked->keep & (ODCT_KEEP_DENSITY | (needs_profile ? ODCT_KEEP_ICC : 0));
     asked->given = odct_given_kinds(encoding);
-    if (!asked->given && !header->facts && !(encoding->keep & ODCT_KEEP_ICC))
+    if (!asked->given && !header->container && !(encoding->keep & ODCT_KEEP_ICC))
         return true;
 
     change.orientation = 1; /* The source's own segments state it. */
@@ -102,7 +102,7 @@ static bool write_given(const odct_entry *entry, odct_change change, odct_preser
         return false;
     odct_frame frame = entry->output.plan.blocks->frame;
     odct_settings_apply(&settings, &frame);
-    if ((asked->given || header->facts || encoding->icc_size) &&
+    if ((asked->given || header->container || encoding->icc_size) &&
         odct_buffer_extend(to, odct_write_metadata(&settings, &frame, NULL)))
         odct_write_metadata(&settings, &frame, to->data);
     asked->first = (odct_bytes){to->data, to->size};

@@ -176,11 +176,11 @@ static odct_status read_open(reader *from)
         return fail(from, EINVAL);
     if (wish->size != SIZE_MAX)
         return read_exactly(from, wish->size);
-    struct stat facts;
-    if (fstat(from->descriptor, &facts) != 0)
+    struct stat file_status;
+    if (fstat(from->descriptor, &file_status) != 0)
         return fail(from, errno);
-    if (S_ISREG(facts.st_mode) && (uint64_t)facts.st_size > wish->position)
-        return read_exactly(from, (uint64_t)facts.st_size - wish->position);
+    if (S_ISREG(file_status.st_mode) && (uint64_t)file_status.st_size > wish->position)
+        return read_exactly(from, (uint64_t)file_status.st_size - wish->position);
     return read_to_end(from);
 }
 

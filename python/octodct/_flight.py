@@ -27,7 +27,7 @@ from ._rows import Rows, dtype_of, measure, sides_of
 from ._stamps import ShardCheck
 from ._tables import holds_bfloat16
 from ._transforms import (
-    CONTAINER_FACTS,
+    CONTAINER_OPTIONS,
     RandomCrops,
     choose_for,
     combine,
@@ -67,7 +67,7 @@ class Recipe:
     @cached_property
     def reading(self) -> Packed:
         """The options that count when a file is read, which is before any transform runs."""
-        return pack(**{name: self.options.get(name) for name in (*CONTAINER_FACTS, "strict")})
+        return pack(**{name: self.options.get(name) for name in (*CONTAINER_OPTIONS, "strict")})
 
 
 class Flight:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 # What a container knows. Files are read before any transform runs, and these are needed for that.
-CONTAINER_FACTS = ("tables", "colorspace", "plain_cmyk")
+CONTAINER_OPTIONS = ("tables", "colorspace", "plain_cmyk")
 
 
 class _Default(str):
@@ -148,7 +148,7 @@ def padded(options: Options, sizes: NDArray[np.int64], max_pixels: int = sys.max
 
 def combine(common: Options, own: Any) -> Any:
     """Lay a transform's options over the loader's, and refuse those that could take no effect."""
-    for name in CONTAINER_FACTS:
+    for name in CONTAINER_OPTIONS:
         if name in own and own[name] != common.get(name) and (own[name] or common.get(name)):
             raise ValueError(f"a transform takes no {name}; give it to the Loader")
     options = common | own

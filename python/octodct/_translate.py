@@ -17,13 +17,22 @@ from ._program import Chosen
 from ._randomness import Randomness
 from ._rows import Rows, blank_shape
 from ._tables import make_table
-from ._transforms import CONTAINER_FACTS, scaled
+from ._transforms import CONTAINER_OPTIONS, scaled
 from ._translator import Translator, name_of
 from .steps import Step
 
 _RULES = _torchvision.RULES | _timm.RULES | _dino.RULES
 # The loader's options that make the image which the transform is given.
-_BEFORE = ("format", "strict", "scale", "smooth", "srgb", "orient", "stop_early", *CONTAINER_FACTS)
+_BEFORE = (
+    "format",
+    "strict",
+    "scale",
+    "smooth",
+    "srgb",
+    "orient",
+    "stop_early",
+    *CONTAINER_OPTIONS,
+)
 # Those that convert the tensor which it gives.
 _AFTER = ("dtype", "normalize", "normalize_like", "max_level")
 

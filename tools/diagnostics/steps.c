@@ -122,11 +122,11 @@ struct file_plan {
 static odct_status make_plan(odct_bytes file, const odct_options *options,
                              const odct_encoding *encoding, file_plan *made, odct_error *error)
 {
-    odct_parsed_container facts;
+    odct_parsed_container container;
     odct_header header;
-    odct_status status = odct_container_read(options->container, &facts, error);
+    odct_status status = odct_container_read(options->container, &container, error);
     if (status == ODCT_OK)
-        status = odct_header_read(file, &facts, false, &header, error);
+        status = odct_header_read(file, &container, false, &header, error);
     if (status < ODCT_OK)
         return status;
     odct_subject subject = odct_file_subject(&header);
