@@ -1,10 +1,12 @@
 /* Running a chunk: place its images, fill the staging memory, upload, launch the stages, download.
  *
- *   arena:   weights, flags, depot, tiles, descriptors, codes, inputs, work, lookup tables,
- * outputs, files, scratch staging: weights, flags, depot, tiles, descriptors, codes, copied inputs,
- * staged outputs
+ * The arena and the staging memory both start with the weights, flags, depot, tiles, descriptors
+ * and codes. After those come:
  *
- * The host never waits in between. */
+ *   arena:   inputs, work, lookup tables, outputs, files, scratch
+ *   staging: copied inputs, staged outputs
+ *
+ * All commands are sent at once, unless odct_launch_chunk() pauses between its launches. */
 #include "device/chunk.h"
 
 #include "device/codes.h"

@@ -103,8 +103,8 @@ typedef struct odct_job {
     odct_verdict verdict;
     size_t consumed;
     int error_number;
-    bool
-        is_strict; /* As its first request says. Later requests and `prepare` cannot change that. */
+    /* As its first request says. Later requests and `prepare` cannot change that. */
+    bool is_strict;
     bool output_overflowed; /* An encoded file did not fit the usual room on the device. */
 
     const odct_accepted_source *source;

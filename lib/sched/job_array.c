@@ -48,8 +48,8 @@ static void read_request(odct_entry *entry)
 {
     const odct_accepted_output *asked = entry->asked;
     entry->options = asked->options;
-    if (!asked->options->container !=
-        !entry->job->source->container) /* The job's is what counts. */
+    /* Only the container of an image's first request counts. */
+    if (!asked->options->container != !entry->job->source->container)
         odct_entry_copy_options(entry);
     entry->settings = asked->settings;
     entry->capacity = asked->capacity;

@@ -42,9 +42,8 @@ void odct_allocate_places(odct_job *job)
 void odct_lend_places(odct_decoder *decoder, odct_entry *first, const odct_entry *end)
 {
     odct_engine *engine = odct_decoder_engine(decoder);
-    odct_cutter cutter = {.is_lazy =
-                              /* The image may be decoded in slabs. */
-                          first->job->header.frame.restart_interval != 0};
+    /* An image with restart markers may be decoded in slabs, whose threads share the faults. */
+    odct_cutter cutter = {.is_lazy = first->job->header.frame.restart_interval != 0};
     uint64_t remaining = 0;
     for (const odct_entry *entry = first; entry < end; entry++)
         remaining += unplaced_size(entry);

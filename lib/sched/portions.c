@@ -6,21 +6,19 @@
 
 /* A JPEG file seldom has over a quarter of the size of its pixels, or a PNG file over half. The
  * file's metadata counts too, since the output or the caller may hold a copy of it. A lossless
- * transform about keeps the size.
- */
+ * transform about keeps the size. */
 static uint64_t output_bytes(const odct_job *job)
 {
     const odct_header *header = &job->header;
     const size_t metadata =
         header->scans.data ? (size_t)(header->scans.data - header->file.data) : 0;
     uint64_t bytes = 0;
-    for (const odct_output *output = job->outputs; output; output = output->next)
-        bytes += output->file && output->plan.blocks && header->file.size
-                     ? header->file.size
-                     : output->plan.shape.size / (output->plan.png ? 2
-                                                  : output->file   ? 4
-                                                                   : 1) +
-                           metadata;
+    for (const odct_output *output = job->outputs; output; output = output->next) {
+        const bool is_transformed = output->file && output->plan.blocks && header->file.size;
+        const size_t shrinkage = output->plan.png ? 2 : output->file ? 4 : 1;
+        bytes +=
+            is_transformed ? header->file.size : output->plan.shape.size / shrinkage + metadata;
+    }
     return job->state == ODCT_JOB_PLANNED ? bytes : 0;
 }
 
