@@ -123,12 +123,11 @@ typedef struct odct_progressive {
     odct_stream stream;
     uint32_t first, last, shift, refines; /* Ss, Se, Al, and whether Ah is not 0. */
     uint32_t stretch_blocks;
-    uint32_t
-        delay; /* Launches before its first stretch: the component's earlier traced AC scans. */
-    odct_offset masks; /* uint64_t[blocks]: which terms those scans made non-zero. */
-    /* For each block, an AC scan's first bit as a uint32_t, or a first DC scan's term as a
-     * uint16_t.
+    /* The launches before its first stretch, one for each earlier traced AC scan of the component.
      */
+    uint32_t delay;
+    odct_offset masks; /* uint64_t[blocks]: which terms those scans made non-zero. */
+    /* For each block: an AC scan's first bit in 32 bits, or a first DC scan's term in 16. */
     odct_offset index;
     uint32_t has_masks;    /* Whether an earlier scan has set `masks`. */
     odct_offset next_pass; /* The component's next scan for odct_first_passes, or 0. */

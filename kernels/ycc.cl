@@ -55,7 +55,8 @@ typedef struct ycc_samples {
     uint3 first[2], last[2];
 } ycc_samples;
 
-/* `is_whole` says whether the chroma is full-size, as a constant. */
+/* `is_whole` says whether the chroma is full-size, as a constant. At a plane's ends, the
+ * neighbours come from the margin that is reserved around it. */
 INLINE void load_chroma(global uchar *arena, odct_offset origin, uint2 rows, bool is_whole,
                         uint3 to[2])
 {
