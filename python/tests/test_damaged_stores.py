@@ -1,7 +1,6 @@
-"""Seeded damage to shards, their index and a loader's state gives a clear error or the truth."""
+"""Seeded damage to shards and their index gives a clear error or the truth."""
 
 import io
-import json
 import random
 import tarfile
 
@@ -9,7 +8,6 @@ import pytest
 from test_shards import archive
 
 from octodct._shards import TarShards
-from octodct._state import State
 from octodct._tar import OFFSET, SIZE, TARGET_OFFSET, TARGET_SIZE, Layout, scan
 
 LONG = "d" * 120
@@ -110,21 +108,3 @@ def test_a_damaged_index_is_refused_or_gives_every_sample(tmp_path):
             assert TarShards(path, target=None, index=index)._rows.tolist() == wanted, number
         except ValueError as error:
             assert "is no index of shards" in str(error), number
-
-
-def test_a_damaged_state_is_refused_or_can_be_stored_again():
-    whole = State(
-        seed=1, batch_size=2, epoch=3, batches=4, dataset_length=9, workers=1, generator="00ff"
-    ).write()
-    for name in whole:
-        for value in None, -1, 1 << 64, 0.5, "", "xy", b"00", [], {}:
-            try:
-                state = State.read(whole | {name: value})
-            except (TypeError, ValueError) as error:
-                assert f"the state's {name}" in str(error)
-            else:
-                assert value is None and State.read(json.loads(json.dumps(state.write()))) == state
-        rest = {key: value for key, value in whole.items() if key != name}
-        if name in ("version", "seed", "batch_size", "epoch", "batches"):
-            with pytest.raises((TypeError, ValueError), match=f"the state's {name}"):
-                State.read(rest)

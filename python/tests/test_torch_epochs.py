@@ -19,6 +19,7 @@ from torch.utils.data import (
     WeightedRandomSampler,
 )
 
+from octodct._state import State
 from octodct.torch import Loader, RandomResizedCrop
 
 FILE = jpeg(64, 48)
@@ -235,3 +236,21 @@ def skip_on_rank(rank, store):
 @pytest.mark.filterwarnings("ignore::octodct.DecodeWarning")
 def test_skipping_leaves_every_rank_as_many_batches(tmp_path):
     torch.multiprocessing.start_processes(skip_on_rank, (tmp_path / "s",), 2, start_method="fork")
+
+
+def test_a_damaged_state_is_refused_or_can_be_stored_again():
+    whole = State(
+        seed=1, batch_size=2, epoch=3, batches=4, dataset_length=9, workers=1, generator="00ff"
+    ).write()
+    for name in whole:
+        for value in None, -1, 1 << 64, 0.5, "", "xy", b"00", [], {}:
+            try:
+                state = State.read(whole | {name: value})
+            except (TypeError, ValueError) as error:
+                assert f"the state's {name}" in str(error)
+            else:
+                assert value is None and State.read(json.loads(json.dumps(state.write()))) == state
+        rest = {key: value for key, value in whole.items() if key != name}
+        if name in ("version", "seed", "batch_size", "epoch", "batches"):
+            with pytest.raises((TypeError, ValueError), match=f"the state's {name}"):
+                State.read(rest)
