@@ -81,12 +81,12 @@ static int write_npy(FILE *stream, const picture *image)
 enum { PNG, PNM, RAW, NPY, JPEG, FORMAT_COUNT };
 
 static const file_format formats[FORMAT_COUNT] = {
-    [PNG] = {"png", ".png", PLAIN | COLOR(RGBA), "rgb, rgba or gray", INT32_MAX, .is_encoded = true,
+    [PNG] = {"png", ".png", "rgb, rgba or gray", PLAIN | COLOR(RGBA), INT32_MAX, .is_encoded = true,
              .type = ODCT_FILE_PNG, .write = write_raw},
-    [PNM] = {"pnm", ".pnm", PLAIN, "rgb or gray", UINT32_MAX, .write = write_pnm},
-    [RAW] = {"raw", ".raw", ~0U, "any", UINT32_MAX, .write = write_raw},
-    [NPY] = {"npy", ".npy", ~0U, "any", UINT32_MAX, .write = write_npy},
-    [JPEG] = {"jpeg", ".jpg", PLAIN | COLOR(CMYK), "rgb, gray or cmyk", MAX_JPEG_SIDE,
+    [PNM] = {"pnm", ".pnm", "rgb or gray", PLAIN, UINT32_MAX, .write = write_pnm},
+    [RAW] = {"raw", ".raw", "any", ~0U, UINT32_MAX, .write = write_raw},
+    [NPY] = {"npy", ".npy", "any", ~0U, UINT32_MAX, .write = write_npy},
+    [JPEG] = {"jpeg", ".jpg", "rgb, gray or cmyk", PLAIN | COLOR(CMYK), MAX_JPEG_SIDE,
               .is_encoded = true, .type = ODCT_FILE_JPEG, .write = write_raw},
 };
 

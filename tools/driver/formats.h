@@ -24,8 +24,8 @@ typedef int picture_writer(FILE *stream, const picture *image);
 typedef struct file_format {
     const char *name;
     const char *extension;  /* With its dot. */
-    unsigned colors;        /* A bit for each odct_format that it can hold. */
     const char *color_list; /* `colors` in words. */
+    unsigned colors;        /* A bit for each odct_format that it can hold. */
     uint32_t max_side;
     bool is_encoded;     /* The library makes the file, with its metadata. */
     odct_file_type type; /* Which file that is. */
