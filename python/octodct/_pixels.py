@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterable
-from itertools import chain, compress, cycle, repeat
+from collections.abc import Iterable, Sequence
+from itertools import chain, compress, cycle
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,14 @@ def cuda_ordinal(array: Any) -> int | None:
     return int(ordinal) if kind == _DLPACK_CUDA else None
 
 
+def _is_packed(shape: Sequence[int], strides: Sequence[int], item_size: int = 1) -> bool:
+    """Return whether an array has its items in row-major order, with no gaps."""
+    return 0 in shape or all(
+        length == 1 or stride == item_size * math.prod(shape[axis + 1 :])
+        for axis, (length, stride) in enumerate(zip(shape, strides, strict=True))
+    )
+
+
 @functools.lru_cache(1024)
 def _layout(shape: tuple[int, ...], name: str | None) -> _Layout | None:
     """Return how an array of this shape holds an image of the format `name`, if it can."""
@@ -65,6 +73,23 @@ def _layout(shape: tuple[int, ...], name: str | None) -> _Layout | None:
     has_alpha = channels == 2 or name in ("rgba", "bgra")
     sides = min(width, 1 << 31), min(height, 1 << 31)
     return _Layout(FORMATS.index(name), *sides, math.prod(shape), has_alpha)
+
+
+@functools.lru_cache(1024)
+def _layout_in_place(
+    shape: tuple[int, ...], strides: tuple[int, ...], name: str | None
+) -> _Layout | None:
+    """Return how an array of bytes with these strides lies in memory, if it needs no rearranging.
+
+    The (3, height, width) tensors that torchvision makes are mostly views of interleaved samples.
+    """
+    layout = _layout(shape, name)
+    if not layout or _is_packed(shape, strides):
+        return layout
+    is_planar = FORMATS[layout.format] == "rgb-planar"
+    if is_planar and _is_packed((*shape[1:], shape[0]), (*strides[1:], strides[0])):
+        return layout._replace(format=FORMATS.index("rgb"))
+    return None
 
 
 def _on_white(array: NDArray[np.uint8]) -> NDArray[np.uint8]:
@@ -89,10 +114,8 @@ def on_device(array: Any, pool: Pool | None, dtype: str = "uint8") -> _OnDevice:
     interface = array.__cuda_array_interface__
     if interface["typestr"] != np.dtype(dtype).str:
         raise TypeError(f"an image holds {array.dtype}; expected {dtype}")
-    shape = tuple(interface["shape"])
-    size = np.dtype(dtype).itemsize
-    packed = tuple(size * math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
-    if tuple(interface.get("strides") or packed) != packed:
+    shape, strides = tuple(interface["shape"]), interface.get("strides")
+    if strides and not _is_packed(shape, strides, np.dtype(dtype).itemsize):
         raise ValueError("an array in CUDA memory must be contiguous")
     return _OnDevice(array, interface["data"][0], shape)
 
@@ -141,7 +164,7 @@ def _take(
     if not isinstance(image, np.ndarray) and cuda_ordinal(image) is not None:
         image = on_device(image, pool)
     if not isinstance(image, _OnDevice):
-        image = np.ascontiguousarray(image)
+        image = np.asarray(image)
         if image.dtype != np.uint8:
             raise TypeError(f"image {index} holds {image.dtype}; expected an array of uint8")
     if not (layout := _layout(image.shape, name)):
@@ -150,6 +173,11 @@ def _take(
             f"{name or 'an image'}: expected (height, width), (height, width, channels) or "
             "(3, height, width)"
         )
+    if isinstance(image, np.ndarray):
+        in_place = _layout_in_place(image.shape, image.strides, name)
+        if in_place and in_place.format != layout.format:
+            image, layout = image.transpose(1, 2, 0), in_place
+        image = np.ascontiguousarray(image)
     is_png = settings.get("type") == "png"
     if is_png and layout.has_alpha and FORMATS[layout.format] == "gray":
         if profile:
@@ -168,14 +196,15 @@ def attach_profiles(pixels: Any, profiles: list[bytes]) -> None:
         pixels["icc"], pixels["icc_size"] = _core.addresses(profiles), list(map(len, profiles))
 
 
-def _list_stack(stack: _OnDevice) -> tuple[list[int], list[Any]]:
-    """Return the address and the shape of each image."""
+def _list_stack(stack: _OnDevice, name: str | None) -> tuple[list[int], list[Any]]:
+    """Return the address of each image, and its layout or None."""
     count, shape = stack.shape[0], stack.shape[1:]
-    return (stack.address + math.prod(shape) * np.arange(count)).tolist(), [shape] * count
+    addresses = stack.address + math.prod(shape) * np.arange(count)
+    return addresses.tolist(), [_layout(shape, name)] * count
 
 
-def _list_tensors(images: Any, pool: Pool | None) -> tuple[list[int], list[Any]]:
-    """Likewise for a list of PyTorch's contiguous CUDA tensors, and return none for anything else.
+def _list_tensors(images: Any, name: str | None, pool: Pool | None) -> tuple[list[int], list[Any]]:
+    """Likewise for a list of PyTorch's CUDA tensors, and return none for anything else.
 
     Asking each through the common protocols would take several times as long as encoding it.
     """
@@ -184,10 +213,10 @@ def _list_tensors(images: Any, pool: Pool | None) -> tuple[list[int], list[Any]]
     if len(set(map(type, images))) > 1 or cuda_ordinal(images[0]) is None:
         return [], []
     first = on_device(images[0], pool).array  # This checks the device and the type.
-    kinds = {(each.get_device(), each.dtype, each.is_contiguous()) for each in images}
-    if kinds != {(first.get_device(), first.dtype, True)}:
+    if {(each.get_device(), each.dtype) for each in images} != {(first.get_device(), first.dtype)}:
         return [], []
-    return [each.data_ptr() for each in images], [each.shape for each in images]
+    layouts = [_layout_in_place(each.shape, each.stride(), name) for each in images]
+    return [each.data_ptr() for each in images], layouts
 
 
 def describe(
@@ -201,14 +230,13 @@ def describe(
         raise TypeError("expected several images; for one, use octodct.encode()")
     stack = None if cuda_ordinal(images) is None else on_device(images, pool)
     kept: Any = stack or images
-    addresses, shapes = _list_stack(stack) if stack else _list_tensors(images, pool)
-    layouts: list[Any] = list(map(_layout, shapes, repeat(name)))
+    addresses, layouts = _list_stack(stack, name) if stack else _list_tensors(images, name, pool)
     profiles: list[bytes] = []
     is_on_device = np.ones(len(layouts), bool)
     # Any other images are taken one by one.
     if not layouts or any(not layout or layout.has_alpha for layout in set(layouts)):
         if stack:
-            images = map(_OnDevice, repeat(stack.array), addresses, shapes)
+            images = [_OnDevice(stack.array, address, stack.shape[1:]) for address in addresses]
         elif not is_settled(images):
             images = map(own_copy, images)
         taken = [_take(image, name, index, pool, settings) for index, image in enumerate(images)]

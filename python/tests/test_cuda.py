@@ -72,6 +72,7 @@ def test_encoding_a_list_of_tensors(gpu):
         files = gpu.encode(images)
         assert files.images == [saved(each.cpu().numpy()) for each in images]
         assert files.routes == ["device"] * len(FILES)
+        assert gpu.encode([each.permute(2, 0, 1) for each in images]).images == files.images
 
 
 def test_other_formats_take_the_same_steps(gpu):

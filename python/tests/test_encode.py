@@ -1,6 +1,7 @@
 """Encoding, and JPEG to JPEG, compared with Pillow as whole files."""
 
 import io
+import itertools
 import random
 
 import numpy as np
@@ -61,6 +62,27 @@ def test_layouts(host):
     assert host.encode([]).images == []
     with pytest.raises(TypeError, match="several images"):
         host.encode(rgb)
+
+
+@pytest.mark.parametrize(
+    "shape", [(3, 5, 7), (3, 1, 7), (3, 5, 1), (3, 5, 3), (1, 5, 7), (5, 7, 3)]
+)
+def test_the_order_of_the_axes_in_memory_changes_nothing(host, shape):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    views = [
+        np.ascontiguousarray(image.transpose(order)).transpose(np.argsort(order))
+        for order in itertools.permutations(range(3))
+    ]
+    views += [np.ascontiguousarray(image[::-1])[::-1], np.repeat(image, 2, axis=2)[..., ::2]]
+    for name in (None, "rgb-planar") if shape[0] == 3 else (None,):
+        (wanted,) = host.encode([image], format=name).images
+        assert host.encode(views, format=name).images == [wanted] * len(views)
+
+
+def test_a_planar_view_of_interleaved_samples_is_not_copied():
+    rgb = pixels()
+    described, _ = octodct._pixels.describe([rgb.transpose(2, 0, 1)], None, None, {})
+    assert described["data"].tolist() == [rgb.ctypes.data]
 
 
 def test_every_level_under_every_alpha_is_laid_on_white(decoder):

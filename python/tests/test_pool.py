@@ -261,7 +261,7 @@ class AsTensor(AsCuda):
     def __init__(self, array):
         super().__init__(array)
         self.shape, self.get_device = array.shape, lambda: 0
-        self.is_contiguous = lambda: array.flags.c_contiguous
+        self.stride = lambda: array.strides
         self.contiguous = lambda: AsTensor(np.ascontiguousarray(array))
         self.data_ptr = lambda: array.ctypes.data
 
@@ -280,6 +280,17 @@ def test_a_list_of_tensors_takes_one_look_and_one_copy(cuda, monkeypatch, is_old
             decoder.encode([tensors[0], AsTensor(arrays[1] / 2)])
         monkeypatch.delattr(octodct._pixels, "_take")
         assert decoder.encode(tensors, errors="report").images == expected
+
+
+@pytest.mark.parametrize("name", [None, "rgb-planar"])
+def test_planar_views_of_interleaved_tensors_are_not_rearranged(cuda, monkeypatch, name):
+    arrays = [np.array(pillow(file)) for file in FILES]
+    planar = [array.transpose(2, 0, 1) for array in arrays]
+    planar[1] = np.ascontiguousarray(planar[1])
+    with octodct.Decoder("cuda:0", route="device") as decoder:
+        monkeypatch.delattr(octodct._pixels, "_take")
+        batch = decoder.encode(list(map(AsTensor, planar)), format=name)
+    assert (batch.images, batch.routes) == (list(map(saved, arrays)), ["device"] * 5)
 
 
 def test_other_formats_reach_cuda_memory(cuda):
