@@ -25,7 +25,8 @@ def nvjpeg(lab: Lab, files: str, coding: str) -> Figures | None:
     program = lab.nvjpeg_bench.with_name("nvjpeg-encode-bench")
     if not program.exists():
         return None
-    lines = lab.take([program, lab.seconds, lab.runs, coding, NVJPEG_THREADS, *lab.files(files)])
+    command = [program, lab.seconds, lab.runs, coding, NVJPEG_THREADS, *lab.files(files)]
+    lines = lab.of_peers.take(command)
     return lines[-1] | {"trials": lines[:-1]}
 
 

@@ -1,5 +1,6 @@
 """Takes single measurements of octodct and its peers, and derives the extra sets of files."""
 
+import copy
 import filecmp
 import io
 import itertools
@@ -127,6 +128,13 @@ class Lab:
         self.runs = runs
         self.flags = flags
         self.taken: dict[tuple[str, ...], list[Figures]] = {}
+        self.of_peers = self  # The lab that keeps the peers' figures.
+
+    def anew(self, command: Path) -> "Lab":
+        """A lab that measures this command afresh, and shares the files and the peers' figures."""
+        lab = copy.copy(self)
+        lab.command, lab.taken = command, {}
+        return lab
 
     def derive(self, action: str, source: Path | str) -> Path:
         """A progressive copy of a file, or a generated file of a size."""
@@ -199,14 +207,14 @@ class Lab:
         }
 
     def libjpeg(self, files: str) -> Figures:
-        return self.bench(files, "libjpeg")["libjpeg"]
+        return self.of_peers.bench(files, "libjpeg")["libjpeg"]
 
     def nvjpeg(self, files: str, settings: str = "") -> Figures | None:
         """nvJPEG's best setting, or None if configure did not find it."""
         if not self.nvjpeg_bench.exists():
             return None
         settings = settings or NVJPEG_SETTINGS[files]
-        lines = self.take(
+        lines = self.of_peers.take(
             [self.nvjpeg_bench, self.seconds, self.runs, settings, *self.files(files)]
         )
         return lines[-1] | {"trials": lines[:-1]}

@@ -25,6 +25,11 @@ class Row:
         return self.peer / self.ours if self.unit == "ms" else self.ours / self.peer
 
     @property
+    def speed(self) -> float:
+        """Our figure, turned so that more is better."""
+        return 1 / self.ours if self.unit == "ms" else self.ours
+
+    @property
     def met(self) -> bool | None:
         return None if self.ratio is None or self.target is None else self.ratio >= self.target
 

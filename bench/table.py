@@ -10,7 +10,9 @@ import fnmatch
 import importlib.metadata
 import json
 import shlex
+import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,6 +26,11 @@ from row import MPS, SETS, Row, routes
 
 ONE_AT_A_TIME = "--in-flight 1 --batch"
 RANDOM_CROPS = "--random-crop --resize 224x224"
+FAILURES = (MeasurementError, OSError, ImportError, subprocess.TimeoutExpired)
+
+# Short runs vary, so a row that seems slower than its baseline is measured in more pairs.
+DOUBTFUL_SHARE = 0.97
+PAIRS_IF_IN_DOUBT = 5
 
 
 def nvjpeg_name(peer: Figures | None) -> str:
@@ -207,6 +214,10 @@ def format_row(name: str, row: Row) -> str:
     ).rstrip("; ")
 
 
+def has_stages(row: Row) -> bool:
+    return "stages" in row.details.get("octodct", {})
+
+
 def format_stages(row: Row) -> str:
     figures = row.details.get("octodct", {})
     stages = (f"{s['name']} {s['milliseconds_per_batch']:.2f}" for s in figures["stages"])
@@ -216,23 +227,48 @@ def format_stages(row: Row) -> str:
     )
 
 
+def compare(lab: Lab, measure: Callable[[Lab], Row], row: Row, baseline: Path) -> list[float]:
+    """Prints and returns the row's speed as a share of another build's, for each pair of runs."""
+    old = measure(lab.anew(baseline))
+    shares = [row.speed / old.speed]
+    while shares[0] < DOUBTFUL_SHARE and len(shares) < PAIRS_IF_IN_DOUBT:
+        row, old = measure(lab.anew(lab.command)), measure(lab.anew(baseline))
+        shares.append(row.speed / old.speed)
+    median = statistics.median(shares)
+    print(f"    {median:.3f} of the baseline; pairs: {' '.join(f'{x:.3f}' for x in shares)}")
+    if median < DOUBTFUL_SHARE and has_stages(row):
+        print(f"{format_stages(row)}\n    the baseline's:\n{format_stages(old)}")
+    return shares
+
+
+def run_row(lab: Lab, name: str, arguments: argparse.Namespace) -> Figures:
+    measure = list_rows()[name]
+    try:
+        row = measure(lab)
+    except FAILURES as error:
+        print(f"{name:24}FAILED: {str(error)[-700:]}")
+        return {"error": str(error)[-700:]}
+    figures = vars(row) | {"ratio": row.ratio, "met": row.met}
+    print(format_row(name, row))
+    if arguments.stages and has_stages(row):
+        print(format_stages(row))
+    try:
+        if arguments.baseline:
+            figures["shares_of_baseline"] = compare(lab, measure, row, arguments.baseline)
+    except FAILURES as error:
+        print(f"    the comparison FAILED: {str(error)[:700]}")
+        figures["error"] = str(error)[:700]
+    return figures
+
+
 def run_rows(lab: Lab, names: list[str], arguments: argparse.Namespace) -> Figures:
     """Saves after every row, so that a run that is cut short still leaves its results."""
-    rows = list_rows()
     results: Figures = {"seconds": lab.seconds, "runs": lab.runs, "flags": lab.flags, "rows": {}}
     start = time.monotonic()
     print(f"{'row':24}{'octodct':>9}{'peer':>9}{'ratio':>16}{'target':>7}{'cores':>13}", flush=True)
     for name in names:
-        try:
-            row = rows[name](lab)
-        except (MeasurementError, OSError, ImportError, subprocess.TimeoutExpired) as error:
-            results["rows"][name] = {"error": str(error)[-700:]}
-            print(f"{name:24}FAILED: {results['rows'][name]['error']}", flush=True)
-        else:
-            results["rows"][name] = vars(row) | {"ratio": row.ratio, "met": row.met}
-            print(format_row(name, row), flush=True)
-            if arguments.stages and "stages" in row.details.get("octodct", {}):
-                print(format_stages(row), flush=True)
+        results["rows"][name] = run_row(lab, name, arguments)
+        sys.stdout.flush()
         if arguments.json:
             arguments.json.write_text(json.dumps(results, indent=1) + "\n")
     verdicts = [row.get("met") for row in results["rows"].values()]
@@ -253,6 +289,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--seconds", type=float, default=1.0, help="of each of the three runs (default: 1)")
     add("--stages", action="store_true", help="print the time per stage too")
     add("--flags", default="", help="more options for octodct bench: --flags='--device 1'")
+    add("--baseline", type=Path, help="another build's command, to give each row's share of it")
     add("--json", type=Path, help="write the results here; without --photos, read them")
     add("--chart", type=Path, help="draw the results in this SVG file")
     arguments = parser.parse_intermixed_args()
