@@ -1,4 +1,4 @@
-"""Draws the chart of docs/performance.md from the results of table.py."""
+"""Draws the headline rows of table.py as a bar chart in SVG."""
 
 from html import escape
 from typing import Any
