@@ -47,11 +47,15 @@ static void find_in_index(const finder *f)
     const bool is_big = index.data[0] == 'M';
     if (!odct_tiff_number(index, trailer->first_entry + 8, 4))
         add(f, (link){base + trailer->first_entry + 4, 0, false, is_big});
-    for (size_t i = 0; i < trailer->image_count; i++) {
-        const odct_further_image *image = &trailer->images[i];
+    const odct_further_image *image = NULL;
+    for (size_t i = trailer->image_count; i-- > 0;) {
+        /* Of several entries for one image, the last has its bytes. */
+        if (!image || image->old.data != trailer->images[i].old.data)
+            image = &trailer->images[i];
+        const size_t entry = trailer->images[i].entry;
         if (image->size != image->old.size)
-            odct_put_number(segments + start + image->entry + 4, (uint32_t)image->size, 4, is_big);
-        add(f, (link){base + image->entry + 8, (uint32_t)(image->start - base), false, is_big});
+            odct_put_number(segments + start + entry + 4, (uint32_t)image->size, 4, is_big);
+        add(f, (link){base + entry + 8, (uint32_t)(image->start - base), false, is_big});
     }
 }
 

@@ -17,10 +17,13 @@ enum { MAX_NOTES_SIZE = 4096 };
 
 #define LEAVE_OUT "; to go on without it, leave `trailer` out of what is kept"
 
+/* Of several entries for one place, the one with the largest size comes last. */
 static int by_place(const void *a, const void *b)
 {
     const odct_further_image *x = a, *y = b;
-    return (x->old.data > y->old.data) - (x->old.data < y->old.data);
+    if (x->old.data == y->old.data)
+        return (x->old.size > y->old.size) - (x->old.size < y->old.size);
+    return x->old.data > y->old.data ? 1 : -1;
 }
 
 bool odct_trailer_read(odct_trailer *trailer)

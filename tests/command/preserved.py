@@ -342,6 +342,18 @@ class Trailers(Case):
             jpegtran(extract(new, "PreviewImage"), ""), jpegtran(preview, "-rotate 180 -trim")
         )
 
+    def test_two_entries_for_one_image_both_follow_it(self):
+        preview = photo("32x16")
+        old = with_images(photo("64x48"), (PREVIEW, preview), (PREVIEW, preview))[: -len(preview)]
+        entry = old.index(struct.pack("<II", PREVIEW, len(preview)))
+        old = old[: entry + 16] + old[entry : entry + 16] + old[entry + 32 :]
+        new = self.transform(old, "--rotate 90")
+        start = new.rindex(b"\xff\xd8")
+        self.assertNotEqual(len(new) - start, len(preview))
+        for group in ("MPImage2", "MPImage3"):
+            wanted = {f"{group}:MPImageStart": start, f"{group}:MPImageLength": len(new) - start}
+            self.expect(new, wanted)
+
     def test_the_limit_on_pixels_holds_for_all_further_images_together(self):
         old = with_images(photo("16x16"), *[(PREVIEW, photo("16x16"))] * 4)
         self.transform(old, "--rotate 180 --max-pixels 1024")
