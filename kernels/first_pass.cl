@@ -74,13 +74,12 @@ INLINE_EXCEPT_ON_POCL pass_position store_starts(global uchar *arena,
 typedef struct first_pass_state {
     uint4 table[LOOKUP_ENTRIES / 8];
     uint exits[ODCT_MAX_GROUP];
-    partial_sums partial;
     uint walks_again;
 } first_pass_state;
 
 /* The whole group must call it. */
 INLINE void trace_first_pass(global uchar *arena, global const odct_progressive *scan,
-                             local first_pass_state *shared)
+                             local first_pass_state *shared, local partial_sums *partial)
 {
     const uint item = get_local_id(0), items = get_local_size(0), blocks = scan->stream.blocks;
     local const ushort *entries = (local const ushort *)shared->table;
@@ -119,7 +118,7 @@ INLINE void trace_first_pass(global uchar *arena, global const odct_progressive 
     } while (walks_again);
 
     uint total;
-    const pass_position from = {entry, sum_before(counted.block, &shared->partial, &total)};
+    const pass_position from = {entry, sum_before(counted.block, partial, &total)};
     const bool is_last = item + 1 == pieces;
     const pass_position to = store_starts(arena, scan, entries, from, is_last ? end_bit : stop);
     if (is_last ? to.block != blocks || !ends_cleanly(to.bit, end_bit)
@@ -131,13 +130,14 @@ INLINE void trace_first_pass(global uchar *arena, global const odct_progressive 
 kernel void odct_first_passes(global uchar *arena, odct_offset tiles)
 {
     local first_pass_state shared;
+    local partial_sums partial; /* Inside `shared`, it makes LLVM 15 write invalid SPIR-V. */
     odct_offset next = my_tile(arena, tiles).descriptor;
     global const odct_progressive *first = AT(odct_progressive, next);
     for (uint block = get_local_id(0); block < first->stream.blocks; block += get_local_size(0))
         AT(ulong, first->masks)[block] = 0;
     barrier(CLK_GLOBAL_MEM_FENCE);
     do {
-        trace_first_pass(arena, AT(odct_progressive, next), &shared);
+        trace_first_pass(arena, AT(odct_progressive, next), &shared, &partial);
         next = AT(odct_progressive, next)->next_pass;
     } while (next);
     REJOIN();
