@@ -85,14 +85,20 @@ static void move_subject(const patcher *p, uint32_t directory, uint32_t tag)
     uint32_t old[4];
     for (uint32_t i = 0; i < 4; i++)
         old[i] = odct_tiff_number(p->tiff, at + 2 * i, 2);
+    /* Nothing is written before the entry's fate is known, since in a damaged block its numbers can
+     * lie within the directory. */
+    double place[2];
     for (uint32_t axis = 0; axis < 2; axis++) {
-        const uint32_t to = odct_new_axis(change, axis);
-        const double place = odct_move(change, axis, old[axis] + 0.5);
-        if (place < 0 || place > (to ? change->height : change->width)) {
+        const uint32_t side = odct_new_axis(change, axis) ? change->height : change->width;
+        place[axis] = odct_move(change, axis, old[axis] + 0.5);
+        if (place[axis] < 0 || place[axis] > side) {
             remove_entry(p, directory, entry);
             return;
         }
-        put(p, at + 2 * to, (uint32_t)place, 2);
+    }
+    for (uint32_t axis = 0; axis < 2; axis++) {
+        const uint32_t to = odct_new_axis(change, axis);
+        put(p, at + 2 * to, (uint32_t)place[axis], 2);
         if (count == 4)
             put(p, at + 4 + 2 * to, old[2 + axis], 2);
     }

@@ -215,6 +215,15 @@ class Metadata(Case):
             self.expect(new, wanted | {"ExifIFD:SubjectArea": subject})
             self.assertEqual(new.count(b"\xff\xd8"), 1)
 
+    def test_a_subject_whose_numbers_lie_in_its_directory_is_dropped(self):
+        # Its x is the directory's count of 16, which the crop would make 0, and its y is its tag.
+        subject = struct.pack("<HHII", 0x9214, SHORT, 3, 26)
+        block = b"II*\0\x08\0\0\0" + directory((0x8769, LONG, 1, 26))
+        block += struct.pack("<H", 16) + subject + bytes(15 * 12 + 4)
+        old = add(photo("64x48"), segment(1, b"Exif\0\0" + block))
+        new = self.transform(old, "--crop 16x16+16+0")
+        self.assertIn(block[:26] + struct.pack("<H", 15) + bytes(15 * 12 + 4), new)
+
     def test_what_is_not_kept_is_gone(self):
         old = self.camera_file()
         new = self.transform(old, "--keep all,-gps")
