@@ -3,6 +3,7 @@
 
 #include "icc/header.h"
 #include "icc/locks.h"
+#include "util/numbers.h"
 
 #include <endian.h>
 
@@ -55,11 +56,16 @@ void odct_transform_close(void *transform)
     odct_lcms_leave();
 }
 
+/* Little CMS allows one buffer for input and output only if both have the same format. */
 void odct_transform_run(void *transform, const uint32_t *in, uint32_t *out, uint32_t count)
 {
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = htole32(in[i]);
-    cmsDoTransform(transform, out, out, count);
+    uint32_t pixels[256];
+    for (uint32_t done = 0, run; done < count; done += run) {
+        run = ODCT_MIN(count - done, (uint32_t)ODCT_COUNT(pixels));
+        for (uint32_t i = 0; i < run; i++)
+            pixels[i] = htole32(in[done + i]);
+        cmsDoTransform(transform, pixels, out + done, run);
+    }
     for (uint32_t i = 0; i < count; i++)
         out[i] = le32toh(out[i]) & 0xFFFFFF;
 }
