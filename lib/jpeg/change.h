@@ -89,22 +89,28 @@ static inline double odct_move_share(const odct_change *change, uint32_t axis, d
            (odct_new_axis(change, axis) ? change->height : change->width);
 }
 
-/* Whether a viewer that heeds the orientation shows what it did, but for a trimmed edge. */
-static inline bool odct_is_shown_as_before(const odct_change *change)
+/* Whether a viewer that heeds the orientation shows the same things to the left, or with a
+ * `shown_axis` of 1 at the top, as before. */
+static inline bool odct_keeps_shown_axis(const odct_change *change, uint32_t shown_axis)
 {
     /* For each orientation, the directions in which the stored x and y are shown. */
     static const int8_t shown[9][2][2] = {
         [1] = {{1, 0}, {0, 1}},   [2] = {{-1, 0}, {0, 1}}, [3] = {{-1, 0}, {0, -1}},
         [4] = {{1, 0}, {0, -1}},  [5] = {{0, 1}, {1, 0}},  [6] = {{0, 1}, {-1, 0}},
         [7] = {{0, -1}, {-1, 0}}, [8] = {{0, -1}, {1, 0}}};
-    bool is_same = !change->is_cut;
+    bool is_same = true;
     for (uint32_t axis = 0; axis < 2; axis++) {
         const uint32_t to = odct_new_axis(change, axis);
-        for (uint32_t i = 0; i < 2; i++)
-            is_same &= shown[change->old_orientation][axis][i] ==
-                       change->matrix[3 * to + axis] * shown[change->orientation][to][i];
+        is_same &= shown[change->old_orientation][axis][shown_axis] ==
+                   change->matrix[3 * to + axis] * shown[change->orientation][to][shown_axis];
     }
     return is_same;
+}
+
+/* Whether a viewer that heeds the orientation shows what it did, but for a trimmed edge. */
+static inline bool odct_is_shown_as_before(const odct_change *change)
+{
+    return !change->is_cut && odct_keeps_shown_axis(change, 0) && odct_keeps_shown_axis(change, 1);
 }
 
 #endif

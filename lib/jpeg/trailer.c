@@ -10,7 +10,11 @@
 #include <stdlib.h>
 
 /* An entry has four bytes each of attributes, size and offset, and four that name other entries. */
-enum { ENTRIES_TAG = 0xB002, ENTRY_SIZE = 16, PREVIEW_CLASS = 1 };
+enum { ENTRIES_TAG = 0xB002, ENTRY_SIZE = 16 };
+
+/* The low 24 bits of the attributes are the image's type, whose highest byte is its class. */
+enum { TYPE_MASK = 0xFFFFFF, PREVIEW_CLASS = 1, VIEW_CLASS = 2 };
+enum { PANORAMA = 0x020001, STEREO = 0x020002, MULTI_ANGLE = 0x020003 };
 
 /* Unknown data of up to this size is taken for notes, such as the time zone that phones add. */
 enum { MAX_NOTES_SIZE = 4096 };
@@ -168,19 +172,40 @@ static odct_change change_of(const odct_header *image, const span spans[2], cons
     return change;
 }
 
+/* Whether the views of a scene still lie as their MPF segments say, which are copied. Stereo views
+ * are numbered from left to right, so mirroring each would invert the depth. Multi-angle views
+ * state where the camera was, and those of a panorama their direction and their overlap. */
+static bool keeps_arrangement(uint32_t type, const odct_change *change)
+{
+    switch (type) {
+    case STEREO:
+        return odct_keeps_shown_axis(change, 0);
+    case MULTI_ANGLE:
+        return odct_keeps_shown_axis(change, 0) && odct_keeps_shown_axis(change, 1);
+    case PANORAMA:
+        return odct_is_shown_as_before(change);
+    default:
+        return true;
+    }
+}
+
 static odct_status add_image(odct_trailer *trailer, const odct_further_image *image,
                              const odct_edit *edit, odct_remake *remake, void *context,
                              odct_error *error)
 {
     const odct_change *change = &edit->change;
-    const uint32_t attributes = odct_tiff_number(trailer->index, image->entry, 4);
-    const bool is_preview = (attributes >> 16 & 0xFF) == PREVIEW_CLASS;
-    const bool turns_gray = is_preview && change->is_recolored;
+    const uint32_t type = odct_tiff_number(trailer->index, image->entry, 4) & TYPE_MASK;
+    const bool is_preview = type >> 16 == PREVIEW_CLASS, is_view = type >> 16 == VIEW_CLASS;
+    const bool turns_gray = (is_preview || is_view) && change->is_recolored;
     const bool is_recoded = odct_moves_pixels(change) || turns_gray;
     odct_header header;
     if ((!is_recoded && odct_keeps_unread(edit, ODCT_KEEP_TRAILER)) ||
         odct_header_read(image->old, NULL, true, &header, NULL) != ODCT_OK)
         return add_unlisted(trailer, image->old, false, edit, error);
+    if (odct_moves_pixels(change) && !keeps_arrangement(type, change))
+        return ODCT_FAIL(error, ODCT_ERR_UNSUPPORTED,
+                         "another view follows the image, and would no longer lie as its MPF "
+                         "segment says" LEAVE_OUT);
 
     const odct_frame *frame = &header.frame;
     const bool may_trim = is_preview && !change->is_cut;

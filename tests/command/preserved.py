@@ -16,6 +16,7 @@ from pathlib import Path
 BUILD = Path.cwd()
 SHORT, LONG, RATIONAL, UNDEFINED = 3, 4, 5, 7
 PREVIEW, GAIN_MAP = 0x010001, 0
+PANORAMA, STEREO, MULTI_ANGLE = 0x020001, 0x020002, 0x020003
 VIDEO = (
     b"\0\0\0\x18ftypmp42\0\0\0\0isommp42" + b"\0\0\x20\x08mdat" + random.Random(1).randbytes(8192)
 )
@@ -351,6 +352,32 @@ class Trailers(Case):
             jpegtran(extract(new, "PreviewImage"), ""), jpegtran(preview, "-rotate 180 -trim")
         )
 
+    def test_views_are_not_turned_out_of_their_arrangement(self):
+        view, flip, crop = photo("64x48"), "--flip vertical", "--crop 32x32+0+0"
+        flags = {flip: "-flip vertical", crop: "-crop 32x32+0+0"}
+        for kind, allowed in {STEREO: (flip, crop), MULTI_ANGLE: (crop,), PANORAMA: ()}.items():
+            old = with_images(view, (kind, view))
+            for options in ("--flip horizontal", "--rotate 180", "--rotate 90", flip, crop):
+                if options in allowed:
+                    new = extract(self.transform(old, options), "MPImage2")
+                    self.assertEqual(jpegtran(new, ""), jpegtran(view, flags[options]))
+                else:
+                    self.refuses(old, options, "would no longer lie as its MPF segment says")
+
+    def test_left_and_right_are_those_of_the_picture_as_it_is_shown(self):
+        view = photo("64x48", "6")
+        old = with_images(view, (STEREO, view))
+        for options, flags in ("--orient", "-rotate 90"), ("--flip vertical", "-flip vertical"):
+            new = extract(self.transform(old, options), "MPImage2")
+            self.assertEqual(jpegtran(new, ""), jpegtran(view, flags))
+        for options in ("--flip horizontal", "--orient --flip horizontal"):
+            self.refuses(old, options, "would no longer lie")
+
+    def test_all_views_turn_gray(self):
+        view = photo("64x48")
+        new = self.transform(with_images(view, (STEREO, view)), "--gray")
+        self.assertEqual(jpegtran(extract(new, "MPImage2"), ""), jpegtran(view, "-grayscale"))
+
     def test_two_entries_for_one_image_both_follow_it(self):
         preview = photo("32x16")
         old = with_images(photo("64x48"), (PREVIEW, preview), (PREVIEW, preview))[: -len(preview)]
@@ -377,7 +404,7 @@ class Trailers(Case):
 
     def test_the_location_goes_from_further_images_too(self):
         second = edit(photo("64x48"), "-GPSLatitude=48.5", "-Artist=Ann")
-        new = self.transform(with_images(photo("64x48"), (0x020002, second)), "--keep all,-gps")
+        new = self.transform(with_images(photo("64x48"), (STEREO, second)), "--keep all,-gps")
         self.expect(extract(new, "MPImage2"), {"GPS:GPSLatitude": None, "IFD0:Artist": "Ann"})
 
     def test_samsungs_trailers(self):
