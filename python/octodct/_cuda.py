@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_char_p, c_int, c_size_t, c_ubyte, c_uint64, c_void_p
+from importlib import resources
 from typing import Any
 from uuid import UUID
 
@@ -24,7 +25,9 @@ _HANDLE_FILE_DESCRIPTOR = 1
 _LOCATION_DEVICE = 1
 _ACCESS_READ_WRITE = 3
 _GRANULARITY_MINIMUM = 0
-_IN_STREAM_ORDER = 1
+
+_GATHER_ROWS = 160  # As in gather.ptx. A kernel's parameters have room for 4 KiB.
+_GATHER_BLOCKS, _GATHER_THREADS = 64, 256  # For each copy, and in each block.
 
 
 class _AllocationProperties(ctypes.Structure):  # CUmemAllocationProp
@@ -40,10 +43,6 @@ class _AllocationProperties(ctypes.Structure):  # CUmemAllocationProp
 
 class _Access(ctypes.Structure):  # CUmemAccessDesc
     _fields_ = (("location_type", c_int), ("location", c_int), ("flags", c_int))
-
-
-class _CopyAttributes(ctypes.Structure):  # CUmemcpyAttributes
-    _fields_ = (("source_order", c_int), ("location_hints", c_int * 4), ("flags", c_int))
 
 
 @functools.cache
@@ -106,6 +105,17 @@ def _peers_of(ordinal: int) -> list[int]:
         _call("cuDeviceCanAccessPeer", byref(can), _handle_of(other), _handle_of(ordinal))
         peers += [other] * can.value
     return peers
+
+
+@functools.cache
+def _gather_kernel(ordinal: int) -> c_void_p:
+    """Load gather.ptx into the current context, which is this device's and is never released."""
+    module, kernel = c_void_p(), c_void_p()
+    _call(
+        "cuModuleLoadData", byref(module), (resources.files("octodct") / "gather.ptx").read_bytes()
+    )
+    _call("cuModuleGetFunction", byref(kernel), module, b"gather")
+    return kernel
 
 
 class Context:
@@ -195,25 +205,28 @@ class Context:
             _call("cuMemcpyHtoDAsync_v2", c_uint64(address), source, c_size_t(size), stream)
 
     def copy(self, base: int, copies: Sequence[Any]) -> None:
-        """Take lists of offsets from `base`, sources and sizes. It waits for all queued work."""
-        table = np.array(copies, np.uint64)
-        table = table.compress(table[2] > 0, axis=1)
-        table[0] += np.uint64(base)
+        """Take lists of offsets from `base`, sources and sizes. It waits for all queued work.
+
+        Only a single copy may go to the host.
+        """
+        table = np.array(copies, np.uint64).T
+        table = table[table[:, 2] > 0]
+        table[:, 0] += np.uint64(base)
         self.synchronize()
         with self._stream() as stream:
-            if table.shape[1] > 1 and hasattr(_driver(), "cuMemcpyBatchAsync"):  # From CUDA 12.8.
-                rows = (c_void_p(row.ctypes.data) for row in table)
-                # One set of attributes applies from the first copy on.
-                attributes = (
-                    byref(_CopyAttributes(_IN_STREAM_ORDER)),
-                    byref(c_size_t(0)),
-                    c_size_t(1),
-                )
-                count, failed = c_size_t(table.shape[1]), byref(c_size_t())
-                _call("cuMemcpyBatchAsync", *rows, count, *attributes, failed, stream)
-                return
-            for to, source, size in table.T.tolist():
+            if len(table) == 1:
+                to, source, size = table[0].tolist()
                 _call("cuMemcpyAsync", c_uint64(to), c_uint64(source), c_size_t(size), stream)
+            else:
+                for first in range(0, len(table), _GATHER_ROWS):
+                    self._gather(table[first : first + _GATHER_ROWS], stream)
+
+    def _gather(self, rows: Any, stream: c_void_p) -> None:
+        copies = np.zeros((_GATHER_ROWS, 3), np.uint64)
+        copies[: len(rows)] = rows
+        kernel, parameters = _gather_kernel(self.ordinal), (c_void_p * 1)(copies.ctypes.data)
+        grid, block = (len(rows), _GATHER_BLOCKS, 1), (_GATHER_THREADS, 1, 1)
+        _call("cuLaunchKernel", kernel, *grid, *block, 0, stream, parameters, None)
 
     def clear(self, address: int, size: int) -> None:
         with self._stream() as stream:

@@ -210,9 +210,11 @@ def _list_tensors(images: Any, name: str | None, pool: Pool | None) -> tuple[lis
     """
     if not (isinstance(images, list | tuple) and images and hasattr(images[0], "data_ptr")):
         return [], []
-    if len(set(map(type, images))) > 1 or cuda_ordinal(images[0]) is None:
+    first = images[0]
+    if len(set(map(type, images))) > 1 or not pool or cuda_ordinal(first) != pool.context.ordinal:
         return [], []
-    first = on_device(images[0], pool).array  # This checks the device and the type.
+    if first.__cuda_array_interface__["typestr"] != "|u1":
+        return [], []
     if {(each.get_device(), each.dtype) for each in images} != {(first.get_device(), first.dtype)}:
         return [], []
     layouts = [_layout_in_place(each.shape, each.stride(), name) for each in images]

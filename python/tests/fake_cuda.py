@@ -8,6 +8,7 @@ drivers have.
 import ctypes
 import mmap
 import os
+import re
 import tempfile
 from ctypes import c_size_t, c_uint64, c_void_p
 
@@ -35,7 +36,7 @@ class FakeCuda:
         self.files, self.memory, self.events = {}, {}, {}
 
     def __getattribute__(self, name):
-        if name.startswith(("cuMem", "cuEvent", "cuStream", "cuCtxSync")):
+        if name.startswith(("cuMem", "cuEvent", "cuStream", "cuCtxSync", "cuModule", "cuLaunch")):
             assert self.depth > 0, f"{name} needs a current context"
         return super().__getattribute__(name)
 
@@ -117,13 +118,20 @@ class FakeCuda:
         ctypes.memmove(address.value, source.value, size.value)
         return 0
 
-    def cuMemcpyBatchAsync(self, addresses, sources, sizes, count, attributes, first, sets, *rest):
-        assert (attributes._obj.source_order, first._obj.value, sets.value) == (1, 0, 1)
-        assert ctypes.sizeof(attributes._obj) == 24 and len(rest) == 2
-        rows = ((c_uint64 * count.value).from_address(x.value) for x in (addresses, sources, sizes))
-        for copy in zip(*rows, strict=True):
-            assert copy[2] > 0
-            self.cuMemcpyAsync(*map(c_uint64, copy), rest[1])
+    def cuModuleLoadData(self, module, text):
+        return put(module, int(re.search(rb"entry gather\(.param .u64 copies\[(\d+)]", text)[1]))
+
+    def cuModuleGetFunction(self, kernel, module, name):
+        """The handle is the number of words that the kernel's text says it takes."""
+        assert name == b"gather"
+        return put(kernel, module.value)
+
+    def cuLaunchKernel(self, kernel, rows, *rest):
+        *_, stream, parameters, extra = rest
+        assert len(rest) == 9 and extra is None and 0 < 3 * rows <= kernel.value
+        words = (c_uint64 * kernel.value).from_address(parameters[0])
+        for at in range(0, 3 * rows, 3):
+            self.cuMemcpyAsync(*map(c_uint64, words[at : at + 3]), stream)
         return 0
 
     def cuMemsetD8Async(self, address, value, size, stream):

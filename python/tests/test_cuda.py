@@ -6,10 +6,11 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 from pictures import PNG, assert_identical, jpeg, pillow, run_examples, saved, truncated
-from PIL import ImageOps
+from PIL import Image, ImageOps
 from test_torch_loader import check_training, root  # noqa: F401
 
 import octodct
@@ -73,6 +74,16 @@ def test_encoding_a_list_of_tensors(gpu):
         assert files.images == [saved(each.cpu().numpy()) for each in images]
         assert files.routes == ["device"] * len(FILES)
         assert gpu.encode([each.permute(2, 0, 1) for each in images]).images == files.images
+
+
+def test_gathering_tensors_of_any_size_and_alignment(gpu):
+    rng = np.random.default_rng(0)
+    noise = torch.from_numpy(rng.integers(0, 256, 1 << 22, np.uint8)).cuda()
+    shapes = [(1, 1), (1, 16), (1021, 1019), (1021, 1019), *rng.integers(5, 70, (330, 2)).tolist()]
+    starts = [0, 0, 0, 1, *rng.choice([0, 1, 8, 16, 4096], 330).tolist()]
+    images = [noise[at : at + h * w].view(h, w) for at, (h, w) in zip(starts, shapes, strict=True)]
+    for image, file in zip(images, gpu.encode(images, type="png").images, strict=True):
+        assert np.array_equal(Image.open(io.BytesIO(file)), image.cpu().numpy())
 
 
 def test_other_formats_take_the_same_steps(gpu):

@@ -266,11 +266,9 @@ class AsTensor(AsCuda):
         self.data_ptr = lambda: array.ctypes.data
 
 
-@pytest.mark.parametrize("is_old_driver", [False, True])
-def test_a_list_of_tensors_takes_one_look_and_one_copy(cuda, monkeypatch, is_old_driver):
-    if is_old_driver:
-        monkeypatch.delattr(FakeCuda, "cuMemcpyBatchAsync")
-    arrays = [np.array(pillow(file)) for file in FILES] + [np.zeros((0, 5, 3), np.uint8)]
+@pytest.mark.parametrize("repeats", [1, 32, 33])
+def test_a_list_of_tensors_takes_one_look_and_is_gathered(cuda, monkeypatch, repeats):
+    arrays = [np.array(pillow(file)) for file in FILES] * repeats + [np.zeros((0, 5, 3), np.uint8)]
     tensors, expected = list(map(AsTensor, arrays)), [*map(saved, arrays[:-1]), None]
     with octodct.Decoder("cuda:0", route="device") as decoder:
         assert decoder.encode([tensors[0], AsTensor(arrays[1][::2])]).images[1] == saved(
@@ -289,7 +287,10 @@ def test_planar_views_of_interleaved_tensors_are_not_rearranged(cuda, monkeypatc
     planar[1] = np.ascontiguousarray(planar[1])
     with octodct.Decoder("cuda:0", route="device") as decoder:
         monkeypatch.delattr(octodct._pixels, "_take")
-        batch = decoder.encode(list(map(AsTensor, planar)), format=name)
+        tensors = list(map(AsTensor, planar))
+        for each in tensors:
+            del each.contiguous
+        batch = decoder.encode(tensors, format=name)
     assert (batch.images, batch.routes) == (list(map(saved, arrays)), ["device"] * 5)
 
 
