@@ -28,6 +28,8 @@ ONE_AT_A_TIME = "--in-flight 1 --batch"
 RANDOM_CROPS = "--random-crop --resize 224x224"
 FAILURES = (MeasurementError, OSError, ImportError, subprocess.TimeoutExpired)
 
+# The lanes' buffers are still growing in the first short run or two, which a median must outvote.
+RUNS = 5
 # Short runs vary, so a row that seems slower than its baseline is measured in more pairs.
 DOUBTFUL_SHARE = 0.97
 PAIRS_IF_IN_DOUBT = 5
@@ -285,8 +287,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--photos", type=Path, help="the folder of photos")
     add("--build", type=Path, default=Path(), help="the build folder (default: the current one)")
-    add("--quick", action="store_true", help="one short run a figure, not the median of three")
-    add("--seconds", type=float, default=1.0, help="of each of the three runs (default: 1)")
+    add("--quick", action="store_true", help="one short run a figure, not the median of five")
+    add("--seconds", type=float, default=1.0, help="of each of the five runs (default: 1)")
     add("--stages", action="store_true", help="print the time per stage too")
     add("--flags", default="", help="more options for octodct bench: --flags='--device 1'")
     add("--baseline", type=Path, help="another build's command, to give each row's share of it")
@@ -307,7 +309,7 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     if arguments.photos:
-        seconds, runs = (0.3, 1) if arguments.quick else (arguments.seconds, 3)
+        seconds, runs = (0.3, 1) if arguments.quick else (arguments.seconds, RUNS)
         folders = arguments.build.resolve(), arguments.photos.resolve()
         with tempfile.TemporaryDirectory() as scratch:
             lab = Lab(*folders, Path(scratch), seconds, runs, shlex.split(arguments.flags))
