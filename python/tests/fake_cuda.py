@@ -131,6 +131,7 @@ class FakeCuda:
         assert len(rest) == 9 and extra is None and 0 < 3 * rows <= kernel.value
         words = (c_uint64 * kernel.value).from_address(parameters[0])
         for at in range(0, 3 * rows, 3):
+            assert words[at + 2] > 0
             self.cuMemcpyAsync(*map(c_uint64, words[at : at + 3]), stream)
         return 0
 
